@@ -1,0 +1,161 @@
+"""Boards as people type, paste and export them."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from tictactoe_game._config import BOARD_SIZES, board_size_of
+from tictactoe_game._errors import BoardSizeError, CellValueError, LimitExceededError, echo
+from tictactoe_game._position import EMPTY, O, X
+
+MAX_BOARD_TEXT = 4096
+
+_SYMBOLS = {
+    **dict.fromkeys("x×✕✖✗❌", X),
+    **dict.fromkeys("o○◯⭕", O),
+    **dict.fromkeys([*".-_+*·b□⬜⬛", "", "null", "none"], EMPTY),
+}
+_NUMBERS = {1.0: X, -1.0: O, 2.0: O, 0.0: EMPTY}
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
+_CELL_COUNTS = {size * size for size in BOARD_SIZES}
+
+# What editors and chat programs put in place of the plain characters.
+_PLAIN = str.maketrans(
+    {"\ufeff": "", "\ufe0f": "", "\u200b": "", "…": "..."}
+    | dict.fromkeys("\u00a0\u202f", " ")
+    | dict.fromkeys("−–—─", "-")
+    | dict.fromkeys("“”‘’'", '"')
+    | dict.fromkeys("│┃", "|")
+    | dict.fromkeys("┌┬┐├┼┤└┴┘", "+")
+)
+_NESTED_ROW_BREAK = re.compile(r"[\])]\s*,?\s*[\[(]")
+_GRID_RULE = re.compile(r"[ +|:=-]*(--|==|-\+-)[ +|:=-]*")
+
+
+def parse_board(text: str) -> tuple[int, ...]:
+    """Read a board such as `XO./.X./O..`, `1,-1,0,...` or a drawn grid, and return its cells.
+
+    Only the form is checked here; `Position.from_cells` checks it against the rules.
+    """
+    if len(text) > MAX_BOARD_TEXT:
+        raise LimitExceededError(f"A board's text may have at most {MAX_BOARD_TEXT} characters.")
+    text = "\n".join(text.translate(_PLAIN).splitlines()).strip("\n")
+    if not text.strip() and len(text) not in _CELL_COUNTS:
+        raise BoardSizeError("No board was given; write one such as XO./.X./O..")
+    rows = _split_rows(text)
+    cells = read_cells([token for row in rows for token in row])
+    _check_shape(rows)
+    return cells
+
+
+def format_board(cells: Sequence[int]) -> str:
+    """Write a board on one line, such as `XO./.X./O..`."""
+    size = board_size_of(len(cells))
+    marks = "".join(".XO"[cell] for cell in cells)
+    return "/".join(marks[start : start + size] for start in range(0, len(marks), size))
+
+
+def read_cells(tokens: Sequence[str]) -> tuple[int, ...]:
+    """Read one token for each cell. The tokens must agree on how they write O and empty."""
+    cells = []
+    letters = False
+    numbers = set()
+    for index, token in enumerate(tokens):
+        plain = token.translate(_PLAIN).strip().strip('"').strip().lower()
+        if plain in _SYMBOLS:
+            cells.append(_SYMBOLS[plain])
+            letters = letters or cells[-1] != EMPTY
+        elif _NUMBER.fullmatch(plain) and float(plain) in _NUMBERS:
+            cells.append(_NUMBERS[float(plain)])
+            numbers.add(float(plain))
+        else:
+            raise CellValueError(
+                f"Cell {index} holds {echo(token.strip())}; write X, O or . (or 1, -1 or 0)."
+            )
+    if letters and 0 in numbers:
+        raise CellValueError("A zero among letters may mean O or empty; write O or . in its place.")
+    if numbers >= {-1, 2}:
+        raise CellValueError("The board has both -1 and 2, and each stands for O; use only one.")
+    return tuple(cells)
+
+
+def _split_rows(text: str) -> list[list[str]]:
+    bare = text.strip()
+    if bare[:1] + bare[-1:] in ("[]", "()"):
+        return _split_list(bare)
+    if "|" in text:
+        return _split_grid(text)
+    lines = re.split(r"[\n/]", text)
+    if "," in text and ";" in text:
+        lines = re.split(r"[\n/;]", text)
+    for separator in ",;\t":
+        if separator in bare:
+            return _drop_trailing_separators([line.split(separator) for line in lines if line])
+    return _split_unseparated(lines)
+
+
+def _split_list(text: str) -> list[list[str]]:
+    """Split a JSON, Python or numpy list, flat or nested."""
+    rows = []
+    for row in _NESTED_ROW_BREAK.split(text):
+        items = row.strip("[]() \t\n").removesuffix(",")
+        rows.append(items.split(",") if "," in items else re.findall(r'"[^"]*"|\S+', items))
+    if len(rows) == 1 and len(rows[0]) not in _CELL_COUNTS:
+        strings = [item.strip().strip('"') for item in rows[0]]
+        if all(len(string) >= BOARD_SIZES[0] for string in strings):
+            return _split_unseparated(strings)
+    return rows
+
+
+def _split_grid(text: str) -> list[list[str]]:
+    lines = [line for line in text.split("\n") if line.strip()]
+    if len(lines) == 1 and text.count("|") < BOARD_SIZES[-1]:
+        return _split_unseparated(text.strip("|").split("|"))
+    rows = [line.split("|") for line in lines if not _GRID_RULE.fullmatch(line)]
+    framed = all(not row[0].strip() and not row[-1].strip() for row in rows)
+    if framed and not _is_square(rows):
+        return [row[1:-1] for row in rows]
+    return rows
+
+
+def _drop_trailing_separators(rows: list[list[str]]) -> list[list[str]]:
+    """A separator at the end of a row is an empty cell only if the board needs it to be."""
+    trimmed = [row if row[-1].strip() else row[:-1] for row in rows]
+    return trimmed if _is_square(trimmed) and not _is_square(rows) else rows
+
+
+def _split_unseparated(lines: list[str]) -> list[list[str]]:
+    """Split rows whose cells are single characters, or stand between spaces."""
+    words = [line.split() for line in lines if line.strip()]
+    spaced_cells = [list(line) for line in lines if line]
+    only_marks = all(_SYMBOLS.get(char.lower()) or char == " " for line in lines for char in line)
+    if only_marks and not _is_square(words):
+        if _is_square(spaced_cells):
+            return spaced_cells
+        if len(lines) in BOARD_SIZES and " " in "".join(lines):  # editors trim spaces at the end
+            return [list(line.ljust(len(lines))) for line in lines]
+    if len(words) == 1 and len(words[0]) in BOARD_SIZES and len(words[0][0]) >= BOARD_SIZES[0]:
+        return [_characters(word) for word in words[0]]
+    return [row if len(row) > 1 else _characters(row[0]) for row in words]
+
+
+def _characters(word: str) -> list[str]:
+    return re.findall(r"-1|.", word)
+
+
+def _is_square(rows: list[list[str]]) -> bool:
+    count = sum(map(len, rows))
+    size = math.isqrt(count)
+    if count not in _CELL_COUNTS:
+        return False
+    return len(rows) in (1, count) or all(len(row) == size for row in rows)
+
+
+def _check_shape(rows: list[list[str]]) -> None:
+    lengths = [len(row) for row in rows]
+    if len(set(lengths)) > 1:
+        listed = ", ".join(map(str, lengths[: BOARD_SIZES[-1] + 1]))
+        raise BoardSizeError(f"The rows are of unequal length ({listed}); a board is square.")
+    board_size_of(sum(lengths))
+    if not _is_square(rows):
+        raise BoardSizeError(f"The board has {len(rows)} rows of {lengths[0]}; a board is square.")

@@ -1,0 +1,59 @@
+"""One exception for each kind of bad input."""
+
+from typing import ClassVar
+
+_ECHO_LENGTH = 40
+
+
+def echo(value: object) -> str:
+    """Quote a caller's value for a message: on one line, and cut short."""
+    text = repr(value[: _ECHO_LENGTH + 1] if isinstance(value, str) else value)
+    return text if len(text) <= _ECHO_LENGTH else text[:_ECHO_LENGTH] + "..."
+
+
+class InputError(ValueError):
+    """Input that cannot be used. `reason` is its stable name in the service's contract."""
+
+    reason: ClassVar[str] = "FIELD_INVALID"
+
+
+class BoardSizeError(InputError):
+    """The cells do not make a square from 3x3 to 8x8."""
+
+    reason = "BOARD_SIZE_INVALID"
+
+
+class CellValueError(InputError):
+    """A cell is not X, O or empty."""
+
+    reason = "CELL_VALUE_INVALID"
+
+
+class UnreachablePositionError(InputError):
+    """No sequence of legal moves leads to the board."""
+
+    reason = "POSITION_UNREACHABLE"
+
+
+class GameOverError(InputError):
+    """A move is asked of a finished game."""
+
+    reason = "GAME_OVER"
+
+
+class IllegalMoveError(InputError):
+    """The cell is taken, or off the board."""
+
+    reason = "MOVE_ILLEGAL"
+
+
+class ModelMismatchError(InputError):
+    """The board belongs to another game than the model plays."""
+
+    reason = "MODEL_MISMATCH"
+
+
+class LimitExceededError(InputError):
+    """The input is past a stated limit."""
+
+    reason = "LIMIT_EXCEEDED"

@@ -1,0 +1,208 @@
+"""The rules: which boards play can reach, whose turn it is, and how a game ends."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from functools import reduce
+from operator import and_, index, or_
+from typing import Self
+
+from tictactoe_game._config import GameConfig, config_for
+from tictactoe_game._errors import (
+    CellValueError,
+    GameOverError,
+    IllegalMoveError,
+    InputError,
+    UnreachablePositionError,
+    echo,
+)
+
+X = 1
+O = -1
+EMPTY = 0
+
+
+class Status(Enum):
+    """How a game stands. The value says it in words."""
+
+    IN_PROGRESS = "the game is in progress"
+    X_WON = "X has won"
+    O_WON = "O has won"
+    DRAW = "it is a draw"
+
+
+def player_name(player: int) -> str:
+    """Return `X` for 1 and `O` for -1."""
+    return "X" if player == X else "O"
+
+
+def cells_in(mask: int) -> tuple[int, ...]:
+    """Return the cells of a bit mask, ascending."""
+    return tuple(cell for cell in range(mask.bit_length()) if mask >> cell & 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """A board that play can reach. Make one with `empty`, `from_cells` or `play`, which check it.
+
+    `x_marks` and `o_marks` are bit masks: bit i is cell i, counted by rows from the top left.
+    """
+
+    config: GameConfig
+    x_marks: int
+    o_marks: int
+    first_player: int
+    status: Status
+
+    @classmethod
+    def empty(cls, config: GameConfig, first_player: int = X) -> Self:
+        return cls.from_cells([EMPTY] * config.cell_count, config.win_length, first_player)
+
+    @classmethod
+    def from_cells(
+        cls, cells: Iterable[int], win_length: int | None = None, first_player: int = X
+    ) -> Self:
+        """Check a board of 1 (X), -1 (O) and 0 (empty), given row by row."""
+        cells = tuple(cells)
+        config = config_for(len(cells), win_length)
+        x_marks, o_marks = masks_of(cells)
+        _check_counts(x_marks.bit_count(), o_marks.bit_count(), first_player)
+        status = _status_of(config, x_marks, o_marks)
+        position = cls(config, x_marks, o_marks, first_player, status)
+        if position.winner:
+            _check_win(position)
+        return position
+
+    @property
+    def cells(self) -> tuple[int, ...]:
+        x, o = self.x_marks, self.o_marks
+        return tuple([(x >> cell & 1) - (o >> cell & 1) for cell in range(self.config.cell_count)])
+
+    @property
+    def mark_count(self) -> int:
+        return (self.x_marks | self.o_marks).bit_count()
+
+    @property
+    def player(self) -> int:
+        """Whose turn it is, or would be if the game were not over."""
+        return -self.first_player if self.mark_count & 1 else self.first_player
+
+    @property
+    def is_over(self) -> bool:
+        return self.status is not Status.IN_PROGRESS
+
+    @property
+    def winner(self) -> int:
+        """1 if X has won, -1 if O has, otherwise 0."""
+        return (self.status is Status.X_WON) - (self.status is Status.O_WON)
+
+    @property
+    def winning_lines(self) -> tuple[tuple[int, ...], ...]:
+        """Every run of `win_length` that the winner holds."""
+        return tuple(cells_in(line) for line in self._winning_masks())
+
+    @property
+    def winning_cells(self) -> tuple[int, ...]:
+        return cells_in(reduce(or_, self._winning_masks())) if self.winner else ()
+
+    @property
+    def legal_moves(self) -> tuple[int, ...]:
+        """The empty cells, ascending; none once the game is over."""
+        if self.is_over:
+            return ()
+        taken = self.x_marks | self.o_marks
+        return tuple([cell for cell in range(self.config.cell_count) if not taken >> cell & 1])
+
+    def marks_of(self, player: int) -> int:
+        return self.x_marks if player == X else self.o_marks
+
+    def winning_moves(self, player: int) -> tuple[int, ...]:
+        """The empty cells on which `player` would complete a line, whoever is to move."""
+        own, other = self.marks_of(player), self.marks_of(-player)
+        gaps = (line & ~own for line in self.config.line_masks if not line & other)
+        return cells_in(reduce(or_, (gap for gap in gaps if gap.bit_count() == 1), 0))
+
+    def require_in_progress(self) -> None:
+        if self.is_over:
+            raise GameOverError(f"The game is over: {self.status.value}, so no move is left.")
+
+    def play(self, move: int) -> Self:
+        """Return the position after the player to move marks cell `move`."""
+        self.require_in_progress()
+        config, x_marks, o_marks = self.config, self.x_marks, self.o_marks
+        move = index(move)  # a numpy integer would overflow in the shift
+        if not 0 <= move < config.cell_count:
+            raise IllegalMoveError(
+                f"Cell {move} is off the board; cells run from 0 to {config.cell_count - 1}."
+            )
+        if (x_marks | o_marks) >> move & 1:
+            raise IllegalMoveError(
+                f"Cell {move} ({config.square_name(move)}) is taken; choose an empty one."
+            )
+        if self.player == X:
+            x_marks |= 1 << move
+        else:
+            o_marks |= 1 << move
+        status = _status_of(config, x_marks, o_marks)
+        return type(self)(config, x_marks, o_marks, self.first_player, status)
+
+    def _winning_masks(self) -> list[int]:
+        return completed_lines(self.config, self.marks_of(self.winner))
+
+
+def masks_of(cells: Iterable[object]) -> tuple[int, int]:
+    """Return the bit masks of X's and O's marks."""
+    x_marks = o_marks = 0
+    for cell, value in enumerate(cells):
+        if value == X:
+            x_marks |= 1 << cell
+        elif value == O:
+            o_marks |= 1 << cell
+        elif value != EMPTY:
+            raise CellValueError(
+                f"Cell {cell} holds {echo(value)}; a cell is 1 (X), -1 (O) or 0 (empty)."
+            )
+    return x_marks, o_marks
+
+
+def completed_lines(config: GameConfig, marks: int) -> list[int]:
+    """Return the masks of the lines that lie wholly within `marks`."""
+    if marks.bit_count() < config.win_length:
+        return []
+    return [line for line in config.line_masks if marks & line == line]
+
+
+def _status_of(config: GameConfig, x_marks: int, o_marks: int) -> Status:
+    if completed_lines(config, x_marks):
+        return Status.X_WON
+    if completed_lines(config, o_marks):
+        return Status.O_WON
+    full = (x_marks | o_marks).bit_count() == config.cell_count
+    return Status.DRAW if full else Status.IN_PROGRESS
+
+
+def _check_counts(x_count: int, o_count: int, first_player: int) -> None:
+    if first_player not in (X, O):
+        raise InputError(f"first_player must be 1 (X) or -1 (O), not {echo(first_player)}.")
+    lead = (x_count - o_count) * first_player
+    if lead not in (0, 1):
+        hint = f"; if {player_name(-first_player)} started, set first_player" if lead == -1 else ""
+        raise UnreachablePositionError(
+            f"The board has {x_count} X and {o_count} O, but {player_name(first_player)} starts "
+            f"and so has as many marks as the other, or one more{hint}."
+        )
+
+
+def _check_win(position: Position) -> None:
+    config, winner = position.config, position.winner
+    name = player_name(winner)
+    if completed_lines(config, position.marks_of(-winner)):
+        raise UnreachablePositionError("Both X and O have a line, but play stops at the first.")
+    if position.player == winner:
+        raise UnreachablePositionError(
+            f"{player_name(-winner)} moved after {name} had won, but play stops at a win."
+        )
+    if not reduce(and_, completed_lines(config, position.marks_of(winner))):
+        raise UnreachablePositionError(
+            f"{name}'s winning lines have no last move in common, but play stops at the first."
+        )

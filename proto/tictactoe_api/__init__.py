@@ -1,0 +1,1 @@
+"""The service contract and its generated stubs."""

@@ -1,0 +1,1 @@
+"""Version 1 of the contract: see `move_service.proto`."""

@@ -1,0 +1,24 @@
+"""Proofs where they are affordable: an exact solver, a bounded search and a census of games."""
+
+from tictactoe_search._analysis import Analysis, MoveAnalysis, Outcome, analyze, choose_move
+from tictactoe_search._census import Census, GameCounts, count_games, count_games_by_move
+from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._teacher import Teacher
+from tictactoe_search._warm_up import warm_up
+
+__all__ = [
+    "Analysis",
+    "Census",
+    "GameCounts",
+    "Limits",
+    "MoveAnalysis",
+    "Outcome",
+    "StopFlag",
+    "StoppedError",
+    "Teacher",
+    "analyze",
+    "choose_move",
+    "count_games",
+    "count_games_by_move",
+    "warm_up",
+]

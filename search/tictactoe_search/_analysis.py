@@ -1,0 +1,158 @@
+"""Analysis and play on any board: exact up to 4x4, and bounded beyond."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves
+from tictactoe_game._sampling import check_level
+from tictactoe_search._bounded import BoundedSearch
+from tictactoe_search._compile import sides
+from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE
+from tictactoe_search._exact import solve_moves
+from tictactoe_search._limits import Limits, StopFlag
+from tictactoe_search._small_board import is_solved
+from tictactoe_search._values import PROVEN, WIN
+
+DEFAULT_LIMITS = Limits(max_time_ms=1000)
+
+
+class Outcome(Enum):
+    """The result of best play for the player who makes a move. All but `UNKNOWN` are proven."""
+
+    WIN = "win"
+    DRAW = "draw"
+    LOSS = "loss"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class MoveAnalysis:
+    """One move, for the player who makes it.
+
+    `plies` counts the moves to the end, this one included, where that is exact.
+    `score` is 1, 0 or -1 for a proven outcome, and otherwise an estimate between.
+    """
+
+    move: int
+    outcome: Outcome
+    plies: int | None
+    score: float
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Every legal move, best first, and the outcome for the player to move."""
+
+    outcome: Outcome
+    moves: tuple[MoveAnalysis, ...]
+    best_moves: tuple[int, ...]
+    principal_variation: tuple[int, ...]
+    depth: int
+    nodes: int
+
+
+class _ExactSearch:
+    """The solver, with the interface of `BoundedSearch`."""
+
+    def __init__(self, position: Position, stop: StopFlag) -> None:
+        self._stop = stop
+        own, other = (np.array([marks]) for marks in sides(position))
+        values, self.nodes = solve_moves(position.config, own, other, stop)
+        self.values: list[int] = values[0].tolist()
+        self.depth = len(position.legal_moves)
+
+    def is_draw(self, move: int) -> bool:
+        return self.values[move] == 0
+
+    def has_exact_distance(self, move: int) -> bool:
+        return self.values[move] != 0
+
+    def expected_move(self, position: Position) -> int | None:
+        return rank_moves(position, _ExactSearch(position, self._stop).values)[0]
+
+
+_Search = _ExactSearch | BoundedSearch
+
+
+def analyze(
+    position: Position, limits: Limits = DEFAULT_LIMITS, stop: StopFlag | None = None
+) -> Analysis:
+    """Judge every move of an unfinished position.
+
+    When stopped, a bounded search returns what it has, and the solver raises `StoppedError`.
+    """
+    return summarize(position, _search(position, limits, stop, EVERY_MOVE))
+
+
+def choose_move(
+    position: Position,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    level: int = FULL_STRENGTH,
+    seed: int | None = None,
+    stop: StopFlag | None = None,
+) -> int:
+    """Pick a move. Below full strength, the search looks `level` moves ahead and may slip."""
+    check_level(level)
+    if level == FULL_STRENGTH:
+        search = _search(position, limits, stop, BEST_MOVES_ONLY)
+    else:
+        shallow = replace(limits, max_depth=min(level, limits.max_depth or level))
+        search = _search(position, shallow, stop, EVERY_MOVE)
+    return pick_move(position, _preferences(position, search), level, seed)
+
+
+def summarize(position: Position, search: _Search) -> Analysis:
+    ranked = rank_moves(position, _preferences(position, search))
+    moves = tuple(_judge(position, search, move) for move in ranked)
+    best_value = search.values[ranked[0]]
+    return Analysis(
+        outcome=moves[0].outcome,
+        moves=moves,
+        best_moves=tuple(sorted(move for move in ranked if search.values[move] == best_value)),
+        principal_variation=_main_line(position, search, ranked[0]),
+        depth=search.depth,
+        nodes=search.nodes,
+    )
+
+
+def _search(position: Position, limits: Limits, stop: StopFlag | None, margin: int) -> _Search:
+    position.require_in_progress()
+    if is_solved(position.config):
+        return _ExactSearch(position, stop or StopFlag())
+    return BoundedSearch(position, limits, stop or StopFlag(), margin)
+
+
+def _preferences(position: Position, search: _Search) -> list[float]:
+    """Rank the values, so that no two pass for equal within rounding."""
+    order = sorted(set(search.values))
+    ranks: list[float] = [order.index(value) for value in search.values]
+    if isinstance(search, BoundedSearch):
+        for block in position.winning_moves(-position.player):
+            ranks[block] += 0.5  # facing two threats, block one: the opponent may miss the other
+    return ranks
+
+
+def _judge(position: Position, search: _Search, move: int) -> MoveAnalysis:
+    value = search.values[move]
+    if search.is_draw(move):
+        return MoveAnalysis(move, Outcome.DRAW, len(position.legal_moves), 0.0)
+    if abs(value) < PROVEN:
+        one_threat = 4 ** (position.config.win_length - 1)
+        return MoveAnalysis(move, Outcome.UNKNOWN, None, 0.9 * math.tanh(value / one_threat))
+    plies = WIN - abs(value) - position.mark_count if search.has_exact_distance(move) else None
+    outcome = Outcome.WIN if value > 0 else Outcome.LOSS
+    return MoveAnalysis(move, outcome, plies, math.copysign(1, value))
+
+
+def _main_line(position: Position, search: _Search, first_move: int) -> tuple[int, ...]:
+    line = []
+    move: int | None = first_move
+    while move is not None:
+        line.append(move)
+        position = position.play(move)
+        move = None if position.is_over else search.expected_move(position)
+    return tuple(line)
