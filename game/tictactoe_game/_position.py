@@ -13,6 +13,7 @@ from tictactoe_game._errors import (
     GameOverError,
     IllegalMoveError,
     InputError,
+    ModelMismatchError,
     UnreachablePositionError,
     echo,
 )
@@ -77,6 +78,12 @@ class Position:
     def cells(self) -> tuple[int, ...]:
         x, o = self.x_marks, self.o_marks
         return tuple([(x >> cell & 1) - (o >> cell & 1) for cell in range(self.config.cell_count)])
+
+    @property
+    def movers_view(self) -> list[int]:
+        """The cells times the player to move: what a policy sees."""
+        own, other = self.marks_of(self.player), self.marks_of(-self.player)
+        return [(own >> cell & 1) - (other >> cell & 1) for cell in range(self.config.cell_count)]
 
     @property
     def mark_count(self) -> int:
@@ -148,6 +155,25 @@ class Position:
 
     def _winning_masks(self) -> list[int]:
         return completed_lines(self.config, self.marks_of(self.winner))
+
+
+def position_in(config: GameConfig, board: Iterable[int] | Position) -> Position:
+    """Check a board against the rules and against the game that a model plays."""
+    if isinstance(board, Position):
+        require_game(config, board.config)
+        return board
+    cells = tuple(board)
+    if len(cells) != config.cell_count:
+        require_game(config, config_for(len(cells)))
+    return Position.from_cells(cells, config.win_length)
+
+
+def require_game(model_game: GameConfig, board_game: GameConfig) -> None:
+    if board_game is not model_game and board_game != model_game:
+        raise ModelMismatchError(
+            f"The model plays {model_game.name} ({model_game.cell_count} cells), "
+            f"but the board is {board_game.name} ({board_game.cell_count} cells)."
+        )
 
 
 def masks_of(cells: Iterable[object]) -> tuple[int, int]:

@@ -1,0 +1,22 @@
+"""Torch policies for k-in-a-row. See also the `training` and `evaluation` modules."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tictactoe_game import GameConfig
+from tictactoe_policy._game import TicTacToeGame
+
+if TYPE_CHECKING:
+    from tictactoe_policy._networks import PolicyNetwork
+    from tictactoe_policy._policy import TicTacToePolicy
+
+__all__ = ["GameConfig", "PolicyNetwork", "TicTacToeGame", "TicTacToePolicy"]
+
+# These need torch. They load on first use, so that the command can name a missing extra.
+_MODULE_OF = {"PolicyNetwork": "_networks", "TicTacToePolicy": "_policy"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -1,0 +1,8 @@
+"""Runs exported policies on onnxruntime, one board at a time or in batches."""
+
+from tictactoe_runtime._batches import BatchResult
+from tictactoe_runtime._bundled import bundled_models
+from tictactoe_runtime._policy import ModelFileError, OnnxPolicy
+from tictactoe_runtime._session import ModelOutputError
+
+__all__ = ["BatchResult", "ModelFileError", "ModelOutputError", "OnnxPolicy", "bundled_models"]

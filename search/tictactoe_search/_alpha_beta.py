@@ -34,7 +34,7 @@ def negamax(
     if losses:  # a forced block costs no depth
         return -negamax(work, table, stop, other, own | losses, depth, -beta, -alpha)
     if depth == 0:
-        return _forcing_win(work, table, stop, own, other, threats, threats) or estimate
+        return forcing_win(work, table, stop, own, other, threats, threats) or estimate
     if alpha >= WIN - (marks + 3):  # nothing here can win sooner than a win already found
         return WIN - (marks + 3)
 
@@ -46,7 +46,7 @@ def negamax(
     measure_gains(work, own, other)
     best, best_move, floor = -INFINITY, hint, alpha
     while moves and floor < beta:
-        move = _most_promising(work, marks, moves, hint)
+        move = most_promising(work, marks, moves, hint)
         moves ^= 1 << move
         after = own | 1 << move
         value = estimate + work.gains[marks, move]
@@ -86,7 +86,7 @@ def _recall(
 
 
 @kernel
-def _most_promising(work: Record, marks: int, moves: int, hint: int) -> int:
+def most_promising(work: Record, marks: int, moves: int, hint: int) -> int:
     """The table's move, else the last refutation at this level, else the greatest gain."""
     if hint >= 0 and moves >> hint & 1:
         return hint
@@ -102,7 +102,7 @@ def _most_promising(work: Record, marks: int, moves: int, hint: int) -> int:
 
 
 @kernel
-def _forcing_win(
+def forcing_win(
     work: Record, table: Array, stop: Array, own: int, other: int, threats: int, leads: int
 ) -> int:
     """The value of a win by threats that each leave one reply, or 0 if none is found.
@@ -128,7 +128,7 @@ def _forcing_win(
         if losses:  # the block threatens too, so the next threat must also be a block
             threats &= losses if count_bits(losses) == 1 else 0
         related = threats if losses else threats & work.in_line_with[move]
-        value = _forcing_win(work, table, stop, after, blocked, threats, related)
+        value = forcing_win(work, table, stop, after, blocked, threats, related)
         if value:
             remember(table, own, other, 0, value, AT_LEAST, move)
             return value

@@ -1,6 +1,5 @@
 """Analysis and play on any board: exact up to 4x4, and bounded beyond."""
 
-import math
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -14,7 +13,7 @@ from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE
 from tictactoe_search._exact import solve_moves
 from tictactoe_search._limits import Limits, StopFlag
 from tictactoe_search._small_board import is_solved
-from tictactoe_search._values import PROVEN, WIN
+from tictactoe_search._values import PROVEN, WIN, as_scores
 
 DEFAULT_LIMITS = Limits(max_time_ms=1000)
 
@@ -140,12 +139,12 @@ def _judge(position: Position, search: _Search, move: int) -> MoveAnalysis:
     value = search.values[move]
     if search.is_draw(move):
         return MoveAnalysis(move, Outcome.DRAW, len(position.legal_moves), 0.0)
+    score = float(as_scores(value, position.config.win_length))
     if abs(value) < PROVEN:
-        one_threat = 4 ** (position.config.win_length - 1)
-        return MoveAnalysis(move, Outcome.UNKNOWN, None, 0.9 * math.tanh(value / one_threat))
+        return MoveAnalysis(move, Outcome.UNKNOWN, None, score)
     plies = WIN - abs(value) - position.mark_count if search.has_exact_distance(move) else None
     outcome = Outcome.WIN if value > 0 else Outcome.LOSS
-    return MoveAnalysis(move, outcome, plies, math.copysign(1, value))
+    return MoveAnalysis(move, outcome, plies, score)
 
 
 def _main_line(position: Position, search: _Search, first_move: int) -> tuple[int, ...]:

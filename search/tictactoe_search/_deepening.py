@@ -3,7 +3,7 @@
 from tictactoe_search._alpha_beta import must_stop, negamax
 from tictactoe_search._compile import Array, Record, count_bits, kernel, lowest_cell
 from tictactoe_search._lines import survey, winning_cells
-from tictactoe_search._table import clear, holds, look_up
+from tictactoe_search._table import holds, look_up
 from tictactoe_search._values import INFINITY, OCCUPIED, PROVEN, WIN
 
 BEST_MOVES_ONLY = 1
@@ -35,26 +35,6 @@ def deepen(
         if not is_finished:
             return depth - 1
     return int(min(max_depth, work.cell_count - count_bits(own | other)))
-
-
-@kernel
-def deepen_all(
-    work: Record,
-    table: Array,
-    stop: Array,
-    own: Array,
-    other: Array,
-    max_depth: int,
-    margin: int,
-    values: Array,
-) -> None:
-    """Fill `values[position, cell]`. Each position starts afresh, so their order is no matter."""
-    for row in range(len(own)):
-        clear(table)
-        work.nodes = 0
-        deepen(work, table, stop, own[row], other[row], max_depth, margin)
-        for cell in range(work.cell_count):
-            values[row, cell] = work.values[cell]
 
 
 @kernel

@@ -7,16 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_search._compile import Array
-from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE, deepen_all
+from tictactoe_search._compile import Array, Record, kernel
+from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE, deepen
 from tictactoe_search._exact import solve_moves
 from tictactoe_search._limits import StopFlag
 from tictactoe_search._lines import new_workspace
 from tictactoe_search._small_board import is_solved
-from tictactoe_search._table import new_table
-from tictactoe_search._values import PROVEN
+from tictactoe_search._table import clear, new_table
+from tictactoe_search._threats import prove_moves
+from tictactoe_search._values import as_scores
 
 _CHUNKS_PER_THREAD = 4
+_THREAT_NODES = 20_000  # for each position
+
+# Work this small is done sooner than threads start.
+_QUICK_DEPTH, _FEW_BOARDS = 2, 64
 
 
 def usable_cores() -> int:
@@ -29,13 +34,14 @@ def usable_cores() -> int:
 class Teacher:
     """The exact solver up to 4x4, and a search of `depth` moves beyond.
 
+    With a `threat_depth`, it also seeks proofs by that many threats in a row, past its horizon.
     Boards are unfinished positions, `[position, cell]`, with 1 for the player to move and -1
     for the other. Labels depend on neither the boards' order nor the number of cores.
     """
 
     config: GameConfig
     depth: int = 3
-    max_nodes: int | None = None
+    threat_depth: int = 0
 
     def __post_init__(self) -> None:
         if self.depth < 1:
@@ -59,16 +65,14 @@ class Teacher:
         """Return an int32 `[position, cell]`: higher is better, and occupied cells are lowest."""
         return self._values(boards, EVERY_MOVE)
 
-    @staticmethod
-    def outcomes(values: Array) -> Array:
-        """Turn values into 1 for a proven win, -1 for a proven loss or no move, and else 0."""
-        signs: Array = (values > PROVEN).astype(np.int8) - (values < -PROVEN)
-        return signs
+    def scores(self, values: Array) -> Array:
+        """Map values to 1 for a proven win, -1 for a proven loss or no move, and else between."""
+        return as_scores(values, self.config.win_length).astype(np.float32)
 
     def _values(self, boards: Array, margin: int) -> Array:
         threads = usable_cores()
         stop = StopFlag()
-        if len(boards) < 2 * threads or threads == 1 and len(boards) < 64:
+        if len(boards) < 2 or (self.depth <= _QUICK_DEPTH and len(boards) <= _FEW_BOARDS):
             return self._search(boards, margin, stop)
         chunks = np.array_split(boards, threads * _CHUNKS_PER_THREAD)
         with ThreadPoolExecutor(threads) as pool:
@@ -85,7 +89,35 @@ class Teacher:
             return solve_moves(self.config, own, other, stop)[0]
         depth = min(self.depth, self.config.cell_count)
         work = new_workspace(self.config)
-        work.max_nodes = self.max_nodes or work.max_nodes
         values = np.empty(boards.shape, np.int32)
-        deepen_all(work, new_table(min(depth, 6)), stop._cell, own, other, depth, margin, values)
+        table = new_table(min(depth + self.threat_depth, 6))
+        _label(work, table, stop._cell, own, other, depth, self.threat_depth, margin, values)
         return values
+
+
+@kernel
+def _label(
+    work: Record,
+    table: Array,
+    stop: Array,
+    own: Array,
+    other: Array,
+    depth: int,
+    threat_depth: int,
+    margin: int,
+    values: Array,
+) -> None:
+    """Fill `values[position, cell]`. Each position starts afresh, so their order is no matter."""
+    unlimited = work.max_nodes
+    for row in range(len(own)):
+        if stop[0]:
+            return
+        clear(table)
+        work.max_nodes = unlimited
+        deepen(work, table, stop, own[row], other[row], depth, margin)
+        if threat_depth:
+            clear(table)
+            work.max_nodes = work.nodes + _THREAT_NODES
+            prove_moves(work, table, stop, own[row], other[row], threat_depth)
+        for cell in range(work.cell_count):
+            values[row, cell] = work.values[cell]

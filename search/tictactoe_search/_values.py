@@ -7,9 +7,19 @@
 Counting marks and not plies makes a value the same from whichever root it is reached.
 """
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 WIN = 10_000_000
 PROVEN = WIN - 100
 INFINITY = WIN + 100
 
 OCCUPIED = -INFINITY
 """The value of a cell that is no legal move."""
+
+
+def as_scores(values: ArrayLike, win_length: int) -> NDArray[np.float64]:
+    """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
+    values = np.asarray(values)
+    one_threat = 4 ** (win_length - 1)
+    return np.where(abs(values) > PROVEN, np.sign(values), 0.9 * np.tanh(values / one_threat))

@@ -1,0 +1,167 @@
+"""The `tictactoe-policy` command. Each subcommand imports its own needs, so help is quick."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tictactoe_game import GameConfig, InputError, Tally
+from tictactoe_game._commands import errors_as_sentences, require_extra
+from tictactoe_policy._progress import progress_bars
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NEW_FILE = click.Path(path_type=Path)
+
+_win_length = click.option("--win-length", type=int, help="Marks in a row.  [default: the side]")
+_search_depth = click.option("--search-depth", default=3, help="The teacher's, beyond 4x4.")
+_seed = click.option("--seed", default=42, help="The same seed repeats the run.")
+
+
+def _training_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option("--board-size", type=int, required=True, help="The side, from 3 to 8."),
+        _win_length,
+        click.option(
+            "--samples",
+            default=10_000,
+            help="Positions, counted after symmetry; for lines, in each round. Dense 3x3 uses all.",
+        ),
+        _search_depth,
+        click.option(
+            "--epochs",
+            type=int,
+            help="Passes; for lines, rounds.  [default: 6000 on 3x3, else 100; lines: 60]",
+        ),
+        click.option(
+            "--learning-rate",
+            type=float,
+            help="The schedule's peak.  [default: 0.05 on 3x3, else 0.02; lines: 0.01]",
+        ),
+        _seed,
+        click.option(
+            "--symmetry/--no-symmetry", default=True, help="Add rotations and reflections."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="tictactoe-service")
+def cli() -> None:
+    """Train, measure and compare policies for k-in-a-row."""
+    require_extra("train", "torch", "numba", "onnxruntime")
+
+
+@cli.command()
+@_training_options
+@click.option("--output", type=_NEW_FILE, required=True, help="The checkpoint to write.")
+@click.option("--architecture", type=click.Choice(["dense", "lines"]), default="dense")
+@click.option("--hidden-size", type=int, help="The network's width.  [default: 16; lines: 32]")
+@click.option("--fastest-wins", is_flag=True, help="Also learn to win soonest and lose latest.")
+@click.option("--start-from", type=_FILE, help="A checkpoint whose weights to start from.")
+@click.option("--resume", is_flag=True, help="Go on with an interrupted run of lines.")
+def train(board_size: int, win_length: int | None, hidden_size: int | None, **options: Any) -> None:
+    """Train a policy, and save it as a checkpoint."""
+    config = GameConfig(board_size, win_length)
+    if hidden_size is None:
+        hidden_size = 16 if options["architecture"] == "dense" else 32
+    from tictactoe_policy.training import train_policy
+
+    with progress_bars() as progress:
+        result = train_policy(config, hidden_size, progress=progress, **options)
+    summary = {
+        "examples": result.example_count,
+        "loss": result.final_loss,
+        "parameters": result.policy.parameter_count,
+    }
+    click.echo(json.dumps(summary))
+
+
+@cli.command()
+@click.option("--model", type=_FILE, required=True, help="The checkpoint.")
+@click.option("--samples", default=1000, help="Positions, beyond 3x3.")
+@_search_depth
+@click.option("--games", default=20, help="Games against each opponent, with each colour.")
+@_seed
+def evaluate(model: Path, **options: Any) -> None:
+    """Measure a checkpoint against the teacher of its game."""
+    from tictactoe_policy import TicTacToePolicy
+    from tictactoe_policy.evaluation import evaluate_policy
+
+    policy = TicTacToePolicy.load(model)
+    with progress_bars() as progress:
+        report = evaluate_policy(policy, progress=progress, **options)
+    click.echo(json.dumps(report.to_dict(), indent=2))
+
+
+@cli.command()
+@_training_options
+@click.option("--hidden-sizes", default="2,4,8,16,32,64,128,256")
+@click.option("--table", type=_NEW_FILE, default="sweep.csv", help="The CSV file to write.")
+@click.option("--plot", type=_NEW_FILE, default="sweep.png", help="The PNG, SVG or PDF to write.")
+def sweep(board_size: int, win_length: int | None, hidden_sizes: str, **options: Any) -> None:
+    """Train the dense network at several sizes, and plot accuracy against parameters."""
+    require_extra("train", "matplotlib")
+    config = GameConfig(board_size, win_length)
+    sizes = [click.INT(size) for size in hidden_sizes.split(",")]
+    if options["plot"].suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"The plot's name must end in .png, .svg or .pdf: {options['plot']}.")
+    from tictactoe_policy._sweep import sweep
+
+    with progress_bars() as progress:
+        rows = sweep(config, sizes, progress=progress, **options)
+    click.echo(json.dumps(rows, indent=2))
+
+
+@cli.command()
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@click.option("--games", default=100, help="An even number.")
+@click.option("--opening-moves", default=2, help="Random moves before the players take over.")
+@click.option("--board-size", type=int, help="Where neither player is a model.  [default: 3]")
+@_win_length
+@_seed
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
+    """Play A against B, from random openings with colours swapped.
+
+    \b
+    A player is one of:
+      FILE.pt, FILE.onnx or a bundled model such as 8x8-k5   [:level=5]
+      search                    [:depth=4,nodes=N,ms=N,level=5]
+      mcts                      [:rollouts=2000]
+      random
+    """
+    from tictactoe_policy._arena import play_match
+
+    with progress_bars() as progress:
+        match = play_match(first, second, progress=progress, **options)
+    total, (low, high) = match.total, match.confidence_interval
+    sides = {"as_x": Tally.of(match.results_as_x), "as_o": Tally.of(match.results_as_o)}
+    if as_json:
+        report = {"a": first, "b": second, "game": match.config.name, **asdict(total)}
+        report |= {"score": total.score, "confidence_interval": [low, high]}
+        click.echo(json.dumps(report | {name: asdict(side) for name, side in sides.items()}))
+        return
+    click.echo(f"{first} against {second} on {match.config.name}")
+    for label, tally in zip(("as X", "as O", "in all"), (*sides.values(), total), strict=True):
+        click.echo(f"  {label:7} {tally.wins} won, {tally.draws} drawn, {tally.losses} lost")
+    click.echo(f"Score {total.score:.1%} (95% confidence: {low:.1%} to {high:.1%})")
+    if low <= 0.5 <= high:
+        click.echo("These games do not tell the two apart.")
+    else:
+        click.echo(f"{first if low > 0.5 else second} is the stronger.")
+
+
+def main() -> None:
+    with errors_as_sentences():
+        cli()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""The rules over arrays. Boards are int8 `[position, cell]`, with 1 for the player to move."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from tictactoe_game import GameConfig, symmetries
+from tictactoe_runtime._batches import Array as Array
+from tictactoe_runtime._batches import cell_lines as cell_lines
+
+BatchPlayer = Callable[[Array], Array]
+"""Answers `[position, cell]` boards with one move each."""
+
+
+def empty_boards(config: GameConfig, count: int) -> Array:
+    return np.zeros((count, config.cell_count), np.int8)
+
+
+def play(boards: Array, moves: Array) -> Array:
+    """Make one move on each board, and turn it to face the next player."""
+    after = -boards
+    after[np.arange(len(boards)), moves] = -1
+    return after
+
+
+def is_lost(config: GameConfig, boards: Array) -> Array:
+    """Whether the move just made completed a line."""
+    lost: Array = (boards @ cell_lines(config) == -config.win_length).any(axis=1)
+    return lost
+
+
+def is_unfinished(config: GameConfig, boards: Array) -> Array:
+    unfinished: Array = ~is_lost(config, boards) & (boards == 0).any(axis=1)
+    return unfinished
+
+
+def winning_moves(config: GameConfig, boards: Array) -> Array:
+    """Boolean `[position, cell]`: where the player to move completes a line."""
+    lines = cell_lines(config)
+    one_short = boards @ lines == config.win_length - 1
+    winning: Array = (one_short.astype(np.float32) @ lines.T > 0) & (boards == 0)
+    return winning
+
+
+def required_blocks(config: GameConfig, boards: Array) -> Array:
+    """Boolean `[position, cell]`: the opponent's winning cells, unless the mover wins first."""
+    can_win = winning_moves(config, boards).any(axis=1, keepdims=True)
+    blocks: Array = winning_moves(config, -boards) & ~can_win
+    return blocks
+
+
+def is_dead_draw(config: GameConfig, boards: Array) -> Array:
+    """Whether each side can block all the other's lines, by the theorem of Erdos and Selfridge."""
+    own, other = (boards == 1) @ cell_lines(config), (boards == -1) @ cell_lines(config)
+    our_sum, their_sum = (2**own * (other == 0)).sum(axis=1), (2**other * (own == 0)).sum(axis=1)
+    dead: Array = np.maximum(2 * our_sum, their_sum) < 2**config.win_length
+    return dead
+
+
+def random_choice(allowed: Array, random: np.random.Generator) -> Array:
+    """Pick one true cell of each row."""
+    choices: Array = np.where(allowed, random.random(allowed.shape), -1).argmax(axis=1)
+    return choices
+
+
+def best_legal(boards: Array, scores: Array) -> Array:
+    moves: Array = np.where(boards == 0, scores, -np.inf).argmax(axis=1)
+    return moves
+
+
+def positions_played(config: GameConfig, games: int, player: BatchPlayer) -> Array:
+    """Let `player` play both sides of several games, and return every unfinished position."""
+    boards, seen = empty_boards(config, games), []
+    while len(boards):
+        seen.append(boards)
+        boards = play(boards, player(boards))
+        boards = boards[is_unfinished(config, boards)]
+    return np.concatenate(seen)
+
+
+def in_every_orientation(config: GameConfig, rows: Array) -> Array:
+    """Return eight rows for each row of cells: its rotations and reflections."""
+    return rows[:, symmetries(config.board_size)].reshape(-1, config.cell_count)
+
+
+def first_of_each(boards: Array) -> Array:
+    """Return the index of the first of each set of equal boards, ascending."""
+    as_bytes = np.ascontiguousarray(boards).view(f"V{boards.shape[1]}").ravel()
+    return np.sort(np.unique(as_bytes, return_index=True)[1])
+
+
+def successors(boards: Array) -> tuple[Array, Array]:
+    """Return every board one move on, and the index of the board that each came from."""
+    parents, moves = np.nonzero(boards == 0)
+    return play(boards[parents], moves), parents
+
+
+def position_numbers(config: GameConfig, boards: Array, up_to_symmetry: bool = False) -> Array:
+    """Number boards of up to 4x4 in base 3."""
+    orders = symmetries(config.board_size)[: 8 if up_to_symmetry else 1]
+    numbers: Array = ((boards + 1) @ (3.0 ** np.array(orders).T)).min(axis=1).astype(np.int64)
+    return numbers
+
+
+@cache
+def all_positions(config: GameConfig, up_to_symmetry: bool = False) -> Array:
+    """Every unfinished position of a game up to 4x4."""
+    boards, layers = empty_boards(config, 1), []
+    while len(boards):
+        layers.append(boards)
+        boards, _ = successors(boards)
+        numbers = position_numbers(config, boards, up_to_symmetry)
+        boards = boards[np.unique(numbers, return_index=True)[1]]
+        boards = boards[is_unfinished(config, boards)]
+    return np.concatenate(layers)

@@ -1,0 +1,86 @@
+"""Checkpoint files: format 1 for the dense network, format 2 for any other."""
+
+import io
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from tictactoe_game import GameConfig, InputError
+from tictactoe_game._errors import echo
+from tictactoe_game._files import write_atomically
+from tictactoe_policy._networks import DENSE, Network, new_network
+
+
+class CheckpointError(InputError):
+    """A file is not a checkpoint that this release can load."""
+
+
+def write_checkpoint(
+    path: str | os.PathLike[str], config: GameConfig, hidden_size: int, network: Network
+) -> None:
+    content = {
+        "format_version": 1,
+        "state_dict": network.state_dict(),
+        "board_size": config.board_size,
+        "win_length": config.win_length,
+        "hidden_size": hidden_size,
+    }
+    if network.architecture != DENSE:
+        content |= {"format_version": 2, "architecture": network.architecture}
+    write_tensors(path, content)
+
+
+def read_checkpoint(path: str | os.PathLike[str]) -> tuple[GameConfig, int, Network]:
+    """Return a checkpoint's game, hidden size and network."""
+    content = read_tensors(path)
+    try:
+        version = content.get("format_version", 1)
+        if not isinstance(version, int) or version not in (1, 2):
+            raise InputError(f"its format_version is {echo(version)}; this release reads 1 and 2.")
+        config = GameConfig(_field(content, "board_size", int), _field(content, "win_length", int))
+        hidden_size = _field(content, "hidden_size", int)
+        architecture = DENSE if version == 1 else _field(content, "architecture", str)
+        network = new_network(architecture, config, hidden_size)
+        _load_weights(network, _field(content, "state_dict", Mapping))
+    except InputError as error:
+        raise CheckpointError(f"Cannot load {path}: {error}") from error
+    return config, hidden_size, network
+
+
+def write_tensors(path: str | os.PathLike[str], content: Mapping[str, Any]) -> None:
+    buffer = io.BytesIO()  # torch would write a file's name into the file
+    torch.save(content, buffer)
+    write_atomically(path, buffer.getvalue())
+
+
+def read_tensors(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Read a dictionary of tensors and plain values. No code in the file is run."""
+    with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            content = torch.load(file, map_location="cpu", weights_only=True)
+        except Exception as error:  # a damaged file raises almost anything
+            raise CheckpointError(
+                f"Cannot load {path}: it is cut short, or is not a checkpoint of plain tensors."
+            ) from error
+    if not isinstance(content, dict):
+        raise CheckpointError(f"Cannot load {path}: it does not hold a policy's dictionary.")
+    return content
+
+
+def _field(content: Mapping[str, Any], name: str, kind: type) -> Any:
+    if not isinstance(content.get(name), kind):
+        raise InputError(f"it has no valid {name}, so it is not a policy's checkpoint.")
+    return content[name]
+
+
+def _load_weights(network: Network, weights: Mapping[str, Any]) -> None:
+    try:
+        network.load_state_dict(weights)
+    except (RuntimeError, AttributeError, TypeError) as error:
+        raise InputError("its weights do not fit its board_size and hidden_size.") from error
+    if not network.is_finite():
+        raise InputError("some of its weights are not finite numbers.")

@@ -1,0 +1,123 @@
+"""The players that the arena knows, by the names that people give them."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import tictactoe_policy
+from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, X, pick_move
+from tictactoe_game._commands import require_extra
+from tictactoe_game._errors import echo
+from tictactoe_game._sampling import check_level
+from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_search import Limits, choose_move
+
+_OPTIONS: dict[str, Mapping[str, int | None]] = {
+    "random": {},
+    "mcts": {"rollouts": 2000},
+    "search": {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH},
+}
+_MODEL_OPTIONS = {"level": FULL_STRENGTH}
+_SEARCH_DEPTH = 4
+_SPEC = re.compile(r"(?P<name>.*?)(:(?P<options>\w+=[^:/\\]*))?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """`config` is the one game that a model plays. `for_game` makes a player from a seed."""
+
+    config: GameConfig | None
+    for_game: Callable[[GameConfig, int], Player]
+
+
+def contestant(spec: str) -> Contestant:
+    """Read `NAME` or `NAME:option=number,...`."""
+    match = _SPEC.fullmatch(spec)
+    assert match  # the pattern takes any text
+    name = match["name"]
+    options = _read_options(name, match["options"])
+    if name == "random":
+        return Contestant(None, _random_player)
+    if name == "mcts":
+        require_extra("mcts", "pyspiel")
+        return Contestant(None, partial(_MctsPlayer, options["rollouts"]))
+    check_level(options["level"])
+    return _search(options) if name == "search" else _model(name, options["level"])
+
+
+def _read_options(name: str, text: str | None) -> dict[str, int]:
+    known = _OPTIONS.get(name, _MODEL_OPTIONS)
+    options = {key: value for key, value in known.items() if value is not None}
+    for item in text.split(",") if text else []:
+        key, _, value = item.partition("=")
+        if key not in known or not re.fullmatch(r"[1-9][0-9]{0,8}", value):
+            takes = f"{', '.join(known)}, each a number from 1 up" if known else "none"
+            raise InputError(f"{echo(item)} is not an option of {name}; it takes {takes}.")
+        options[key] = int(value)
+    return options
+
+
+def _random_player(_config: GameConfig, seed: int) -> Player:
+    random = Random(seed)
+    return lambda position: random.choice(position.legal_moves)
+
+
+def _search(options: dict[str, int]) -> Contestant:
+    limits = Limits(options.get("depth"), options.get("nodes"), options.get("ms"))
+    if limits == Limits():
+        limits = Limits(max_depth=_SEARCH_DEPTH)
+    return Contestant(
+        None, lambda _, seed: partial(choose_move, limits=limits, level=options["level"], seed=seed)
+    )
+
+
+def _model(name: str, level: int) -> Contestant:
+    path = bundled_models().get(name, Path(name))
+    if not path.is_file():
+        raise InputError(
+            f"{name} is not a file, a bundled model ({', '.join(bundled_models())}) "
+            f"or one of {', '.join(_OPTIONS)}."
+        )
+    # The package imports torch, which takes seconds, only when a checkpoint needs it.
+    is_onnx = path.suffix.lower() == ".onnx"
+    policy = OnnxPolicy.load(path) if is_onnx else tictactoe_policy.TicTacToePolicy.load(path)
+
+    def for_game(_config: GameConfig, seed: int) -> Player:
+        return lambda position: pick_move(position, policy.move_scores(position), level, seed)
+
+    return Contestant(policy.config, for_game)
+
+
+class _MctsPlayer:
+    """OpenSpiel's Monte Carlo tree search, with one random rollout for each simulation."""
+
+    def __init__(self, rollouts: int, config: GameConfig, seed: int) -> None:
+        import pyspiel
+
+        size = config.board_size
+        self._game = pyspiel.load_game("mnk", {"m": size, "n": size, "k": config.win_length})
+        self._evaluator = pyspiel.RandomRolloutEvaluator(1, seed)
+        self._bot = pyspiel.MCTSBot(
+            self._game,
+            self._evaluator,
+            uct_c=2.0,
+            max_simulations=rollouts,
+            max_memory_mb=1000,
+            solve=True,
+            seed=seed,
+            verbose=False,
+        )
+
+    def __call__(self, position: Position) -> int:
+        # In an unfinished game, any order of each side's marks is a legal way to get there.
+        marks = {
+            side: [cell for cell, mark in enumerate(position.cells) if mark == side]
+            for side in (X, -X)
+        }
+        state = self._game.new_initial_state()
+        for ply in range(position.mark_count):
+            state.apply_action(marks[position.first_player * (-1) ** ply].pop())
+        return int(self._bot.step(state))

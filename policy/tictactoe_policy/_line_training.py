@@ -1,0 +1,141 @@
+"""Training the line network in rounds: practise, then study the positions with most to teach."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from tictactoe_game import InputError
+from tictactoe_policy._boards import Array, all_positions, empty_boards, first_of_each
+from tictactoe_policy._checkpoint import read_tensors, write_tensors
+from tictactoe_policy._lessons import Lessons, Tutor, fast_arithmetic
+from tictactoe_policy._losses import descend, divergence, log_probabilities, wrong_move_loss
+from tictactoe_policy._muon import Muon
+from tictactoe_policy._networks import LineNetwork
+from tictactoe_policy._progress import Report
+from tictactoe_policy._sampling import Stream, random_stream, sample_mixed_positions
+from tictactoe_policy._self_play import practice_games
+from tictactoe_policy._settings import Settings, one_cycle
+from tictactoe_search import Teacher
+
+_ROUNDS = 60
+_BATCH_SIZE = 128
+_RIGHT_MOVE_WEIGHT = 2.0
+_VALUE_WEIGHT = 4.0
+
+# The teacher's estimates guide the first rounds, until the network's own values are worth more.
+_ROUNDS_OF_TRUST = 0.15
+_LEAST_TRUST = 0.03
+
+
+class LineTraining:
+    """One run. After each round its state goes to `state_file`, from which a run can resume."""
+
+    def __init__(self, network: LineNetwork, settings: Settings, state_file: Path | None) -> None:
+        self._network, self._settings, self._state_file = network, settings, state_file
+        self._teacher = Teacher(settings.config, depth=1, threat_depth=settings.search_depth)
+        self._rounds = settings.epochs or _ROUNDS
+        matrices = {weight for weight in network.rounds.parameters() if weight.dim() == 2}
+        self._optimizers = (
+            Muon([weight for weight in network.parameters() if weight in matrices], 0.02),
+            torch.optim.Adam(
+                [weight for weight in network.parameters() if weight not in matrices],
+                betas=(0.9, 0.99),
+                fused=True,
+            ),
+        )
+        self._round = self._example_count = 0
+        self._loss = 0.0
+        self._hard_boards = empty_boards(settings.config, 0)
+
+    def run(self, report: Report) -> tuple[int, float]:
+        """Return the number of examples, and the last round's loss."""
+        while self._round < self._rounds:
+            report("Training", self._round, self._rounds)
+            random = random_stream(self._settings.seed, Stream.TRAINING, self._round)
+            lessons = self._gather(random)
+            self._study(lessons, random)
+            self._round += 1
+            self._example_count += len(lessons)
+            if self._state_file:
+                write_tensors(self._state_file, self._state())
+        report("Training", self._rounds, self._rounds)
+        return self._example_count, self._loss
+
+    def resume(self) -> None:
+        """Go on from the state file, to the very result of a run that was never interrupted."""
+        if not self._state_file or not self._state_file.exists():
+            raise InputError(f"There is no run to resume: {self._state_file} does not exist.")
+        state = read_tensors(self._state_file)
+        if state.get("settings") != self._state()["settings"]:
+            raise InputError(f"{self._state_file} is from a run with other settings; repeat those.")
+        self._network.load_state_dict(state["network"])
+        for optimizer, saved in zip(self._optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
+        self._round, self._example_count, self._loss = state["progress"]
+        self._hard_boards = state["hard_boards"].numpy()
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "settings": asdict(self._settings) | {"parameters": self._network.parameter_count},
+            "network": self._network.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
+            "progress": (self._round, self._example_count, self._loss),
+            "hard_boards": torch.tensor(self._hard_boards),
+        }
+
+    def _gather(self, random: np.random.Generator) -> Lessons:
+        """Its own games, positions that those would never reach, and its earlier mistakes."""
+        config, samples = self._settings.config, self._settings.samples
+        trust = max(1 - self._round / (_ROUNDS_OF_TRUST * self._rounds), _LEAST_TRUST)
+        tutor = Tutor(self._network, self._teacher, trust)
+        if self._teacher.is_exact:
+            every = all_positions(config, up_to_symmetry=True)
+            slices = max(1, len(every) // (2 * samples))
+            unfamiliar = every[self._round % slices :: slices]
+        else:
+            unfamiliar = sample_mixed_positions(config, 1 + samples // 8, random)
+        lessons = Lessons.joined(
+            [
+                practice_games(tutor, 1 + 2 * samples // config.cell_count, random),
+                tutor.lessons(np.concatenate([unfamiliar, self._hard_boards])),
+            ]
+        )
+        # Only a solved game can be learnt to the last position. Elsewhere, mistakes that are
+        # beyond the network would pile up and crowd out all else.
+        if self._teacher.is_exact:
+            distinct = first_of_each(lessons.boards)
+            hardest = distinct[np.argsort(-lessons.wrongness[distinct], kind="stable")]
+            self._hard_boards = lessons.boards[hardest[: samples // 2]]
+        return lessons
+
+    def _study(self, lessons: Lessons, random: np.random.Generator) -> None:
+        was_played = lessons.value_weights.max(axis=1) == 1
+        priority = np.sqrt(lessons.surprise.clip(0, 1)) + 6 * np.sqrt(lessons.wrongness.clip(0, 1))
+        priority += np.where(was_played, 0.3, 0.02)
+        steps = max(1, self._settings.samples // _BATCH_SIZE)
+        batches = random.choice(len(lessons), (steps, _BATCH_SIZE), p=priority / priority.sum())
+        self._loss = 0.0
+        for step, rows in enumerate(batches):
+            progress = (self._round + step / steps) / self._rounds
+            loss = self._loss_of(lessons, rows)
+            rate = self._settings.peak_rate(0.01) * one_cycle(progress, rise=0.04)
+            descend(loss, rate, *self._optimizers)
+            self._loss += loss.item() / steps
+
+    def _loss_of(self, lessons: Lessons, rows: Array) -> torch.Tensor:
+        def batch(array: Array) -> torch.Tensor:
+            return torch.from_numpy(array[rows])
+
+        boards = batch(lessons.boards).float()
+        with fast_arithmetic():
+            scores, values = self._network.scores_and_values(boards)
+        log_chances = log_probabilities(scores, boards)
+        value_errors = batch(lessons.value_weights) * (values - batch(lessons.values)).square()
+        return (
+            divergence(log_chances, batch(lessons.target))
+            + _RIGHT_MOVE_WEIGHT * wrong_move_loss(log_chances, batch(lessons.right))
+            + _VALUE_WEIGHT * value_errors.sum(dim=1)
+        ).mean()

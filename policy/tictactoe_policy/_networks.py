@@ -1,0 +1,162 @@
+"""The two architectures. Both map `[batch, cell]` boards, in the mover's view, to logits."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from tictactoe_game import GameConfig, InputError
+from tictactoe_game._errors import echo
+from tictactoe_policy._boards import Array, cell_lines
+
+DENSE, LINES = "dense", "lines"
+
+_MAX_HIDDEN_SIZE = 65_536
+_MAX_LINE_WIDTH = 512
+_LONGEST_LINE = 8
+_LAYER_COUNT = 4
+_CELLS_PER_PASS = 1 << 14  # keeps the inner layers in the processor's cache
+
+
+class Network(nn.Module):
+    architecture: ClassVar[str]
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def is_finite(self) -> bool:
+        return all(parameter.isfinite().all() for parameter in self.parameters())
+
+    def score(self, boards: Array) -> Array:
+        """Return the logits of an array of boards, of any length."""
+        with torch.no_grad():
+            return torch.cat([self(part) for part in in_parts(boards)]).numpy()
+
+
+class PolicyNetwork(Network):
+    """Cells, one hidden layer with ReLU, cells."""
+
+    architecture = DENSE
+
+    def __init__(self, board_size: int = 3, hidden_size: int = 16) -> None:
+        super().__init__()
+        _check_hidden_size(hidden_size, _MAX_HIDDEN_SIZE)
+        cell_count = GameConfig(board_size).cell_count
+        self.layers = nn.Sequential(
+            nn.Linear(cell_count, hidden_size), nn.ReLU(), nn.Linear(hidden_size, cell_count)
+        )
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        scores: Tensor = self.layers(inputs)
+        return scores
+
+
+class LineNetwork(Network):
+    """Embeds what each winning line lacks, then passes messages between lines and cells.
+
+    It is symmetric by construction, and its weights fit any game, so one game can start from
+    another's. Inside, tensors are `[line or cell, batch, width]`: each message is then a single
+    matrix product.
+    """
+
+    architecture = LINES
+
+    line_cells: Tensor
+    line_states: Tensor
+
+    def __init__(self, config: GameConfig, hidden_size: int = 32) -> None:
+        super().__init__()
+        _check_hidden_size(hidden_size, _MAX_LINE_WIDTH)
+        self._win_length = config.win_length
+        line_cells = torch.from_numpy(cell_lines(config).T.copy())
+        self.register_buffer("line_cells", line_cells, persistent=False)
+        self.register_buffer("line_states", _line_states(config.win_length), persistent=False)
+        self.embedding = nn.Parameter(torch.randn(2 * _LONGEST_LINE, hidden_size))
+        self.rounds = nn.ModuleList(_Round(hidden_size) for _ in range(_LAYER_COUNT))
+        self.policy_head = nn.Linear(hidden_size, 1)
+        self.value_head = nn.Linear(hidden_size, 1)
+        for weight in (*self.policy_head.parameters(), *self.value_head.parameters()):
+            nn.init.normal_(weight, std=0.01)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self._read(self.policy_head, self._cell_features(inputs))
+
+    def scores_and_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Also return each move's expected result, from -1 to 1, which only training uses."""
+        cells = self._cell_features(inputs)
+        with torch.autocast("cpu", enabled=False):
+            cells = cells.float()
+            return self._read(self.policy_head, cells), (self._read(self.value_head, cells) / 8).tanh()
+
+    def _cell_features(self, inputs: Tensor) -> Tensor:
+        marks = inputs.T.contiguous()
+        own, other = marks.relu(), (-marks).relu()
+        empty = (1 - own - other).unsqueeze(2)
+        with torch.autocast("cpu", enabled=False):
+            counts = self.line_cells @ (own * (self._win_length + 1) + other)
+        lines = nn.functional.embedding(counts.long(), self.line_states @ self.embedding)
+        empty = empty.to(lines.dtype)
+
+        # Scaled, so that sums over a line and over a cell's lines stay near 1 in any game.
+        gather = (self.line_cells / 2).to(lines.dtype)
+        scatter = (self.line_cells.T / 4).to(lines.dtype)
+        cells = _pass(scatter, lines).relu() * empty
+        for message_round in self.rounds:
+            lines, cells = message_round(lines, cells, empty, gather, scatter)
+        return cells
+
+    @staticmethod
+    def _read(head: nn.Linear, cells: Tensor) -> Tensor:
+        scores: Tensor = head(cells).squeeze(2)
+        return scores.T.contiguous()
+
+
+class _Round(nn.Module):
+    """Cells tell their lines, lines tell their cells, and every cell hears of the best cell."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.to_lines = nn.Linear(width, width, bias=False)
+        self.from_lines = nn.Linear(width, width, bias=False)
+        self.from_board = nn.Linear(width, width)
+        self.update = nn.Linear(width, width, bias=False)
+        nn.init.normal_(self.update.weight, std=0.3 / width**0.5)
+
+    def forward(
+        self, lines: Tensor, cells: Tensor, empty: Tensor, gather: Tensor, scatter: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        lines = (lines + _pass(gather, self.to_lines(cells))).relu_()
+        heard = self.from_lines(_pass(scatter, lines)) + self.from_board(cells.amax(dim=0))
+        return lines, cells + self.update((cells + heard).relu_()) * empty
+
+
+def new_network(architecture: str, config: GameConfig, hidden_size: int) -> Network:
+    if architecture == DENSE:
+        return PolicyNetwork(config.board_size, hidden_size)
+    if architecture == LINES:
+        return LineNetwork(config, hidden_size)
+    raise InputError(f"architecture must be {DENSE} or {LINES}, not {echo(architecture)}.")
+
+
+def in_parts(boards: Array) -> tuple[Tensor, ...]:
+    return torch.tensor(boards, dtype=torch.float32).split(_CELLS_PER_PASS // boards.shape[1])
+
+
+def _pass(links: Tensor, features: Tensor) -> Tensor:
+    return (links @ features.flatten(1)).reshape(len(links), -1, features.shape[2])
+
+
+def _line_states(win_length: int) -> Tensor:
+    """`[pair of counts, feature]`: for each side that can still fill a line, how much it lacks."""
+    states = torch.zeros(win_length + 1, win_length + 1, 2 * _LONGEST_LINE)
+    for marks in range(win_length):
+        missing = win_length - marks
+        states[marks, 0, missing - 1] = 0.5 ** (missing / 2 - 1)
+        states[0, marks, _LONGEST_LINE + missing - 1] = 0.5 ** (missing / 2 - 1)
+    return states.flatten(0, 1)
+
+
+def _check_hidden_size(hidden_size: int, most: int) -> None:
+    if not 1 <= hidden_size <= most:
+        raise InputError(f"hidden_size must be from 1 to {most:,}, not {echo(hidden_size)}.")

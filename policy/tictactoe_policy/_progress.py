@@ -1,0 +1,40 @@
+"""How long work reports its progress. The library is silent unless it is given a reporter."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress, TaskID
+
+Report = Callable[[str, int, int], None]
+"""Called with a stage's name, how much of it is done, and its total."""
+
+
+def silent(_stage: str, _done: int, _total: int) -> None:
+    """Report nothing."""
+
+
+@contextmanager
+def progress_bars() -> Iterator[Report]:
+    """Draw a bar for each stage on standard error; in a log, print a line for each tenth."""
+    console = Console(stderr=True)
+    bars: dict[str, TaskID] = {}
+    tenths: dict[str, int] = {}
+
+    def log(stage: str, done: int, total: int) -> None:
+        if tenths.get(stage) != (tenth := 10 * done // total):
+            tenths[stage] = tenth
+            console.print(f"{stage}: {done:,} of {total:,}", markup=False)
+
+    if not console.is_terminal:
+        yield log
+        return
+
+    with Progress(console=console, transient=True, redirect_stdout=False) as progress:
+
+        def draw(stage: str, done: int, total: int) -> None:
+            if stage not in bars:
+                bars[stage] = progress.add_task(stage)
+            progress.update(bars[stage], completed=done, total=total)
+
+        yield draw

@@ -1,0 +1,149 @@
+"""Measuring a policy against the teacher of its game."""
+
+from dataclasses import asdict, dataclass
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from tictactoe_game import InputError, O, Player, Position, Tally, X, play_game
+from tictactoe_policy._boards import (
+    Array,
+    all_positions,
+    best_legal,
+    required_blocks,
+    winning_moves,
+)
+from tictactoe_policy._own_play import OwnPlay
+from tictactoe_policy._policy import TicTacToePolicy
+from tictactoe_policy._progress import Report, silent
+from tictactoe_policy._sampling import Stream, random_stream, right_moves, sample_mixed_positions
+from tictactoe_policy._settings import check_samples
+from tictactoe_search import Teacher
+
+__all__ = ["EvaluationReport", "evaluate_policy"]
+
+
+@dataclass(frozen=True)
+class EvaluationReport:
+    """Rates run from 0 to 1, and are 1 where no position called for the skill.
+
+    `losing_lines` counts the sequences of replies that beat the policy, as X or O, of all there
+    are. It is `None` beyond 4x4.
+    """
+
+    board_size: int
+    positions_evaluated: int
+    agreement_metric: str
+    move_agreement: float
+    illegal_move_rate: float
+    immediate_win_accuracy: float
+    required_block_accuracy: float
+    parameter_count: int
+    games_vs_random_as_x: dict[str, int]
+    games_vs_random_as_o: dict[str, int]
+    games_vs_teacher_as_x: dict[str, int]
+    games_vs_teacher_as_o: dict[str, int]
+    opponent: str
+    seed: int
+    exhaustive: bool
+    win_length: int
+    teacher: str
+    immediate_win_positions: int
+    required_block_positions: int
+    losing_lines: int | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def evaluate_policy(
+    policy: TicTacToePolicy,
+    samples: int = 1000,
+    search_depth: int = 3,
+    games: int = 20,
+    seed: int = 42,
+    *,
+    progress: Report = silent,
+) -> EvaluationReport:
+    """Judge a policy on every position of 3x3, or on `samples` fresh ones, and in `games` games.
+
+    Up to 4x4 a move agrees if it keeps the game's value. Beyond, it agrees if a search of
+    `search_depth` scores it best, which proves nothing about perfect play.
+    """
+    check_samples(samples)
+    if games < 0:
+        raise InputError(f"games must be 0 or more, not {games}.")
+    config = policy.config
+    teacher = Teacher(config, search_depth)
+    exhaustive = config.board_size == 3
+    if exhaustive:
+        boards = all_positions(config)
+    else:
+        boards = sample_mixed_positions(config, samples, random_stream(seed, Stream.EVALUATION))
+
+    def choose(boards: Array) -> Array:
+        return best_legal(boards, policy.network.score(boards))
+
+    chosen = np.arange(len(boards)), choose(boards)
+    wins, blocks = winning_moves(config, boards), required_blocks(config, boards)
+    matches = _Matches(policy, teacher, games, seed, progress)
+    return EvaluationReport(
+        board_size=config.board_size,
+        positions_evaluated=len(boards),
+        agreement_metric="optimal-move accuracy" if teacher.is_exact else "teacher-move agreement",
+        move_agreement=_accuracy(right_moves(teacher, boards, progress), chosen),
+        illegal_move_rate=float(np.mean(boards[chosen] != 0)),
+        immediate_win_accuracy=_accuracy(wins, chosen),
+        required_block_accuracy=_accuracy(blocks, chosen),
+        parameter_count=policy.parameter_count,
+        games_vs_random_as_x=matches.tally(X, matches.random_move),
+        games_vs_random_as_o=matches.tally(O, matches.random_move),
+        games_vs_teacher_as_x=matches.tally(X, matches.teacher_move),
+        games_vs_teacher_as_o=matches.tally(O, matches.teacher_move),
+        opponent="perfect minimax" if teacher.is_exact else "bounded-search teacher",
+        seed=seed,
+        exhaustive=exhaustive,
+        win_length=config.win_length,
+        teacher=teacher.name,
+        immediate_win_positions=int(wins.any(axis=1).sum()),
+        required_block_positions=int(blocks.any(axis=1).sum()),
+        losing_lines=(
+            sum(OwnPlay(config, choose, moves_first).losses for moves_first in (True, False))
+            if teacher.is_exact
+            else None
+        ),
+    )
+
+
+def _accuracy(right: Array, chosen: tuple[Array, Array]) -> float:
+    applies = right.any(axis=1)
+    return float(right[chosen][applies].mean()) if applies.any() else 1.0
+
+
+class _Matches:
+    """Games from the empty board. The teacher varies them by choosing among its equal moves."""
+
+    def __init__(
+        self, policy: TicTacToePolicy, teacher: Teacher, games: int, seed: int, progress: Report
+    ) -> None:
+        self._policy, self._teacher, self._games, self._progress = policy, teacher, games, progress
+        self._random = Random(random_stream(seed, Stream.MATCHES).bytes(8))
+        self._played = 0
+
+    def random_move(self, position: Position) -> int:
+        return self._random.choice(position.legal_moves)
+
+    def teacher_move(self, position: Position) -> int:
+        (best,) = self._teacher.best_moves(np.array([position.movers_view]))
+        return self._random.choice([move for move in position.legal_moves if best[move]])
+
+    def tally(self, side: int, opponent: Player) -> dict[str, int]:
+        players = {side: self._policy.choose_move, -side: opponent}
+        start = Position.empty(self._policy.config)
+        results = []
+        for _ in range(self._games):
+            results.append(side * play_game(start, players[X], players[O]).winner)
+            self._played += 1
+            self._progress("Playing", self._played, 4 * self._games)
+        return asdict(Tally.of(results))
