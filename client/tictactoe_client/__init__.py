@@ -1,0 +1,30 @@
+"""A thin client for the move service. Responses are the contract's own typed messages."""
+
+from tictactoe_api.v1.move_service_pb2 import Limits, Position
+from tictactoe_client._client import AsyncClient, Client
+from tictactoe_client._errors import (
+    AuthenticationError,
+    BadInputError,
+    DeadlineExceededError,
+    ModelNotFoundError,
+    OverloadedError,
+    TicTacToeError,
+    UnavailableError,
+)
+from tictactoe_client._policy import AsyncRemotePolicy, RemotePolicy
+
+__all__ = [
+    "AsyncClient",
+    "AsyncRemotePolicy",
+    "AuthenticationError",
+    "BadInputError",
+    "Client",
+    "DeadlineExceededError",
+    "Limits",
+    "ModelNotFoundError",
+    "OverloadedError",
+    "Position",
+    "RemotePolicy",
+    "TicTacToeError",
+    "UnavailableError",
+]

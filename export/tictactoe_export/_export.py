@@ -37,6 +37,8 @@ def export_policy(policy: "TicTacToePolicy", output: _Path) -> "OnnxPolicy":
     content = to_onnx(policy)
     exported = OnnxPolicy(content, Path(output).stem)
     if difference := first_difference(policy, exported):
-        raise ExportError(f"onnxruntime does not match torch, so nothing was written: {difference}.")
+        raise ExportError(
+            f"onnxruntime does not match torch, so nothing was written: {difference}."
+        )
     write_atomically(output, content)
     return exported

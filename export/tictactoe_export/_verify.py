@@ -27,7 +27,9 @@ def first_difference(policy: TicTacToePolicy, exported: OnnxPolicy) -> str | Non
         scores = np.concatenate([exported.batch_move_scores(batch).values for batch in batches])
         error = np.abs(scores[is_legal] - expected[is_legal]).max()
         if not error <= _TOLERANCE:
-            return f"in batches of {size}, scores differ by {error:.2g}, and {_TOLERANCE} is allowed"
+            return (
+                f"in batches of {size}, scores differ by {error:.2g}, and {_TOLERANCE} is allowed"
+            )
         if _worst_regret(expected, scores.argmax(axis=1)) > _TOLERANCE:
             return f"in batches of {size}, it chooses another move"
     return None

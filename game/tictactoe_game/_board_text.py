@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tictactoe_game._config import BOARD_SIZES, board_size_of
 from tictactoe_game._errors import BoardSizeError, CellValueError, LimitExceededError, echo
@@ -11,13 +12,14 @@ from tictactoe_game._position import EMPTY, O, X
 MAX_BOARD_TEXT = 4096
 
 _SYMBOLS = {
-    **dict.fromkeys("x×✕✖✗❌", X),
-    **dict.fromkeys("o○◯⭕", O),
-    **dict.fromkeys([*".-_+*·b□⬜⬛", "", "null", "none"], EMPTY),
+    **dict.fromkeys("x×✕✖✗❌", "X"),
+    **dict.fromkeys("o○◯⭕", "O"),
+    **dict.fromkeys([*".-_+*·b□⬜⬛", "", "null", "none"], "."),
 }
-_NUMBERS = {1.0: X, -1.0: O, 2.0: O, 0.0: EMPTY}
+_NUMBERS = {1.0: "1", -1.0: "-1", 2.0: "2", 0.0: "0"}
+_CELLS = {"X": X, "O": O, ".": EMPTY, "1": X, "-1": O, "2": O, "0": EMPTY}
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
-_CELL_COUNTS = {size * size for size in BOARD_SIZES}
+CELL_COUNTS = {size * size for size in BOARD_SIZES}
 
 # What editors and chat programs put in place of the plain characters.
 _PLAIN = str.maketrans(
@@ -40,7 +42,7 @@ def parse_board(text: str) -> tuple[int, ...]:
     if len(text) > MAX_BOARD_TEXT:
         raise LimitExceededError(f"A board's text may have at most {MAX_BOARD_TEXT} characters.")
     text = "\n".join(text.translate(_PLAIN).splitlines()).strip("\n")
-    if not text.strip() and len(text) not in _CELL_COUNTS:
+    if not text.strip() and len(text) not in CELL_COUNTS:
         raise BoardSizeError("No board was given; write one such as XO./.X./O..")
     rows = _split_rows(text)
     cells = read_cells([token for row in rows for token in row])
@@ -57,26 +59,27 @@ def format_board(cells: Sequence[int]) -> str:
 
 def read_cells(tokens: Sequence[str]) -> tuple[int, ...]:
     """Read one token for each cell. The tokens must agree on how they write O and empty."""
-    cells = []
-    letters = False
-    numbers = set()
-    for index, token in enumerate(tokens):
-        plain = token.translate(_PLAIN).strip().strip('"').strip().lower()
-        if plain in _SYMBOLS:
-            cells.append(_SYMBOLS[plain])
-            letters = letters or cells[-1] != EMPTY
-        elif _NUMBER.fullmatch(plain) and float(plain) in _NUMBERS:
-            cells.append(_NUMBERS[float(plain)])
-            numbers.add(float(plain))
-        else:
-            raise CellValueError(
-                f"Cell {index} holds {echo(token.strip())}; write X, O or . (or 1, -1 or 0)."
-            )
-    if letters and 0 in numbers:
+    readings = list(map(_read_token, tokens))
+    if None in readings:
+        index = readings.index(None)
+        raise CellValueError(
+            f"Cell {index} holds {echo(tokens[index].strip())}; write X, O or . (or 1, -1 or 0)."
+        )
+    spellings = set(readings)
+    if "0" in spellings and spellings & {"X", "O"}:
         raise CellValueError("A zero among letters may mean O or empty; write O or . in its place.")
-    if numbers >= {-1, 2}:
+    if spellings >= {"-1", "2"}:
         raise CellValueError("The board has both -1 and 2, and each stands for O; use only one.")
-    return tuple(cells)
+    return tuple([_CELLS[reading] for reading in readings if reading])
+
+
+@lru_cache(maxsize=256)
+def _read_token(token: str) -> str | None:
+    """Return the token's plain spelling: a key of `_CELLS`."""
+    plain = token.translate(_PLAIN).strip().strip('"').strip().lower()
+    if _NUMBER.fullmatch(plain):
+        return _NUMBERS.get(float(plain))
+    return _SYMBOLS.get(plain)
 
 
 def _split_rows(text: str) -> list[list[str]]:
@@ -100,7 +103,7 @@ def _split_list(text: str) -> list[list[str]]:
     for row in _NESTED_ROW_BREAK.split(text):
         items = row.strip("[]() \t\n").removesuffix(",")
         rows.append(items.split(",") if "," in items else re.findall(r'"[^"]*"|\S+', items))
-    if len(rows) == 1 and len(rows[0]) not in _CELL_COUNTS:
+    if len(rows) == 1 and len(rows[0]) not in CELL_COUNTS:
         strings = [item.strip().strip('"') for item in rows[0]]
         if all(len(string) >= BOARD_SIZES[0] for string in strings):
             return _split_unseparated(strings)
@@ -128,7 +131,7 @@ def _split_unseparated(lines: list[str]) -> list[list[str]]:
     """Split rows whose cells are single characters, or stand between spaces."""
     words = [line.split() for line in lines if line.strip()]
     spaced_cells = [list(line) for line in lines if line]
-    only_marks = all(_SYMBOLS.get(char.lower()) or char == " " for line in lines for char in line)
+    only_marks = all(char == " " or _read_token(char) in ("X", "O") for char in "".join(lines))
     if only_marks and not _is_square(words):
         if _is_square(spaced_cells):
             return spaced_cells
@@ -146,7 +149,7 @@ def _characters(word: str) -> list[str]:
 def _is_square(rows: list[list[str]]) -> bool:
     count = sum(map(len, rows))
     size = math.isqrt(count)
-    if count not in _CELL_COUNTS:
+    if count not in CELL_COUNTS:
         return False
     return len(rows) in (1, count) or all(len(row) == size for row in rows)
 

@@ -32,12 +32,16 @@ def rank_moves(position: Position, scores: Sequence[float]) -> list[int]:
 
 def softmax(scores: Sequence[float], temperature: float = 1.0) -> list[float]:
     """Turn logits into probabilities; -inf gets 0."""
-    if not 0 < temperature < math.inf:
-        raise InputError(f"temperature must be a finite number above 0, not {temperature}.")
+    check_temperature(temperature)
     top = max(scores)
     weights = [math.exp((score - top) / temperature) for score in scores]
     total = sum(weights)
     return [weight / total for weight in weights]
+
+
+def check_temperature(temperature: float) -> None:
+    if not 0 < temperature < math.inf:
+        raise InputError(f"temperature must be a finite number above 0, not {temperature}.")
 
 
 def check_level(level: int) -> None:

@@ -110,7 +110,7 @@ def _fit_sample(
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     equal_shares = right / right.sum(dim=1, keepdim=True)
     for epoch in range(epochs):
-        batches = torch.randperm(len(inputs)).split(_BATCH_SIZE)
+        batches = torch.split(torch.randperm(len(inputs)), _BATCH_SIZE)
         for index, rows in enumerate(batches):
             log_chances = log_probabilities(network(inputs[rows]), inputs[rows])
             losses = wrong_move_loss(log_chances, right[rows])

@@ -13,15 +13,17 @@ from typing import Self
 import numpy as np
 import torch
 
-from tictactoe_policy._boards import Array, winning_moves
+from tictactoe_policy._boards import Array, required_blocks, winning_moves
 from tictactoe_policy._losses import divergence, log_probabilities, wrong_move_loss
 from tictactoe_policy._networks import LineNetwork, in_parts
-from tictactoe_policy._sampling import best_outcomes, narrowed, with_blocks_first
+from tictactoe_policy._sampling import best_outcomes, narrowed
 from tictactoe_search import Teacher
 
 # In units of game result: how much the target values variety, and staying near the last policy.
 _ENTROPY_WEIGHT = 0.025
 _INERTIA = 0.08
+
+_URGENCY = 4  # of a win or block in one, against a deeper proof
 
 # Of the teacher's word on one move's value, against 1 for the result of a move that was played.
 _TEACHER_VALUE_WEIGHT = 0.05
@@ -29,7 +31,7 @@ _TEACHER_VALUE_WEIGHT = 0.05
 
 @dataclass
 class Lessons:
-    """Arrays of `[position, cell]`, but for the last three, which are of `[position]`."""
+    """Arrays of `[position, cell]`, but for the last four, which are of `[position]`."""
 
     boards: Array
     right: Array
@@ -37,6 +39,7 @@ class Lessons:
     values: Array
     value_weights: Array
     expected: Array  # the result to be expected for the mover, if it follows the target
+    urgency: Array  # how much a wrong move matters
     wrongness: Array
     surprise: Array
 
@@ -62,8 +65,8 @@ class Tutor:
         teacher_values = self.teacher.move_values(boards)
         scores = self.teacher.scores(teacher_values)
         is_proven = np.abs(scores) == 1
-        right = narrowed(best_outcomes(boards, scores), winning_moves(config, boards))
-        right = with_blocks_first(config, boards, right)
+        urgent = winning_moves(config, boards) | required_blocks(config, boards)
+        right = narrowed(best_outcomes(boards, scores), urgent)
 
         log_chances, learnt = self._predict(boards)
         values = np.where(is_proven, scores, self.trust * scores + (1 - self.trust) * learnt)
@@ -80,14 +83,17 @@ class Tutor:
             values=scores,
             value_weights=weights.astype(np.float32),
             expected=(target.numpy() * values).sum(axis=1),
+            urgency=np.where(urgent.any(axis=1), _URGENCY, 1).astype(np.float32),
             wrongness=wrong_move_loss(log_chances, torch.tensor(right)).numpy(),
             surprise=divergence(log_chances, target).numpy(),
         )
 
     def _predict(self, boards: Array) -> tuple[torch.Tensor, Array]:
+        # bfloat16 products are compiled anew for each shape, so keep to a few batch sizes.
+        padded = np.pad(boards, ((0, -len(boards) % 16), (0, 0)))
         with torch.no_grad(), fast_arithmetic():
-            parts = [self.network.scores_and_values(part) for part in in_parts(boards)]
-        scores, values = (torch.cat(outputs) for outputs in zip(*parts, strict=True))
+            parts = [self.network.scores_and_values(part) for part in in_parts(padded)]
+        scores, values = (torch.cat(each)[: len(boards)] for each in zip(*parts, strict=True))
         return log_probabilities(scores, torch.tensor(boards)), values.numpy()
 
 

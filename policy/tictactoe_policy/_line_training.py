@@ -26,7 +26,7 @@ _RIGHT_MOVE_WEIGHT = 2.0
 _VALUE_WEIGHT = 4.0
 
 # The teacher's estimates guide the first rounds, until the network's own values are worth more.
-_ROUNDS_OF_TRUST = 0.15
+_MOST_ROUNDS_OF_TRUST = 10
 _LEAST_TRUST = 0.03
 
 
@@ -89,7 +89,8 @@ class LineTraining:
     def _gather(self, random: np.random.Generator) -> Lessons:
         """Its own games, positions that those would never reach, and its earlier mistakes."""
         config, samples = self._settings.config, self._settings.samples
-        trust = max(1 - self._round / (_ROUNDS_OF_TRUST * self._rounds), _LEAST_TRUST)
+        rounds_of_trust = min(self._rounds / 4, _MOST_ROUNDS_OF_TRUST)
+        trust = max(1 - self._round / rounds_of_trust, _LEAST_TRUST)
         tutor = Tutor(self._network, self._teacher, trust)
         if self._teacher.is_exact:
             every = all_positions(config, up_to_symmetry=True)
@@ -113,7 +114,8 @@ class LineTraining:
 
     def _study(self, lessons: Lessons, random: np.random.Generator) -> None:
         was_played = lessons.value_weights.max(axis=1) == 1
-        priority = np.sqrt(lessons.surprise.clip(0, 1)) + 6 * np.sqrt(lessons.wrongness.clip(0, 1))
+        wrongness = lessons.urgency * np.sqrt(lessons.wrongness.clip(0, 1))
+        priority = np.sqrt(lessons.surprise.clip(0, 1)) + 6 * wrongness
         priority += np.where(was_played, 0.3, 0.02)
         steps = max(1, self._settings.samples // _BATCH_SIZE)
         batches = random.choice(len(lessons), (steps, _BATCH_SIZE), p=priority / priority.sum())
@@ -133,9 +135,10 @@ class LineTraining:
         with fast_arithmetic():
             scores, values = self._network.scores_and_values(boards)
         log_chances = log_probabilities(scores, boards)
+        wrongness = batch(lessons.urgency) * wrong_move_loss(log_chances, batch(lessons.right))
         value_errors = batch(lessons.value_weights) * (values - batch(lessons.values)).square()
         return (
             divergence(log_chances, batch(lessons.target))
-            + _RIGHT_MOVE_WEIGHT * wrong_move_loss(log_chances, batch(lessons.right))
+            + _RIGHT_MOVE_WEIGHT * wrongness
             + _VALUE_WEIGHT * value_errors.sum(dim=1)
         ).mean()

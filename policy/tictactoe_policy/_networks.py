@@ -15,7 +15,7 @@ _MAX_HIDDEN_SIZE = 65_536
 _MAX_LINE_WIDTH = 512
 _LONGEST_LINE = 8
 _LAYER_COUNT = 4
-_CELLS_PER_PASS = 1 << 14  # keeps the inner layers in the processor's cache
+_BOARDS_PER_PASS = 256  # keeps the inner layers in the processor's cache
 
 
 class Network(nn.Module):
@@ -73,6 +73,9 @@ class LineNetwork(Network):
         self.register_buffer("line_cells", line_cells, persistent=False)
         self.register_buffer("line_states", _line_states(config.win_length), persistent=False)
         self.embedding = nn.Parameter(torch.randn(2 * _LONGEST_LINE, hidden_size))
+        # A learnt path from each line straight to its cells' scores. On a crowded board, the
+        # rounds alone now and then drown out a plain win or block.
+        self.line_worth = nn.Parameter(torch.zeros(2 * _LONGEST_LINE, 1))
         self.rounds = nn.ModuleList(_Round(hidden_size) for _ in range(_LAYER_COUNT))
         self.policy_head = nn.Linear(hidden_size, 1)
         self.value_head = nn.Linear(hidden_size, 1)
@@ -80,23 +83,22 @@ class LineNetwork(Network):
             nn.init.normal_(weight, std=0.01)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self._read(self.policy_head, self._cell_features(inputs))
+        return self._scores_and_features(inputs)[0]
 
     def scores_and_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Also return each move's expected result, from -1 to 1, which only training uses."""
-        cells = self._cell_features(inputs)
+        scores, cells = self._scores_and_features(inputs)
         with torch.autocast("cpu", enabled=False):
-            cells = cells.float()
-            return self._read(self.policy_head, cells), (self._read(self.value_head, cells) / 8).tanh()
+            return scores, (self.value_head(cells).squeeze(2) / 8).tanh().T.contiguous()
 
-    def _cell_features(self, inputs: Tensor) -> Tensor:
+    def _scores_and_features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         marks = inputs.T.contiguous()
         own, other = marks.relu(), (-marks).relu()
-        empty = (1 - own - other).unsqueeze(2)
         with torch.autocast("cpu", enabled=False):
-            counts = self.line_cells @ (own * (self._win_length + 1) + other)
-        lines = nn.functional.embedding(counts.long(), self.line_states @ self.embedding)
-        empty = empty.to(lines.dtype)
+            states = (self.line_cells @ (own * (self._win_length + 1) + other)).long()
+            worth = nn.functional.embedding(states, self.line_states @ self.line_worth)
+        lines = nn.functional.embedding(states, self.line_states @ self.embedding)
+        empty = (1 - own - other).unsqueeze(2).to(lines.dtype)
 
         # Scaled, so that sums over a line and over a cell's lines stay near 1 in any game.
         gather = (self.line_cells / 2).to(lines.dtype)
@@ -104,12 +106,11 @@ class LineNetwork(Network):
         cells = _pass(scatter, lines).relu() * empty
         for message_round in self.rounds:
             lines, cells = message_round(lines, cells, empty, gather, scatter)
-        return cells
 
-    @staticmethod
-    def _read(head: nn.Linear, cells: Tensor) -> Tensor:
-        scores: Tensor = head(cells).squeeze(2)
-        return scores.T.contiguous()
+        with torch.autocast("cpu", enabled=False):
+            cells = cells.float()
+            scores = self.policy_head(cells) + _pass(self.line_cells.T, worth)
+        return scores.squeeze(2).T.contiguous(), cells
 
 
 class _Round(nn.Module):
@@ -140,7 +141,7 @@ def new_network(architecture: str, config: GameConfig, hidden_size: int) -> Netw
 
 
 def in_parts(boards: Array) -> tuple[Tensor, ...]:
-    return torch.tensor(boards, dtype=torch.float32).split(_CELLS_PER_PASS // boards.shape[1])
+    return torch.split(torch.tensor(boards, dtype=torch.float32), _BOARDS_PER_PASS)
 
 
 def _pass(links: Tensor, features: Tensor) -> Tensor:

@@ -36,7 +36,7 @@ def sweep(
     for size in hidden_sizes:
         PolicyNetwork(config.board_size, size)  # refuse a bad size before the long work
 
-    reports = {}
+    reports: dict[int, EvaluationReport] = {}
     for size in sorted(set(hidden_sizes)):
         progress("Sizes", len(reports), len(set(hidden_sizes)))
         policy = train_policy(config, size, progress=progress, **training).policy

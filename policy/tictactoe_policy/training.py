@@ -61,7 +61,7 @@ def train_policy(
         raise InputError(f"Only a run of the {LINES} architecture, with an output, can resume.")
     state_file = None if output is None or architecture != LINES else Path(f"{output}.resume")
 
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():  # type: ignore[no-untyped-call]
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(seed % 2**64)
         policy = TicTacToePolicy(config, hidden_size, architecture=architecture)
         if start_from is not None:

@@ -3,6 +3,7 @@
 from tictactoe_search._analysis import Analysis, MoveAnalysis, Outcome, analyze, choose_move
 from tictactoe_search._census import Census, GameCounts, count_games, count_games_by_move
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._review import Review, Verdict, review_game
 from tictactoe_search._teacher import Teacher
 from tictactoe_search._warm_up import warm_up
 
@@ -13,12 +14,15 @@ __all__ = [
     "Limits",
     "MoveAnalysis",
     "Outcome",
+    "Review",
     "StopFlag",
     "StoppedError",
     "Teacher",
+    "Verdict",
     "analyze",
     "choose_move",
     "count_games",
     "count_games_by_move",
+    "review_game",
     "warm_up",
 ]

@@ -5,6 +5,7 @@ proof, and a search of depth d finds every forced ending of at most d + 2 plies.
 """
 
 from tictactoe_search._compile import Array, Record, count_bits, kernel, lowest_cell
+from tictactoe_search._limits import is_stopped
 from tictactoe_search._lines import measure_gains, survey, winning_cells
 from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, holds, look_up, remember
 from tictactoe_search._values import INFINITY, WIN
@@ -12,11 +13,11 @@ from tictactoe_search._values import INFINITY, WIN
 
 @kernel
 def must_stop(work: Record, stop: Array) -> bool:
-    return bool(work.nodes >= work.max_nodes or work.out_of_time or stop[0] != 0)
+    return bool(work.nodes >= work.max_nodes or is_stopped(stop))
 
 
 @kernel
-def negamax(
+def negamax(  # noqa: C901 (numba cannot compile two functions that call each other)
     work: Record, table: Array, stop: Array, own: int, other: int, depth: int, alpha: int, beta: int
 ) -> int:
     """The value, for the player to move, of a position in which nobody has a line.

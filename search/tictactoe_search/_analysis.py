@@ -11,11 +11,12 @@ from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import sides
 from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE
 from tictactoe_search._exact import solve_moves
-from tictactoe_search._limits import Limits, StopFlag
+from tictactoe_search._limits import Limits, StopFlag, StoppedError
 from tictactoe_search._small_board import is_solved
 from tictactoe_search._values import PROVEN, WIN, as_scores
 
 DEFAULT_LIMITS = Limits(max_time_ms=1000)
+_LAST_RESORT = Limits(max_nodes=10_000)  # a few milliseconds
 
 
 class Outcome(Enum):
@@ -57,7 +58,6 @@ class _ExactSearch:
     """The solver, with the interface of `BoundedSearch`."""
 
     def __init__(self, position: Position, stop: StopFlag) -> None:
-        self._stop = stop
         own, other = (np.array([marks]) for marks in sides(position))
         values, self.nodes = solve_moves(position.config, own, other, stop)
         self.values: list[int] = values[0].tolist()
@@ -70,7 +70,7 @@ class _ExactSearch:
         return self.values[move] != 0
 
     def expected_move(self, position: Position) -> int | None:
-        return rank_moves(position, _ExactSearch(position, self._stop).values)[0]
+        return rank_moves(position, _ExactSearch(position, StopFlag()).values)[0]
 
 
 _Search = _ExactSearch | BoundedSearch
@@ -79,10 +79,7 @@ _Search = _ExactSearch | BoundedSearch
 def analyze(
     position: Position, limits: Limits = DEFAULT_LIMITS, stop: StopFlag | None = None
 ) -> Analysis:
-    """Judge every move of an unfinished position.
-
-    When stopped, a bounded search returns what it has, and the solver raises `StoppedError`.
-    """
+    """Judge every move of an unfinished position. When stopped, return what is known."""
     return summarize(position, _search(position, limits, stop, EVERY_MOVE))
 
 
@@ -120,9 +117,14 @@ def summarize(position: Position, search: _Search) -> Analysis:
 
 def _search(position: Position, limits: Limits, stop: StopFlag | None, margin: int) -> _Search:
     position.require_in_progress()
-    if is_solved(position.config):
-        return _ExactSearch(position, stop or StopFlag())
-    return BoundedSearch(position, limits, stop or StopFlag(), margin)
+    stop = stop or StopFlag()
+    if not is_solved(position.config):
+        return BoundedSearch(position, limits, stop, margin)
+    try:
+        with stop._also_after(limits.deadline_ms if position.config.board_size > 3 else None):
+            return _ExactSearch(position, stop)
+    except StoppedError:
+        return BoundedSearch(position, _LAST_RESORT, stop, margin)
 
 
 def _preferences(position: Position, search: _Search) -> list[float]:

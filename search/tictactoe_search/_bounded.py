@@ -1,7 +1,5 @@
 """One bounded search of one position, from its limits to its findings."""
 
-import threading
-
 from tictactoe_game import Position
 from tictactoe_search._compile import Array, sides
 from tictactoe_search._deepening import deepen, expected_move, has_exact_distance
@@ -35,15 +33,9 @@ class BoundedSearch:
         self._table = new_table(max_depth) if table is None else table
         work.max_nodes = min(limits.max_nodes or work.max_nodes, work.max_nodes)
 
-        alarm = None
-        if limits.max_time_ms:
-            alarm = threading.Timer(limits.max_time_ms / 1000, setattr, (work, "out_of_time", True))
-            alarm.start()
-        try:
+        time_limits = filter(None, (limits.max_time_ms, limits.deadline_ms))
+        with stop._also_after(min(time_limits, default=None)):
             self.depth = deepen(work, self._table, stop._cell, *sides(position), max_depth, margin)
-        finally:
-            if alarm:
-                alarm.cancel()
         self.nodes = min(int(work.nodes), int(work.max_nodes))
         self.values: list[int] = work.values[: position.config.cell_count].tolist()
 

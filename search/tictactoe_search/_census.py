@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tictactoe_game import LimitExceededError, Position, X
+from tictactoe_game import GameConfig, LimitExceededError, Position, X
 from tictactoe_search._compile import Array, Record, count_bits, kernel, sides
-from tictactoe_search._limits import StopFlag
+from tictactoe_search._limits import StopFlag, is_stopped
 from tictactoe_search._small_board import class_number, is_solved, position_number, small_board
 
 # One node stands for a position and its symmetric twins. Its counts are for the player to move.
@@ -67,13 +67,17 @@ def count_games_by_move(position: Position, stop: StopFlag | None = None) -> dic
     return _Graph(position, stop or StopFlag()).counts_by_move()
 
 
+def check_countable(config: GameConfig) -> None:
+    if not is_solved(config):
+        size = config.board_size
+        raise LimitExceededError(f"Games are counted on boards up to 4x4, not {size}x{size}.")
+
+
 class _Graph:
     """The positions that follow a root, up to symmetry, in a hash table."""
 
     def __init__(self, root: Position, stop: StopFlag) -> None:
-        if not is_solved(root.config):
-            size = root.config.board_size
-            raise LimitExceededError(f"Games are counted on boards up to 4x4, not {size}x{size}.")
+        check_countable(root.config)
         self.root, self.stop = root, stop
         self.board = small_board(root.config)
         self.nodes = np.zeros(min(2 * 3 ** len(root.legal_moves), _MOST_SLOTS), _NODE)
@@ -135,7 +139,7 @@ def _expand(board: Record, nodes: Array, siblings: Array, stop: Array, own: int,
     key = _key(board, own, other)
     slot = _slot_of(nodes, key)
     node = nodes[slot]
-    if node.number or stop[0]:
+    if node.number or is_stopped(stop):
         return slot
     node.number, node.own, node.other = key, own, other
 
@@ -167,7 +171,7 @@ def _pass_paths_on(board: Record, nodes: Array, stop: Array, marks: int) -> int:
     for slot in range(len(nodes)):
         node = nodes[slot]
         own, other = np.int64(node.own), np.int64(node.other)
-        if count_bits(int(own | other)) != marks or not node.paths or stop[0]:
+        if count_bits(int(own | other)) != marks or not node.paths or is_stopped(stop):
             continue
         moves = _open_cells(board, int(own), int(other))
         if not moves:
@@ -183,7 +187,7 @@ def _pass_paths_on(board: Record, nodes: Array, stop: Array, marks: int) -> int:
 def _count_unseen(board: Record, seen: Array, stop: Array, own: int, other: int) -> int:
     """Count the positions from this one on whose bit in `seen` is clear, and set it."""
     number = position_number(board, own, other, 0)
-    if seen[number >> 3] >> (number & 7) & 1 or stop[0]:
+    if seen[number >> 3] >> (number & 7) & 1 or is_stopped(stop):
         return 0
     seen[number >> 3] |= 1 << (number & 7)
     count = 1

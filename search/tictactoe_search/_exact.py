@@ -6,7 +6,7 @@ import numpy as np
 
 from tictactoe_game import GameConfig
 from tictactoe_search._compile import Array, Record, count_bits, kernel
-from tictactoe_search._limits import StopFlag
+from tictactoe_search._limits import StopFlag, is_stopped
 from tictactoe_search._small_board import class_number, small_board
 from tictactoe_search._values import OCCUPIED, WIN
 
@@ -21,9 +21,7 @@ def _table(config: GameConfig) -> Array:
     return np.zeros(3**config.cell_count, np.int8)
 
 
-def solve_moves(
-    config: GameConfig, own: Array, other: Array, stop: StopFlag
-) -> tuple[Array, int]:
+def solve_moves(config: GameConfig, own: Array, other: Array, stop: StopFlag) -> tuple[Array, int]:
     """Return the `[position, cell]` values of unfinished positions, and how many were new."""
     values = np.full((len(own), config.cell_count), OCCUPIED, np.int32)
     nodes = np.zeros(1, np.int64)
@@ -62,7 +60,7 @@ def _solve(board: Record, table: Array, stop: Array, nodes: Array, own: int, oth
         move = empty & -empty
         empty ^= move
         best = max(best, -_solve(board, table, stop, nodes, other, own | move))
-        if stop[0]:
+        if is_stopped(stop):
             return 0
     table[number] = best + _SHIFT
     return best

@@ -1,22 +1,28 @@
 """The two ways to end a search: a budget, and a flag."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from tictactoe_game import InputError
+from tictactoe_search._compile import Array, kernel
 
 
 @dataclass(frozen=True)
 class Limits:
     """A search ends at the first limit it meets; `None` is no limit.
 
-    Depth and node limits give the same answer every time. Boards up to 4x4 are always solved.
+    Depth and node limits give the same answer every time. Boards up to 4x4 are solved whatever
+    the limits, unless `deadline_ms` passes first: then a quick bounded search stands in.
     """
 
     max_depth: int | None = None
     max_nodes: int | None = None
     max_time_ms: int | None = None
+    deadline_ms: int | None = None
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -30,10 +36,11 @@ class StoppedError(Exception):
 
 
 class StopFlag:
-    """Lets another thread end a search."""
+    """Lets another thread end a search. A flag serves one search at a time."""
 
     def __init__(self) -> None:
-        self._cell = np.zeros(1, np.int8)  # an array, so that compiled code can poll it
+        # An array, so that compiled code can poll it: set by the caller, and set by the clock.
+        self._cell = np.zeros(2, np.int8)
 
     def set(self) -> None:
         self._cell[0] = 1
@@ -42,5 +49,25 @@ class StopFlag:
         return bool(self._cell[0])
 
     def raise_if_set(self) -> None:
-        if self.is_set():
+        if self._cell.any():
             raise StoppedError
+
+    @contextmanager
+    def _also_after(self, milliseconds: int | None) -> Iterator[None]:
+        """Within the block, stop the work also once that much time has passed."""
+        if milliseconds is None:
+            yield
+            return
+        alarm = threading.Timer(milliseconds / 1000, self._cell.put, (1, 1))
+        alarm.start()
+        try:
+            yield
+        finally:
+            alarm.cancel()
+            alarm.join()
+            self._cell[1] = 0
+
+
+@kernel
+def is_stopped(stop: Array) -> bool:
+    return bool(stop[0] | stop[1])

@@ -27,7 +27,6 @@ _LAYOUT = np.dtype(
         # The budget
         ("nodes", np.int64),
         ("max_nodes", np.int64),
-        ("out_of_time", np.bool_),
         # Scratch for each level of the recursion, indexed by the number of marks
         ("gains", np.int32, (65, 64)),
         ("killers", np.int64, 65),

@@ -10,7 +10,7 @@ from tictactoe_game import GameConfig, InputError
 from tictactoe_search._compile import Array, Record, kernel
 from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE, deepen
 from tictactoe_search._exact import solve_moves
-from tictactoe_search._limits import StopFlag
+from tictactoe_search._limits import StopFlag, is_stopped
 from tictactoe_search._lines import new_workspace
 from tictactoe_search._small_board import is_solved
 from tictactoe_search._table import clear, new_table
@@ -110,7 +110,7 @@ def _label(
     """Fill `values[position, cell]`. Each position starts afresh, so their order is no matter."""
     unlimited = work.max_nodes
     for row in range(len(own)):
-        if stop[0]:
+        if is_stopped(stop):
             return
         clear(table)
         work.max_nodes = unlimited

@@ -16,23 +16,25 @@ _ATTACKS_TRIED = 7
 @kernel
 def prove_moves(work: Record, table: Array, stop: Array, own: int, other: int, depth: int) -> None:
     """Replace the estimates in `work.values` by proofs of up to `depth` further threats."""
+    # Literals would each get a copy of the recursion, and numba's cache crashes on such copies.
+    attack, defence = depth > 0, depth <= 0
     can_win = False
     for cell in range(work.cell_count):
         if abs(work.values[cell]) < PROVEN:
-            value = _attack(work, table, stop, False, other, own | 1 << cell, depth - 1)
+            value = _attack(work, table, stop, defence, other, own | 1 << cell, depth - 1)
             work.values[cell] = value or work.values[cell]
         can_win |= work.values[cell] > PROVEN
 
     # A mark never hurts its owner: if even passing holds, so does every move.
-    if not can_win and _attack(work, table, stop, True, other, own, depth):
+    if not can_win and _attack(work, table, stop, attack, other, own, depth):
         for cell in range(work.cell_count):
             if abs(work.values[cell]) < PROVEN:
-                value = _attack(work, table, stop, True, other, own | 1 << cell, depth)
+                value = _attack(work, table, stop, attack, other, own | 1 << cell, depth)
                 work.values[cell] = -value or work.values[cell]
 
 
 @kernel
-def _attack(
+def _attack(  # noqa: C901 (both sides in one function, as numba has no mutual recursion)
     work: Record, table: Array, stop: Array, attacking: bool, own: int, other: int, depth: int
 ) -> int:
     """The value of a proven win for the attacker, or 0. `attacking`: it is the attacker's move."""

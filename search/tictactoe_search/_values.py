@@ -22,4 +22,5 @@ def as_scores(values: ArrayLike, win_length: int) -> NDArray[np.float64]:
     """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
     values = np.asarray(values)
     one_threat = 4 ** (win_length - 1)
-    return np.where(abs(values) > PROVEN, np.sign(values), 0.9 * np.tanh(values / one_threat))
+    estimates = 0.9 * np.tanh(values / one_threat)
+    return np.asarray(np.where(abs(values) > PROVEN, np.sign(values), estimates))

@@ -1,0 +1,33 @@
+"""The `tictactoe` command."""
+
+import click
+
+from tictactoe_client._cli import play, queries, review
+from tictactoe_client._cli.options import connection_options
+from tictactoe_client._errors import BadInputError, TicTacToeError
+from tictactoe_game._commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
+
+
+@click.group(
+    commands=[*queries.COMMANDS, play.play, review.review],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="tictactoe-service")
+@connection_options
+def cli(**_connection: object) -> None:
+    """Ask a tictactoe-server for moves and analysis.
+
+    Write a board row by row, such as XO./.X./O.. or 1,-1,0,0,1,0,-1,0,0, or pipe it in.
+    """
+
+
+def main() -> None:
+    try:
+        with errors_as_sentences():
+            cli()
+    except TicTacToeError as error:
+        fail(error, EXIT_BAD_INPUT if isinstance(error, BadInputError) else EXIT_FAILURE)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,181 @@
+"""The batch methods: packing boards, splitting long inputs, and joining the answers."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import tictactoe_game as game
+from tictactoe_api import MAX_BATCH_BOARDS
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client._errors import ModelNotFoundError
+from tictactoe_client._fields import Board, Choice, cells_of, integer, player_of, text
+from tictactoe_client._plans import Plan, Rpc
+from tictactoe_game import InputError, ModelMismatchError
+from tictactoe_game._config import BOARD_SIZES, board_size_of
+
+# Sent in place of a board that cannot be packed, so that the server refuses just that one.
+_BAD_CELL = b"\x7f"
+_BYTE_OF = {1: 1, -1: 255, 0: 0}
+_RESTARTS = 3
+
+
+def batch_choose_move(
+    boards: Iterable[Board],
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    timeout: float | None = None,
+) -> Plan[pb.BatchChooseMoveResponse]:
+    """Pick a move on each of any number of boards of one game. A bad board gets -1."""
+    request = pb.BatchChooseMoveRequest()
+    return _batch(request, boards, model, win_length, first_player, timeout)
+
+
+def batch_move_scores(
+    boards: Iterable[Board],
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    timeout: float | None = None,
+) -> Plan[pb.BatchMoveScoresResponse]:
+    """Score each of any number of boards of one game, as little-endian float32 bytes."""
+    request = pb.BatchMoveScoresRequest()
+    return _batch(request, boards, model, win_length, first_player, timeout)
+
+
+@dataclass
+class _Packed:
+    cell_count: int
+    content: bytes
+    errors: dict[int, InputError] = field(default_factory=dict)
+
+
+def _batch(
+    request: Any,
+    boards: Iterable[Board],
+    model: str | None,
+    win_length: int | None,
+    first_player: Choice,
+    timeout: float | None,
+) -> Plan[Any]:
+    if not _is_integer_array(boards):
+        boards = _as_list(boards)
+        win_length, first_player = _game_of(boards, win_length, first_player)
+    packed = _pack(boards)
+    request.first_player = player_of(first_player)
+    if packed.content or not model:
+        request.board_size = board_size_of(packed.cell_count)
+    if win_length is not None:
+        request.win_length = integer("win_length", win_length)
+
+    restarts_left = _RESTARTS
+    while True:
+        request.model = text("model", model)
+        try:
+            pieces = yield from _send_pieces(request, packed, timeout)
+        except ModelNotFoundError:
+            # If the pinned version was replaced in mid-batch, answer all from the new one.
+            if request.model == (model or "") or not restarts_left:
+                raise
+            restarts_left -= 1
+        else:
+            return _joined(pieces, packed.errors)
+
+
+def _send_pieces(request: Any, packed: _Packed, timeout: float | None) -> Plan[list[Any]]:
+    method = type(request).__name__.removesuffix("Request")
+    step = MAX_BATCH_BOARDS * packed.cell_count
+    pieces = []
+    for start in range(0, len(packed.content) or 1, step):
+        request.boards = packed.content[start : start + step]
+        pieces.append((yield Rpc(method, request, timeout, is_slow=True)))
+        request.model = f"{pieces[0].model}@{pieces[0].model_version}"
+    return pieces
+
+
+def _joined(pieces: list[Any], own_errors: dict[int, InputError]) -> Any:
+    whole = pieces[0]
+    has_scores = isinstance(whole, pb.BatchMoveScoresResponse)
+    scores = b"".join(piece.scores for piece in pieces) if has_scores and pieces[1:] else None
+    for number, piece in enumerate(pieces[1:], 1):
+        for error in piece.errors:
+            error.index += number * MAX_BATCH_BOARDS
+        whole.MergeFrom(piece)
+    if scores:
+        whole.scores = scores
+    for error in whole.errors:
+        if own := own_errors.get(error.index):
+            error.reason, error.message = own.reason, str(own)
+    return whole
+
+
+def _is_integer_array(boards: Any) -> bool:
+    return getattr(getattr(boards, "dtype", None), "kind", "") in ("i", "u") and boards.ndim > 1
+
+
+def _as_list(boards: Any) -> list[Board]:
+    if isinstance(boards, str) or not isinstance(boards, Iterable):
+        raise InputError("boards must be a list or an array of boards, not one board.")
+    return list(boards)
+
+
+def _game_of(
+    boards: list[Board], win_length: int | None, first_player: Choice
+) -> tuple[int | None, Choice]:
+    """Positions name their game, and one batch has only one."""
+    games: set[tuple[int | None, Choice]] = set()
+    for board in boards:
+        if isinstance(board, pb.Position):
+            games.add((board.win_length or None, board.first_player or pb.PLAYER_X))
+        elif isinstance(board, game.Position):
+            games.add((board.config.win_length, player_of(board.first_player)))
+    if len(games) > 1:
+        raise InputError("The positions of a batch must share their win_length and first_player.")
+    own_length, own_player = games.pop() if games else (None, None)
+    return own_length if win_length is None else win_length, first_player or own_player
+
+
+def _pack(boards: Any) -> _Packed:
+    """An array is packed by its own methods, so that the client need not import numpy."""
+    if not _is_integer_array(boards):
+        return _pack_list(boards)
+    rows = boards.reshape(len(boards), boards[:1].size or boards.shape[-1] ** (boards.ndim - 1))
+    board_size_of(rows.shape[1])
+    packed = _Packed(rows.shape[1], b"")
+    narrow = rows.astype("int8")
+    if rows.size and not -128 <= int(rows.min()) <= int(rows.max()) <= 127:
+        wrapped = (narrow != rows).any(axis=1).nonzero()[0].tolist()
+        errors = _pack_list(rows[wrapped].tolist()).errors
+        packed.errors = {wrapped[place]: error for place, error in errors.items()}
+        narrow[wrapped] = _BAD_CELL[0]
+    packed.content = narrow.tobytes()
+    return packed
+
+
+def _pack_list(boards: list[Board]) -> _Packed:
+    rows = [_pack_board(board) for board in boards]
+    counts = Counter(len(row) for row in rows if isinstance(row, bytes))
+    if not counts:
+        sized = (len(board) for board in boards if isinstance(board, list | tuple))
+        counts = Counter(count for count in sized if count**0.5 in BOARD_SIZES)
+    cell_count = counts.most_common(1)[0][0] if counts else 9
+
+    packed, parts = _Packed(cell_count, b""), []
+    for place, row in enumerate(rows):
+        if isinstance(row, bytes) and len(row) != cell_count:
+            row = ModelMismatchError(f"The board has {len(row)} cells, the batch's {cell_count}.")
+        if isinstance(row, InputError):
+            packed.errors[place], row = row, _BAD_CELL * cell_count
+        parts.append(row)
+    packed.content = b"".join(parts)
+    return packed
+
+
+def _pack_board(board: Board) -> bytes | InputError:
+    try:
+        return bytes(map(_BYTE_OF.__getitem__, cells_of(board)))
+    except InputError as error:
+        return error

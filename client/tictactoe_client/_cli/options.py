@@ -1,0 +1,124 @@
+"""Options and arguments that several subcommands share."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from functools import reduce, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from tictactoe_client._client import Client
+from tictactoe_game import BoardSizeError, parse_board
+from tictactoe_game._board_text import MAX_BOARD_TEXT
+from tictactoe_game._files import decode, read_tokens
+
+_Command = Callable[..., None]
+_Decorator = Callable[[_Command], _Command]
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_LIMITS = ("max_depth", "max_nodes", "max_time_ms")
+_FLAG = re.compile(r"--?[a-z][a-z-]*(?==|$)", re.IGNORECASE)
+
+
+def stacked(*decorators: _Decorator) -> _Decorator:
+    return lambda command: reduce(lambda inner, outer: outer(inner), reversed(decorators), command)
+
+
+def _connection_option(name: str, variable: str, **settings: Any) -> _Decorator:
+    return click.option(name, envvar=f"TICTACTOE_{variable}", show_envvar=True, **settings)
+
+
+connection_options = stacked(
+    _connection_option(
+        "--address",
+        "ADDRESS",
+        help="HOST:PORT, or several with commas.  [default: localhost:50051]",
+    ),
+    _connection_option("--timeout", "TIMEOUT", type=float, help="Seconds for each call."),
+    _connection_option("--token", "TOKEN", help="A bearer token."),
+    _connection_option("--token-file", "TOKEN_FILE", type=_FILE, help="Use its first token."),
+    _connection_option("--tls", "TLS", is_flag=True, help="Use TLS, with public authorities."),
+    _connection_option("--tls-ca", "TLS_CA", type=_FILE, help="Use TLS, and trust this authority."),
+    _connection_option("--tls-cert", "CLIENT_CERT", type=_FILE, help="The client's certificate."),
+    _connection_option("--tls-key", "CLIENT_KEY", type=_FILE, help="Its key."),
+    _connection_option("--tls-server-name", "TLS_SERVER_NAME", help="The name to verify."),
+)
+game_options = stacked(
+    click.option("--model", help="NAME or NAME@VERSION.  [default: the game's own]"),
+    click.option("--win-length", type=int, help="Marks in a row.  [default: the model's, or all]"),
+    click.option(
+        "--first-player", type=click.Choice(["X", "O"], case_sensitive=False), default="X"
+    ),
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+level_option = click.option("--level", type=int, help="From 1, a beginner, to 5.  [default: 5]")
+seed_option = click.option("--seed", type=int, help="Makes the answer repeatable.")
+
+
+def with_client(command: _Command) -> _Command:
+    """Pass the command a client. Its options may stand before the subcommand's name, or after."""
+
+    @connection_options
+    @wraps(command)
+    def connected(**options: Any) -> None:
+        context = click.get_current_context()
+        settings = dict(context.find_root().params)
+        for name in settings:
+            value = options.pop(name)
+            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+                settings[name] = value
+        if token_file := settings.pop("token_file"):
+            settings["token"] = settings["token"] or read_tokens(token_file)[0]
+        with Client(**settings) as client:
+            command(client, **options)
+
+    return connected
+
+
+def with_limits(command: _Command) -> _Command:
+    """Gather the search's limits into one `limits` argument."""
+
+    @click.option("--max-depth", type=int, help="Moves for the search to look ahead.")
+    @click.option("--max-nodes", type=int, help="Positions for it to visit.")
+    @click.option("--max-time-ms", type=int, help="Milliseconds for it to think.")
+    @wraps(command)
+    def limited(*args: Any, **options: Any) -> None:
+        limits = {name: options.pop(name) for name in _LIMITS}
+        command(*args, limits=limits, **options)
+
+    return limited
+
+
+class _BoardCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.ignore_unknown_options = True  # as a board may start with a dash
+        rest = super().parse_args(ctx, args)
+        for word in ctx.params["board"]:
+            flag = _FLAG.match(word)
+            if flag and (set(word.lower()) - set("-xob") or len(word) < 3):
+                raise click.NoSuchOption(flag[0], ctx=ctx)
+        return rest
+
+
+def board_command(*options: _Decorator) -> Callable[[_Command], click.Command]:
+    board = click.argument("board", nargs=-1, type=click.UNPROCESSED, metavar="[BOARD]")
+    decorate = stacked(board, game_options, *options, json_option, with_client)
+    return lambda command: click.command(cls=_BoardCommand)(decorate(command))
+
+
+def read_board(words: tuple[str, ...]) -> tuple[int, ...]:
+    """Read the board from the arguments, or else from standard input."""
+    if words and words != ("-",):
+        return parse_board(" ".join(words))
+    if not words and sys.stdin.isatty():
+        raise BoardSizeError("No board was given; write one such as XO./.X./O.., or pipe it in.")
+    return parse_board(decode(sys.stdin.buffer.read(4 * MAX_BOARD_TEXT + 4)))
+
+
+def uses_colour() -> bool:
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return sys.stdout.isatty() and not is_plain

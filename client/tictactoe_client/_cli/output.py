@@ -1,0 +1,123 @@
+"""Results for people, and for scripts."""
+
+import json
+import math
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import click
+from google.protobuf.message import Message
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client._cli.options import uses_colour
+from tictactoe_game import EMPTY, GameConfig, O, Position, X, player_name
+from tictactoe_game._config import board_size_of
+
+_MARK_COLOURS = {X: "cyan", O: "magenta"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show(*lines: str) -> None:
+    click.echo("\n".join(lines), color=uses_colour())
+
+
+def show_json(message: Message) -> None:
+    click.echo(json.dumps(_plain(message)))
+
+
+def harmless(text: str) -> str:
+    """Keep other people's text from steering the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def json_number(value: float) -> float | None:
+    return float(f"{value:.9g}") if math.isfinite(value) else None
+
+
+def _plain(message: Message) -> dict[str, Any]:
+    """Unlike proto JSON: the contract's own names, counts as numbers, and null for unset."""
+    fields: dict[str, Any] = {}
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if field.has_presence and not message.HasField(field.name):
+            fields[field.name] = None
+        elif isinstance(value, Message | str | int | float):
+            fields[field.name] = _plain_value(field, value)
+        else:
+            fields[field.name] = [_plain_value(field, item) for item in value]
+    return fields
+
+
+def _plain_value(field: Any, value: Any) -> Any:
+    if isinstance(value, Message):
+        return _plain(value)
+    if field.enum_type and value in field.enum_type.values_by_number:
+        return field.enum_type.values_by_number[value].name
+    return json_number(value) if field.type == field.TYPE_FLOAT else value
+
+
+def position_of(state: pb.GameState) -> Position:
+    first_player = O if state.position.first_player == pb.PLAYER_O else X
+    return Position.from_cells(state.position.cells, state.position.win_length, first_player)
+
+
+def side_name(player: "pb.Player.ValueType") -> str:
+    return pb.Player.Name(player).removeprefix("PLAYER_")
+
+
+def outcome_name(outcome: "pb.Outcome.ValueType") -> str:
+    return pb.Outcome.Name(outcome).removeprefix("OUTCOME_").lower()
+
+
+def standing(position: Position) -> str:
+    if position.is_over:
+        return position.status.value[0].upper() + position.status.value[1:] + "."
+    return f"{player_name(position.player)} to move."
+
+
+def draw_position(position: Position, last_move: int | None = None) -> str:
+    return draw(position.cells, last_move=last_move, winning=position.winning_cells)
+
+
+def draw(
+    cells: Sequence[int],
+    labels: dict[int, str] | None = None,
+    last_move: int | None = None,
+    winning: Collection[int] = (),
+) -> str:
+    """Draw a board with its ranks and files. `labels` are styled texts for empty cells."""
+    labels = labels or {}
+    config = GameConfig(board_size_of(len(cells)))
+    size = config.board_size
+    width = max([3, *(len(click.unstyle(label)) for label in labels.values())])
+
+    def cell_text(cell: int) -> str:
+        if cells[cell] == EMPTY:
+            return labels.get(cell) or click.style(".".center(width), dim=True)
+        name = player_name(cells[cell])
+        text = (f"[{name}]" if cell == last_move else name).center(width)
+        colour = _MARK_COLOURS[cells[cell]]
+        return click.style(text, fg=colour, bold=True, reverse=cell in winning or None)
+
+    rows = [
+        f"{size - row} " + " ".join(cell_text(row * size + column) for column in range(size))
+        for row in range(size)
+    ]
+    files = " ".join(config.square_name(column)[0].center(width) for column in range(size))
+    return "\n".join([*rows, f"  {files}".rstrip()])
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
+    """Align columns: numbers to the right, with separators, and text to the left."""
+    is_number = [isinstance(value, int) for value in (rows[0] if rows else header)]
+    texts = [[f"{v:,}" if isinstance(v, int) else harmless(v) for v in r] for r in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    lines = [
+        "  ".join(
+            text.rjust(width) if right else text.ljust(width)
+            for text, width, right in zip(row, widths, is_number, strict=True)
+        ).rstrip()
+        for row in texts
+    ]
+    return "\n".join([click.style(lines[0], bold=True), *lines[1:]])

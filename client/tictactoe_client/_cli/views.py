@@ -1,0 +1,128 @@
+"""Each query's answer, drawn for a person."""
+
+import math
+from collections.abc import Sequence
+
+import click
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client._cli.output import (
+    draw,
+    draw_position,
+    harmless,
+    outcome_name,
+    position_of,
+    side_name,
+    standing,
+    table,
+)
+from tictactoe_game import GameConfig, player_name
+from tictactoe_game._config import config_for
+
+_HEAT = (236, 23, 29, 35, 41, 47)  # of the terminal's 256 colours: grey, then ever brighter greens
+_OUTCOME_COLOURS = {pb.OUTCOME_WIN: "green", pb.OUTCOME_DRAW: "yellow", pb.OUTCOME_LOSS: "red"}
+
+
+def move_view(answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse) -> list[str]:
+    position = position_of(answer.state)
+    square = position.config.square_name(answer.move)
+    lines = [
+        draw_position(position, answer.move),
+        "",
+        f"{side_name(answer.player)} plays {square} (cell {answer.move}). {standing(position)}",
+    ]
+    if isinstance(answer, pb.QuantumBranchResponse):
+        lines.append(
+            f"Branch {answer.branch} of 0 to {answer.branch_count - 1}, "
+            f"which had a {answer.probability:.1%} chance."
+        )
+    return lines + _credit(answer)
+
+
+def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str]:
+    top = max(answer.probabilities)
+    labels = {}
+    for move in answer.ranked_moves:
+        heat = round((len(_HEAT) - 1) * math.sqrt(answer.probabilities[move] / top))
+        text = f"{answer.probabilities[move]:.0%}".center(5)
+        labels[move] = click.style(text, bg=_HEAT[heat], fg=16 if heat > 2 else 255)
+    config = config_for(len(cells))
+    best = (f"{config.square_name(m)} ({answer.scores[m]:.2f})" for m in answer.ranked_moves[:5])
+    summary = f"{side_name(answer.player)} to move. Highest scores: {', '.join(best)}."
+    return [draw(cells, labels), "", summary, *_credit(answer)]
+
+
+def analysis_view(answer: pb.AnalyzeResponse) -> list[str]:
+    position = position_of(answer.state)
+    if position.is_over:
+        return [draw_position(position), "", standing(position)]
+    labels = {
+        move.move: click.style(_verdict(move).center(5), fg=_OUTCOME_COLOURS.get(move.outcome))
+        for move in answer.moves
+    }
+    line = [
+        player_name(position.player * (-1) ** ply) + position.config.square_name(move)
+        for ply, move in enumerate(answer.principal_variation)
+    ]
+    key = "W wins, D draws, L loses, in so many moves; a number is an estimate from -1 to 1."
+    return [
+        draw(position.cells, labels),
+        click.style(key, dim=True),
+        "",
+        f"{standing(position)} {summary_of(answer)}",
+        f"Main line: {' '.join(line)}",
+    ]
+
+
+def summary_of(answer: pb.AnalyzeResponse) -> str:
+    best = answer.moves[0]
+    if answer.outcome == pb.OUTCOME_UNKNOWN:
+        return f"Unknown after {answer.depth} moves ahead and {answer.nodes:,} positions."
+    is_decisive = best.HasField("plies") and answer.outcome != pb.OUTCOME_DRAW
+    distance = f" in {best.plies} move{'s' * (best.plies > 1)}" if is_decisive else ""
+    return f"A proven {outcome_name(answer.outcome)}{distance}."
+
+
+def census_view(config: GameConfig, answer: pb.CountGamesResponse) -> list[str]:
+    def row(name: str, counts: pb.GameCounts) -> list[str | int]:
+        return [name, counts.games, counts.x_wins, counts.o_wins, counts.draws]
+
+    by_move = [row(config.square_name(counts.move), counts) for counts in answer.by_move]
+    by_length = [[marks, games] for marks, games in enumerate(answer.games_by_length) if games]
+    return [
+        f"{answer.total.games:,} games ({answer.games_up_to_symmetry:,} up to symmetry)",
+        f"{answer.positions:,} positions ({answer.positions_up_to_symmetry:,} up to symmetry)",
+        "",
+        table(["move", "games", "X wins", "O wins", "draws"], [*by_move, row("all", answer.total)]),
+        "",
+        table(["marks at the end", "games"], by_length),
+    ]
+
+
+def models_view(answer: pb.ListModelsResponse) -> list[str]:
+    rows: list[list[str | int]] = [
+        [
+            model.name,
+            model.version,
+            GameConfig(model.board_size, model.win_length).name,
+            model.architecture,
+            model.parameter_count,
+            "yes" if model.is_default else "",
+        ]
+        for model in answer.models
+    ]
+    return [table(["name", "version", "game", "architecture", "parameters", "default"], rows)]
+
+
+def _verdict(move: pb.MoveAnalysis) -> str:
+    if move.outcome == pb.OUTCOME_UNKNOWN:
+        return f"{move.score:+.2f}"
+    has_distance = move.HasField("plies") and move.outcome != pb.OUTCOME_DRAW
+    return outcome_name(move.outcome)[0].upper() + (str(move.plies) if has_distance else "")
+
+
+def _credit(
+    answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse | pb.MoveScoresResponse,
+) -> list[str]:
+    credit = harmless(f"Model {answer.model}@{answer.model_version}")
+    return [click.style(credit, dim=True)] if answer.model else []

@@ -1,0 +1,147 @@
+"""How a client reaches its servers: addresses, balancing, retries, TLS and the token."""
+
+import ipaddress
+import json
+import os
+import re
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from tictactoe_api import SERVICE_NAME
+from tictactoe_client._errors import UnavailableError
+from tictactoe_game import InputError
+from tictactoe_game._errors import echo
+from tictactoe_game._files import TOKEN_RULE, is_token
+
+FilePath = str | os.PathLike[str]
+
+DEFAULT_ADDRESS = "localhost:50051"
+
+_ADDRESS = re.compile(r"(?:dns:///)?(?P<host>\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?")
+
+_SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "methodConfig": [
+        {
+            "name": [{"service": SERVICE_NAME}],
+            # No method changes anything, so all are safe to repeat. The waits add up to more
+            # than the longest reconnect backoff, so that a restarted server is found.
+            "retryPolicy": {
+                "maxAttempts": 5,
+                "initialBackoff": "0.05s",
+                "maxBackoff": "1s",
+                "backoffMultiplier": 3,
+                "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "RESOURCE_EXHAUSTED"],
+            },
+        }
+    ],
+    "retryThrottling": {"maxTokens": 200, "tokenRatio": 0.1},
+}
+_OPTIONS = {
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 500,
+    "grpc.dns_min_time_between_resolutions_ms": 2000,
+    "grpc.per_rpc_retry_buffer_size": 4 << 20,  # a request larger than this is not retried
+    "grpc.max_receive_message_length": 16 << 20,
+    "grpc.service_config_disable_resolution": 1,
+    "grpc.use_local_subchannel_pool": 1,
+    "grpc.enable_http_proxy": 0,  # a proxy would take over resolving, and so balancing
+}
+
+
+class Connection:
+    """Checked settings, from which either kind of channel can be opened."""
+
+    def __init__(
+        self,
+        address: str | Sequence[str] | None,
+        token: str | None,
+        tls_files: tuple[FilePath | None, FilePath | None, FilePath | None] | None,
+        server_name: str | None,
+    ) -> None:
+        if address is None:
+            address = os.environ.get("TICTACTOE_ADDRESS") or DEFAULT_ADDRESS
+        self.address = address if isinstance(address, str) else ",".join(address)
+        endpoints = [_read_address(part.strip()) for part in self.address.split(",")]
+        host, port = endpoints[0]
+        self._target = _joined(endpoints) if len(endpoints) > 1 else f"dns:///{host}:{port}"
+        self._is_one_server = len(endpoints) == 1 and _is_one_machine(host)
+        self._authority = server_name or f"{host}:{port}"
+        self._credentials = _credentials(*tls_files) if tls_files else None
+
+        if token is not None and not is_token(token):
+            raise InputError(f"The token is not valid: {TOKEN_RULE}.")
+        self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
+
+    def open(self, api: Any, *, avoid_unready: bool = True) -> Any:
+        """Open a channel of `grpc` or `grpc.aio`."""
+        config = dict(_SERVICE_CONFIG)
+        # With nowhere else to go, a server that is draining or starting is better than none.
+        if avoid_unready and not self._is_one_server:
+            config["healthCheckConfig"] = {"serviceName": ""}
+        options = [
+            *_OPTIONS.items(),
+            ("grpc.service_config", json.dumps(config)),
+            ("grpc.default_authority", self._authority),
+        ]
+        if self._credentials:
+            return api.secure_channel(self._target, self._credentials, options)
+        return api.insecure_channel(self._target, options)
+
+
+def _read_address(text: str) -> tuple[str, int]:
+    match = _ADDRESS.fullmatch(text)
+    port = int(match["port"] or 50051) if match else 0
+    if not match or not 0 < port < 65536:
+        raise InputError(f"{echo(text)} is not an address; write HOST:PORT, as {DEFAULT_ADDRESS}.")
+    return match["host"], port
+
+
+def _is_one_machine(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return host == "localhost"
+    return True
+
+
+def _joined(endpoints: list[tuple[str, int]]) -> str:
+    """gRPC takes a list only of IP addresses of one family, so names are resolved here, once."""
+    found: dict[str, None] = {}
+    for host, port in endpoints:
+        try:
+            records = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError):
+            raise UnavailableError(f"Cannot find the host {host}.", "UNAVAILABLE") from None
+        addresses = [str(record[4][0]) for record in records]
+        ipv4 = [f"{address}:{port}" for address in addresses if ":" not in address]
+        found |= dict.fromkeys(ipv4 or [f"[{address}]:{port}" for address in addresses])
+    if not any(address.startswith("[") for address in found):
+        return "ipv4:" + ",".join(found)
+    return "ipv6:" + ",".join(re.sub(r"^([0-9.]+)", r"[::ffff:\1]", address) for address in found)
+
+
+def _credentials(
+    ca: FilePath | None, cert: FilePath | None, key: FilePath | None
+) -> grpc.ChannelCredentials:
+    if (cert is None) != (key is None):
+        raise InputError("A client certificate needs both its certificate and its key.")
+    return grpc.ssl_channel_credentials(
+        _read_pem(ca, "CERTIFICATE"), _read_pem(key, "PRIVATE KEY"), _read_pem(cert, "CERTIFICATE")
+    )
+
+
+def _read_pem(path: FilePath | None, label: str) -> bytes | None:
+    if path is None:
+        return None
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if f"{label}-----".encode() not in content:
+        raise InputError(f"{path} holds no PEM {label.lower()}.")
+    return content

@@ -1,0 +1,93 @@
+"""What a call can raise."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+
+from tictactoe_api import REASON_KEY
+from tictactoe_game import InputError
+
+
+class TicTacToeError(Exception):
+    """`reason` is the contract's, or the name of the gRPC code where the service gave none."""
+
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message, reason)
+        self.message, self.reason = message, reason
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class BadInputError(TicTacToeError, ValueError):
+    """The request is wrong, and the message says how."""
+
+
+class ModelNotFoundError(BadInputError):
+    """No such model, version or game is served."""
+
+
+class AuthenticationError(TicTacToeError):
+    """The token is missing or wrong."""
+
+
+class OverloadedError(TicTacToeError):
+    """The server shed the call, and its retries too."""
+
+
+class UnavailableError(TicTacToeError):
+    """No server could be reached."""
+
+
+class DeadlineExceededError(TicTacToeError):
+    """No answer came in time."""
+
+
+_ERRORS = {
+    grpc.StatusCode.INVALID_ARGUMENT: BadInputError,
+    grpc.StatusCode.NOT_FOUND: ModelNotFoundError,
+    grpc.StatusCode.UNAUTHENTICATED: AuthenticationError,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: OverloadedError,
+    grpc.StatusCode.CANCELLED: OverloadedError,  # how gRPC's core sheds
+    grpc.StatusCode.UNAVAILABLE: UnavailableError,
+    grpc.StatusCode.DEADLINE_EXCEEDED: DeadlineExceededError,
+}
+
+
+@contextmanager
+def translated_errors(address: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise BadInputError(str(error), error.reason) from None
+    except grpc.RpcError as error:
+        raise _from_status(error, address) from error
+
+
+def _from_status(status: Any, address: str) -> TicTacToeError:
+    code, details = status.code(), " ".join((status.details() or "").split())
+    reasons = [value for key, value in status.trailing_metadata() or () if key == REASON_KEY]
+    if reasons:
+        message = details
+    elif code == grpc.StatusCode.DEADLINE_EXCEEDED:
+        message = f"No answer came from {address} in time; raise the timeout, or {_HOW_TO_START}."
+    elif code == grpc.StatusCode.UNAVAILABLE:
+        message = f"Cannot reach a server at {address}; {_advice(details.lower())}."
+    else:
+        message = f"The call to {address} failed with {code.name}: {details}"
+    return _ERRORS.get(code, TicTacToeError)(message, reasons[0] if reasons else code.name)
+
+
+_HOW_TO_START = "start a server with `tictactoe-server` (or `make serve`)"
+
+
+def _advice(details: str) -> str:
+    if "unhealthy" in details:
+        return "it is starting or draining, so try again soon"
+    if "refused" not in details and any(
+        word in details for word in ("ssl", "tls", "handshake", "peer", "socket closed", "verif")
+    ):
+        return "the connection broke off, so check that both ends agree on TLS and certificates"
+    return f"check the address, or {_HOW_TO_START}"

@@ -1,0 +1,93 @@
+"""A caller's Python values as the fields of a request."""
+
+from collections.abc import Iterable, Mapping
+from operator import index
+from typing import Any
+
+import tictactoe_game as game
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_game import InputError, parse_board
+from tictactoe_game._config import board_size_of
+from tictactoe_game._errors import echo
+from tictactoe_game._position import masks_of
+
+Board = Iterable[Any] | str | pb.Position | game.Position
+"""Cells (flat, in rows, or a numpy array), text such as `XO./.X./O..`, or a position."""
+
+Choice = int | str | None
+"""A value of one of the contract's enums, or its name in any case, such as `search`."""
+
+Budget = pb.Limits | Mapping[str, int | None] | None
+
+
+def cells_of(board: Board) -> list[int]:
+    """Return a board's cells, checked as far as they must be to fit a message."""
+    if isinstance(board, str):
+        return list(parse_board(board))
+    if isinstance(board, pb.Position | game.Position):
+        board = board.cells
+    listed = board.tolist() if hasattr(board, "tolist") else board
+    if not isinstance(listed, Iterable):
+        raise InputError(f"A board is a list of cells, text or a Position, not {echo(board)}.")
+    cells: list[Any] = list(listed)
+    if cells and isinstance(cells[0], list | tuple):
+        if any(not isinstance(row, list | tuple) or len(row) != len(cells) for row in cells):
+            raise game.BoardSizeError("A board given in rows needs as many rows as columns.")
+        cells = [cell for row in cells for cell in row]
+    board_size_of(len(cells))
+    masks_of(cells)
+    return list(map(int, cells))
+
+
+def position_of(board: Board, win_length: int | None, first_player: Choice) -> pb.Position:
+    """The arguments, where given, override what a position says."""
+    position = pb.Position(cells=cells_of(board))
+    if isinstance(board, pb.Position):
+        position.CopyFrom(board)
+    elif isinstance(board, game.Position):
+        position.win_length = board.config.win_length
+        position.first_player = player_of(board.first_player)
+    if (length := integer("win_length", win_length)) is not None:
+        position.win_length = length
+    if first_player is not None:
+        position.first_player = player_of(first_player)
+    return position
+
+
+def player_of(player: Choice) -> Any:
+    return pb.PLAYER_O if player == game.O else enum_value("first_player", pb.Player, player)
+
+
+def enum_value(field: str, enum: Any, choice: Choice) -> Any:
+    if not isinstance(choice, str):
+        return integer(field, choice) or 0
+    prefix = f"{enum.DESCRIPTOR.name.upper()}_"
+    values = {name.removeprefix(prefix): number for name, number in enum.items() if number}
+    name = choice.upper().removeprefix(prefix)
+    if name not in values:
+        raise InputError(f"{field} is one of {', '.join(values)}, not {echo(choice)}.")
+    return values[name]
+
+
+def limits_of(limits: Budget) -> pb.Limits | None:
+    if not isinstance(limits, Mapping):
+        return limits
+    bits = {"max_depth": 32, "max_nodes": 64, "max_time_ms": 32}
+    if unknown := limits.keys() - bits.keys():
+        raise InputError(f"limits has {', '.join(bits)}, but no {echo(min(unknown))}.")
+    return pb.Limits(**{name: integer(name, value, bits[name]) for name, value in limits.items()})
+
+
+def integer(field: str, value: int | None, bits: int = 32) -> int | None:
+    if value is None:
+        return None
+    if not hasattr(value, "__index__") or not -(2 ** (bits - 1)) <= index(value) < 2 ** (bits - 1):
+        raise InputError(f"{field} must be a whole number of {bits} bits, not {echo(value)}.")
+    return int(value)
+
+
+def text(field: str, value: str | None) -> str:
+    try:
+        return (value or "").encode().decode()
+    except (UnicodeError, AttributeError):
+        raise InputError(f"{field} must be valid text, not {echo(value)}.") from None

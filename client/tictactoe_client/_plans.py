@@ -1,0 +1,174 @@
+"""Each client method as a plan: a generator that yields calls, and is sent their responses.
+
+`Client` and `AsyncClient` differ only in how they carry a call out.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client._fields import (
+    Board,
+    Budget,
+    Choice,
+    enum_value,
+    integer,
+    limits_of,
+    position_of,
+    text,
+)
+
+_Response = TypeVar("_Response")
+
+HEALTH = "Check"
+
+
+@dataclass(frozen=True)
+class Rpc:
+    """One call. If `timeout` is `None` the client's applies: a longer one if it `is_slow`."""
+
+    method: str
+    request: Message
+    timeout: float | None
+    is_slow: bool = False
+
+
+Plan = Generator[Rpc, Any, _Response]
+
+
+def _one(request: Message, timeout: float | None, is_slow: bool = False) -> Plan[Any]:
+    method = type(request).__name__.removesuffix("Request")
+    return (yield Rpc(method, request, timeout, is_slow))
+
+
+def choose_move(
+    board: Board,
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    engine: Choice = None,
+    limits: Budget = None,
+    level: int | None = None,
+    seed: int | None = None,
+    timeout: float | None = None,
+) -> Plan[pb.ChooseMoveResponse]:
+    """Pick a move, with the `policy` or `search` engine, at a `level` from 1 to 5."""
+    request = pb.ChooseMoveRequest(
+        position=position_of(board, win_length, first_player),
+        model=text("model", model),
+        engine=enum_value("engine", pb.Engine, engine),
+        limits=limits_of(limits),
+        level=integer("level", level),
+        seed=integer("seed", seed, 64),
+    )
+    return _one(request, timeout, request.engine == pb.ENGINE_SEARCH)
+
+
+def move_scores(
+    board: Board,
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    timeout: float | None = None,
+) -> Plan[pb.MoveScoresResponse]:
+    """Get a model's logit and probability for each cell."""
+    position = position_of(board, win_length, first_player)
+    return _one(pb.MoveScoresRequest(position=position, model=text("model", model)), timeout)
+
+
+def quantum_branch(
+    board: Board,
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    weighting: Choice = None,
+    temperature: float | None = None,
+    seed: int | None = None,
+    timeout: float | None = None,
+) -> Plan[pb.QuantumBranchResponse]:
+    """Draw a random legal move, weighted `uniform`, by `games` or by `policy`."""
+    request = pb.QuantumBranchRequest(
+        position=position_of(board, win_length, first_player),
+        model=text("model", model),
+        weighting=enum_value("weighting", pb.Weighting, weighting),
+        temperature=temperature,
+        seed=integer("seed", seed, 64),
+    )
+    return _one(request, timeout, request.weighting == pb.WEIGHTING_GAMES)
+
+
+def play_move(
+    board: Board,
+    move: int | None = None,
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    timeout: float | None = None,
+) -> Plan[pb.PlayMoveResponse]:
+    """Get the state after `move`, or with no move the state of the board as it is."""
+    request = pb.PlayMoveRequest(
+        position=position_of(board, win_length, first_player),
+        model=text("model", model),
+        move=integer("move", move),
+    )
+    return _one(request, timeout)
+
+
+def analyze(
+    board: Board,
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    limits: Budget = None,
+    timeout: float | None = None,
+) -> Plan[pb.AnalyzeResponse]:
+    """Judge every legal move by search."""
+    request = pb.AnalyzeRequest(
+        position=position_of(board, win_length, first_player),
+        model=text("model", model),
+        limits=limits_of(limits),
+    )
+    return _one(request, timeout, is_slow=True)
+
+
+def count_games(
+    board: Board,
+    *,
+    model: str | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    timeout: float | None = None,
+) -> Plan[pb.CountGamesResponse]:
+    """Count every game that can follow a position, on a board up to 4x4."""
+    position = position_of(board, win_length, first_player)
+    request = pb.CountGamesRequest(position=position, model=text("model", model))
+    return _one(request, timeout, is_slow=True)
+
+
+def review_game(
+    atn: str, *, limits: Budget = None, timeout: float | None = None
+) -> Plan[pb.ReviewGameResponse]:
+    """Judge each move of a game written in ATN."""
+    request = pb.ReviewGameRequest(atn=text("atn", atn), limits=limits_of(limits))
+    return _one(request, timeout, is_slow=True)
+
+
+def list_models(*, timeout: float | None = None) -> Plan[pb.ListModelsResponse]:
+    """List the served models."""
+    return _one(pb.ListModelsRequest(), timeout)
+
+
+def is_ready(*, timeout: float | None = None) -> Plan[bool]:
+    """Ask a server whether it wants calls. If none answers, raise `UnavailableError`."""
+    from grpc_health.v1 import health_pb2  # only this method pays for the import
+
+    response = yield Rpc(HEALTH, health_pb2.HealthCheckRequest(), timeout)
+    return bool(response.status == health_pb2.HealthCheckResponse.SERVING)

@@ -1,0 +1,60 @@
+"""A served model with the interface of `TicTacToePolicy`."""
+
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client._errors import BadInputError, ModelNotFoundError
+from tictactoe_client._fields import Board
+from tictactoe_game import GameConfig
+from tictactoe_game._errors import echo
+
+if TYPE_CHECKING:
+    from tictactoe_client._client import AsyncClient, Client
+
+_Client = TypeVar("_Client", "Client", "AsyncClient")
+
+
+class _ServedModel(Generic[_Client]):
+    def __init__(self, client: _Client, served: pb.ListModelsResponse, model: str | None) -> None:
+        info = _find(list(served.models), model)
+        self._client: _Client = client
+        self.name = model or info.name
+        self.config = GameConfig(info.board_size, info.win_length)
+        self.board_size = info.board_size
+        self.win_length = info.win_length
+        self.parameter_count = info.parameter_count
+
+
+class RemotePolicy(_ServedModel["Client"]):
+    """Get one from `Client.policy`. It follows the model's reloads, unless a version is named."""
+
+    def choose_move(self, board: Board) -> int:
+        return self._client.choose_move(board, model=self.name).move
+
+    def move_scores(self, board: Board) -> list[float]:
+        return list(self._client.move_scores(board, model=self.name).scores)
+
+
+class AsyncRemotePolicy(_ServedModel["AsyncClient"]):
+    """Get one from `AsyncClient.policy`."""
+
+    async def choose_move(self, board: Board) -> int:
+        return (await self._client.choose_move(board, model=self.name)).move
+
+    async def move_scores(self, board: Board) -> list[float]:
+        return list((await self._client.move_scores(board, model=self.name)).scores)
+
+
+def _find(models: list[pb.ModelInfo], wanted: str | None) -> pb.ModelInfo:
+    served = ", ".join(info.name for info in models) or "none"
+    if wanted:
+        for info in models:
+            if wanted in (info.name, f"{info.name}@{info.version}"):
+                return info
+        raise ModelNotFoundError(
+            f"No model is {echo(wanted)}; served: {served}.", "MODEL_NOT_FOUND"
+        )
+    for info in models:
+        if len(models) == 1 or (info.is_default and info.board_size == info.win_length == 3):
+            return info
+    raise BadInputError(f"Name one of the served models: {served}.", "MODEL_AMBIGUOUS")

@@ -1,0 +1,8 @@
+"""Algebraic Toe-Nation, the notation for annotated games: `1. Xb2 Ob3 2. Xa2!! Oc1?? 3. Xc2#`."""
+
+from tictactoe_game.atn._reader import MAX_ATN_BYTES, read_atn
+from tictactoe_game.atn._record import GameRecord, RecordedMove
+from tictactoe_game.atn._tokens import AtnError
+from tictactoe_game.atn._writer import write_atn
+
+__all__ = ["MAX_ATN_BYTES", "AtnError", "GameRecord", "RecordedMove", "read_atn", "write_atn"]

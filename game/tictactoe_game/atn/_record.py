@@ -1,0 +1,88 @@
+"""A recorded game."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Self
+
+from tictactoe_game._config import GameConfig
+from tictactoe_game._errors import InputError, echo
+from tictactoe_game._position import O, Position, Status, X, player_name
+
+RESULTS = {Status.X_WON: "1-0", Status.O_WON: "0-1", Status.DRAW: "1/2-1/2"}
+
+Header = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class RecordedMove:
+    """A cell, its mark (such as `!?` or `#`) and its comment."""
+
+    move: int
+    suffix: str = ""
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """`result` is `1-0`, `0-1`, `1/2-1/2` or empty. The headers say which game is played."""
+
+    headers: tuple[Header, ...] = ()
+    moves: tuple[RecordedMove, ...] = ()
+    result: str = ""
+
+    @classmethod
+    def of(cls, start: Position, moves: Iterable[int], headers: Iterable[Header] = ()) -> Self:
+        """Record moves from an empty board, with the headers, mark and result they call for."""
+        config, cells = start.config, list(moves)
+        game = [
+            ("BoardSize", str(config.board_size)),
+            ("WinLength", str(config.win_length)),
+            ("FirstPlayer", player_name(start.first_player)),
+        ]
+        *_, end = accumulate(cells, Position.play, initial=start)
+        recorded = [RecordedMove(cell) for cell in cells]
+        if end.winner:
+            recorded[-1] = RecordedMove(cells[-1], "#" * min(count_lines(end), 2))
+        return cls((*headers, *game), tuple(recorded), RESULTS.get(end.status, ""))
+
+    def positions(self) -> list[Position]:
+        """Return the empty board, and the position after each move."""
+        cells = (recorded.move for recorded in self.moves)
+        return list(accumulate(cells, Position.play, initial=start_of(self.headers)))
+
+
+class HeaderError(InputError):
+    """The header at `index` does not describe a game."""
+
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def start_of(headers: Iterable[Header]) -> Position:
+    """Return the empty board of the game that the headers describe."""
+    found: dict[str, tuple[int, str]] = {}
+    for index, (key, value) in enumerate(headers):
+        name = re.sub(r"[ _-]", "", key).lower()
+        if name in ("boardsize", "winlength", "firstplayer"):
+            setting = value.strip().upper()
+            if found.setdefault(name, (index, setting))[1] != setting:
+                raise HeaderError(index, f"{echo(key)} is given twice, with different values.")
+
+    def choice(name: str, options: dict[str, int], default: int) -> int:
+        index, value = found.get(name.lower(), (0, None))
+        if value is not None and value not in options:
+            raise HeaderError(index, f"{name} is one of {', '.join(options)}, not {echo(value)}.")
+        return default if value is None else options[value]
+
+    size = choice("BoardSize", {str(size): size for size in range(3, 9)}, 3)
+    win_length = choice("WinLength", {str(length): length for length in range(1, size + 1)}, size)
+    first_player = choice("FirstPlayer", {"X": X, "O": O}, X)
+    return Position.empty(GameConfig(size, win_length), first_player)
+
+
+def count_lines(position: Position) -> int:
+    """Count the winner's lines by direction, so that one long run is one line."""
+    return len({line[-1] - line[0] for line in position.winning_lines})

@@ -1,0 +1,142 @@
+"""The `tictactoe-server` command."""
+
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tictactoe_game import InputError
+from tictactoe_game._commands import errors_as_sentences, require_extra
+from tictactoe_server._logs import configure_logs
+from tictactoe_server._settings import Settings
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_PORT = click.IntRange(0, 65535)
+_ORIGIN = re.compile(r"\*|null|https?://[^/\s?#@]+")
+_SECURITY_VARIABLES = ("TLS_CERT", "TLS_KEY", "TLS_CLIENT_CA", "TOKEN_FILE")
+
+# Libraries read these when they are imported. One process is for one core, and gRPC's own log
+# lines would break the format.
+_LIBRARY_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "GRPC_VERBOSITY": "NONE"}
+
+
+class _Seconds(click.FloatRange):
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        return self.fail("nan is not a number.", param, ctx) if math.isnan(seconds) else seconds
+
+
+class _Text(click.types.StringParamType):
+    def split_envvar_value(self, rv: str) -> list[str]:
+        return rv.replace(",", " ").split()
+
+
+def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option with its `TICTACTOE_*` variable."""
+    variable = "TICTACTOE_" + names[0].partition("/")[0].lstrip("-").replace("-", "_").upper()
+    return click.option(*names, envvar=variable, show_envvar=True, **settings)
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="tictactoe-service")
+@_option(
+    "--models",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="An ONNX file or a folder of them, in place of the bundled models. Repeatable.",
+)
+@_option("--with-bundled", is_flag=True, help="Keep the bundled models beside --models.")
+@_option(
+    "--default-model",
+    "default_models",
+    multiple=True,
+    type=_Text(),
+    help="The model that answers for its game when a request names none. Repeatable.",
+)
+@_option("--poll-seconds", type=_Seconds(0.01, 3600), default=1.0, help="Between looks at files.")
+@_option("--host", default="127.0.0.1", help="The address to listen on.")
+@_option("--port", type=_PORT, default=50051, help="For gRPC. 0 picks a free one.")
+@_option("--http-port", type=_PORT, default=8080, help="For Connect, metrics, health and the page.")
+@_option("--probe-port", type=_PORT, help="Also serve /healthz and /readyz here, without TLS.")
+@_option(
+    "--cors-origin",
+    "cors_origins",
+    multiple=True,
+    type=_Text(),
+    help="An origin whose pages may call the service, or *. Repeatable.",
+)
+@_option(
+    "--drain-seconds", type=_Seconds(0, 3600), default=0.0, help="To go on serving after SIGTERM."
+)
+@_option(
+    "--max-connection-age-seconds",
+    type=_Seconds(1, 86400),
+    help="Ask gRPC clients to reconnect this often, so that they find new replicas.",
+)
+@_option("--no-search", is_flag=True, help="Serve models only, in less time and memory.")
+@_option("--search-threads", type=click.IntRange(1, 64), default=2, help="Searches run at once.")
+@_option(
+    "--default-search-ms",
+    type=click.IntRange(1),
+    help="A search's time, if the request sets no limit.  [default: 1000]",
+)
+@_option(
+    "--max-search-ms",
+    type=click.IntRange(1, 3_600_000),
+    default=30_000,
+    help="The most time for one call's search.",
+)
+@_option("--tls-cert", type=_FILE, help="A PEM certificate chain, for both ports.")
+@_option("--tls-key", type=_FILE, help="Its PEM key.")
+@_option("--tls-client-ca", type=_FILE, help="Require client certificates signed by these.")
+@_option("--token-file", type=_FILE, help="Require one of its bearer tokens, one on each line.")
+@_option("--log-format", type=click.Choice(["text", "json"]), default="text")
+@_option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info")
+def cli(no_search: bool, cors_origins: tuple[str, ...], **options: Any) -> None:
+    """Serve moves over gRPC and HTTP."""
+    needs = ["onnxruntime", "uvicorn", "starlette", "prometheus_client", "grpc_reflection"]
+    require_extra("server", *needs, *([] if no_search else ["numba"]))
+    _refuse_empty_security_variables()
+    options["default_search_ms"] = options["default_search_ms"] or min(
+        1000, options["max_search_ms"]
+    )
+    origins = tuple(map(_read_origin, cors_origins))
+    settings = Settings(search=not no_search, cors_origins=origins, **options)
+    configure_logs(settings.log_format, settings.log_level)
+
+    for name, value in _LIBRARY_DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    from tictactoe_server._lifecycle import Server
+
+    Server(settings).run()
+
+
+def _refuse_empty_security_variables() -> None:
+    """Click takes an empty variable for an unset one, and a failed template would open the port."""
+    for name in _SECURITY_VARIABLES:
+        if os.environ.get(f"TICTACTOE_{name}") == "":
+            raise InputError(f"TICTACTOE_{name} is set but empty; name a file, or unset it.")
+
+
+def _read_origin(text: str) -> str:
+    origin = text.lower().removesuffix("/")
+    if not _ORIGIN.fullmatch(origin):
+        raise InputError(
+            f"--cors-origin takes an origin such as https://example.com, not {text!r}."
+        )
+    return origin
+
+
+def main() -> None:
+    with errors_as_sentences():
+        cli()
+
+
+if __name__ == "__main__":
+    main()

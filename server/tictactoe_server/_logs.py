@@ -1,0 +1,45 @@
+"""Structured logs: one line for each event, whatever its fields hold."""
+
+import json
+import logging
+import re
+from datetime import UTC, datetime
+
+_LOGGER = logging.getLogger("tictactoe")
+_NEEDS_NO_QUOTES = re.compile(r"[\w.:/@,\[\]-]+", re.ASCII)
+
+
+def log(
+    event: str, level: int = logging.INFO, error: BaseException | None = None, **fields: object
+) -> None:
+    _LOGGER.log(level, event, exc_info=error, extra={"fields": fields})
+
+
+def configure_logs(log_format: str, level: str) -> None:
+    """Send this server's events, and the errors of the libraries it uses, to standard error."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(as_json=log_format == "json"))
+    logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    _LOGGER.setLevel(level.upper())
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        level, event = record.levelname.lower(), record.getMessage()
+        fields = dict(getattr(record, "fields", {}))
+        if record.exc_info:
+            fields["traceback"] = self.formatException(record.exc_info)
+        if self._as_json:
+            return json.dumps({"time": time, "level": level, "event": event} | fields, default=str)
+        pairs = (f"{name}={_quoted(str(value))}" for name, value in fields.items())
+        return " ".join([time, level.ljust(7), json.dumps(event)[1:-1], *pairs])
+
+
+def _quoted(text: str) -> str:
+    return text if _NEEDS_NO_QUOTES.fullmatch(text) else json.dumps(text)

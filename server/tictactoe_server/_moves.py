@@ -1,0 +1,123 @@
+"""The methods about one position. Handlers know neither gRPC nor HTTP."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_game import FULL_STRENGTH, pick_move, rank_moves, softmax
+from tictactoe_game._sampling import check_level, check_temperature, random_source
+from tictactoe_server._budget import Budget
+from tictactoe_server._call import Call
+from tictactoe_server._errors import RefusalError
+from tictactoe_server._messages import PLAYERS, read_enum, read_position, write_state
+from tictactoe_server._model_store import ModelStore
+
+if TYPE_CHECKING:
+    from tictactoe_server._searches import Searches
+
+_USES_SEARCH = {pb.ENGINE_UNSPECIFIED: False, pb.ENGINE_POLICY: False, pb.ENGINE_SEARCH: True}
+_WEIGHTINGS = {value: value or pb.WEIGHTING_UNIFORM for value in pb.Weighting.values()}
+
+
+def search_disabled() -> RefusalError:
+    return RefusalError(
+        "SEARCH_DISABLED", "This needs search, and the server runs with --no-search."
+    )
+
+
+class Moves:
+    def __init__(self, store: ModelStore, budget: Budget, searches: "Searches | None") -> None:
+        self._store, self._budget, self._searches = store, budget, searches
+
+    def choose_move(self, request: pb.ChooseMoveRequest, call: Call) -> pb.ChooseMoveResponse:
+        catalog = self._store.catalog
+        position, model = read_position(request.position, request.model, catalog)
+        position.require_in_progress()
+        level = request.level if request.HasField("level") else FULL_STRENGTH
+        seed = request.seed if request.HasField("seed") else None
+        check_level(level)
+        if request.HasField("limits"):
+            self._budget.check(request.limits)
+
+        response = pb.ChooseMoveResponse()
+        if read_enum("engine", request.engine, _USES_SEARCH):
+            move = self._search().choose_move(position, request.limits, level, seed, call)
+        else:
+            model = model or catalog.default_for(position.config)
+            move = pick_move(position, model.move_scores(position), level, seed)
+            response.model, response.model_version = model.name, model.version
+        response.move, response.player = move, PLAYERS[position.player]
+        write_state(response.state, position.play(move))
+        return response
+
+    def move_scores(self, request: pb.MoveScoresRequest, _call: Call) -> pb.MoveScoresResponse:
+        catalog = self._store.catalog
+        position, model = read_position(request.position, request.model, catalog)
+        position.require_in_progress()
+        model = model or catalog.default_for(position.config)
+        scores = model.move_scores(position)
+        return pb.MoveScoresResponse(
+            scores=scores,
+            probabilities=softmax(scores),
+            ranked_moves=rank_moves(position, scores),
+            player=PLAYERS[position.player],
+            model=model.name,
+            model_version=model.version,
+        )
+
+    def quantum_branch(
+        self, request: pb.QuantumBranchRequest, call: Call
+    ) -> pb.QuantumBranchResponse:
+        catalog = self._store.catalog
+        position, model = read_position(request.position, request.model, catalog)
+        position.require_in_progress()
+        weighting = read_enum("weighting", request.weighting, _WEIGHTINGS)
+        temperature = request.temperature if request.HasField("temperature") else 1.0
+        check_temperature(temperature)
+
+        moves = position.legal_moves
+        response = pb.QuantumBranchResponse(
+            branch_count=len(moves), player=PLAYERS[position.player]
+        )
+        weights: Sequence[float] = [1] * len(moves)
+        if weighting == pb.WEIGHTING_GAMES:
+            weights = self._search().games_after_each_move(position, call)
+        elif weighting == pb.WEIGHTING_POLICY:
+            model = model or catalog.default_for(position.config)
+            scores = model.move_scores(position)
+            weights = softmax([scores[move] for move in moves], temperature)
+            response.model, response.model_version = model.name, model.version
+
+        random = random_source(position, request.seed if request.HasField("seed") else None)
+        (branch,) = random.choices(range(len(moves)), weights)
+        response.branch, response.move = branch, moves[branch]
+        response.probability = weights[branch] / sum(weights)
+        write_state(response.state, position.play(moves[branch]))
+        return response
+
+    def play_move(self, request: pb.PlayMoveRequest, _call: Call) -> pb.PlayMoveResponse:
+        position, _ = read_position(request.position, request.model, self._store.catalog)
+        response = pb.PlayMoveResponse()
+        has_move = request.HasField("move")
+        write_state(response.state, position.play(request.move) if has_move else position)
+        return response
+
+    def list_models(self, _request: pb.ListModelsRequest, _call: Call) -> pb.ListModelsResponse:
+        catalog = self._store.catalog
+        response = pb.ListModelsResponse()
+        for model in catalog.models.values():
+            response.models.add(
+                name=model.name,
+                version=model.version,
+                board_size=model.board_size,
+                win_length=model.win_length,
+                parameter_count=model.parameter_count,
+                architecture=model.architecture,
+                is_default=catalog.is_default(model),
+            )
+        return response
+
+    def _search(self) -> "Searches":
+        if self._searches is None:
+            raise search_disabled()
+        return self._searches

@@ -1,0 +1,36 @@
+"""The server's settings. The command's help describes each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    models: tuple[Path, ...]
+    with_bundled: bool
+    default_models: tuple[str, ...]
+    poll_seconds: float
+
+    host: str
+    port: int
+    http_port: int
+    probe_port: int | None
+    cors_origins: tuple[str, ...]
+    drain_seconds: float
+    max_connection_age_seconds: float | None
+
+    search: bool
+    search_threads: int
+    default_search_ms: int
+    max_search_ms: int
+
+    tls_cert: Path | None
+    tls_key: Path | None
+    tls_client_ca: Path | None
+    token_file: Path | None
+
+    log_format: str
+    log_level: str
+
+    def address(self, port: int) -> str:
+        return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
