@@ -18,9 +18,9 @@ $(RUNS)/3x3-k3.pt: ; $(TRAIN) --hidden-size 64 --fastest-wins
 $(RUNS)/4x4-k4.pt: ; $(LINES) --epochs 40 --hidden-size 24
 $(RUNS)/4x4-k3.pt: ; $(LINES) --epochs 80 --hidden-size 24
 $(RUNS)/5x5-k4.pt: ; $(LINES) --epochs 200
-$(RUNS)/6x6-k4.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 300
-$(RUNS)/8x8-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 160
-$(RUNS)/7x7-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 70 --learning-rate 0.005
+$(RUNS)/6x6-k4.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 230
+$(RUNS)/8x8-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 110
+$(RUNS)/7x7-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 50 --learning-rate 0.005
 $(RUNS)/6x6-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 25 --learning-rate 0.005
 $(RUNS)/5x5-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 20 --learning-rate 0.005
 $(RUNS)/6x6-k6.pt: $(RUNS)/5x5-k5.pt ; $(LINES) --epochs 15 --learning-rate 0.005

@@ -1,0 +1,26 @@
+// Perfect play on 3×3: win soonest, lose latest.
+import { legalMoves, play, playerToMove } from "./rules.js";
+
+/** @import { State } from "./rules.js" */
+
+/** @type {Map<string, number>} */
+const values = new Map();
+
+/** @param {State} state @returns {number[]} ascending */
+export function bestMoves(state) {
+  const best = valueOf(state);
+  return legalMoves(state).filter((move) => -valueOf(play(state, move)) === best);
+}
+
+/** @param {State} state @returns {number} for the player to move; larger for a sooner end */
+function valueOf(state) {
+  if (state.status === "DRAW") return 0;
+  if (state.status !== "IN_PROGRESS") return state.cells.filter(Boolean).length - 10;
+  const key = playerToMove(state) + state.cells.join();
+  let value = values.get(key);
+  if (value === undefined) {
+    value = Math.max(...legalMoves(state).map((move) => -valueOf(play(state, move))));
+    values.set(key, value);
+  }
+  return value;
+}

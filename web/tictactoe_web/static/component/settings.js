@@ -1,0 +1,64 @@
+// The element's attributes, checked.
+
+/** @import { Game, Player } from "./rules.js" */
+/** @import { Service } from "./service.js" */
+
+/**
+ * @typedef {object} Settings
+ * @property {boolean} quantum
+ * @property {boolean} autoPlay
+ * @property {Player} human
+ * @property {Player} firstPlayer
+ * @property {number} [size]
+ * @property {number} [winLength]
+ * @property {number} [level]
+ * @property {string} [model]
+ */
+
+/** @param {Element} element @returns {Settings} */
+export function readSettings(element) {
+  /** @param {string} name @param {string[]} allowed */
+  const read = (name, allowed) => {
+    const value = element.getAttribute(name)?.trim().toUpperCase();
+    if (!value || allowed.includes(value)) return value || undefined;
+    throw new Error(`${name} must be one of ${allowed.join(", ")}.`);
+  };
+  /** @param {string} name @param {number} least @param {number} most */
+  const number = (name, least, most) => {
+    const allowed = Array.from({ length: most - least + 1 }, (_, i) => String(least + i));
+    return Number(read(name, allowed)) || undefined;
+  };
+  /** @param {string} name */
+  const player = (name) => (read(name, ["X", "O"]) === "O" ? "O" : "X");
+
+  const model = element.getAttribute("model") || undefined;
+  const size = number("board-size", 3, 8);
+  return {
+    quantum: element.hasAttribute("quantum"),
+    autoPlay: element.hasAttribute("auto-play"),
+    human: player("human"),
+    firstPlayer: player("first-player"),
+    size,
+    winLength: number("win-length", 1, size ?? (model ? 8 : 3)),
+    level: number("level", 1, 5),
+    model,
+  };
+}
+
+/**
+ * A named model fills in what the attributes leave out.
+ * @param {Settings} settings @param {Service} service @param {AbortSignal} signal
+ * @returns {Promise<Game>}
+ */
+export async function gameOf({ size, winLength, firstPlayer, model }, service, signal) {
+  if (model && !(size && winLength)) {
+    /** @type {{ models: { name: string, boardSize: number, winLength: number }[] }} */
+    const { models } = await service.call("ListModels", {}, { signal });
+    const found = models.find(({ name }) => name === model.split("@")[0]);
+    if (!found) throw new Error(`No model is named ${model}.`);
+    size ??= found.boardSize;
+    winLength ??= found.winLength;
+  }
+  size ??= 3;
+  return { size, winLength: winLength ?? size, firstPlayer };
+}

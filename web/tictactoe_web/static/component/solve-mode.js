@@ -1,0 +1,75 @@
+// Brute force: every game of 3×3, a slice at a time so that the page stays alive.
+import { Board } from "./board.js";
+import { make, sleep } from "./dom.js";
+import { Mode } from "./mode.js";
+import { CLASSIC, linesOf, stateOf } from "./rules.js";
+import { control } from "./timeline.js";
+
+const GAMES_PER_SLICE = 2000;
+const FRAME_MS = 16;
+const ALL_ORDERS = 362_880; // 9!
+const TALLIES = { games: "Games", xWins: "X wins", oWins: "O wins", draws: "Draws" };
+
+/** @typedef {Record<keyof TALLIES | "orders", number>} Tally */
+
+/**
+ * Play out every game from `cells`, and pause after each slice of them.
+ * `orders` is how many of the 9! orders of the cells start so; summed, it measures progress.
+ * @param {number[]} cells @param {number} mark @param {number} orders @param {Tally} tally
+ * @returns {Generator<void>}
+ */
+function* playOut(cells, mark, orders, tally) {
+  const empty = [...cells.keys()].filter((cell) => cells[cell] === 0);
+  const lines = linesOf(CLASSIC);
+  for (const cell of empty) {
+    cells[cell] = mark;
+    const hasWon = lines.some(([a, b, c]) => cells[a] + cells[b] + cells[c] === 3 * mark);
+    if (hasWon || empty.length === 1) {
+      tally[hasWon ? (mark === 1 ? "xWins" : "oWins") : "draws"]++;
+      tally.orders += orders / empty.length;
+      if (++tally.games % GAMES_PER_SLICE === 0) yield;
+    } else {
+      yield* playOut(cells, -mark, orders / empty.length, tally);
+    }
+    cells[cell] = 0;
+  }
+}
+
+export class SolveMode extends Mode {
+  #board = new Board();
+  #progress = make("progress", { max: String(ALL_ORDERS), "aria-label": "Games enumerated" });
+  #tallies = make("dl", { class: "tallies" });
+
+  start() {
+    const restart = control("restart", "Restart", "🔄", () => this.#solve());
+    const controls = make("div", { class: "controls" }, this.#progress, restart);
+    this.element.replaceChildren(this.status, this.#board.element, controls, this.#tallies);
+    this.#solve();
+  }
+
+  #solve() {
+    this.run(async (signal) => {
+      const cells = Array(9).fill(0);
+      const tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
+      this.status.textContent = "Playing every game…";
+      const slices = playOut(cells, 1, ALL_ORDERS, tally);
+      while (!slices.next().done) {
+        this.#board.show(stateOf(CLASSIC, cells));
+        this.#showTally(tally);
+        await sleep(FRAME_MS, signal);
+      }
+      this.#showTally(tally);
+      this.status.textContent = `Solved: ${tally.games.toLocaleString("en")} games.`;
+    });
+  }
+
+  /** @param {Tally} tally */
+  #showTally(tally) {
+    this.#progress.value = tally.orders;
+    const rows = Object.entries(TALLIES).map(([name, label]) => {
+      const count = tally[/** @type {keyof Tally} */ (name)].toLocaleString("en");
+      return make("div", {}, make("dt", {}, label), make("dd", {}, count));
+    });
+    this.#tallies.replaceChildren(...rows);
+  }
+}

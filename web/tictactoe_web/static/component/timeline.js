@@ -1,0 +1,69 @@
+// Every state of a game, the one on show, and the buttons that step through them.
+import { button, enable, make } from "./dom.js";
+import { playerToMove, squareName } from "./rules.js";
+
+/** @import { State } from "./rules.js" */
+
+const ENDINGS = { X_WON: "X wins.", O_WON: "O wins.", DRAW: "A draw.", IN_PROGRESS: "" };
+
+/** @param {string} name @param {string} label @param {string} icon @param {() => void} action */
+export function control(name, label, icon, action) {
+  return button({ class: name, "aria-label": label, title: label }, icon, action);
+}
+
+/** @param {State} state @param {string} [prompt] what to say while the game goes on */
+export function describe(state, prompt = `${playerToMove(state)} to move.`) {
+  const { game, cells, lastMove, status } = state;
+  const outlook = ENDINGS[status] || prompt;
+  if (lastMove === undefined) return outlook;
+  return `${cells[lastMove] === 1 ? "X" : "O"} played ${squareName(game, lastMove)}. ${outlook}`;
+}
+
+export class Timeline {
+  /** @type {State[]} */
+  states = [];
+  index = 0;
+  #onChange;
+  #back = control("back", "Step back", "⏪", () => this.goTo(this.index - 1));
+  #forward = control("forward", "Step forward", "⏩", () => this.goTo(this.index + 1));
+
+  /** @param {() => void} onChange @param {() => void} onRestart */
+  constructor(onChange, onRestart) {
+    this.#onChange = onChange;
+    const restart = control("restart", "Restart", "🔄", onRestart);
+    this.element = make("div", { class: "controls" }, this.#back, this.#forward, restart);
+    this.#enableSteps();
+  }
+
+  get state() {
+    return this.states[this.index];
+  }
+
+  get isAtEnd() {
+    return this.index >= this.states.length - 1;
+  }
+
+  /** @param {State[]} states */
+  reset(states) {
+    this.states = states;
+    this.goTo(0);
+  }
+
+  /** Add a state after the one on show; any that followed it are dropped. @param {State} state */
+  push(state) {
+    this.states.splice(this.index + 1, Infinity, state);
+    this.goTo(this.index + 1);
+  }
+
+  /** @param {number} index */
+  goTo(index) {
+    this.index = index;
+    this.#enableSteps();
+    this.#onChange();
+  }
+
+  #enableSteps() {
+    enable(this.#back, this.index > 0);
+    enable(this.#forward, !this.isAtEnd);
+  }
+}
