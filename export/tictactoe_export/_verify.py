@@ -3,7 +3,7 @@
 import numpy as np
 
 from tictactoe_policy import TicTacToePolicy
-from tictactoe_policy._boards import Array, all_positions
+from tictactoe_policy._boards import Array, all_positions, with_x_first
 from tictactoe_policy._sampling import Stream, random_stream, sample_positions
 from tictactoe_runtime import OnnxPolicy
 
@@ -19,7 +19,7 @@ def first_difference(policy: TicTacToePolicy, exported: OnnxPolicy) -> str | Non
     else:
         views = sample_positions(policy.config, _SAMPLES, random_stream(0, Stream.EXPORT), skill=0)
     is_legal = views == 0
-    boards = views * np.where(views.sum(axis=1) == 0, 1, -1)[:, None]
+    boards = with_x_first(views)
     expected = np.where(is_legal, policy.network.score(views), -np.inf)
 
     for size in _BATCH_SIZES:

@@ -17,6 +17,12 @@ def empty_boards(config: GameConfig, count: int) -> Array:
     return np.zeros((count, config.cell_count), np.int8)
 
 
+def with_x_first(boards: Array) -> Array:
+    """Turn the mover's view back into X and O, for a game that X started."""
+    cells: Array = np.where(boards.sum(axis=1, keepdims=True) == 0, boards, -boards)
+    return cells
+
+
 def play(boards: Array, moves: Array) -> Array:
     """Make one move on each board, and turn it to face the next player."""
     after = -boards

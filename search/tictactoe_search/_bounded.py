@@ -36,7 +36,7 @@ class BoundedSearch:
         time_limits = filter(None, (limits.max_time_ms, limits.deadline_ms))
         with stop._also_after(min(time_limits, default=None)):
             self.depth = deepen(work, self._table, stop._cell, *sides(position), max_depth, margin)
-        self.nodes = min(int(work.nodes), int(work.max_nodes))
+        self.nodes = int(work.nodes)
         self.values: list[int] = work.values[: position.config.cell_count].tolist()
 
     def is_draw(self, move: int) -> bool:

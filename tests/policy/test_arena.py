@@ -1,0 +1,55 @@
+import pytest
+
+from tests.support.cases import SAMPLES
+from tictactoe_game import InputError, Tally
+from tictactoe_policy._arena import play_match
+
+
+@pytest.mark.parametrize("level", [2, 3, 4, 5])
+@pytest.mark.parametrize(
+    ("player", "games", "game"),
+    [
+        ("3x3-k3:", 600, {}),
+        ("search:", 600, {}),
+        ("8x8-k5:", 60, {}),
+        ("search:depth=2,", 60, {"board_size": 8, "win_length": 5}),
+    ],
+    ids=["policy 3x3", "search 3x3", "policy 8x8", "search 8x8"],
+)
+def test_each_level_outscores_the_one_below(player, games, game, level):
+    players = f"{player}level={level}", f"{player}level={level - 1}"
+    assert play_match(*players, games=games, opening_moves=0, **game).total.score > 0.5
+
+
+def test_equal_players_score_a_half_and_the_interval_says_so():
+    match = play_match("3x3-k3", "search", games=40)
+    low, high = match.confidence_interval
+    assert low < match.total.score == 0.5 < high
+    assert match.total.wins > 0  # some openings are lost before the players take over
+
+
+def test_a_clean_sweep_claims_no_certainty():
+    match = play_match("search", "random", board_size=6, win_length=4, games=10, opening_moves=0)
+    assert match.total == Tally(wins=10)
+    assert 0.5 < match.confidence_interval[0] < 0.8
+
+
+def test_every_kind_of_player_plays_and_a_seed_repeats_the_match():
+    checkpoint, exported = str(SAMPLES / "checkpoint-1.pt"), str(SAMPLES / "model-1.onnx")
+    first, second = (play_match(file, "mcts:rollouts=50", games=10) for file in (checkpoint, exported))
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("players", "options", "words"),
+    [
+        (("3x3-k3", "4x4-k4"), {}, "different games"),
+        (("3x3-k3", "random"), {"board_size": 4}, "plays 3x3-k3"),
+        (("nobody", "random"), {}, "not a file"),
+        (("search:speed=1", "random"), {}, "depth, nodes"),
+        (("search", "random"), {"games": 3}, "even"),
+    ],
+)
+def test_a_bad_match_is_refused(players, options, words):
+    with pytest.raises(InputError, match=words):
+        play_match(*players, **options)

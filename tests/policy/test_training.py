@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import torch
+
+from tests.support.cases import every_position
+from tictactoe_game import InputError
+from tictactoe_policy import GameConfig, TicTacToePolicy
+from tictactoe_policy._boards import all_positions, best_legal
+from tictactoe_policy._own_play import OwnPlay
+from tictactoe_policy._sampling import Stream, random_stream, sample_mixed_positions
+from tictactoe_policy.evaluation import evaluate_policy
+from tictactoe_policy.training import train_policy
+
+SMALL_LINES = {"architecture": "lines", "samples": 256, "epochs": 4, "search_depth": 1}
+
+
+def test_the_same_seed_gives_the_same_file_and_leaves_torchs_randomness_alone(tmp_path):
+    state = torch.get_rng_state()
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train_policy(GameConfig(5, 4), samples=400, epochs=2, seed=seed, output=tmp_path / name)
+    a, b, c = ((tmp_path / name).read_bytes() for name in "abc")
+    assert a == b != c
+    assert torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("symmetry", [True, False])
+def test_samples_are_counted_after_augmentation(symmetry):
+    result = train_policy(GameConfig(6), samples=801, search_depth=1, epochs=1, symmetry=symmetry)
+    assert 700 < result.example_count <= 801
+
+
+def test_sampled_training_learns_what_holds_on_fresh_positions():
+    config = GameConfig(4, 3)
+    before = evaluate_policy(train_policy(config, 64, 8, epochs=1).policy, games=0)
+    after = evaluate_policy(train_policy(config, 64, 20_000, epochs=20).policy, games=0)
+    assert before.immediate_win_accuracy < 0.5 < 0.85 < after.immediate_win_accuracy
+    assert (after.teacher, after.exhaustive) == ("exact minimax", False)
+
+
+def test_training_and_evaluation_draw_different_games_from_one_seed():
+    training, evaluation = (
+        {bytes(b) for b in sample_mixed_positions(GameConfig(6), 300, random_stream(42, stream))}
+        for stream in (Stream.TRAINING, Stream.EVALUATION)
+    )
+    assert len(training & evaluation) < 10
+
+
+def test_a_report_on_a_large_board_claims_only_agreement_with_its_teacher():
+    report = evaluate_policy(TicTacToePolicy(GameConfig(5, 4)), 50, 2, games=2).to_dict()
+    assert report["teacher"] == "bounded search at depth 2"
+    assert (report["agreement_metric"], report["losing_lines"]) == ("teacher-move agreement", None)
+    assert report["games_vs_teacher_as_o"] == {"wins": 0, "draws": 0, "losses": 2}
+    assert (report["positions_evaluated"], report["illegal_move_rate"]) == (50, 0)
+
+
+def test_losing_lines_are_those_of_plain_recursion():
+    config = GameConfig(3)
+
+    def losses(position, side):
+        if position.is_over:
+            return position.winner == -side
+        moves = position.legal_moves[:1] if position.player == side else position.legal_moves
+        return sum(losses(position.play(move), side) for move in moves)
+
+    def lowest_cell(boards):
+        return best_legal(boards, np.zeros(boards.shape))
+
+    start = every_position(config)[0]
+    for side in (1, -1):
+        assert OwnPlay(config, lowest_cell, side == 1).losses == losses(start, side) > 0
+    assert len(all_positions(config)) == 4520
+
+
+def test_an_interrupted_line_run_keeps_the_old_file_and_resumes_to_the_same_result(tmp_path):
+    config, output = GameConfig(5, 4), tmp_path / "run.pt"
+    train_policy(config, output=tmp_path / "whole.pt", **SMALL_LINES)
+    output.write_bytes(b"earlier")
+
+    def interrupt(_stage, done, _total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_policy(config, output=output, progress=interrupt, **SMALL_LINES)
+    assert output.read_bytes() == b"earlier"
+    with pytest.raises(InputError, match="other settings"):
+        train_policy(config, output=output, resume=True, seed=1, **SMALL_LINES)
+    train_policy(config, output=output, resume=True, **SMALL_LINES)
+    assert output.read_bytes() == (tmp_path / "whole.pt").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["run.pt", "whole.pt"]
+    assert torch.load(output, weights_only=True)["format_version"] == 2
+
+
+def test_a_line_network_learns_tactics_that_carry_over_to_another_game(tmp_path):
+    options = SMALL_LINES | {"samples": 2048, "output": tmp_path / "small.pt"}
+    train_policy(GameConfig(3), **options)
+    options = SMALL_LINES | {"epochs": 1, "learning_rate": 0, "start_from": tmp_path / "small.pt"}
+    report = evaluate_policy(train_policy(GameConfig(4), **options).policy, games=0)
+    assert report.immediate_win_accuracy > 0.9
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"samples": 0}, {"samples": 10**9}, {"epochs": 0}, {"hidden_size": 0}, {"search_depth": 0}],
+    ids=str,
+)
+def test_a_bad_setting_is_named(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        train_policy(GameConfig(5), **options)

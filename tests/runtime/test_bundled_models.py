@@ -1,0 +1,77 @@
+"""The claims of docs/models.md that are quick to check, on the very files that ship."""
+
+import numpy as np
+import pytest
+
+from tests.support.cases import every_position
+from tictactoe_game import GameConfig
+from tictactoe_policy._boards import (
+    all_positions,
+    in_every_orientation,
+    required_blocks,
+    winning_moves,
+    with_x_first,
+)
+from tictactoe_policy._own_play import OwnPlay
+from tictactoe_policy._sampling import right_moves, sample_mixed_positions
+from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_search import Teacher, analyze
+
+NAMES = ["3x3-k3", "4x4-k3", "4x4-k4", "5x5-k4", "5x5-k5", "6x6-k4", "6x6-k5", "6x6-k6"]
+NAMES += ["7x7-k5", "7x7-k7", "8x8-k5", "8x8-k8"]
+
+
+def load(name):
+    policy = OnnxPolicy.load(bundled_models()[name])
+    return policy, lambda views: policy.batch_choose_move(with_x_first(views)).values
+
+
+def test_the_bundle_has_every_common_game_in_5_mb():
+    assert [OnnxPolicy.load(path).config.name for path in bundled_models().values()] == NAMES
+    assert list(bundled_models()) == NAMES
+    assert sum(path.stat().st_size for path in bundled_models().values()) < 5_000_000
+
+
+def test_3x3_plays_a_best_move_in_every_position():
+    policy, _ = load("3x3-k3")
+    positions = [found for found in every_position(GameConfig(3)) if not found.is_over]
+    assert len(positions) == 4520
+    assert [p for p in positions if policy.choose_move(p) not in analyze(p).best_moves] == []
+
+
+def test_4x4_k4_never_loses_and_4x4_k3_always_wins_as_x():
+    policy, choose = load("4x4-k4")
+    for moves_first in (True, False):
+        games = OwnPlay(policy.config, choose, moves_first)
+        assert games.losses == 0 < games.draws
+    policy, choose = load("4x4-k3")
+    games = OwnPlay(policy.config, choose, moves_first=True)
+    assert games.losses == games.draws == 0 < games.wins
+
+
+@pytest.mark.parametrize("name", ["4x4-k3", "4x4-k4"])
+def test_4x4_keeps_the_value_in_all_but_one_position_of_10000(name):
+    """One position stands for its symmetric twins, as the next test allows."""
+    policy, choose = load(name)
+    views = all_positions(policy.config, up_to_symmetry=True)
+    keeps_value = right_moves(Teacher(policy.config), views)[np.arange(len(views)), choose(views)]
+    assert keeps_value.mean() >= 0.9999
+
+
+@pytest.mark.parametrize("name", NAMES[1:])
+def test_a_line_network_scores_symmetric_boards_alike(name):
+    policy, _ = load(name)
+    boards = with_x_first(sample_mixed_positions(policy.config, 20, np.random.default_rng(1)))
+    scores = policy.batch_move_scores(boards).values
+    turned = policy.batch_move_scores(in_every_orientation(policy.config, boards)).values
+    assert np.allclose(turned, in_every_orientation(policy.config, scores), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_model_wins_at_once_and_blocks(name):
+    policy, choose = load(name)
+    views = sample_mixed_positions(policy.config, 12_000, np.random.default_rng(2))
+    urgent = winning_moves(policy.config, views) | required_blocks(policy.config, views)
+    views, urgent = views[urgent.any(axis=1)], urgent[urgent.any(axis=1)]
+    assert len(views) > 100
+    assert urgent[np.arange(len(views)), choose(views)].mean() >= 0.9995

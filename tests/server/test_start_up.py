@@ -1,0 +1,103 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from tests.support import raw
+from tests.support.commands import assert_refused, environment, output_of, run
+from tests.support.models import favourite_cell_model
+from tests.support.servers import free_port
+from tictactoe_api import SERVICE_NAME
+from tictactoe_api.v1 import move_service_pb2 as pb
+
+
+def start(*flags, **options):
+    return run("tictactoe-server", "--port=0", "--http-port=0", "--no-search", *flags, **options)
+
+
+def test_it_listens_on_loopback_and_compiles_before_it_is_ready(server):
+    assert server.address.startswith("127.0.0.1:")
+    assert server.log.index("compiling the search engine") < server.log.index('"ready"')
+
+
+def test_the_query_that_it_prints_works():
+    command = ["tictactoe-server", "--no-search", "--http-port=0"]
+    variables = environment(TICTACTOE_PORT=str(free_port()))
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
+        try:
+            assert variables["TICTACTOE_PORT"] in process.stdout.readline()
+            assert "X plays" in output_of("sh", "-c", process.stdout.readline().removeprefix("Try:"))
+        finally:
+            process.terminate()
+
+
+@pytest.mark.parametrize("flag", ["--port", "--http-port"])
+def test_a_port_in_use_stops_it(server, flag):
+    port = server.port if flag == "--port" else server.http_port
+    assert_refused(start(flag, port), str(port), "in use", flag, status=1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--models missing", "does not exist"),
+        ("--models empty", "no .onnx file"),
+        ("--models bare.onnx", "no tictactoe.format_version"),
+        ("--models a --models b", "one name"),
+        ("--default-model nobody", "is not served"),
+        ("--drain-seconds nan", "not a number"),
+        ("--cors-origin example.com/page", "an origin"),
+    ],
+)
+def test_a_setting_that_cannot_be_honoured_stops_it(tmp_path, flags, words):
+    for folder in ("empty", "a", "b"):
+        (tmp_path / folder).mkdir()
+    for file in ("a/same.onnx", "b/same.onnx"):
+        (tmp_path / file).write_bytes(favourite_cell_model(0))
+    (tmp_path / "bare.onnx").write_bytes(favourite_cell_model(0, format_version=None))
+    assert_refused(start(*flags.split(), cwd=tmp_path), words)
+
+
+def test_without_search_it_never_loads_numba_and_says_what_is_off(start_server):
+    server = start_server(TICTACTOE_NO_SEARCH="true")
+    for request in (
+        pb.AnalyzeRequest(position=raw.EMPTY),
+        pb.ChooseMoveRequest(position=raw.EMPTY, engine=pb.ENGINE_SEARCH),
+        pb.QuantumBranchRequest(position=raw.EMPTY, weighting=pb.WEIGHTING_GAMES),
+    ):
+        error = raw.call(server.address, request)
+        assert (error.code().name, raw.reason_of(error)) == ("UNIMPLEMENTED", "SEARCH_DISABLED")
+    maps = Path(f"/proc/{server.process.pid}/maps")
+    if not maps.exists():
+        pytest.skip("needs /proc to list the loaded libraries")
+    assert "onnxruntime" in maps.read_text()
+    assert "numba" not in maps.read_text()
+    assert "torch" not in maps.read_text()
+
+
+def test_it_searches_where_no_cache_can_be_written(start_server):
+    # Root may write anywhere, so leave numba just one place to try, and make that impossible.
+    server = start_server(
+        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator", NUMBA_CACHE_DIR="/dev/null/cache"
+    )
+    assert raw.call(server.address, pb.CountGamesRequest(position=raw.EMPTY)).total.games == 255168
+
+
+def test_reflection_describes_the_service(server):
+    with raw.channel(server.address) as connection:
+        database = ProtoReflectionDescriptorDatabase(connection)
+        assert SERVICE_NAME in database.get_services()
+        assert len(database.FindFileContainingSymbol(SERVICE_NAME).service[0].method) == 10
+
+
+@pytest.mark.skipif(not shutil.which("grpcurl"), reason="needs grpcurl")
+def test_grpcurl_needs_no_proto_file(server):
+    request = json.dumps({"position": {"cells": [1, -1, 0, 0, 1, 0, -1, 0, 0]}})
+    command = ["grpcurl", "-plaintext", "-d", request, server.address, f"{SERVICE_NAME}/ChooseMove"]
+    assert json.loads(output_of(*command))["move"] == 8
+    assert "SERVING" in output_of("grpcurl", "-plaintext", server.address, "grpc.health.v1.Health/Check")

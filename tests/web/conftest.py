@@ -1,0 +1,68 @@
+import functools
+import http.server
+import os
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tictactoe_web import STATIC_FOLDER
+
+expect.set_options(timeout=30_000)
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = os.environ.get("TICTACTOE_BROWSER") or next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        pytest.skip("needs Chromium on the PATH, or named by TICTACTOE_BROWSER")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        assert errors == []
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A plain file server with a copy of the component: another origin, and no service."""
+    folder = tmp_path_factory.mktemp("site")
+    shutil.copytree(STATIC_FOLDER, folder, dirs_exist_ok=True)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as files:
+        threading.Thread(target=files.serve_forever).start()
+        yield folder, f"http://127.0.0.1:{files.server_port}"
+        files.shutdown()
+
+
+@pytest.fixture
+def embed(page, site):
+    """Open a page that has the markup and one script tag, and keeps the events in `events`."""
+
+    def open_page(markup, script_origin=""):
+        folder, origin = site
+        (folder / "embed.html").write_text(
+            f"""<!doctype html><meta charset="utf-8">
+            <script type="module" src="{script_origin}/tic-tac-toe.js"></script>
+            <script>
+              events = [];
+              for (const type of ["move", "gameover"])
+                addEventListener(type, ({{ detail }}) => events.push({{ type, ...detail }}));
+            </script>{markup}""",
+            "utf-8",
+        )
+        page.goto(f"{origin}/embed.html")
+        return page
+
+    return open_page
