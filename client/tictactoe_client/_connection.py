@@ -21,7 +21,9 @@ FilePath = str | os.PathLike[str]
 
 DEFAULT_ADDRESS = "localhost:50051"
 
-_ADDRESS = re.compile(r"(?:dns:///)?(?P<host>\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?")
+_ADDRESS = re.compile(
+    r"(?P<resolver>dns://[\w.:-]*/)?(?P<host>\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?"
+)
 
 _SERVICE_CONFIG = {
     "loadBalancingConfig": [{"round_robin": {}}],
@@ -67,8 +69,8 @@ class Connection:
             address = os.environ.get("TICTACTOE_ADDRESS") or DEFAULT_ADDRESS
         self.address = address if isinstance(address, str) else ",".join(address)
         endpoints = [_read_address(part.strip()) for part in self.address.split(",")]
-        host, port = endpoints[0]
-        self._target = _joined(endpoints) if len(endpoints) > 1 else f"dns:///{host}:{port}"
+        resolver, host, port = endpoints[0]
+        self._target = _joined(endpoints) if len(endpoints) > 1 else f"{resolver}{host}:{port}"
         self._is_one_server = len(endpoints) == 1 and _is_one_machine(host)
         self._authority = server_name or f"{host}:{port}"
         self._credentials = _credentials(*tls_files) if tls_files else None
@@ -93,12 +95,12 @@ class Connection:
         return api.insecure_channel(self._target, options)
 
 
-def _read_address(text: str) -> tuple[str, int]:
+def _read_address(text: str) -> tuple[str, str, int]:
     match = _ADDRESS.fullmatch(text)
     port = int(match["port"] or 50051) if match else 0
     if not match or not 0 < port < 65536:
         raise InputError(f"{echo(text)} is not an address; write HOST:PORT, as {DEFAULT_ADDRESS}.")
-    return match["host"], port
+    return match["resolver"] or "dns:///", match["host"], port
 
 
 def _is_one_machine(host: str) -> bool:
@@ -109,10 +111,10 @@ def _is_one_machine(host: str) -> bool:
     return True
 
 
-def _joined(endpoints: list[tuple[str, int]]) -> str:
+def _joined(endpoints: list[tuple[str, str, int]]) -> str:
     """gRPC takes a list only of IP addresses of one family, so names are resolved here, once."""
     found: dict[str, None] = {}
-    for host, port in endpoints:
+    for _, host, port in endpoints:
         try:
             records = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError):

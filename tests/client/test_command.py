@@ -38,7 +38,11 @@ def test_the_board_comes_from_arguments_or_input_and_may_start_with_a_dash(ticta
 
 def test_json_is_made_for_jq(tictactoe):
     scores = json.loads(tictactoe("scores", "X........", "--json").stdout)
-    assert (scores["scores"][0], scores["probabilities"][0], scores["ranked_moves"][0]) == (None, 0, 4)
+    assert (scores["scores"][0], scores["probabilities"][0], scores["ranked_moves"][0]) == (
+        None,
+        0,
+        4,
+    )
     census = json.loads(tictactoe("solve", "XXX/OO./...", "--json").stdout)
     assert census["total"] == {"move": None, "games": 1, "x_wins": 1, "o_wins": 0, "draws": 0}
     assert census["by_move"] == []

@@ -109,7 +109,9 @@ def test_a_long_batch_is_split_and_keeps_its_order(client, dtype):
     assert moves.moves == [row.argmax() if row.max() > -np.inf else -1 for row in expected.values]
 
 
-@pytest.mark.parametrize(("dtype", "value"), [("int64", 257), ("uint8", 255), ("uint64", 2**64 - 1)])
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("int64", 257), ("uint8", 255), ("uint64", 2**64 - 1)]
+)
 def test_a_value_too_wide_for_a_byte_does_not_wrap_into_a_mark(client, dtype, value):
     boards = np.zeros((2, 3, 3), dtype)
     boards[1, 0, 0] = value

@@ -17,7 +17,12 @@ POSITION = {"position": {"cells": [0, 1, 1, 0, -1, -1, 0, 0, 0]}}
 BATCH = {"boards": "AAAAAAAAAAAA", "boardSize": 3}
 REQUESTS = dict.fromkeys(
     ["ChooseMove", "MoveScores", "QuantumBranch", "PlayMove", "Analyze", "CountGames"], POSITION
-) | {"ListModels": {}, "BatchChooseMove": BATCH, "BatchMoveScores": BATCH, "ReviewGame": {"atn": "Xb2"}}
+) | {
+    "ListModels": {},
+    "BatchChooseMove": BATCH,
+    "BatchMoveScores": BATCH,
+    "ReviewGame": {"atn": "Xb2"},
+}
 
 
 def buf_curl(server, method):
@@ -48,7 +53,9 @@ def test_json_keeps_move_zero_defaults_and_infinity(server):
 def test_binary_and_gzip_give_what_grpc_gives(server):
     request = pb.ChooseMoveRequest(**POSITION)
     body = gzip.compress(request.SerializeToString())
-    answer = server.post("ChooseMove", body, content_type="application/proto", content_encoding="gzip")
+    answer = server.post(
+        "ChooseMove", body, content_type="application/proto", content_encoding="gzip"
+    )
     assert pb.ChooseMoveResponse.FromString(answer[2]) == raw.call(server.address, request)
 
 
@@ -61,7 +68,13 @@ def test_binary_and_gzip_give_what_grpc_gives(server):
         (b"{", {}, 400, "FIELD_INVALID", "JSON object"),
         (b"[" * 100_000, {}, 400, "FIELD_INVALID", "JSON object"),
         ({"position": {"cells": [0] * 5000}}, {}, 400, "LIMIT_EXCEEDED", "1,000"),
-        (gzip.compress(bytes(50 << 20)), {"content_encoding": "gzip"}, 400, "LIMIT_EXCEEDED", "bytes"),
+        (
+            gzip.compress(bytes(50 << 20)),
+            {"content_encoding": "gzip"},
+            400,
+            "LIMIT_EXCEEDED",
+            "bytes",
+        ),
         (b"", {"content_length": "3000000"}, 400, "LIMIT_EXCEEDED", "bytes"),
         (POSITION, {"content_type": "text/plain"}, 415, "FIELD_INVALID", "application/json"),
         (POSITION, {"connect_timeout_ms": "soon"}, 400, "FIELD_INVALID", "connect-timeout-ms"),
@@ -98,7 +111,9 @@ def test_only_a_named_origin_may_call_but_any_may_load_the_script(server, start_
 
     named = start_server("--no-search", "--cors-origin", "https://games.example/")
     assert allowed(named, "https://games.example") == "https://games.example"
-    assert allowed(named, "https://other.example") is allowed(server, "https://games.example") is None
+    assert (
+        allowed(named, "https://other.example") is allowed(server, "https://games.example") is None
+    )
     assert fetch(f"{server.url}/tic-tac-toe.js")[1]["access-control-allow-origin"] == "*"
 
 
@@ -106,7 +121,9 @@ def test_metrics_count_calls_and_hold_no_callers_text(start_server):
     server = start_server("--no-search")
     for model in ("3x3-k3", "3x3-k3", "typed-by-a-caller"):
         server.post("ChooseMove", POSITION | {"model": model})
-    assert server.metric("tictactoe_calls_total", method="ChooseMove", model="3x3-k3", code="OK") == 2
+    assert (
+        server.metric("tictactoe_calls_total", method="ChooseMove", model="3x3-k3", code="OK") == 2
+    )
     assert server.metric("tictactoe_calls_total", model="", code="NOT_FOUND") == 1
     assert server.metric("tictactoe_call_duration_seconds_bucket", le="+Inf") == 3
     assert server.metric("tictactoe_model_info", model="3x3-k3", default="true") == 1

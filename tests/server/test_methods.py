@@ -59,7 +59,10 @@ def test_every_listed_model_plays_a_whole_game_that_its_name_fixes(client):
 @pytest.mark.parametrize("config", ALL_GAMES, ids=lambda config: config.name)
 def test_search_plays_every_game_without_a_model(client, config):
     answer = client.choose_move(
-        [0] * config.cell_count, win_length=config.win_length, engine="search", limits={"max_depth": 2}
+        [0] * config.cell_count,
+        win_length=config.win_length,
+        engine="search",
+        limits={"max_depth": 2},
     )
     assert (answer.state.position.cells[answer.move], answer.model) == (1, "")
 
@@ -108,7 +111,11 @@ def test_unseeded_branches_vary(client):
 
 def test_analyze_and_count_games_on_4x4_need_no_settings(client):
     analysis = client.analyze([0] * 16, win_length=3)
-    assert (analysis.outcome, analysis.moves[0].plies, len(analysis.moves)) == (pb.OUTCOME_WIN, 5, 16)
+    assert (analysis.outcome, analysis.moves[0].plies, len(analysis.moves)) == (
+        pb.OUTCOME_WIN,
+        5,
+        16,
+    )
     census = client.count_games("XO../.X../..O./....")
     assert census.total.games == sum(counts.games for counts in census.by_move) > 10**8
     assert not census.total.HasField("move")

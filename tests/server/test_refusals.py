@@ -64,7 +64,9 @@ def test_a_refusal_has_a_code_a_sentence_and_a_reason(server, message, reason, w
     assert len(error.details()) < 400
 
     info = error_details_pb2.ErrorInfo()
-    status = status_pb2.Status.FromString(dict(error.trailing_metadata())["grpc-status-details-bin"])
+    status = status_pb2.Status.FromString(
+        dict(error.trailing_metadata())["grpc-status-details-bin"]
+    )
     assert status.details[0].Unpack(info)
     assert (reason_of(error), info.reason, info.domain) == (reason, reason, "tictactoe_api.v1")
 
@@ -100,7 +102,9 @@ def fields_of(descriptor):
 @pytest.mark.parametrize("name", METHODS)
 def test_any_fields_and_any_bytes_get_an_answer_or_a_refusal(server, name):
     request_type, response_type = (getattr(pb, name + end) for end in ("Request", "Response"))
-    messages = fields_of(request_type.DESCRIPTOR).map(lambda f: request_type(**f).SerializeToString())
+    messages = fields_of(request_type.DESCRIPTOR).map(
+        lambda f: request_type(**f).SerializeToString()
+    )
 
     @settings(max_examples=80)
     @given(messages | st.binary(max_size=40))

@@ -34,7 +34,10 @@ def test_a_file_added_replaced_or_removed_takes_effect(serve, tmp_path):
     pinned = f"a@{served(client)['a'].version}"
     put(tmp_path / "b.onnx", favourite_cell_model(7, 4))
     wait_until(lambda: "b" in served(client))
-    assert (client.choose_move([0] * 16).move, client.choose_move(EMPTY, model=pinned).move) == (7, 1)
+    assert (client.choose_move([0] * 16).move, client.choose_move(EMPTY, model=pinned).move) == (
+        7,
+        1,
+    )
 
     put(tmp_path / "a.onnx", favourite_cell_model(2))
     wait_until(lambda: client.choose_move(EMPTY).move == 2)
@@ -87,7 +90,9 @@ def test_100_swaps_under_load_fail_no_call_and_every_answer_names_its_version(se
             wait_until(lambda swap=swap: ask()[1] == swap % 9)
     assert outcomes.keys() == {(version_of(model), cell) for cell, model in enumerate(models)}
     assert server.metric("tictactoe_model_loads_total") == 101
-    assert server.metric("tictactoe_calls_total") == server.metric("tictactoe_calls_total", code="OK")
+    assert server.metric("tictactoe_calls_total") == server.metric(
+        "tictactoe_calls_total", code="OK"
+    )
 
 
 def test_adding_a_file_never_moves_a_default(serve, tmp_path):

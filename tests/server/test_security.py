@@ -36,7 +36,10 @@ def test_tls_covers_both_ports(start_server, pem):
         assert client.is_ready()
     with Client(server.address) as client, pytest.raises(UnavailableError, match="TLS"):
         client.is_ready()
-    with Client(server.address, tls_ca=pem / "foreign-ca") as client, pytest.raises(UnavailableError):
+    with (
+        Client(server.address, tls_ca=pem / "foreign-ca") as client,
+        pytest.raises(UnavailableError),
+    ):
         client.is_ready()
     context = ssl.create_default_context(cafile=pem / "ca")
     assert fetch(f"https://127.0.0.1:{server.http_port}/readyz", context=context)[0] == 200
@@ -75,7 +78,9 @@ def test_a_token_guards_every_method_on_both_ports_but_not_health(start_server, 
         assert server.post(name, {}, authorization="Bearer wrong-secret")[0] == 401
     assert server.post("ListModels", {}, authorization="Basic new-secret")[0] == 401
     assert server.post("ListModels", {}, authorization="bearer new-secret")[0] == 200
-    assert "3x3-k3" in output_of("tictactoe", "--token-file", tokens, "models", "--address", server.address)
+    assert "3x3-k3" in output_of(
+        "tictactoe", "--token-file", tokens, "models", "--address", server.address
+    )
     assert output_of("tictactoe", "health", "--address", server.address) == "SERVING\n"
     assert "secret" not in server.log
 

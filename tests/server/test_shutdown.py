@@ -1,10 +1,12 @@
 import signal
+import sys
 
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.support import raw
-from tests.support.servers import fetch, load, wait_until
+from tests.support.dns import name_server
+from tests.support.servers import fetch, free_port, load, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import Client, UnavailableError
 
@@ -66,3 +68,19 @@ def test_a_client_reconnects_after_its_only_server_restarts(start_server):
             client.choose_move(EMPTY)
         start_server("--no-search", "--port", server.port)
         assert client.choose_move(EMPTY).move == move
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs several loopback addresses")
+def test_a_connected_client_finds_a_replica_that_joins_its_dns_name(start_server):
+    port, hosts = free_port(), ["127.0.0.2"]
+    flags = ["--no-search", "--port", port, "--max-connection-age-seconds", 1]
+    start_server(*flags, "--host", hosts[0])
+    with (
+        name_server(hosts) as dns,
+        Client(f"dns://{dns}/replicas.test:{port}") as client,
+        load(lambda: client.choose_move(EMPTY).model) as outcomes,
+    ):
+        newcomer = start_server(*flags, "--host", "127.0.0.3")
+        hosts.append("127.0.0.3")
+        wait_until(lambda: moves_served(newcomer) > 20)
+    assert list(outcomes) == ["3x3-k3"]

@@ -31,7 +31,9 @@ def test_the_query_that_it_prints_works():
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
         try:
             assert variables["TICTACTOE_PORT"] in process.stdout.readline()
-            assert "X plays" in output_of("sh", "-c", process.stdout.readline().removeprefix("Try:"))
+            assert "X plays" in output_of(
+                "sh", "-c", process.stdout.readline().removeprefix("Try:")
+            )
         finally:
             process.terminate()
 
@@ -100,4 +102,6 @@ def test_grpcurl_needs_no_proto_file(server):
     request = json.dumps({"position": {"cells": [1, -1, 0, 0, 1, 0, -1, 0, 0]}})
     command = ["grpcurl", "-plaintext", "-d", request, server.address, f"{SERVICE_NAME}/ChooseMove"]
     assert json.loads(output_of(*command))["move"] == 8
-    assert "SERVING" in output_of("grpcurl", "-plaintext", server.address, "grpc.health.v1.Health/Check")
+    assert "SERVING" in output_of(
+        "grpcurl", "-plaintext", server.address, "grpc.health.v1.Health/Check"
+    )

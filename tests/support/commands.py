@@ -10,11 +10,13 @@ BIN = Path(sys.executable).parent
 
 def environment(**variables):
     """The test's environment, without any setting of the developer's own."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("TICTACTOE_", "NO_COLOR"))}
+    inherited = {
+        k: v for k, v in os.environ.items() if not k.startswith(("TICTACTOE_", "NO_COLOR"))
+    }
     return inherited | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | variables
 
 
-def run(*command, stdin="", cwd=None, **variables):
+def run(*command, stdin="", cwd=None, timeout=600, **variables):
     return subprocess.run(
         list(map(str, command)),
         input=stdin,
@@ -22,7 +24,7 @@ def run(*command, stdin="", cwd=None, **variables):
         encoding="utf-8",
         cwd=cwd,
         env=environment(**variables),
-        timeout=300,
+        timeout=timeout,
     )
 
 

@@ -63,7 +63,9 @@ class ServerProcess:
             self.process.kill()
             raise AssertionError(self.log) from None
         self.address, self.url = self.ready["grpc"], f"http://{self.ready['http']}"
-        self.port, self.http_port = (int(self.ready[k].rpartition(":")[2]) for k in ("grpc", "http"))
+        self.port, self.http_port = (
+            int(self.ready[k].rpartition(":")[2]) for k in ("grpc", "http")
+        )
 
     @property
     def log(self):
@@ -83,7 +85,9 @@ class ServerProcess:
     def metric(self, name, **labels):
         families = text_string_to_metric_families(fetch(f"{self.url}/metrics")[2].decode())
         samples = (sample for family in families for sample in family.samples)
-        return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
 
     def stop(self):
         self.process.terminate()

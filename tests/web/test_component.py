@@ -110,7 +110,9 @@ def test_auto_play_draws_game_after_game_and_stops_when_removed(embed, page):
     assert len(endings) >= 10
     assert set(endings) == {"DRAW"}
     assert len(openings) > 1
-    before = page.evaluate("(gone = document.querySelector('tic-tac-toe')).remove(), gone.outerHTML")
+    before = page.evaluate(
+        "(gone = document.querySelector('tic-tac-toe')).remove(), gone.outerHTML"
+    )
     page.clock.run_for(3_300)
     assert page.evaluate("gone.outerHTML") == before
 
