@@ -4,13 +4,20 @@ BIN := $(VENV)/bin
 SERVER := $(VENV)/.has-server
 DEV := $(VENV)/.has-dev
 
-.PHONY: serve test lint format stubs bench
+CONTRACT := proto/released.binpb
+
+.PHONY: serve test test-release lint format stubs check-contract release-contract pins
+.PHONY: bench bench-search bench-training bench-models
 
 serve: $(SERVER)
 	$(BIN)/tictactoe-server $(ARGS)
 
 test: $(DEV)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --cov $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --cov --ignore tests/release $(ARGS)
+
+# Installs, images and manifests. `.ci/install` gets the tools that these need.
+test-release: $(DEV)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/release $(ARGS)
 
 lint: $(DEV)
 	$(BIN)/ruff check .
@@ -25,6 +32,37 @@ format: $(DEV)
 
 stubs:
 	scripts/stubs.sh proto
+
+check-contract: $(DEV)
+	rm -rf build/stubs && mkdir -p build/stubs && scripts/stubs.sh build/stubs
+	for stub in build/stubs/tictactoe_api/v1/*; do diff $$stub proto/$${stub#build/stubs/} || exit; done
+	$(BIN)/buf breaking --against $(CONTRACT)
+
+# After adding to the contract, so that the additions are protected too.
+release-contract: check-contract
+	$(BIN)/buf build --exclude-source-info --output $(CONTRACT)
+
+pins: $(DEV)
+	$(BIN)/python scripts/pin_image.py
+
+bench: $(DEV) .tools/mlserver/.done
+	@command -v h2load >/dev/null || { echo "h2load is needed (Debian: nghttp2-client)"; exit 1; }
+	$(BIN)/python -m bench.serving $(ARGS)
+	$(BIN)/python -m bench.operations
+
+bench-search bench-models: bench-%: $(DEV)
+	$(BIN)/python -m bench.$* $(ARGS)
+
+bench-training: $(DEV) .tools/published/.done
+	$(BIN)/python -m bench.training
+
+# Each peer has its own environment: one needs an older protobuf, and one has our import name.
+.tools/mlserver/.done: PACKAGES = mlserver==1.7.1 onnxruntime
+.tools/published/.done: PACKAGES = tictactoe-policy==1.0.0 numpy
+.tools/%/.done:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --constraint constraints.txt $(PACKAGES)
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

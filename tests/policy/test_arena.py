@@ -1,8 +1,10 @@
+import pyspiel
 import pytest
 
 from tests.support.cases import SAMPLES
-from tictactoe_game import InputError, Tally
+from tictactoe_game import GameConfig, InputError, Position, Tally
 from tictactoe_policy._arena import play_match
+from tictactoe_policy._contestants import contestant
 
 
 @pytest.mark.parametrize("level", [2, 3, 4, 5])
@@ -21,6 +23,19 @@ def test_each_level_outscores_the_one_below(player, games, game, level):
     assert play_match(*players, games=games, opening_moves=0, **game).total.score > 0.5
 
 
+def test_the_mcts_player_moves_as_openspiels_does_on_mnk():
+    config = GameConfig(5, 4)
+    game, evaluator = pyspiel.load_game("mnk(m=5,n=5,k=4)"), pyspiel.RandomRolloutEvaluator(1, 7)
+    reference = pyspiel.MCTSBot(game, evaluator, 2.0, 200, 1000, True, 7, False)
+    player, state = contestant("mcts:rollouts=200").for_game(config, 7), game.new_initial_state()
+    position = Position.empty(config)
+    while not position.is_over:
+        move = player(position)
+        assert move == reference.step(state)
+        position = position.play(move)
+        state.apply_action(move)
+
+
 def test_equal_players_score_a_half_and_the_interval_says_so():
     match = play_match("3x3-k3", "search", games=40)
     low, high = match.confidence_interval
@@ -36,7 +51,9 @@ def test_a_clean_sweep_claims_no_certainty():
 
 def test_every_kind_of_player_plays_and_a_seed_repeats_the_match():
     checkpoint, exported = str(SAMPLES / "checkpoint-1.pt"), str(SAMPLES / "model-1.onnx")
-    first, second = (play_match(file, "mcts:rollouts=50", games=10) for file in (checkpoint, exported))
+    first, second = (
+        play_match(file, "mcts:rollouts=50", games=10) for file in (checkpoint, exported)
+    )
     assert first == second
 
 

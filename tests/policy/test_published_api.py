@@ -21,7 +21,9 @@ def test_its_checkpoints_give_its_moves_and_scores(conformance, name):
         assert policy.choose_move(row["cells"]) == row["move"]
 
 
-@pytest.mark.parametrize(("size", "hidden", "count"), [(3, 16, 313), (5, 64, 3289), (8, 128, 16576)])
+@pytest.mark.parametrize(
+    ("size", "hidden", "count"), [(3, 16, 313), (5, 64, 3289), (8, 128, 16576)]
+)
 def test_parameter_counts(size, hidden, count):
     assert PolicyNetwork(size, hidden).parameter_count == count
     assert TicTacToePolicy(GameConfig(size), hidden).parameter_count == count

@@ -98,6 +98,8 @@ def test_a_search_that_could_never_finish_ends_by_the_clock_or_a_flag():
 
 def test_labels_do_not_depend_on_their_order():
     config = GameConfig(6, 4)
-    boards = np.array([p.movers_view for s in range(8) for p in random_game(config, Random(s))[:-1]])
+    boards = np.array(
+        [p.movers_view for s in range(8) for p in random_game(config, Random(s))[:-1]]
+    )
     teacher = Teacher(config, 3, 2)
     assert (teacher.move_values(boards) == teacher.move_values(boards[::-1])[::-1]).all()

@@ -1,0 +1,113 @@
+"""Overload, start-up, cancelling, and long files: what an operator would ask."""
+
+import os
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+import grpc
+import numpy as np
+
+from bench import servers
+from bench.load import drive
+from bench.servers import BIN, CHOOSE_MOVE, HEALTH, Server
+from bench.serving import draw_boards, move_request
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_api.v1.move_service_pb2_grpc import MoveServiceStub
+from tictactoe_game import format_board
+
+RANDOM = np.random.default_rng(0)
+CALLERS = 64
+
+
+def overload(server: Server) -> None:
+    bodies = [move_request(draw_boards(RANDOM, 1)) for _ in range(4)]
+
+    def peak() -> float:
+        return drive(server, CHOOSE_MOVE, bodies, 2, "-m", 8).ok_per_second
+
+    for _ in range(3):
+        before, memory, waits = peak(), server.resident_mb(), []
+        flags = ["-c", CALLERS // len(bodies), "-m", 32, "--rps", 3 * before / CALLERS]
+        with ThreadPoolExecutor(1) as pool:
+            flood = pool.submit(drive, server, CHOOSE_MOVE, bodies, 5, *flags)
+            while not flood.done():
+                started = time.perf_counter()
+                server.call(HEALTH, b"")
+                waits.append(time.perf_counter() - started)
+                time.sleep(0.2)
+        result = flood.result()
+        print(
+            f"offered {result.sent_per_second / before:.1f}x its peak of {before:,.0f} calls/s: "
+            f"goodput {result.ok_per_second / before:.2f} of peak, "
+            f"p99 {result.percentile(99):.0f} ms, slowest health check {1000 * max(waits):.0f} ms, "
+            f"{memory:.0f} -> {server.resident_mb():.0f} MB, then {peak() / before:.2f} of peak"
+        )
+
+
+def cancelling(server: Server) -> None:
+    """The processor time that the server still spends after a search's caller has gone."""
+
+    def busy_ms() -> float:
+        threads = Path(f"/proc/{server.pid}/task").glob("*/schedstat")
+        return sum(int(path.read_text().split()[0]) for path in threads) / 1e6
+
+    position = pb.Position(cells=[0] * 64, win_length=5)
+    request = pb.AnalyzeRequest(position=position, limits={"max_time_ms": 30_000})
+    spent = []
+    with grpc.insecure_channel(f"127.0.0.1:{server.port}") as channel:
+        for _ in range(5):
+            call = MoveServiceStub(channel).Analyze.future(request)
+            time.sleep(0.3)
+            before = busy_ms()
+            call.cancel()
+            time.sleep(0.2)
+            spent.append(busy_ms() - before)
+    print(f"a cancelled search works on for at most {max(spent):.0f} ms")
+
+
+def run_command(server: Server, *words: object) -> tuple[float, float]:
+    """Return its seconds, and its peak memory in MB."""
+    command = [BIN / "tictactoe", *words, "--address", f"127.0.0.1:{server.port}"]
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+            peak = max(peak, pages * os.sysconf("SC_PAGE_SIZE"))
+            time.sleep(0.005)
+    if process.returncode:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - started, peak / 1e6
+
+
+def command_line(server: Server) -> None:
+    seconds = median(run_command(server, "move", "XO./.X./O..")[0] for _ in range(9))
+    print(f"`tictactoe move` takes {seconds:.2f} s from start to exit")
+    block = "".join(f"{format_board(board)}\n" for board in draw_boards(RANDOM, 50_000).tolist())
+    for repeats in (1, 10):
+        with tempfile.NamedTemporaryFile("w") as file:
+            file.write(block * repeats)
+            file.flush()
+            seconds, memory = run_command(server, "move", "--file", file.name)
+        print(f"{50_000 * repeats:,} lines take {seconds:.1f} s in {memory:.0f} MB")
+
+
+def start_up(*flags: str) -> None:
+    runs = []
+    for _ in range(3):
+        with servers.ours(*flags) as server:
+            runs.append((server.ready_seconds, server.resident_mb()))
+    seconds, memory = map(median, zip(*runs, strict=True))
+    print(f"with flags {list(flags)} it is ready in {seconds:.2f} s and {memory:.0f} MB")
+
+
+if __name__ == "__main__":
+    with servers.ours() as running:
+        overload(running)
+        cancelling(running)
+        command_line(running)
+    start_up("--no-search")
+    start_up()

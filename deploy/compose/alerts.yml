@@ -1,0 +1,40 @@
+groups:
+  - name: tictactoe
+    rules:
+      - alert: NoReplicaReady
+        expr: absent(tictactoe_ready == 1)
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: No replica is ready for calls. }
+
+      - alert: InternalErrors
+        expr: sum by (instance) (rate(tictactoe_calls_total{code="INTERNAL"}[5m])) > 0
+        for: 2m
+        labels: { severity: page }
+        annotations: { summary: "Calls fail inside the server; its log has the cause." }
+
+      - alert: CallsRefusedAsOverload
+        expr: >
+          sum(rate(tictactoe_calls_total{code="RESOURCE_EXHAUSTED"}[5m]))
+          > 0.01 * sum(rate(tictactoe_calls_total[5m]))
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: "Over 1% of calls are refused; add replicas." }
+
+      # gRPC's core sheds calls before they can be counted, so watch the cause too.
+      - alert: ReplicaSaturated
+        expr: rate(process_cpu_seconds_total{job="tictactoe"}[5m]) > 0.85
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: "A replica has used up its core; add replicas." }
+
+      - alert: ModelRefused
+        expr: increase(tictactoe_model_load_failures_total[15m]) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "A model file was refused; the last good version still serves." }
+
+      - alert: ModelVersionsDiffer
+        expr: count by (model) (count by (model, version) (tictactoe_model_info)) > 1
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: Replicas serve different versions of one model. }

@@ -1,0 +1,70 @@
+import doctest
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.support.cases import ROOT
+from tests.support.commands import output_of
+from tests.support.servers import free_port
+
+EXAMPLES = ROOT / "examples"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def test_the_library_example():
+    output = output_of(sys.executable, EXAMPLES / "library.py")
+    assert "torch plays 8" in output
+    assert "onnxruntime plays 8" in output
+
+
+def test_the_command_line_example():
+    assert "4x4-k3 is the stronger" in output_of(EXAMPLES / "cli.sh")
+
+
+def test_the_service_example():
+    output = output_of(EXAMPLES / "service.sh", PORT=str(free_port()))
+    assert re.search(r"X plays c1 .*Model mine@.*GAME_STATUS_", output, re.S)
+
+
+@pytest.mark.skipif(
+    not (shutil.which("node") and (EXAMPLES / "node" / "node_modules").exists()),
+    reason="needs Node, and `npm ci` in examples/node",
+)
+def test_the_node_example_plays_a_whole_game(server):
+    lines = output_of("node", EXAMPLES / "node" / "play.js", server.address).splitlines()
+    assert (len(lines), lines[-1]) == (10, "GAME_STATUS_DRAW")
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_each_terminal_session_in_the_docs_prints_what_it_shows(server, page):
+    for session in blocks(page, "console"):
+        for step in re.split(r"^\$ ", session, flags=re.M)[1:]:
+            command, shown = re.split(r"(?<!\\)\n", step, maxsplit=1)
+            command = command.replace("localhost:8080", server.ready["http"])
+            printed = output_of("sh", "-c", command, cwd=ROOT, TICTACTOE_ADDRESS=server.address)
+            shown, printed = (
+                " ".join(re.sub(r"@\w{12}", "@", t).split()) for t in (shown, printed)
+            )
+            assert printed == shown
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)
+def test_each_python_session_in_the_docs_prints_what_it_shows(server, page):
+    text = "\n".join(blocks(page, "pycon")).replace("localhost:50051", server.address)
+    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "", None, 0))
+    assert result.failed == 0 < result.attempted
+
+
+def test_the_docs_name_every_server_flag_and_link_only_to_what_exists():
+    flags = set(re.findall(r"^  (--[a-z-]+)", output_of("tictactoe-server", "--help"), re.M))
+    manual = (ROOT / "docs" / "operations.md").read_text("utf-8")
+    assert {flag for flag in flags if f"`{flag}" not in manual} == {"--version"}
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -1,0 +1,57 @@
+"""The shipped HAProxy configuration, in front of real servers."""
+
+import subprocess
+
+import pytest
+
+from tests.support import raw
+from tests.support.cases import ROOT
+from tests.support.dns import name_server
+from tests.support.servers import SERVICE, fetch, free_port, load, wait_until
+from tictactoe_api.v1 import move_service_pb2 as pb
+
+HOSTS = ["127.0.0.2", "127.0.0.3"]
+MOVE = pb.ChooseMoveRequest(position=raw.EMPTY)
+
+
+@pytest.fixture
+def ports():
+    ports = {"GRPC_PORT": str(free_port()), "HTTP_PORT": str(free_port())}
+    command = ["/usr/sbin/haproxy", "-db", "-f", ROOT / "deploy/compose/haproxy.cfg"]
+    with name_server(HOSTS) as dns:
+        with subprocess.Popen(
+            command, env=ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns}
+        ) as proxy:
+            yield ports
+            proxy.terminate()
+
+
+def test_calls_reach_every_replica_and_restarting_each_fails_none(ports, start_server):
+    def start(host):
+        flags = ["--port", ports["GRPC_PORT"], "--http-port", ports["HTTP_PORT"], "--no-search"]
+        return start_server("--host", host, "--drain-seconds", 2, *flags)
+
+    def has_traffic_on_both_ports(replica):
+        methods = ("ChooseMove", "ListModels")
+        return all(replica.metric("tictactoe_calls_total", method=m) > 20 for m in methods)
+
+    replicas = list(map(start, HOSTS))
+    address, url = f"127.0.0.1:{ports['GRPC_PORT']}", f"http://127.0.0.1:{ports['HTTP_PORT']}"
+    wait_until(lambda: isinstance(raw.call(address, MOVE), pb.ChooseMoveResponse))
+    wait_until(lambda: fetch(f"{url}/readyz")[0] == 200)
+
+    with raw.channel(address) as connection:  # one connection, and no retries of the client's
+
+        def ask():
+            listing = fetch(
+                f"{url}{SERVICE}/ListModels", b"{}", {"content-type": "application/json"}
+            )
+            return raw.method(connection, MOVE)(MOVE, timeout=30).model, listing[0]
+
+        with load(ask) as outcomes:
+            for host, old in zip(HOSTS, replicas, strict=True):
+                wait_until(lambda old=old: has_traffic_on_both_ports(old))
+                assert old.stop() == 0
+                new = start(host)
+                wait_until(lambda new=new: has_traffic_on_both_ports(new))
+    assert list(outcomes) == [("3x3-k3", 200)]

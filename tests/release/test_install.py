@@ -1,0 +1,63 @@
+"""The package as users get it: in a new environment, outside the checkout."""
+
+import re
+import shutil
+import sys
+import tomllib
+
+import pytest
+
+from tests.support.cases import ROOT
+from tests.support.commands import assert_refused, output_of, run
+from tests.support.servers import free_port
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    output_of(sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def install(folder, *requirements):
+    output_of(sys.executable, "-m", "venv", folder / "venv")
+    output_of(folder / "venv/bin/pip", "install", "-c", ROOT / "constraints.txt", *requirements)
+    return folder / "venv" / "bin"
+
+
+def test_the_bare_client_is_thin_works_at_its_lowest_bounds_and_names_the_extras(
+    wheel, server, tmp_path
+):
+    bounds = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    commands = install(tmp_path, wheel, *(bound.replace(">=", "==") for bound in bounds))
+    assert not re.search("numpy|torch|numba|onnx", output_of(commands / "pip", "freeze"))
+
+    options = {"cwd": tmp_path, "TICTACTOE_ADDRESS": server.address}
+    assert '"move": 8' in output_of(
+        commands / "tictactoe", "move", "XO..X.O..", "--json", **options
+    )
+    assert output_of(commands / "tictactoe", "health", **options) == "SERVING\n"
+    output = output_of(commands / "tictactoe", "move", "--file", "-", stdin="XO..X.O..", **options)
+    assert output == "1\t8\tc1\n"
+    assert "GAME_STATUS_" in output_of(commands / "python", ROOT / "examples/client.py", **options)
+    assert_refused(run(commands / "tictactoe", "move", "---XX----", **options), "2 X and 0 O")
+
+    for command, extra in (
+        (["tictactoe-server"], "[server]"),
+        (["tictactoe-policy", "train"], "[train]"),
+        (["tictactoe-export", wheel, "--output", "m.onnx"], "[train]"),
+    ):
+        assert_refused(run(commands / command[0], *command[1:], **options), extra, status=1)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_trains_exports_serves_and_answers(wheel, tmp_path, source):
+    url = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    commands = install(tmp_path, f"tictactoe-service[server,train] @ {url}")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node"))
+    options = {"cwd": tmp_path, "PATH": f"{commands}:/usr/bin:/bin", "PORT": str(free_port())}
+    assert "X plays c1" in output_of("examples/service.sh", **options)
+    program = "import tictactoe_runtime as r, tictactoe_web as w; "
+    program += "print(len(r.bundled_models()), (w.STATIC_FOLDER / 'index.html').exists())"
+    assert output_of("python", "-c", program, **options) == "12 True\n"
+    shutil.rmtree(tmp_path / "venv")  # a gigabyte, which pytest would keep
