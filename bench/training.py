@@ -49,7 +49,8 @@ def compare_training(folder: Path) -> None:
         report = evaluate_policy(TicTacToePolicy.load(output), samples=20_000, games=0)
         print(
             f"{name}: {seconds:.0f} s, agreement {report.move_agreement:.1%}, "
-            f"wins {report.immediate_win_accuracy:.1%}, blocks {report.required_block_accuracy:.1%}",
+            f"wins {report.immediate_win_accuracy:.1%}, "
+            f"blocks {report.required_block_accuracy:.1%}",
             flush=True,
         )
 

@@ -4,8 +4,9 @@ import json
 import sys
 import time
 
-from tictactoe_policy import GameConfig, TicTacToeGame
 from tictactoe_policy.search import BoundedSearch
+
+from tictactoe_policy import GameConfig, TicTacToeGame
 
 job = json.load(sys.stdin)
 game = TicTacToeGame(GameConfig(job["board_size"], job["win_length"]))

@@ -58,10 +58,10 @@ def pick_move(
     """
     check_level(level)
     position.require_in_progress()
-    ranked = rank_moves(position, scores)
     if level == FULL_STRENGTH and seed is None:
-        return ranked[0]
+        return max(position.legal_moves, key=scores.__getitem__)
 
+    ranked = rank_moves(position, scores)
     random = random_source(position, seed)
     slip_chance = _SLIP_CHANCE[level]
     if position.play(ranked[0]).winner:

@@ -1,6 +1,7 @@
 """The methods about many boards."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TypeVar
 
 import numpy as np
@@ -27,12 +28,12 @@ class Batches:
 
     def batch_choose_move(
         self, request: pb.BatchChooseMoveRequest, call: Call
-    ) -> pb.BatchChooseMoveResponse:
+    ) -> Future[pb.BatchChooseMoveResponse]:
         return self._answer(request, call, OnnxPolicy.batch_choose_move, _moves_response)
 
     def batch_move_scores(
         self, request: pb.BatchMoveScoresRequest, call: Call
-    ) -> pb.BatchMoveScoresResponse:
+    ) -> Future[pb.BatchMoveScoresResponse]:
         return self._answer(request, call, OnnxPolicy.batch_move_scores, _scores_response)
 
     def _answer(
@@ -41,7 +42,7 @@ class Batches:
         call: Call,
         run: Callable[[OnnxPolicy, Array, int], BatchResult],
         respond: Callable[[Array], _Response],
-    ) -> _Response:
+    ) -> Future[_Response]:
         model = self._model_for(request)
         boards = _read_boards(request.boards, model.config)
         first_player = read_first_player(request.first_player)
@@ -54,7 +55,7 @@ class Batches:
                 response.errors.add(index=index, reason=error.reason, message=str(error))
             return response
 
-        return self._lane.run(call, work)
+        return self._lane.submit(call, work)
 
     def _model_for(self, request: _Request) -> OnnxPolicy:
         catalog = self._store.catalog

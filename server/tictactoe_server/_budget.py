@@ -31,7 +31,5 @@ class Budget:
 
     def deadline_ms(self, call: Call) -> int:
         """How long the work for a call may take from now."""
-        seconds = call.time_remaining()
-        if seconds is None:
-            return self.max_ms
-        return int(max(1, min(self.max_ms, 1000 * seconds * (1 - _RESERVED_SHARE) - _RESERVED_MS)))
+        usable_ms = 1000 * call.time_remaining() * (1 - _RESERVED_SHARE) - _RESERVED_MS
+        return int(max(1, min(self.max_ms, usable_ms)))

@@ -1,17 +1,18 @@
 """The service over HTTP, in the unary Connect protocol."""
 
 import asyncio
+import math
 import re
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from tictactoe_game._errors import echo
+from tictactoe_server._call import Call
 from tictactoe_server._connect_codec import (
     check_length,
     decompress,
@@ -19,96 +20,48 @@ from tictactoe_server._connect_codec import (
     parse_json,
     write_json,
 )
-from tictactoe_server._errors import RefusalError, caller_gone, overloaded
-from tictactoe_server._lane import MAX_WAITING
-from tictactoe_server._service import Method, Service, parse_binary
+from tictactoe_server._errors import RefusalError, caller_gone
+from tictactoe_server._service import Answer, Method, parse_binary
 
 _JSON, _BINARY = "application/json", "application/proto"
-_MOVE_THREADS = 4
-_MAX_CALLS = 128
 
 
-class _HttpCall:
-    def __init__(self, timeout_ms: str | None) -> None:
-        if timeout_ms is not None and not re.fullmatch(r"[0-9]{1,10}", timeout_ms):
-            raise RefusalError("FIELD_INVALID", "connect-timeout-ms must be a whole number.")
-        self._deadline = time.monotonic() + int(timeout_ms) / 1000 if timeout_ms else None
-        self._lock = threading.Lock()
-        self._callbacks: list[Callable[[], None]] | None = []
+async def answer_call(methods: Mapping[str, Method], request: Request) -> Response:
+    name = request.path_params["method"]
+    method = methods.get(name)
+    if method is None:
+        problem = f"There is no method {echo(name)}; these exist: {', '.join(methods)}."
+        return JSONResponse({"code": "unimplemented", "message": problem}, 404)
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type not in (_JSON, _BINARY):
+        problem = f"content-type must be {_JSON} or {_BINARY}, not {echo(media_type)}."
+        return error_response(RefusalError("FIELD_INVALID", problem), 415)
+    try:
+        call = Call(_deadline_of(request))
+        body = await _read_body(request)
+    except RefusalError as refusal:
+        method.count_refusal(refusal)
+        return error_response(refusal)
 
-    def is_active(self) -> bool:
-        return self._callbacks is not None
-
-    def time_remaining(self) -> float | None:
-        return None if self._deadline is None else max(0, self._deadline - time.monotonic())
-
-    def add_callback(self, callback: Callable[[], None]) -> bool:
-        with self._lock:
-            if self._callbacks is not None:
-                self._callbacks.append(callback)
-            return self.is_active()
-
-    def end(self) -> None:
-        with self._lock:
-            callbacks, self._callbacks = self._callbacks or [], None
-        for callback in callbacks:
-            callback()
+    parse = parse_json if media_type == _JSON else parse_binary
+    answer = method.answer(body, call, request.headers.get("authorization", ""), parse)
+    if isinstance(answer, Future):
+        answer = await _unless_caller_leaves(answer, request, call)
+    if not isinstance(answer, RefusalError):
+        content = write_json(answer) if media_type == _JSON else answer.SerializeToString()
+        return Response(content, media_type=media_type)
+    if call.time_remaining() <= 0:
+        return JSONResponse({"code": "deadline_exceeded", "message": "The deadline passed."}, 504)
+    return error_response(answer)
 
 
-class ConnectEndpoint:
-    def __init__(self, service: Service, search_threads: int) -> None:
-        self._methods = service.methods
-        self._pool = ThreadPoolExecutor(_MOVE_THREADS + search_threads + MAX_WAITING, "http-call")
-        self._calls = 0
-
-    async def handle(self, request: Request) -> Response:
-        name = request.path_params["method"]
-        method = self._methods.get(name)
-        if method is None:
-            problem = f"There is no method {echo(name)}; these exist: {', '.join(self._methods)}."
-            return JSONResponse({"code": "unimplemented", "message": problem}, 404)
-        media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-        if media_type not in (_JSON, _BINARY):
-            problem = f"content-type must be {_JSON} or {_BINARY}, not {echo(media_type)}."
-            return error_response(RefusalError("FIELD_INVALID", problem), 415)
-
-        try:
-            call = _HttpCall(request.headers.get("connect-timeout-ms"))
-            body = await _read_body(request)
-            if self._calls >= _MAX_CALLS:
-                raise overloaded()
-        except RefusalError as refusal:
-            method.count_refusal(refusal)
-            return error_response(refusal)
-        authorization = request.headers.get("authorization", "")
-        return await self._run(
-            request, call, lambda: _answer(method, body, call, authorization, media_type)
-        )
-
-    async def _run(
-        self, request: Request, call: _HttpCall, work: Callable[[], Response]
-    ) -> Response:
-        """Wait for the answer, unless the caller leaves or its deadline passes first."""
-        answer = asyncio.get_running_loop().run_in_executor(self._pool, work)
-        self._calls += 1
-        answer.add_done_callback(self._release)
-        disconnect: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
-        try:
-            await asyncio.wait(
-                [answer, disconnect],
-                timeout=call.time_remaining(),
-                return_when=asyncio.FIRST_COMPLETED,
-            )
-            if answer.done():
-                return answer.result()
-            content = {"code": "deadline_exceeded", "message": "The call's deadline has passed."}
-            return JSONResponse(content, 504)
-        finally:
-            call.end()
-            disconnect.cancel()
-
-    def _release(self, _answer: object) -> None:
-        self._calls -= 1
+def _deadline_of(request: Request) -> float:
+    timeout_ms = request.headers.get("connect-timeout-ms")
+    if timeout_ms is None:
+        return math.inf
+    if not re.fullmatch(r"[0-9]{1,10}", timeout_ms):
+        raise RefusalError("FIELD_INVALID", "connect-timeout-ms must be a whole number.")
+    return time.time() + int(timeout_ms) / 1000
 
 
 async def _read_body(request: Request) -> bytes:
@@ -123,16 +76,18 @@ async def _read_body(request: Request) -> bytes:
     return decompress(bytes(body), request.headers.get("content-encoding", "").lower())
 
 
-def _answer(
-    method: Method, body: bytes, call: _HttpCall, authorization: str, media_type: str
-) -> Response:
-    is_json = media_type == _JSON
-    if not call.is_active():
-        method.count_refusal(caller_gone())
-        return error_response(caller_gone())
+async def _unless_caller_leaves(answer: Future[Answer], request: Request, call: Call) -> Answer:
+    answered = asyncio.wrap_future(answer)
+    disconnected: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
+    seconds = call.time_remaining()
     try:
-        message = method.answer(body, call, authorization, parse_json if is_json else parse_binary)
-    except RefusalError as refusal:
-        return error_response(refusal)
-    content = write_json(message) if is_json else message.SerializeToString()
-    return Response(content, media_type=media_type)
+        await asyncio.wait(
+            [answered, disconnected],
+            timeout=seconds if seconds < math.inf else None,
+            return_when=asyncio.FIRST_COMPLETED,
+        )
+        return answered.result() if answered.done() else caller_gone()
+    finally:
+        call.end()
+        answered.cancel()
+        disconnected.cancel()

@@ -16,7 +16,7 @@ _CODES = {
     "TOKEN_INVALID": StatusCode.UNAUTHENTICATED,
     "SEARCH_DISABLED": StatusCode.UNIMPLEMENTED,
     "INTERNAL": StatusCode.INTERNAL,
-    "CANCELLED": StatusCode.CANCELLED,  # reaches the metrics, but never a caller
+    "CANCELLED": StatusCode.CANCELLED,  # for the metrics: nobody is left to hear it
 }
 
 
@@ -33,17 +33,13 @@ class RefusalError(Exception):
         return info
 
 
-def overloaded(what: str = "The server is") -> RefusalError:
-    return RefusalError("OVERLOADED", f"{what} at capacity; try again after a short wait.")
-
-
 def caller_gone() -> RefusalError:
     return RefusalError("CANCELLED", "The caller has gone.")
 
 
-def refusal_for(error: Exception, method: str) -> RefusalError:
+def refusal_for(error: BaseException, method: str) -> RefusalError:
     if isinstance(error, RefusalError):
-        return error
+        return error.with_traceback(None)  # which would keep the request alive, in a cycle
     if isinstance(error, InputError):
         return RefusalError(error.reason, str(error))
     log("call failed", logging.ERROR, error=error, method=method)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
 from tictactoe_api import REASON_KEY, SERVICE_NAME
-from tictactoe_server._connect import ConnectEndpoint
+from tictactoe_server._connect import answer_call
 from tictactoe_server._metrics import Metrics
 from tictactoe_server._service import Service
 from tictactoe_server._settings import Settings
@@ -43,7 +44,7 @@ def http_app(
     async def scrape(_request: Request) -> Response:
         return Response(metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    endpoint = ConnectEndpoint(service, settings.search_threads)
+    endpoint = partial(answer_call, service.methods)
     cors = Middleware(
         CORSMiddleware,
         allow_origins=settings.cors_origins,
@@ -51,7 +52,7 @@ def http_app(
         allow_headers=["authorization", "connect-protocol-version", "connect-timeout-ms"],
         expose_headers=[REASON_KEY],
     )
-    calls = [Route("/{method}", endpoint.handle, methods=["POST"])]
+    calls = [Route("/{method}", endpoint, methods=["POST"])]
     files = [path for path in STATIC_FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
     return Starlette(
         routes=[

@@ -3,69 +3,80 @@
 import os
 import sys
 import threading
-from collections import deque
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tictactoe_server._call import Call
-from tictactoe_server._errors import caller_gone, overloaded
+from tictactoe_server._errors import RefusalError, caller_gone
 
 _Result = TypeVar("_Result")
 
-MAX_WAITING = 12
-
-_NICENESS = 10
+_MOST_WAITING = 32
 _LONGEST_WAIT_SECONDS = 60.0
+_NICENESS = 10
 
 
 class Lane:
     """Runs work in order of arrival, on threads of a lower priority."""
 
     def __init__(self, threads: int) -> None:
-        self._threads = threads
-        self._pool = ThreadPoolExecutor(threads, "lane", initializer=_lower_priority)
+        self._capacity = threads + _MOST_WAITING
         self._changed = threading.Condition()
-        self._tickets: deque[object] = deque()  # the first `threads` of them are running
+        self._running = 0
+        self._waiting: dict[Future[Any], tuple[Callable[[], Any], float]] = {}
+        for _ in range(threads):
+            threading.Thread(target=self._work, name="lane", daemon=True).start()
 
-    def run(self, call: Call, work: Callable[[], _Result]) -> _Result:
-        ticket = object()
-        with self._changed:
-            if len(self._tickets) >= self._threads + MAX_WAITING:
-                raise overloaded("The lane for searches, counts and batches is")
-            self._tickets.append(ticket)
-        try:
-            self._wait_for_turn(ticket, call)
-            return self._pool.submit(work).result()
-        finally:
-            with self._changed:
-                self._tickets.remove(ticket)
-                self._changed.notify_all()
-
-    def _wait_for_turn(self, ticket: object, call: Call) -> None:
+    def submit(self, call: Call, work: Callable[[], _Result]) -> Future[_Result]:
         # Give up in time for the caller to try another replica.
-        patience = min((call.time_remaining() or _LONGEST_WAIT_SECONDS) / 2, _LONGEST_WAIT_SECONDS)
-        has_ended = threading.Event()
-
-        def wake() -> None:
-            has_ended.set()
-            with self._changed:
-                self._changed.notify_all()
-
-        if not call.add_callback(wake):
-            raise caller_gone()
+        give_up_at = time.monotonic() + min(call.time_remaining() / 2, _LONGEST_WAIT_SECONDS)
+        future: Future[_Result] = Future()
         with self._changed:
-            is_over = self._changed.wait_for(
-                lambda: self._tickets.index(ticket) < self._threads or has_ended.is_set(), patience
-            )
-        if has_ended.is_set():
-            raise caller_gone()
-        if not is_over:
-            raise overloaded("The lane for searches, counts and batches is")
+            if self._running + len(self._waiting) >= self._capacity:
+                raise _overloaded()
+            self._waiting[future] = work, give_up_at
+            self._changed.notify()
+        call.on_end(lambda: self._withdraw(future, caller_gone))
+        return future
+
+    def refuse_overdue(self) -> None:
+        with self._changed:
+            waiting = list(self._waiting.items())
+        for future, (_, give_up_at) in waiting:
+            if time.monotonic() > give_up_at:
+                self._withdraw(future, _overloaded)
+
+    def _withdraw(self, future: Future[Any], refusal: Callable[[], RefusalError]) -> None:
+        with self._changed:
+            was_waiting = self._waiting.pop(future, None)
+        if was_waiting:
+            future.set_exception(refusal())
+
+    def _work(self) -> None:
+        if sys.platform == "linux":  # elsewhere this would lower the whole process
+            with suppress(OSError):
+                os.nice(_NICENESS)
+        while True:
+            self._run_next()
+
+    def _run_next(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting)
+            future = next(iter(self._waiting))
+            work, _ = self._waiting.pop(future)
+            self._running += 1
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+        with self._changed:
+            self._running -= 1
 
 
-def _lower_priority() -> None:
-    if sys.platform == "linux":  # elsewhere this would lower the whole process
-        with suppress(OSError):
-            os.nice(_NICENESS)
+def _overloaded() -> RefusalError:
+    return RefusalError(
+        "OVERLOADED", "The lane for searches, counts and batches is full; try again shortly."
+    )

@@ -26,7 +26,7 @@ from tictactoe_server._security import Tokens, load_tls
 from tictactoe_server._service import Service
 from tictactoe_server._settings import Settings
 
-_STALL_CHECK_SECONDS = 0.05
+_LANE_CHECK_SECONDS = 0.05
 _SLACK_SECONDS = 5  # on top of the longest search, for accepted calls to finish
 _WARM, _STOP = "warm", "stop"
 
@@ -52,7 +52,7 @@ class Server:
         self._metrics = Metrics(self._store, self._ready)
         self._service = Service(settings, self._store, self._metrics, self._tokens)
 
-        self._grpc = GrpcPort(settings, self._service, tls)
+        self._grpc = GrpcPort(settings, self._service, tls, self._ready)
         app = http_app(settings, self._service, self._metrics, self._ready)
         context = tls.for_http if tls else None
         self._http = [HttpPort(app, http_listener, context, self._grace_seconds)]
@@ -68,7 +68,7 @@ class Server:
         for port in self._http:
             port.start()
         log("listening", **self._addresses())
-        _repeat("stalls", _STALL_CHECK_SECONDS, self._grpc.cancel_stalled)
+        _repeat("lane", _LANE_CHECK_SECONDS, self._service.lane.refuse_overdue)
         _repeat("files", self._settings.poll_seconds, self._reload)
         threading.Thread(target=self._warm_up, name="warm-up", daemon=True).start()
 
@@ -76,7 +76,7 @@ class Server:
         if isinstance(event, Exception):
             log("start-up failed", logging.ERROR, error=event)
         elif event == _WARM:
-            self._set_ready(True)
+            self._ready.set()
             self._announce()
             self._next_event()
             self._drain()
@@ -108,10 +108,6 @@ class Server:
         if self._tokens:
             self._tokens.refresh()
 
-    def _set_ready(self, is_ready: bool) -> None:
-        (self._ready.set if is_ready else self._ready.clear)()
-        self._grpc.set_ready(is_ready)
-
     def _addresses(self) -> dict[str, Any]:
         ports = [self._grpc.port, *(port.port for port in self._http)]
         return dict(
@@ -133,7 +129,7 @@ class Server:
 
     def _drain(self) -> None:
         """Go on serving while balancers notice. A second signal cuts the wait short."""
-        self._set_ready(False)
+        self._ready.clear()
         log("draining", seconds=self._settings.drain_seconds)
         try:
             self._events.get(timeout=self._settings.drain_seconds)
@@ -143,7 +139,7 @@ class Server:
     def _stop(self) -> None:
         main_port, *probe_ports = self._http
         main_port.stop()
-        self._grpc.stop(self._grace_seconds, lambda: self._metrics.in_flight > 0)
+        self._grpc.stop(self._grace_seconds)
         main_port.join()
         for port in probe_ports:
             port.stop()

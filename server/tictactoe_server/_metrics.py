@@ -53,10 +53,6 @@ class Metrics(Collector):
     def for_method(self, name: str) -> MethodMetrics:
         return self._methods.setdefault(name, MethodMetrics())
 
-    @property
-    def in_flight(self) -> int:
-        return sum(method.in_flight for method in self._methods.values())
-
     def render(self) -> bytes:
         return generate_latest(self._registry)
 

@@ -1,10 +1,12 @@
 """The methods about one position. Handlers know neither gRPC nor HTTP."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import FULL_STRENGTH, pick_move, rank_moves, softmax
+from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves, softmax
 from tictactoe_game._sampling import check_level, check_temperature, random_source
 from tictactoe_server._budget import Budget
 from tictactoe_server._call import Call
@@ -29,7 +31,9 @@ class Moves:
     def __init__(self, store: ModelStore, budget: Budget, searches: "Searches | None") -> None:
         self._store, self._budget, self._searches = store, budget, searches
 
-    def choose_move(self, request: pb.ChooseMoveRequest, call: Call) -> pb.ChooseMoveResponse:
+    def choose_move(
+        self, request: pb.ChooseMoveRequest, call: Call
+    ) -> pb.ChooseMoveResponse | Future[pb.ChooseMoveResponse]:
         catalog = self._store.catalog
         position, model = read_position(request.position, request.model, catalog)
         position.require_in_progress()
@@ -39,15 +43,14 @@ class Moves:
         if request.HasField("limits"):
             self._budget.check(request.limits)
 
-        response = pb.ChooseMoveResponse()
         if read_enum("engine", request.engine, _USES_SEARCH):
-            move = self._search().choose_move(position, request.limits, level, seed, call)
-        else:
-            model = model or catalog.default_for(position.config)
-            move = pick_move(position, model.move_scores(position), level, seed)
-            response.model, response.model_version = model.name, model.version
-        response.move, response.player = move, PLAYERS[position.player]
-        write_state(response.state, position.play(move))
+            respond = partial(_move_response, position)
+            return self._search().choose_move(position, request.limits, level, seed, call, respond)
+        model = model or catalog.default_for(position.config)
+        response = _move_response(
+            position, pick_move(position, model.move_scores(position), level, seed)
+        )
+        response.model, response.model_version = model.name, model.version
         return response
 
     def move_scores(self, request: pb.MoveScoresRequest, _call: Call) -> pb.MoveScoresResponse:
@@ -67,7 +70,7 @@ class Moves:
 
     def quantum_branch(
         self, request: pb.QuantumBranchRequest, call: Call
-    ) -> pb.QuantumBranchResponse:
+    ) -> pb.QuantumBranchResponse | Future[pb.QuantumBranchResponse]:
         catalog = self._store.catalog
         position, model = read_position(request.position, request.model, catalog)
         position.require_in_progress()
@@ -75,24 +78,17 @@ class Moves:
         temperature = request.temperature if request.HasField("temperature") else 1.0
         check_temperature(temperature)
 
-        moves = position.legal_moves
-        response = pb.QuantumBranchResponse(
-            branch_count=len(moves), player=PLAYERS[position.player]
+        respond = partial(
+            _branch_response, position, request.seed if request.HasField("seed") else None
         )
-        weights: Sequence[float] = [1] * len(moves)
+        if weighting == pb.WEIGHTING_UNIFORM:
+            return respond([1] * len(position.legal_moves))
         if weighting == pb.WEIGHTING_GAMES:
-            weights = self._search().games_after_each_move(position, call)
-        elif weighting == pb.WEIGHTING_POLICY:
-            model = model or catalog.default_for(position.config)
-            scores = model.move_scores(position)
-            weights = softmax([scores[move] for move in moves], temperature)
-            response.model, response.model_version = model.name, model.version
-
-        random = random_source(position, request.seed if request.HasField("seed") else None)
-        (branch,) = random.choices(range(len(moves)), weights)
-        response.branch, response.move = branch, moves[branch]
-        response.probability = weights[branch] / sum(weights)
-        write_state(response.state, position.play(moves[branch]))
+            return self._search().games_after_each_move(position, call, respond)
+        model = model or catalog.default_for(position.config)
+        scores = model.move_scores(position)
+        response = respond(softmax([scores[move] for move in position.legal_moves], temperature))
+        response.model, response.model_version = model.name, model.version
         return response
 
     def play_move(self, request: pb.PlayMoveRequest, _call: Call) -> pb.PlayMoveResponse:
@@ -121,3 +117,26 @@ class Moves:
         if self._searches is None:
             raise search_disabled()
         return self._searches
+
+
+def _move_response(position: Position, move: int) -> pb.ChooseMoveResponse:
+    response = pb.ChooseMoveResponse(move=move, player=PLAYERS[position.player])
+    write_state(response.state, position.play(move))
+    return response
+
+
+def _branch_response(
+    position: Position, seed: int | None, weights: Sequence[float]
+) -> pb.QuantumBranchResponse:
+    """Draw a legal move, given a weight for each."""
+    moves = position.legal_moves
+    (branch,) = random_source(position, seed).choices(range(len(moves)), weights)
+    response = pb.QuantumBranchResponse(
+        branch=branch,
+        branch_count=len(moves),
+        probability=weights[branch] / sum(weights),
+        move=moves[branch],
+        player=PLAYERS[position.player],
+    )
+    write_state(response.state, position.play(moves[branch]))
+    return response

@@ -1,6 +1,8 @@
 """The methods that search. Only this module imports the engine, and with it numba."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import TypeVar
 
 import tictactoe_search as search
@@ -31,53 +33,56 @@ class Searches:
         self._store, self._budget, self._lane = store, budget, lane
 
     def choose_move(
-        self, position: Position, limits: pb.Limits, level: int, seed: int | None, call: Call
-    ) -> int:
-        return self._run(
-            call,
-            lambda stop: search.choose_move(
-                position, self._limits(limits, call), level=level, seed=seed, stop=stop
-            ),
-        )
+        self,
+        position: Position,
+        limits: pb.Limits,
+        level: int,
+        seed: int | None,
+        call: Call,
+        respond: Callable[[int], _Result],
+    ) -> Future[_Result]:
+        def work(stop: search.StopFlag) -> _Result:
+            budget = self._limits(limits, call)
+            return respond(search.choose_move(position, budget, level=level, seed=seed, stop=stop))
 
-    def games_after_each_move(self, position: Position, call: Call) -> list[int]:
+        return self._submit(call, work)
+
+    def games_after_each_move(
+        self, position: Position, call: Call, respond: Callable[[list[int]], _Result]
+    ) -> Future[_Result]:
+        def work(stop: search.StopFlag) -> _Result:
+            by_move = search.count_games_by_move(position, stop)
+            return respond([counts.games for counts in by_move.values()])
+
         check_countable(position.config)
-        by_move = self._run(call, lambda stop: search.count_games_by_move(position, stop))
-        return [counts.games for counts in by_move.values()]
+        return self._submit(call, work)
 
-    def analyze(self, request: pb.AnalyzeRequest, call: Call) -> pb.AnalyzeResponse:
+    def analyze(
+        self, request: pb.AnalyzeRequest, call: Call
+    ) -> pb.AnalyzeResponse | Future[pb.AnalyzeResponse]:
         position, _ = read_position(request.position, request.model, self._store.catalog)
         self._budget.check(request.limits)
         response = pb.AnalyzeResponse()
         write_state(response.state, position)
-        if position.is_over:
+
+        def work(stop: search.StopFlag) -> pb.AnalyzeResponse:
+            _write_analysis(
+                response, search.analyze(position, self._limits(request.limits, call), stop)
+            )
             return response
 
-        analysis = self._run(
-            call, lambda stop: search.analyze(position, self._limits(request.limits, call), stop)
-        )
-        response.outcome = _OUTCOMES[analysis.outcome]
-        for move in analysis.moves:
-            outcome = _OUTCOMES[move.outcome]
-            response.moves.add(move=move.move, outcome=outcome, plies=move.plies, score=move.score)
-        response.principal_variation.extend(analysis.principal_variation)
-        response.depth, response.nodes = analysis.depth, analysis.nodes
-        return response
+        return response if position.is_over else self._submit(call, work)
 
-    def count_games(self, request: pb.CountGamesRequest, call: Call) -> pb.CountGamesResponse:
+    def count_games(
+        self, request: pb.CountGamesRequest, call: Call
+    ) -> Future[pb.CountGamesResponse]:
         position, _ = read_position(request.position, request.model, self._store.catalog)
         check_countable(position.config)
-        census = self._run(call, lambda stop: search.count_games(position, stop))
-        return pb.CountGamesResponse(
-            total=_game_counts(census.total),
-            by_move=[_game_counts(counts, move) for move, counts in census.by_move.items()],
-            games_by_length=census.games_by_length,
-            games_up_to_symmetry=census.games_up_to_symmetry,
-            positions=census.positions,
-            positions_up_to_symmetry=census.positions_up_to_symmetry,
-        )
+        return self._submit(call, lambda stop: _census_response(search.count_games(position, stop)))
 
-    def review_game(self, request: pb.ReviewGameRequest, call: Call) -> pb.ReviewGameResponse:
+    def review_game(
+        self, request: pb.ReviewGameRequest, call: Call
+    ) -> Future[pb.ReviewGameResponse]:
         check_size(request.atn)
         self._budget.check(request.limits)
 
@@ -86,18 +91,20 @@ class Searches:
             limits = self._limits(request.limits, call, _REVIEW_DIVISOR)
             return _review_response(search.review_game(record, limits, stop))
 
-        return self._run(call, work)
+        return self._submit(call, work)
 
-    def _run(self, call: Call, work: Callable[[search.StopFlag], _Result]) -> _Result:
+    def _submit(self, call: Call, work: Callable[[search.StopFlag], _Result]) -> Future[_Result]:
         stop = search.StopFlag()
-        if not call.add_callback(stop.set):
+        call.on_end(stop.set)
+
+        def work_unless_stopped() -> _Result:
+            with suppress(search.StoppedError):
+                result = work(stop)
+                if not stop.is_set():
+                    return result
             raise caller_gone()
-        try:
-            result = self._lane.run(call, lambda: work(stop))
-            stop.raise_if_set()
-        except search.StoppedError:
-            raise caller_gone() from None
-        return result
+
+        return self._lane.submit(call, work_unless_stopped)
 
     def _limits(self, asked: pb.Limits, call: Call, divisor: int = 1) -> search.Limits:
         """A depth or node limit lifts the default time, which would make it unrepeatable."""
@@ -108,6 +115,26 @@ class Searches:
             max_time_ms=asked.max_time_ms or default_ms,
             deadline_ms=self._budget.deadline_ms(call),
         )
+
+
+def _write_analysis(response: pb.AnalyzeResponse, analysis: search.Analysis) -> None:
+    response.outcome = _OUTCOMES[analysis.outcome]
+    for move in analysis.moves:
+        outcome = _OUTCOMES[move.outcome]
+        response.moves.add(move=move.move, outcome=outcome, plies=move.plies, score=move.score)
+    response.principal_variation.extend(analysis.principal_variation)
+    response.depth, response.nodes = analysis.depth, analysis.nodes
+
+
+def _census_response(census: search.Census) -> pb.CountGamesResponse:
+    return pb.CountGamesResponse(
+        total=_game_counts(census.total),
+        by_move=[_game_counts(counts, move) for move, counts in census.by_move.items()],
+        games_by_length=census.games_by_length,
+        games_up_to_symmetry=census.games_up_to_symmetry,
+        positions=census.positions,
+        positions_up_to_symmetry=census.positions_up_to_symmetry,
+    )
 
 
 def _game_counts(counts: search.GameCounts, move: int | None = None) -> pb.GameCounts:

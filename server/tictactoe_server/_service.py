@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, NoReturn
@@ -13,7 +14,7 @@ from tictactoe_game import InputError
 from tictactoe_server._batches import Batches
 from tictactoe_server._budget import Budget
 from tictactoe_server._call import Call
-from tictactoe_server._errors import RefusalError, refusal_for
+from tictactoe_server._errors import RefusalError, caller_gone, refusal_for
 from tictactoe_server._lane import Lane
 from tictactoe_server._logs import log
 from tictactoe_server._metrics import MethodMetrics, Metrics
@@ -23,7 +24,8 @@ from tictactoe_server._security import Tokens
 from tictactoe_server._settings import Settings
 
 Parser = Callable[[type[Message], bytes], Message]
-_Handler = Callable[[Any, Call], Message]
+Answer = Message | RefusalError
+_Handler = Callable[[Any, Call], Message | Future[Any]]
 
 
 def parse_binary(message_type: type[Message], body: bytes) -> Message:
@@ -43,23 +45,37 @@ class Method:
 
     def answer(
         self, body: bytes, call: Call, authorization: str, parse: Parser = parse_binary
-    ) -> Message:
-        """Return the response, or raise a `RefusalError`."""
-        started, model, code = perf_counter(), "", "OK"
+    ) -> Answer | Future[Answer]:
+        """Answer now, or with a future if the work went to the lane. It never raises."""
+        started = perf_counter()
         self.metrics.start()
         try:
+            if call.time_remaining() <= 0:
+                raise caller_gone()
             if self.tokens:
                 self.tokens.check(authorization)
-            response = self.handler(parse(self.request_type, body), call)
-            model = getattr(response, "model", "")
-            return response
+            result = self.handler(parse(self.request_type, body), call)
         except Exception as error:
-            refusal = refusal_for(error, self.name)
-            code = refusal.code.name
-            log("call refused", logging.DEBUG, method=self.name, reason=refusal.reason)
-            raise refusal from None
-        finally:
-            self.metrics.finish(model, code, perf_counter() - started)
+            return self._conclude(error, started)
+        if not isinstance(result, Future):
+            return self._conclude(result, started)
+        answer: Future[Answer] = Future()
+        answer.set_running_or_notify_cancel()  # the work ends by its call, never by this future
+        result.add_done_callback(
+            lambda done: answer.set_result(
+                self._conclude(done.exception() or done.result(), started)
+            )
+        )
+        return answer
+
+    def _conclude(self, result: Message | BaseException, started: float) -> Answer:
+        if isinstance(result, Message):
+            self.metrics.finish(getattr(result, "model", ""), "OK", perf_counter() - started)
+            return result
+        refusal = refusal_for(result, self.name)
+        log("call refused", logging.DEBUG, method=self.name, reason=refusal.reason)
+        self.metrics.finish("", refusal.code.name, perf_counter() - started)
+        return refusal
 
     def count_refusal(self, refusal: RefusalError) -> None:
         """Record a call that a port turned away before it could be answered."""
@@ -72,7 +88,7 @@ class Service:
         self, settings: Settings, store: ModelStore, metrics: Metrics, tokens: Tokens | None
     ) -> None:
         budget = Budget(settings.default_search_ms, settings.max_search_ms)
-        lane = Lane(settings.search_threads)
+        self.lane = lane = Lane(settings.search_threads)
         self.searches = searches = None
         if settings.search:
             from tictactoe_server._searches import Searches  # --no-search never imports numba

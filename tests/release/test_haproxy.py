@@ -19,9 +19,8 @@ def ports():
     ports = {"GRPC_PORT": str(free_port()), "HTTP_PORT": str(free_port())}
     command = ["/usr/sbin/haproxy", "-db", "-f", ROOT / "deploy/compose/haproxy.cfg"]
     with name_server(HOSTS) as dns:
-        with subprocess.Popen(
-            command, env=ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns}
-        ) as proxy:
+        variables = ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns}
+        with subprocess.Popen(command, env=variables) as proxy:
             yield ports
             proxy.terminate()
 

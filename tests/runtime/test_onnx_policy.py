@@ -9,7 +9,6 @@ import pytest
 from tests.support.cases import ALL_GAMES, SAMPLES, random_game
 from tests.support.models import favourite_cell_model, version_of
 from tictactoe_game import InputError, ModelMismatchError, O, Position, X
-
 from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy, bundled_models
 
 

@@ -14,7 +14,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AsyncClient, Client
 
 MOVE = pb.ChooseMoveRequest(position=EMPTY)
-LANE_SIZE = 14  # two running and twelve waiting
+LANE_SIZE = 34  # two running and 32 waiting
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +59,8 @@ def test_many_clients_are_shed_while_health_answers_and_then_it_recovers(server)
 
 
 def test_a_full_lane_refuses_searches_but_not_moves_and_cancelled_work_is_dropped(server):
-    with raw.channel(server.address) as connection:
-        calls = [raw.method(connection, ENDLESS).future(ENDLESS) for _ in range(LANE_SIZE)]
+    with raw.channel(server.address) as first, raw.channel(server.address) as second:
+        calls = [raw.method(c, ENDLESS).future(ENDLESS) for c in [first, second] * (LANE_SIZE // 2)]
         wait_until(lambda: searches_in_flight(server) == LANE_SIZE)
         for request in (ENDLESS, pb.BatchChooseMoveRequest(board_size=3, boards=bytes(9))):
             error = raw.call(server.address, request)
@@ -92,9 +92,9 @@ def test_grpc_callers_that_send_no_body_cannot_hold_the_server(server, path):
         yield b""
 
     with ExitStack() as stack, Client(server.address, timeout=30) as client:
-        connections = [stack.enter_context(raw.channel(server.address)) for _ in range(3)]
+        connections = [stack.enter_context(raw.channel(server.address)) for _ in range(20)]
         stack.callback(released.set)
-        stalled = [c.stream_unary(path).future(no_body()) for c in connections for _ in range(20)]
+        stalled = [c.stream_unary(path).future(no_body()) for c in connections for _ in range(30)]
         wait_until(lambda: any(call.done() for call in stalled))
         assert client.choose_move([0] * 9).HasField("move")
         assert client.is_ready()

@@ -21,7 +21,8 @@ def moves_served(server):
 def test_it_reports_not_ready_serves_on_and_exits_0_with_a_watch_open(start_server):
     server = start_server("--no-search", "--drain-seconds", 600)
     with raw.channel(server.address) as connection, Client(server.address) as client:
-        watch = health_pb2_grpc.HealthStub(connection).Watch(health_pb2.HealthCheckRequest())
+        health = health_pb2_grpc.HealthStub(connection)
+        watch = health.Watch(health_pb2.HealthCheckRequest(), timeout=60)
         assert next(watch).status == Health.SERVING
         server.process.terminate()
         assert next(watch).status == Health.NOT_SERVING
