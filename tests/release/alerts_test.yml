@@ -2,6 +2,7 @@ rule_files: [../../deploy/compose/alerts.yml]
 
 tests:
   - name: a healthy service raises nothing
+    interval: 1m
     input_series:
       - { series: 'tictactoe_ready{instance="a"}', values: 1x20 }
       - { series: 'tictactoe_calls_total{instance="a",code="OK"}', values: 0+600x20 }
@@ -13,6 +14,7 @@ tests:
       - { expr: ALERTS, eval_time: 15m, exp_samples: [] }
 
   - name: each kind of trouble raises its alert
+    interval: 1m
     input_series:
       - { series: 'tictactoe_ready{instance="a"}', values: 0x20 }
       - { series: 'tictactoe_calls_total{instance="a",code="INTERNAL"}', values: 0+1x20 }

@@ -48,8 +48,8 @@ def test_calls_reach_every_replica_and_restarting_each_fails_none(ports, start_s
             return raw.method(connection, MOVE)(MOVE, timeout=30).model, listing[0]
 
         with load(ask) as outcomes:
+            wait_until(lambda: all(map(has_traffic_on_both_ports, replicas)))
             for host, old in zip(HOSTS, replicas, strict=True):
-                wait_until(lambda old=old: has_traffic_on_both_ports(old))
                 assert old.stop() == 0
                 new = start(host)
                 wait_until(lambda new=new: has_traffic_on_both_ports(new))

@@ -35,7 +35,7 @@ def test_prometheus_takes_its_settings_and_the_alerts_fire_when_they_should():
 def test_kubernetes_objects_are_valid_and_their_settings_are_the_servers(tmp_path, folder):
     built = tmp_path / "built.yaml"
     built.write_text(output_of("kustomize", "build", ROOT / "deploy" / folder))
-    assert output_of("kubernetes-validate", "--strict", built).count("Validated") == 5
+    assert output_of("kubernetes-validate", "--strict", built).count(" passed ") == 5
 
     (deployment,) = (o for o in yaml.safe_load_all(built.read_text()) if o["kind"] == "Deployment")
     pod = deployment["spec"]["template"]["spec"]
