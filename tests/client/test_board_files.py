@@ -46,6 +46,11 @@ def test_columns_pick_the_board_from_a_wider_table(columns):
     assert "--columns 2" in read(table)[0][1]
 
 
+@pytest.mark.parametrize("note", ["one; two", "one\ttwo"])
+def test_another_delimiter_in_the_first_rows_text_does_not_make_it_a_header(note):
+    assert read(f"id,board,note\n1,XO./.X./O..,{note}\n2,.XX/.OO/...,\n", "board") == BOARDS
+
+
 def test_bare_separators_are_the_empty_board_where_cells_are_left_blank():
     assert read(",,,,,,,,\nX,O,,,X,,O,,\n") == [(0,) * 9, BOARDS[0]]
 
@@ -57,7 +62,12 @@ def test_a_bad_row_has_its_line_even_if_it_is_the_first_and_takes_no_other_with_
 
 
 @pytest.mark.parametrize(
-    ("content", "columns", "words"), [(b"PK\x03\x04", None, "save it as CSV"), (CSV, "9-1", "9-1")]
+    ("content", "columns", "words"),
+    [
+        (b"PK\x03\x04", None, "save it as CSV"),
+        (json.dumps(BOARDS, indent=2), None, "JSON Lines"),
+        (CSV, "9-1", "9-1"),
+    ],
 )
 def test_a_file_that_cannot_be_read_is_refused(content, columns, words):
     with pytest.raises(InputError, match=words):

@@ -10,12 +10,12 @@ AXE = ROOT / "web" / "node_modules" / "axe-core" / "axe.min.js"
 def home(page, server):
     page.goto(server.url)
     expect(page.locator(".moves")).to_have_count(2)
-    expect(page.locator("#heat-map span")).to_have_count(49)
+    expect(page.locator("#heat-map span")).to_have_count(64)
     return page
 
 
 def test_the_heat_map_follows_the_picked_model_and_its_game(home):
-    home.get_by_label("Model").first.select_option("4x4-k3")
+    home.get_by_role("combobox", name="Model").select_option("4x4-k3")
     expect(home.locator("#heat-map span")).to_have_count(16)
     home.locator("#served-game .cell").nth(5).click()
     expect(home.locator("#heat-map .o")).to_have_count(1)

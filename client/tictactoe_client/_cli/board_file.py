@@ -42,11 +42,18 @@ class BoardFile:
         preview = list(islice(records, _PREVIEW_LINES))
 
         filled = [item for item in preview if not _ONLY_SEPARATORS.fullmatch(item[1])]
-        is_data = [_looks_like_data(text) for _, text in filled[:_MOST_HEADING_LINES]]
+        if filled and filled[0][1].strip() == "[":
+            raise InputError("The file is one JSON array; make it JSON Lines with: jq -c '.[]'")
+        delimiter = delimiter_of(*(text for _, text in filled))
+        is_data = [
+            _looks_like_data(text, delimiter) or _looks_like_data(text, None)
+            for _, text in filled[:_MOST_HEADING_LINES]
+        ]
         headings = filled[: is_data.index(True) if any(is_data) else 0]
         data = [text for _, text in filled[len(headings) :]]
         if columns is not None and data and not data[0].lstrip().startswith("{"):
-            self._find_columns(columns, [text for _, text in headings], data[0])
+            self._delimiter = delimiter
+            self._find_columns(columns, [text for _, text in headings])
         for number, _ in headings:
             note(f"Line {number} is taken for a title or header.")
 
@@ -64,11 +71,10 @@ class BoardFile:
             except InputError as error:
                 yield Row(number, error=error)
 
-    def _find_columns(self, columns: str, headings: list[str], first_row: str) -> None:
-        self._delimiter = delimiter_of(first_row) if len(split_fields(first_row)) > 1 else None
+    def _find_columns(self, columns: str, headings: list[str]) -> None:
         for heading in reversed(headings):
             with suppress(InputError):
-                self._indexes = column_indexes(columns, split_fields(heading))
+                self._indexes = column_indexes(columns, split_fields(heading, self._delimiter))
                 return
         self._indexes = column_indexes(columns, [])
 
@@ -161,11 +167,11 @@ def _resembles_board(field: str) -> bool:
     return len(field) >= 6 and len(_BOARD_CHARACTER.findall(field)) >= 0.75 * len(field)
 
 
-def _looks_like_data(text: str) -> bool:
+def _looks_like_data(text: str, delimiter: str | None) -> bool:
     """Whether a line is meant as a board, good or bad, and not as a title or header."""
     if text.lstrip().startswith(("{", "[")):
         return True
-    fields = split_fields(text)
+    fields = split_fields(text, delimiter)
     words = [field.strip() for field in fields if field.strip()]
     cells = sum(map(_is_cell, words))
     return (

@@ -8,6 +8,7 @@ from tictactoe_game import InputError
 from tictactoe_game._errors import echo
 
 _QUOTED = re.compile(r'"[^"]*"')
+_DELIMITERS = set("\t;,")
 _MOST_COLUMNS = 16_384  # a spreadsheet's
 
 
@@ -19,10 +20,13 @@ def split_fields(line: str, delimiter: str | None = None) -> list[str]:
         return [line]
 
 
-def delimiter_of(line: str) -> str:
-    """A comma is the last resort, as it may be a decimal mark."""
-    bare = _QUOTED.sub("", line)
-    return next((mark for mark in "\t;" if mark in bare), "|" if "," not in bare else ",")
+def delimiter_of(*lines: str) -> str:
+    """The mark that most lines have. A comma is the last resort, as it may be a decimal mark."""
+    divided = [bare for line in lines if _DELIMITERS & set(bare := _QUOTED.sub("", line))]
+    for mark in "\t;":
+        if 2 * sum(mark in line for line in divided) > len(divided):
+            return mark
+    return "," if divided else "|"
 
 
 def column_indexes(spec: str, header: list[str]) -> list[int]:

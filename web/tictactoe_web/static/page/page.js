@@ -21,7 +21,7 @@ async function listModels() {
       make("option", { value: name }, `${name} (${size}×${size}, ${winLength} in a row)`),
     );
     picker.elements.model.replaceChildren(...options);
-    if (models.some(({ name }) => name === "7x7-k5")) picker.elements.model.value = "7x7-k5";
+    if (models.some(({ name }) => name === "8x8-k5")) picker.elements.model.value = "8x8-k5";
     byId("sign-in").hidden = true;
     applyChoices();
   } catch (error) {
@@ -49,7 +49,7 @@ async function drawHeatMap({ cells, status, ...rules }) {
       const answer = await service.call("MoveScores", { position, model }, { signal });
       const best = squareName(rules, answer.rankedMoves[0]);
       chances = answer.probabilities;
-      caption = `For ${answer.player.at(-1)}, ${answer.model} likes ${best} best. Figures are in %.`;
+      caption = `For ${answer.player.at(-1)}, ${answer.model} likes ${best} best. Figures are percentages.`;
     } catch (error) {
       caption = /** @type {Error} */ (error).message;
     }
