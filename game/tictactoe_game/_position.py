@@ -207,9 +207,13 @@ def _status_of(config: GameConfig, x_marks: int, o_marks: int) -> Status:
     return Status.DRAW if full else Status.IN_PROGRESS
 
 
-def _check_counts(x_count: int, o_count: int, first_player: int) -> None:
+def check_first_player(first_player: int) -> None:
     if first_player not in (X, O):
         raise InputError(f"first_player must be 1 (X) or -1 (O), not {echo(first_player)}.")
+
+
+def _check_counts(x_count: int, o_count: int, first_player: int) -> None:
+    check_first_player(first_player)
     lead = (x_count - o_count) * first_player
     if lead not in (0, 1):
         hint = f"; if {player_name(-first_player)} started, set first_player" if lead == -1 else ""

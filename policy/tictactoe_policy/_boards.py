@@ -7,7 +7,6 @@ import numpy as np
 
 from tictactoe_game import GameConfig, symmetries
 from tictactoe_runtime._batches import Array as Array
-from tictactoe_runtime._batches import cell_lines as cell_lines
 
 BatchPlayer = Callable[[Array], Array]
 """Answers `[position, cell]` boards with one move each."""
@@ -28,6 +27,15 @@ def play(boards: Array, moves: Array) -> Array:
     after = -boards
     after[np.arange(len(boards)), moves] = -1
     return after
+
+
+@cache
+def cell_lines(config: GameConfig) -> Array:
+    """`[cell, line]`: 1 where the cell is on the line."""
+    matrix = np.zeros((config.cell_count, len(config.lines)), np.float32)
+    for index, line in enumerate(config.lines):
+        matrix[list(line), index] = 1
+    return matrix
 
 
 def is_lost(config: GameConfig, boards: Array) -> Array:

@@ -1,4 +1,7 @@
-"""The rules over many boards at once, with no Python work for a good board."""
+"""The rules over many boards at once, with no Python work for a good board.
+
+numpy is slow to reduce rows as short as a board, so the work is done on `[cell, board]` arrays.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,16 +27,25 @@ class BatchResult:
 def movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[Array, Array]:
     """Return float32 `[board, cell]` boards times the player to move, and which need a move.
 
-    Sums are matrix products: numpy's own reductions are slow over rows this short.
+    The others come back empty.
     """
-    view = boards.astype(np.float32)
-    lead = view @ np.full(config.cell_count, first_player, np.float32)
-    marks = np.abs(view)
-    playable = ((lead == 0) | (lead == 1)) & (marks @ _ones(config.cell_count) < config.cell_count)
-    _clear_rows(playable, marks > 1)
-    _clear_rows(playable, np.abs(view @ cell_lines(config)) == config.win_length)
-    view *= ((1 - 2 * lead) * first_player)[:, None]
-    return view, playable
+    rows = boards.T.copy()
+    playable = (rows.min(axis=0) >= -1) & (rows.max(axis=0) <= 1)
+    cells = rows.astype(np.int8, copy=False)  # this, or a sum, overflows only on a bad board
+    lead = cells.sum(axis=0, dtype=np.int8) * first_player
+    line_sums = cells[_line_cells(config)].sum(axis=1, dtype=np.int8)
+    playable &= (lead == 0) | (lead == 1)
+    playable &= (cells == 0).any(axis=0) & (np.abs(line_sums).max(axis=0) < config.win_length)
+    cells *= (1 - 2 * lead) * first_player * playable
+    return cells.T.astype(np.float32, order="C"), playable
+
+
+def best_cells(scores: Array) -> Array:
+    """`scores.argmax(axis=1)`, in a fraction of the time."""
+    cells = scores.T.copy()
+    countdown = np.arange(len(cells), 0, -1, dtype=np.uint8)[:, None]
+    from_the_end: Array = ((cells == cells.max(axis=0)) * countdown).max(axis=0)
+    return len(cells) - from_the_end.astype(np.int64)
 
 
 def refusals(
@@ -50,20 +62,6 @@ def refusals(
     return errors
 
 
-def _clear_rows(playable: Array, faults: Array) -> None:
-    if faults.any():
-        playable[np.flatnonzero(faults) // faults.shape[1]] = False
-
-
 @cache
-def _ones(count: int) -> Array:
-    return np.ones(count, np.float32)
-
-
-@cache
-def cell_lines(config: GameConfig) -> Array:
-    """`[cell, line]`: 1 where the cell is on the line."""
-    matrix = np.zeros((config.cell_count, len(config.lines)), np.float32)
-    for index, line in enumerate(config.lines):
-        matrix[list(line), index] = 1
-    return matrix
+def _line_cells(config: GameConfig) -> Array:
+    return np.array(config.lines)

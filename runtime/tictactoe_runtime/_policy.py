@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tictactoe_game import InputError, ModelMismatchError, Position, X, pick_move
-from tictactoe_game._position import position_in
-from tictactoe_runtime._batches import Array, BatchResult, movers_view, refusals
+from tictactoe_game._position import check_first_player, position_in
+from tictactoe_runtime._batches import Array, BatchResult, best_cells, movers_view, refusals
 from tictactoe_runtime._session import ModelOutputError, Session
 
 _MAX_FILE_BYTES = 256 << 20
@@ -64,16 +64,16 @@ class OnnxPolicy:
     def batch_choose_move(self, boards: ArrayLike, first_player: int = X) -> BatchResult:
         """Return a move for each row of `[board, cell]` integers, and -1 for a bad board."""
         scored = self.batch_move_scores(boards, first_player)
-        moves = scored.values.argmax(axis=1)
+        moves = best_cells(scored.values)
         moves[list(scored.errors)] = -1
         return BatchResult(moves, scored.errors)
 
     def batch_move_scores(self, boards: ArrayLike, first_player: int = X) -> BatchResult:
         """Return float32 `[board, cell]` scores: -inf where occupied, and all over a bad board."""
+        check_first_player(first_player)
         boards = self._as_rows(boards)
         views, playable = movers_view(self.config, boards, first_player)
         bad_rows = np.flatnonzero(~playable)
-        views[bad_rows] = 0
         scores = self._session.score_many(views)
         # Adding is several times as fast as a masked write, which mispredicts on every other cell.
         with np.errstate(divide="ignore"):

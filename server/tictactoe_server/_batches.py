@@ -85,7 +85,8 @@ def _moves_response(moves: Array) -> pb.BatchChooseMoveResponse:
 
     A sint32 from -1 to 63 is one zigzag byte. The length is a varint, padded to two bytes.
     """
-    zigzag = (moves << 1 ^ moves >> 7).astype(np.uint8).tobytes()
+    moves = moves.astype(np.int8)
+    zigzag = (moves << 1 ^ moves >> 7).tobytes()
     length = bytes([len(zigzag) & 0x7F | 0x80, len(zigzag) >> 7])
     return pb.BatchChooseMoveResponse.FromString(_MOVES_TAG + length + zigzag)
 
