@@ -30,6 +30,7 @@ RATIOS = [
     ("calls/s", "do-nothing", "≥ 0.80"),
     ("calls/s", "MLServer", "≥ 3"),
     ("median ms", "MLServer", "≤ 0.5"),
+    ("median ms", "do-nothing", ""),
     ("p99 ms", "MLServer", ""),
     ("boards/s by 1,024", "MLServer", "≥ 3"),
     ("boards/s by 8,192", "onnxruntime", "≥ 0.25"),
@@ -109,6 +110,7 @@ def one_round(
     figures["boards/s by 8,192", "onnxruntime"] = onnxruntime_rate(fulls[0], seconds / 2)
     for name, results in (
         ("ours", [alone(ours, CHOOSE_MOVE, moves)]),
+        ("do-nothing", [alone(each, CHOOSE_MOVE, moves) for each in running["do-nothing"]]),
         ("MLServer", [alone(mlserver, INFER, each) for each in infers]),
     ):
         figures["median ms", name] = min(result.percentile(50) for result in results)

@@ -36,8 +36,9 @@ def movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[A
     line_sums = cells[_line_cells(config)].sum(axis=1, dtype=np.int8)
     playable &= (lead == 0) | (lead == 1)
     playable &= (cells == 0).any(axis=0) & (np.abs(line_sums).max(axis=0) < config.win_length)
-    cells *= (1 - 2 * lead) * first_player * playable
-    return cells.T.astype(np.float32, order="C"), playable
+    view = boards.astype(np.float32, order="C")
+    view *= ((1 - 2 * lead) * first_player * playable).astype(np.float32)[:, None]
+    return view, playable
 
 
 def best_cells(scores: Array) -> Array:
