@@ -64,6 +64,7 @@ class Server:
         """Serve until SIGTERM or Ctrl-C."""
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._events.put(_STOP))
+        threading.excepthook = _exit_on_failure
         self._grpc.start()
         for port in self._http:
             port.start()
@@ -144,6 +145,12 @@ class Server:
         for port in probe_ports:
             port.stop()
         log("stopped")
+
+
+def _exit_on_failure(failure: threading.ExceptHookArgs) -> None:
+    """A server that has lost a port's thread would look healthy, and answer nothing."""
+    log("thread failed", logging.ERROR, error=failure.exc_value)
+    os._exit(1)
 
 
 def _query_to_try(model: OnnxPolicy) -> str:

@@ -13,7 +13,7 @@ from tictactoe_policy._contestants import contestant
     [
         ("3x3-k3:", 600, {}),
         ("search:", 600, {}),
-        ("8x8-k5:", 60, {}),
+        ("8x8-k5:", 200, {}),
         ("search:depth=2,", 60, {"board_size": 8, "win_length": 5}),
     ],
     ids=["policy 3x3", "search 3x3", "policy 8x8", "search 8x8"],
