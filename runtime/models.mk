@@ -19,9 +19,10 @@ $(RUNS)/4x4-k4.pt: ; $(LINES) --epochs 40 --hidden-size 24
 $(RUNS)/4x4-k3.pt: ; $(LINES) --epochs 80 --hidden-size 24
 $(RUNS)/5x5-k4.pt: ; $(LINES) --epochs 200
 $(RUNS)/6x6-k4.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 230
-$(RUNS)/8x8-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 110
-$(RUNS)/7x7-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 50 --learning-rate 0.005
-$(RUNS)/6x6-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 25 --learning-rate 0.005
+$(RUNS)/8x8-k5-draft.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 110
+$(RUNS)/8x8-k5.pt: $(RUNS)/8x8-k5-draft.pt ; $(LINES) --epochs 130 --learning-rate 0.005
+$(RUNS)/7x7-k5.pt: $(RUNS)/8x8-k5-draft.pt ; $(LINES) --epochs 50 --learning-rate 0.005
+$(RUNS)/6x6-k5.pt: $(RUNS)/8x8-k5-draft.pt ; $(LINES) --epochs 25 --learning-rate 0.005
 $(RUNS)/5x5-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 20 --learning-rate 0.005
 $(RUNS)/6x6-k6.pt: $(RUNS)/5x5-k5.pt ; $(LINES) --epochs 15 --learning-rate 0.005
 $(RUNS)/7x7-k7.pt: $(RUNS)/6x6-k6.pt ; $(LINES) --epochs 15 --learning-rate 0.005
