@@ -18,7 +18,7 @@ $(RUNS)/3x3-k3.pt: ; $(TRAIN) --hidden-size 64 --fastest-wins
 $(RUNS)/4x4-k4.pt: ; $(LINES) --epochs 40 --hidden-size 24
 $(RUNS)/4x4-k3.pt: ; $(LINES) --epochs 80 --hidden-size 24
 $(RUNS)/5x5-k4.pt: ; $(LINES) --epochs 200
-$(RUNS)/6x6-k4.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 230
+$(RUNS)/6x6-k4.pt: ; $(LINES) --epochs 420 --hidden-size 56 --search-depth 4
 $(RUNS)/8x8-k5-draft.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 110
 $(RUNS)/8x8-k5.pt: $(RUNS)/8x8-k5-draft.pt ; $(LINES) --epochs 130 --learning-rate 0.005
 $(RUNS)/7x7-k5.pt: $(RUNS)/8x8-k5-draft.pt ; $(LINES) --epochs 50 --learning-rate 0.005
