@@ -12,6 +12,15 @@ def peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
 
 
+def seconds_to_prove_a_win(config: GameConfig) -> float:
+    """The time of the shallowest analysis that has the proof."""
+    for depth in range(1, config.cell_count + 1):
+        started = time.perf_counter()
+        if analyze(Position.empty(config), Limits(max_depth=depth)).outcome is Outcome.WIN:
+            return time.perf_counter() - started
+    raise RuntimeError(f"{config.name} is not a win")
+
+
 def main() -> None:
     warm_up()
     for win_length in (3, 4):
@@ -26,10 +35,7 @@ def main() -> None:
     print(f"{empty.config.name} has {games:,} games: {time.perf_counter() - started:.1f} s")
 
     for config in (GameConfig(5, 3), GameConfig(6, 4)):
-        budgets = (10, 30, 100, 300, 1000, 3000, 10_000)
-        outcomes = ((ms, analyze(Position.empty(config), Limits(max_time_ms=ms))) for ms in budgets)
-        enough = next((ms for ms, found in outcomes if found.outcome is Outcome.WIN), None)
-        print(f"{config.name} is proven a win within {enough} ms")
+        print(f"{config.name} is proven a win in {1000 * seconds_to_prove_a_win(config):.0f} ms")
 
     for size, win_length in ((5, 4), (7, 5), (8, 5)):
         game = {"board_size": size, "win_length": win_length}
