@@ -52,7 +52,7 @@ def test_the_bare_client_is_thin_works_at_its_lowest_bounds_and_names_the_extras
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package_trains_exports_serves_and_answers(wheel, tmp_path, source):
-    url = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    url = wheel.as_uri() if source == "wheel" else f"git+file://localhost{ROOT}"
     commands = install(tmp_path, f"tictactoe-service[server,train] @ {url}")
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node"))
     options = {"cwd": tmp_path, "PATH": f"{commands}:/usr/bin:/bin", "PORT": str(free_port())}
