@@ -20,10 +20,10 @@ from tictactoe_api.v1.move_service_pb2_grpc import MoveServiceStub
 from tictactoe_game import format_board
 
 RANDOM = np.random.default_rng(0)
-CALLERS = 64
 
 
-def overload(server: Server) -> None:
+def overload(server: Server, connections: int) -> None:
+    """Callers want three times the peak, and send as much of it as flow control lets them."""
     bodies = [move_request(draw_boards(RANDOM, 1)) for _ in range(4)]
 
     def peak() -> float:
@@ -31,7 +31,7 @@ def overload(server: Server) -> None:
 
     for _ in range(3):
         before, memory, waits = peak(), server.resident_mb(), []
-        flags = ["-c", CALLERS // len(bodies), "-m", 32, "--rps", 3 * before / CALLERS]
+        flags = ["-c", connections // len(bodies), "-m", 32, "--rps", 3 * before / connections]
         with ThreadPoolExecutor(1) as pool:
             flood = pool.submit(drive, server, CHOOSE_MOVE, bodies, 5, *flags)
             while not flood.done():
@@ -41,7 +41,8 @@ def overload(server: Server) -> None:
                 time.sleep(0.2)
         result = flood.result()
         print(
-            f"offered {result.sent_per_second / before:.1f}x its peak of {before:,.0f} calls/s: "
+            f"{connections} connections send {result.sent_per_second / before:.1f}x "
+            f"its peak of {before:,.0f} calls/s: "
             f"goodput {result.ok_per_second / before:.2f} of peak, "
             f"p99 {result.percentile(99):.0f} ms, slowest health check {1000 * max(waits):.0f} ms, "
             f"{memory:.0f} -> {server.resident_mb():.0f} MB, then {peak() / before:.2f} of peak"
@@ -106,7 +107,8 @@ def start_up(*flags: str) -> None:
 
 if __name__ == "__main__":
     with servers.ours() as running:
-        overload(running)
+        overload(running, 64)
+        overload(running, 256)
         cancelling(running)
         command_line(running)
     start_up("--no-search")

@@ -53,10 +53,12 @@ class _BaseClient:
             )
         self.address = self._connection.address
         self._timeout = timeout
-        self._channel = self._connection.open(self._api)
-        self._stub = MoveServiceStub(self._channel)
-        # Health has a channel that does not avoid the very servers it should report on.
+        # A connection carries 32 calls at once, so slow ones get their own and never hold up a
+        # move. Health's channel does not avoid the very servers that it should report on.
+        quick, slow = self._connection.open(self._api), self._connection.open(self._api)
+        self._quick_stub, self._slow_stub = MoveServiceStub(quick), MoveServiceStub(slow)
         self._health_channel = self._connection.open(self._api, avoid_unready=False)
+        self._channels = quick, slow, self._health_channel
 
     def _start(self, rpc: Rpc) -> Any:
         default = _SLOW_SECONDS if rpc.is_slow else _QUICK_SECONDS
@@ -65,7 +67,7 @@ class _BaseClient:
             raise InputError(f"timeout must be a finite number of seconds above 0, not {timeout}.")
         if rpc.request.ByteSize() > MAX_MESSAGE_BYTES:  # gRPC's own refusal looks like overload
             raise LimitExceededError(f"A request may be {MAX_MESSAGE_BYTES:,} bytes at most.")
-        stub: Any = self._stub
+        stub: Any = self._slow_stub if rpc.is_slow else self._quick_stub
         if rpc.method == HEALTH:
             from grpc_health.v1.health_pb2_grpc import HealthStub
 
@@ -126,8 +128,8 @@ class Client(_BaseClient):
         return RemotePolicy(self, self.list_models(), model)
 
     def close(self) -> None:
-        self._channel.close()
-        self._health_channel.close()
+        for channel in self._channels:
+            channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -172,8 +174,8 @@ class AsyncClient(_BaseClient):
         return AsyncRemotePolicy(self, await self.list_models(), model)
 
     async def close(self) -> None:
-        await self._channel.close()
-        await self._health_channel.close()
+        for channel in self._channels:
+            await channel.close()
 
     async def __aenter__(self) -> Self:
         return self

@@ -20,9 +20,10 @@ from tictactoe_server._settings import Settings
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would silently share the port
     "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
-    # The core sheds a backlog far more cheaply than Python can.
-    "grpc.server.max_pending_requests": 256,
-    "grpc.server.max_pending_requests_hard_limit": 512,
+    # The core sheds a backlog beyond this. Even there a refusal costs a quarter of a move, while
+    # holding a caller back costs nothing, so there is room for every stream of 128 connections.
+    "grpc.server.max_pending_requests": 4096,
+    "grpc.server.max_pending_requests_hard_limit": 4608,
     # Together, these make one client's burst wait at the client, and not fail.
     "grpc.max_concurrent_streams": 32,
     "grpc.http.overload_protection": 0,

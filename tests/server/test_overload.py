@@ -74,6 +74,20 @@ def test_a_full_lane_refuses_searches_but_not_moves_and_cancelled_work_is_droppe
     assert server.metric("tictactoe_calls_total", method="Analyze", code="CANCELLED") == LANE_SIZE
 
 
+def test_a_clients_own_searches_do_not_hold_up_its_moves(server):
+    async def move_behind_searches():
+        async with AsyncClient(server.address) as client:
+            calls = (client.analyze(ENDLESS.position, limits=ENDLESS.limits) for _ in range(40))
+            searches = list(map(asyncio.create_task, calls))
+            await asyncio.to_thread(wait_until, lambda: searches_in_flight(server) == 32)
+            answer = await client.choose_move([0] * 9)
+            assert not any(search.done() for search in searches)
+            return answer
+
+    assert asyncio.run(move_behind_searches()).HasField("move")
+    wait_until(lambda: searches_in_flight(server) == 0, 10)
+
+
 def test_a_search_is_dropped_when_its_http_caller_leaves(server):
     body = ENDLESS.SerializeToString()
     head = f"POST {SERVICE}/Analyze HTTP/1.1\r\nhost: x\r\ncontent-type: application/proto\r\n"
