@@ -1,8 +1,11 @@
 """The methods about many boards."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Future
+from time import thread_time
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,19 +24,23 @@ _Response = TypeVar("_Response", pb.BatchChooseMoveResponse, pb.BatchMoveScoresR
 
 _MOVES_TAG = b"\x0a"  # field 1, packed
 
+# For a batch this quick, the trip to the lane and back would cost as much as the work.
+_QUICK_SECONDS = 0.0005
+
 
 class Batches:
     def __init__(self, store: ModelStore, lane: Lane) -> None:
         self._store, self._lane = store, lane
+        self._last_seconds_a_board: WeakKeyDictionary[OnnxPolicy, float] = WeakKeyDictionary()
 
     def batch_choose_move(
         self, request: pb.BatchChooseMoveRequest, call: Call
-    ) -> Future[pb.BatchChooseMoveResponse]:
+    ) -> pb.BatchChooseMoveResponse | Future[pb.BatchChooseMoveResponse]:
         return self._answer(request, call, OnnxPolicy.batch_choose_move, _moves_response)
 
     def batch_move_scores(
         self, request: pb.BatchMoveScoresRequest, call: Call
-    ) -> Future[pb.BatchMoveScoresResponse]:
+    ) -> pb.BatchMoveScoresResponse | Future[pb.BatchMoveScoresResponse]:
         return self._answer(request, call, OnnxPolicy.batch_move_scores, _scores_response)
 
     def _answer(
@@ -42,20 +49,23 @@ class Batches:
         call: Call,
         run: Callable[[OnnxPolicy, Array, int], BatchResult],
         respond: Callable[[Array], _Response],
-    ) -> Future[_Response]:
+    ) -> _Response | Future[_Response]:
         model = self._model_for(request)
         boards = _read_boards(request.boards, model.config)
         first_player = read_first_player(request.first_player)
 
         def work() -> _Response:
+            started = thread_time()
             result = run(model, boards, first_player)
             response = respond(result.values)
             response.model, response.model_version = model.name, model.version
             for index, error in result.errors.items():
                 response.errors.add(index=index, reason=error.reason, message=str(error))
+            self._last_seconds_a_board[model] = (thread_time() - started) / max(len(boards), 1)
             return response
 
-        return self._lane.submit(call, work)
+        is_quick = len(boards) * self._last_seconds_a_board.get(model, math.inf) < _QUICK_SECONDS
+        return work() if is_quick and self._lane.is_idle else self._lane.submit(call, work)
 
     def _model_for(self, request: _Request) -> OnnxPolicy:
         catalog = self._store.catalog

@@ -30,6 +30,10 @@ class Lane:
         for _ in range(threads):
             threading.Thread(target=self._work, name="lane", daemon=True).start()
 
+    @property
+    def is_idle(self) -> bool:
+        return not (self._running or self._waiting)
+
     def submit(self, call: Call, work: Callable[[], _Result]) -> Future[_Result]:
         # Give up in time for the caller to try another replica.
         give_up_at = time.monotonic() + min(call.time_remaining() / 2, _LONGEST_WAIT_SECONDS)

@@ -59,10 +59,12 @@ def test_many_clients_are_shed_while_health_answers_and_then_it_recovers(server)
 
 
 def test_a_full_lane_refuses_searches_but_not_moves_and_cancelled_work_is_dropped(server):
+    quick = pb.BatchChooseMoveRequest(board_size=3, boards=bytes(9))
+    assert len(raw.call(server.address, quick).moves) == 1  # now the server knows it to be quick
     with raw.channel(server.address) as first, raw.channel(server.address) as second:
         calls = [raw.method(c, ENDLESS).future(ENDLESS) for c in [first, second] * (LANE_SIZE // 2)]
         wait_until(lambda: searches_in_flight(server) == LANE_SIZE)
-        for request in (ENDLESS, pb.BatchChooseMoveRequest(board_size=3, boards=bytes(9))):
+        for request in (ENDLESS, quick):
             error = raw.call(server.address, request)
             assert (error.code().name, raw.reason_of(error)) == ("RESOURCE_EXHAUSTED", "OVERLOADED")
         assert server.post("CountGames", {"position": {"cells": [0] * 9}})[0] == 429
