@@ -1,22 +1,19 @@
 """A lane for searches, counts and batches, so that they cannot crowd out single moves."""
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from tictactoe_server._call import Call
 from tictactoe_server._errors import RefusalError, caller_gone
+from tictactoe_server._priorities import lower_this_lane_thread
 
 _Result = TypeVar("_Result")
 
 _MOST_WAITING = 32
 _LONGEST_WAIT_SECONDS = 60.0
-_NICENESS = 10
 
 
 class Lane:
@@ -60,9 +57,7 @@ class Lane:
             future.set_exception(refusal())
 
     def _work(self) -> None:
-        if sys.platform == "linux":  # elsewhere this would lower the whole process
-            with suppress(OSError):
-                os.nice(_NICENESS)
+        lower_this_lane_thread()
         while True:
             self._run_next()
 
@@ -73,11 +68,17 @@ class Lane:
             work, _ = self._waiting.pop(future)
             self._running += 1
         try:
-            future.set_result(work())
+            future.set_result(self._run(work))
         except Exception as error:
             future.set_exception(error)
-        with self._changed:
-            self._running -= 1
+
+    def _run(self, work: Callable[[], _Result]) -> _Result:
+        """The place is free before the answer leaves, or the caller's next call could miss it."""
+        try:
+            return work()
+        finally:
+            with self._changed:
+                self._running -= 1
 
 
 def _overloaded() -> RefusalError:
