@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -39,14 +40,25 @@ def overload(server: Server, connections: int) -> None:
                 server.call(HEALTH, b"")
                 waits.append(time.perf_counter() - started)
                 time.sleep(0.2)
-        result = flood.result()
+        result, flooded_memory = flood.result(), server.resident_mb()
+        recovery = seconds_to_answer(server, bodies[0])
         print(
             f"{connections} connections send {result.sent_per_second / before:.1f}x "
             f"its peak of {before:,.0f} calls/s: "
             f"goodput {result.ok_per_second / before:.2f} of peak, "
             f"p99 {result.percentile(99):.0f} ms, slowest health check {1000 * max(waits):.0f} ms, "
-            f"{memory:.0f} -> {server.resident_mb():.0f} MB, then {peak() / before:.2f} of peak"
+            f"{memory:.0f} -> {flooded_memory:.0f} MB, answers again in {1000 * recovery:.0f} ms, "
+            f"then {peak() / before:.2f} of peak"
         )
+
+
+def seconds_to_answer(server: Server, body: bytes) -> float:
+    started = time.perf_counter()
+    while time.perf_counter() - started < 30:
+        with suppress(grpc.RpcError):
+            server.call(CHOOSE_MOVE, body)
+            return time.perf_counter() - started
+    raise RuntimeError("the server did not recover")
 
 
 def cancelling(server: Server) -> None:

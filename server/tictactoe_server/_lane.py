@@ -1,19 +1,22 @@
 """A lane for searches, counts and batches, so that they cannot crowd out single moves."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from tictactoe_server._call import Call
 from tictactoe_server._errors import RefusalError, caller_gone
-from tictactoe_server._priorities import lower_this_lane_thread
 
 _Result = TypeVar("_Result")
 
 _MOST_WAITING = 32
 _LONGEST_WAIT_SECONDS = 60.0
+_NICENESS = 10
 
 
 class Lane:
@@ -57,7 +60,9 @@ class Lane:
             future.set_exception(refusal())
 
     def _work(self) -> None:
-        lower_this_lane_thread()
+        if sys.platform == "linux":  # elsewhere this would lower the whole process
+            with suppress(OSError):
+                os.nice(_NICENESS)
         while True:
             self._run_next()
 

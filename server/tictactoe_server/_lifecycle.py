@@ -22,7 +22,6 @@ from tictactoe_server._http_port import HttpPort, listen
 from tictactoe_server._logs import log
 from tictactoe_server._metrics import Metrics
 from tictactoe_server._model_store import ModelStore
-from tictactoe_server._priorities import lower_network_threads
 from tictactoe_server._security import Tokens, load_tls
 from tictactoe_server._service import Service
 from tictactoe_server._settings import Settings
@@ -78,7 +77,6 @@ class Server:
         if isinstance(event, Exception):
             log("start-up failed", logging.ERROR, error=event)
         elif event == _WARM:
-            lower_network_threads()
             self._ready.set()
             self._announce()
             self._next_event()

@@ -1,11 +1,8 @@
 import asyncio
-import os
 import socket
-import sys
 import threading
 from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
 
 import grpc
 import pytest
@@ -91,19 +88,6 @@ def test_a_clients_own_searches_do_not_hold_up_its_moves(server):
 
     assert asyncio.run(move_behind_searches()).HasField("move")
     wait_until(lambda: searches_in_flight(server) == 0, 10)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a priority for each thread")
-def test_on_one_core_moves_come_before_the_network_and_that_before_the_lane(start_server):
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        pid = start_server("--no-search").process.pid
-    finally:
-        os.sched_setaffinity(0, cores)
-    threads = [int(thread.name) for thread in Path(f"/proc/{pid}/task").iterdir()]
-    levels = {os.getpriority(os.PRIO_PROCESS, thread) for thread in threads}
-    assert levels == {min(os.nice(0) + step, 19) for step in (0, 14, 19)}
 
 
 def test_a_search_is_dropped_when_its_http_caller_leaves(server):
