@@ -24,6 +24,7 @@ lint: $(DEV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python scripts/check_private_imports.py
 	$(BIN)/buf lint
 
 format: $(DEV)

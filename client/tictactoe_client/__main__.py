@@ -5,7 +5,7 @@ import click
 from tictactoe_client._cli import play, queries, review
 from tictactoe_client._cli.options import connection_options
 from tictactoe_client._errors import BadInputError, TicTacToeError
-from tictactoe_game._commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
+from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
 
 
 @click.group(

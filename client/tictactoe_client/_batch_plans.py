@@ -11,8 +11,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._errors import ModelNotFoundError
 from tictactoe_client._fields import Board, Choice, cells_of, integer, player_of, text
 from tictactoe_client._plans import Plan, Rpc
-from tictactoe_game import InputError, ModelMismatchError
-from tictactoe_game._config import BOARD_SIZES, board_size_of
+from tictactoe_game import BOARD_SIZES, InputError, ModelMismatchError, board_size_of
 
 # Sent in place of a board that cannot be packed, so that the server refuses just that one.
 _BAD_CELL = b"\x7f"

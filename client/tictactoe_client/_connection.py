@@ -14,8 +14,8 @@ import grpc
 from tictactoe_api import SERVICE_NAME
 from tictactoe_client._errors import UnavailableError
 from tictactoe_game import InputError
-from tictactoe_game._errors import echo
-from tictactoe_game._files import TOKEN_RULE, is_token
+from tictactoe_game.checks import quote
+from tictactoe_support.tokens import TOKEN_RULE, is_token
 
 FilePath = str | os.PathLike[str]
 
@@ -99,7 +99,7 @@ def _read_address(text: str) -> tuple[str, str, int]:
     match = _ADDRESS.fullmatch(text)
     port = int(match["port"] or 50051) if match else 0
     if not match or not 0 < port < 65536:
-        raise InputError(f"{echo(text)} is not an address; write HOST:PORT, as {DEFAULT_ADDRESS}.")
+        raise InputError(f"{quote(text)} is not an address; write HOST:PORT, as {DEFAULT_ADDRESS}.")
     return match["resolver"] or "dns:///", match["host"], port
 
 

@@ -6,10 +6,8 @@ from typing import Any
 
 import tictactoe_game as game
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import InputError, parse_board
-from tictactoe_game._config import board_size_of
-from tictactoe_game._errors import echo
-from tictactoe_game._position import masks_of
+from tictactoe_game import InputError, board_size_of, parse_board
+from tictactoe_game.checks import check_cells, quote
 
 Board = Iterable[Any] | str | pb.Position | game.Position
 """Cells (flat, in rows, or a numpy array), text such as `XO./.X./O..`, or a position."""
@@ -28,14 +26,14 @@ def cells_of(board: Board) -> list[int]:
         board = board.cells
     listed = board.tolist() if hasattr(board, "tolist") else board
     if not isinstance(listed, Iterable):
-        raise InputError(f"A board is a list of cells, text or a Position, not {echo(board)}.")
+        raise InputError(f"A board is a list of cells, text or a Position, not {quote(board)}.")
     cells: list[Any] = list(listed)
     if cells and isinstance(cells[0], list | tuple):
         if any(not isinstance(row, list | tuple) or len(row) != len(cells) for row in cells):
             raise game.BoardSizeError("A board given in rows needs as many rows as columns.")
         cells = [cell for row in cells for cell in row]
     board_size_of(len(cells))
-    masks_of(cells)
+    check_cells(cells)
     return list(map(int, cells))
 
 
@@ -65,7 +63,7 @@ def enum_value(field: str, enum: Any, choice: Choice) -> Any:
     values = {name.removeprefix(prefix): number for name, number in enum.items() if number}
     name = choice.upper().removeprefix(prefix)
     if name not in values:
-        raise InputError(f"{field} is one of {', '.join(values)}, not {echo(choice)}.")
+        raise InputError(f"{field} is one of {', '.join(values)}, not {quote(choice)}.")
     return values[name]
 
 
@@ -74,7 +72,7 @@ def limits_of(limits: Budget) -> pb.Limits | None:
         return limits
     bits = {"max_depth": 32, "max_nodes": 64, "max_time_ms": 32}
     if unknown := limits.keys() - bits.keys():
-        raise InputError(f"limits has {', '.join(bits)}, but no {echo(min(unknown))}.")
+        raise InputError(f"limits has {', '.join(bits)}, but no {quote(min(unknown))}.")
     return pb.Limits(**{name: integer(name, value, bits[name]) for name, value in limits.items()})
 
 
@@ -82,7 +80,7 @@ def integer(field: str, value: int | None, bits: int = 32) -> int | None:
     if value is None:
         return None
     if not hasattr(value, "__index__") or not -(2 ** (bits - 1)) <= index(value) < 2 ** (bits - 1):
-        raise InputError(f"{field} must be a whole number of {bits} bits, not {echo(value)}.")
+        raise InputError(f"{field} must be a whole number of {bits} bits, not {quote(value)}.")
     return int(value)
 
 
@@ -90,4 +88,4 @@ def text(field: str, value: str | None) -> str:
     try:
         return (value or "").encode().decode()
     except (UnicodeError, AttributeError):
-        raise InputError(f"{field} must be valid text, not {echo(value)}.") from None
+        raise InputError(f"{field} must be valid text, not {quote(value)}.") from None

@@ -6,7 +6,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._errors import BadInputError, ModelNotFoundError
 from tictactoe_client._fields import Board
 from tictactoe_game import GameConfig
-from tictactoe_game._errors import echo
+from tictactoe_game.checks import quote
 
 if TYPE_CHECKING:
     from tictactoe_client._client import AsyncClient, Client
@@ -52,7 +52,7 @@ def _find(models: list[pb.ModelInfo], wanted: str | None) -> pb.ModelInfo:
             if wanted in (info.name, f"{info.name}@{info.version}"):
                 return info
         raise ModelNotFoundError(
-            f"No model is {echo(wanted)}; served: {served}.", "MODEL_NOT_FOUND"
+            f"No model is {quote(wanted)}; served: {served}.", "MODEL_NOT_FOUND"
         )
     for info in models:
         if len(models) == 1 or (info.is_default and info.board_size == info.win_length == 3):

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tictactoe_export import ExportError, export_checkpoint
-from tictactoe_game._commands import EXIT_FAILURE, errors_as_sentences, fail, require_extra
+from tictactoe_support.commands import EXIT_FAILURE, errors_as_sentences, fail, require_extra
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

@@ -11,7 +11,7 @@ import torch
 from google.protobuf.message import Message
 
 from tictactoe_policy import TicTacToePolicy
-from tictactoe_runtime._metadata import INPUT_NAME, OUTPUT_NAME, ModelMetadata
+from tictactoe_runtime.metadata import INPUT_NAME, OUTPUT_NAME, ModelMetadata
 
 _OPSET = 18
 

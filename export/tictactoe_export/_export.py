@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import tictactoe_policy
 from tictactoe_game import InputError
-from tictactoe_game._files import check_writable, write_atomically
+from tictactoe_support.files import check_writable, write_atomically
 
 if TYPE_CHECKING:
     from tictactoe_policy import TicTacToePolicy

@@ -1,25 +1,25 @@
 """Holding an exported model to the network it came from."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from tictactoe_policy import TicTacToePolicy
-from tictactoe_policy._boards import Array, all_positions, with_x_first
-from tictactoe_policy._sampling import Stream, random_stream, sample_positions
+from tictactoe_policy.evaluation import probe_positions
 from tictactoe_runtime import OnnxPolicy
 
+Array = NDArray[Any]
+
 _TOLERANCE = 1e-4
-_SAMPLES = 2048
 _BATCH_SIZES = (1, 7, 256, 8192)
 
 
 def first_difference(policy: TicTacToePolicy, exported: OnnxPolicy) -> str | None:
     """Say how the two differ: on every position of 3x3, or on a sample of a larger game."""
-    if policy.board_size == 3:
-        views = all_positions(policy.config)
-    else:
-        views = sample_positions(policy.config, _SAMPLES, random_stream(0, Stream.EXPORT), skill=0)
+    views = probe_positions(policy.config)
     is_legal = views == 0
-    boards = with_x_first(views)
+    boards = np.where(views.sum(axis=1, keepdims=True) == 0, views, -views)
     expected = np.where(is_legal, policy.network.score(views), -np.inf)
 
     for size in _BATCH_SIZES:

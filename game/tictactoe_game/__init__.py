@@ -1,7 +1,7 @@
 """The rules of k-in-a-row on boards from 3x3 to 8x8. Game records are in `tictactoe_game.atn`."""
 
-from tictactoe_game._board_text import format_board, parse_board
-from tictactoe_game._config import GameConfig
+from tictactoe_game._board_text import MAX_BOARD_TEXT, format_board, parse_board, read_cells
+from tictactoe_game._config import BOARD_SIZES, GameConfig, board_size_of, config_for
 from tictactoe_game._errors import (
     BoardSizeError,
     CellValueError,
@@ -14,12 +14,14 @@ from tictactoe_game._errors import (
 )
 from tictactoe_game._matches import Player, Tally, play_game
 from tictactoe_game._position import EMPTY, O, Position, Status, X, player_name
-from tictactoe_game._sampling import FULL_STRENGTH, pick_move, rank_moves, softmax
+from tictactoe_game._sampling import FULL_STRENGTH, pick_move, random_source, rank_moves, softmax
 from tictactoe_game._symmetry import symmetries
 
 __all__ = [
+    "BOARD_SIZES",
     "EMPTY",
     "FULL_STRENGTH",
+    "MAX_BOARD_TEXT",
     "BoardSizeError",
     "CellValueError",
     "GameConfig",
@@ -35,12 +37,16 @@ __all__ = [
     "Tally",
     "UnreachablePositionError",
     "X",
+    "board_size_of",
+    "config_for",
     "format_board",
     "parse_board",
     "pick_move",
     "play_game",
     "player_name",
+    "random_source",
     "rank_moves",
+    "read_cells",
     "softmax",
     "symmetries",
 ]

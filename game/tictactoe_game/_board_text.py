@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from tictactoe_game._config import BOARD_SIZES, board_size_of
-from tictactoe_game._errors import BoardSizeError, CellValueError, LimitExceededError, echo
+from tictactoe_game._errors import BoardSizeError, CellValueError, LimitExceededError, quote
 from tictactoe_game._position import EMPTY, O, X
 
 MAX_BOARD_TEXT = 4096
@@ -19,7 +19,7 @@ _SYMBOLS = {
 _NUMBERS = {1.0: "1", -1.0: "-1", 2.0: "2", 0.0: "0"}
 _CELLS = {"X": X, "O": O, ".": EMPTY, "1": X, "-1": O, "2": O, "0": EMPTY}
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
-CELL_COUNTS = {size * size for size in BOARD_SIZES}
+_CELL_COUNTS = {size * size for size in BOARD_SIZES}
 
 # What editors and chat programs put in place of the plain characters.
 _PLAIN = str.maketrans(
@@ -42,7 +42,7 @@ def parse_board(text: str) -> tuple[int, ...]:
     if len(text) > MAX_BOARD_TEXT:
         raise LimitExceededError(f"A board's text may have at most {MAX_BOARD_TEXT} characters.")
     text = "\n".join(text.translate(_PLAIN).splitlines()).strip("\n")
-    if not text.strip() and len(text) not in CELL_COUNTS:
+    if not text.strip() and len(text) not in _CELL_COUNTS:
         raise BoardSizeError("No board was given; write one such as XO./.X./O..")
     rows = _split_rows(text)
     cells = read_cells([token for row in rows for token in row])
@@ -63,7 +63,7 @@ def read_cells(tokens: Sequence[str]) -> tuple[int, ...]:
     if None in readings:
         index = readings.index(None)
         raise CellValueError(
-            f"Cell {index} holds {echo(tokens[index].strip())}; write X, O or . (or 1, -1 or 0)."
+            f"Cell {index} holds {quote(tokens[index].strip())}; write X, O or . (or 1, -1 or 0)."
         )
     spellings = set(readings)
     if "0" in spellings and spellings & {"X", "O"}:
@@ -103,7 +103,7 @@ def _split_list(text: str) -> list[list[str]]:
     for row in _NESTED_ROW_BREAK.split(text):
         items = row.strip("[]() \t\n").removesuffix(",")
         rows.append(items.split(",") if "," in items else re.findall(r'"[^"]*"|\S+', items))
-    if len(rows) == 1 and len(rows[0]) not in CELL_COUNTS:
+    if len(rows) == 1 and len(rows[0]) not in _CELL_COUNTS:
         strings = [item.strip().strip('"') for item in rows[0]]
         if all(len(string) >= BOARD_SIZES[0] for string in strings):
             return _split_unseparated(strings)
@@ -149,7 +149,7 @@ def _characters(word: str) -> list[str]:
 def _is_square(rows: list[list[str]]) -> bool:
     count = sum(map(len, rows))
     size = math.isqrt(count)
-    if count not in CELL_COUNTS:
+    if count not in _CELL_COUNTS:
         return False
     return len(rows) in (1, count) or all(len(row) == size for row in rows)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from numbers import Integral
 
-from tictactoe_game._errors import BoardSizeError, IllegalMoveError, InputError, echo
+from tictactoe_game._errors import BoardSizeError, IllegalMoveError, InputError, quote
 
 BOARD_SIZES = range(3, 9)
 
@@ -23,13 +23,13 @@ class GameConfig:
 
     def __init__(self, board_size: int = 3, win_length: int | None = None) -> None:
         if not isinstance(board_size, Integral) or board_size not in BOARD_SIZES:
-            raise BoardSizeError(f"board_size must be from 3 to 8, not {echo(board_size)}.")
+            raise BoardSizeError(f"board_size must be from 3 to 8, not {quote(board_size)}.")
         if win_length is None:
             win_length = board_size
         if not isinstance(win_length, Integral) or not 1 <= win_length <= board_size:
             raise InputError(
                 f"win_length must be from 1 to {board_size} on a {board_size}x{board_size} board, "
-                f"not {echo(win_length)}."
+                f"not {quote(win_length)}."
             )
         object.__setattr__(self, "board_size", int(board_size))
         object.__setattr__(self, "win_length", int(win_length))
@@ -77,7 +77,7 @@ class GameConfig:
             if column < self.board_size and 0 <= row < self.board_size:
                 return row * self.board_size + column
         last = self.square_name(self.board_size - 1)
-        raise IllegalMoveError(f"{echo(name)} is not a square from a1 to {last}.")
+        raise IllegalMoveError(f"{quote(name)} is not a square from a1 to {last}.")
 
 
 def board_size_of(cell_count: int) -> int:

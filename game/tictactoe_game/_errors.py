@@ -2,13 +2,13 @@
 
 from typing import ClassVar
 
-_ECHO_LENGTH = 40
+_LONGEST_QUOTE = 40
 
 
-def echo(value: object) -> str:
+def quote(value: object) -> str:
     """Quote a caller's value for a message: on one line, and cut short."""
-    text = repr(value[: _ECHO_LENGTH + 1] if isinstance(value, str) else value)
-    return text if len(text) <= _ECHO_LENGTH else text[:_ECHO_LENGTH] + "..."
+    text = repr(value[: _LONGEST_QUOTE + 1] if isinstance(value, str) else value)
+    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
 
 
 class InputError(ValueError):

@@ -15,7 +15,7 @@ from tictactoe_game._errors import (
     InputError,
     ModelMismatchError,
     UnreachablePositionError,
-    echo,
+    quote,
 )
 
 X = 1
@@ -66,7 +66,7 @@ class Position:
         """Check a board of 1 (X), -1 (O) and 0 (empty), given row by row."""
         cells = tuple(cells)
         config = config_for(len(cells), win_length)
-        x_marks, o_marks = masks_of(cells)
+        x_marks, o_marks = _masks_of(cells)
         _check_counts(x_marks.bit_count(), o_marks.bit_count(), first_player)
         status = _status_of(config, x_marks, o_marks)
         position = cls(config, x_marks, o_marks, first_player, status)
@@ -176,7 +176,11 @@ def require_game(model_game: GameConfig, board_game: GameConfig) -> None:
         )
 
 
-def masks_of(cells: Iterable[object]) -> tuple[int, int]:
+def check_cells(cells: Iterable[object]) -> None:
+    _masks_of(cells)
+
+
+def _masks_of(cells: Iterable[object]) -> tuple[int, int]:
     """Return the bit masks of X's and O's marks."""
     x_marks = o_marks = 0
     for cell, value in enumerate(cells):
@@ -186,7 +190,7 @@ def masks_of(cells: Iterable[object]) -> tuple[int, int]:
             o_marks |= 1 << cell
         elif value != EMPTY:
             raise CellValueError(
-                f"Cell {cell} holds {echo(value)}; a cell is 1 (X), -1 (O) or 0 (empty)."
+                f"Cell {cell} holds {quote(value)}; a cell is 1 (X), -1 (O) or 0 (empty)."
             )
     return x_marks, o_marks
 
@@ -209,7 +213,7 @@ def _status_of(config: GameConfig, x_marks: int, o_marks: int) -> Status:
 
 def check_first_player(first_player: int) -> None:
     if first_player not in (X, O):
-        raise InputError(f"first_player must be 1 (X) or -1 (O), not {echo(first_player)}.")
+        raise InputError(f"first_player must be 1 (X) or -1 (O), not {quote(first_player)}.")
 
 
 def _check_counts(x_count: int, o_count: int, first_player: int) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from random import Random, SystemRandom
 
-from tictactoe_game._errors import InputError, echo
+from tictactoe_game._errors import InputError, quote
 from tictactoe_game._position import Position
 
 FULL_STRENGTH = 5
@@ -46,7 +46,7 @@ def check_temperature(temperature: float) -> None:
 
 def check_level(level: int) -> None:
     if level not in _SLIP_CHANCE:
-        raise InputError(f"level must be from 1 to {FULL_STRENGTH}, not {echo(level)}.")
+        raise InputError(f"level must be from 1 to {FULL_STRENGTH}, not {quote(level)}.")
 
 
 def pick_move(

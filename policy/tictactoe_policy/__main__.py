@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from tictactoe_game import GameConfig, InputError, Tally
-from tictactoe_game._commands import errors_as_sentences, require_extra
 from tictactoe_policy._progress import progress_bars
+from tictactoe_support.commands import errors_as_sentences, require_extra
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(path_type=Path)

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, symmetries
-from tictactoe_runtime._batches import Array as Array
+
+Array = NDArray[Any]
 
 BatchPlayer = Callable[[Array], Array]
 """Answers `[position, cell]` boards with one move each."""

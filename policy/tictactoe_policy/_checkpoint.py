@@ -10,9 +10,9 @@ from typing import Any
 import torch
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_game._errors import echo
-from tictactoe_game._files import write_atomically
+from tictactoe_game.checks import quote
 from tictactoe_policy._networks import DENSE, Network, new_network
+from tictactoe_support.files import write_atomically
 
 
 class CheckpointError(InputError):
@@ -40,7 +40,7 @@ def read_checkpoint(path: str | os.PathLike[str]) -> tuple[GameConfig, int, Netw
     try:
         version = content.get("format_version", 1)
         if not isinstance(version, int) or version not in (1, 2):
-            raise InputError(f"its format_version is {echo(version)}; this release reads 1 and 2.")
+            raise InputError(f"its format_version is {quote(version)}; this release reads 1 and 2.")
         config = GameConfig(_field(content, "board_size", int), _field(content, "win_length", int))
         hidden_size = _field(content, "hidden_size", int)
         architecture = DENSE if version == 1 else _field(content, "architecture", str)

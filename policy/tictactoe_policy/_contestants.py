@@ -9,11 +9,10 @@ from random import Random
 
 import tictactoe_policy
 from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, X, pick_move
-from tictactoe_game._commands import require_extra
-from tictactoe_game._errors import echo
-from tictactoe_game._sampling import check_level
+from tictactoe_game.checks import check_level, quote
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_search import Limits, choose_move
+from tictactoe_support.commands import require_extra
 
 _OPTIONS: dict[str, Mapping[str, int | None]] = {
     "random": {},
@@ -55,7 +54,7 @@ def _read_options(name: str, text: str | None) -> dict[str, int]:
         key, _, value = item.partition("=")
         if key not in known or not re.fullmatch(r"[1-9][0-9]{0,8}", value):
             takes = f"{', '.join(known)}, each a number from 1 up" if known else "none"
-            raise InputError(f"{echo(item)} is not an option of {name}; it takes {takes}.")
+            raise InputError(f"{quote(item)} is not an option of {name}; it takes {takes}.")
         options[key] = int(value)
     return options
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tictactoe_game import EMPTY, BoardSizeError, GameConfig, IllegalMoveError, InputError, O, X
-from tictactoe_game._position import masks_of, position_in
+from tictactoe_game.checks import check_cells, position_in
 
 
 class TicTacToeGame:
@@ -23,7 +23,7 @@ class TicTacToeGame:
         if check_reachable:
             position_in(self.config, cells)
         else:
-            masks_of(cells)
+            check_cells(cells)
         return cells
 
     def winners(self, board: Sequence[int]) -> set[int]:

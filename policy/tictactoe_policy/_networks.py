@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_game._errors import echo
+from tictactoe_game.checks import quote
 from tictactoe_policy._boards import Array, cell_lines
 
 DENSE, LINES = "dense", "lines"
@@ -137,7 +137,7 @@ def new_network(architecture: str, config: GameConfig, hidden_size: int) -> Netw
         return PolicyNetwork(config.board_size, hidden_size)
     if architecture == LINES:
         return LineNetwork(config, hidden_size)
-    raise InputError(f"architecture must be {DENSE} or {LINES}, not {echo(architecture)}.")
+    raise InputError(f"architecture must be {DENSE} or {LINES}, not {quote(architecture)}.")
 
 
 def in_parts(boards: Array) -> tuple[Tensor, ...]:
@@ -160,4 +160,4 @@ def _line_states(win_length: int) -> Tensor:
 
 def _check_hidden_size(hidden_size: int, most: int) -> None:
     if not 1 <= hidden_size <= most:
-        raise InputError(f"hidden_size must be from 1 to {most:,}, not {echo(hidden_size)}.")
+        raise InputError(f"hidden_size must be from 1 to {most:,}, not {quote(hidden_size)}.")

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tictactoe_game import GameConfig, Position, pick_move
-from tictactoe_game._position import position_in
+from tictactoe_game.checks import position_in
 from tictactoe_policy._checkpoint import read_checkpoint, write_checkpoint
 from tictactoe_policy._game import TicTacToeGame
 from tictactoe_policy._networks import DENSE, new_network

@@ -9,11 +9,11 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from tictactoe_game import GameConfig
-from tictactoe_game._files import check_writable, write_atomically
 from tictactoe_policy._networks import PolicyNetwork
 from tictactoe_policy._progress import Report
 from tictactoe_policy.evaluation import EvaluationReport, evaluate_policy
 from tictactoe_policy.training import train_policy
+from tictactoe_support.files import check_writable, write_atomically
 
 _RATES = {
     "move_agreement": "agrees with the teacher",

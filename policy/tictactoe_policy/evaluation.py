@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tictactoe_game import InputError, O, Player, Position, Tally, X, play_game
+from tictactoe_game import GameConfig, InputError, O, Player, Position, Tally, X, play_game
 from tictactoe_policy._boards import (
     Array,
     all_positions,
@@ -17,11 +17,19 @@ from tictactoe_policy._boards import (
 from tictactoe_policy._own_play import OwnPlay
 from tictactoe_policy._policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
-from tictactoe_policy._sampling import Stream, random_stream, right_moves, sample_mixed_positions
+from tictactoe_policy._sampling import (
+    Stream,
+    random_stream,
+    right_moves,
+    sample_mixed_positions,
+    sample_positions,
+)
 from tictactoe_policy._settings import check_samples
 from tictactoe_search import Teacher
 
-__all__ = ["EvaluationReport", "evaluate_policy"]
+__all__ = ["EvaluationReport", "evaluate_policy", "probe_positions"]
+
+_PROBES = 2048
 
 
 @dataclass(frozen=True)
@@ -114,6 +122,13 @@ def evaluate_policy(
             else None
         ),
     )
+
+
+def probe_positions(config: GameConfig) -> Array:
+    """Boards to compare two models on, in the mover's view: all of 3x3, or a fixed sample."""
+    if config.board_size == 3:
+        return all_positions(config).copy()
+    return sample_positions(config, _PROBES, random_stream(0, Stream.EXPORT), skill=0)
 
 
 def _accuracy(right: Array, chosen: tuple[Array, Array]) -> float:

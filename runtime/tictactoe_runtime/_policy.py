@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tictactoe_game import InputError, ModelMismatchError, Position, X, pick_move
-from tictactoe_game._position import check_first_player, position_in
+from tictactoe_game.checks import check_first_player, position_in
 from tictactoe_runtime._batches import Array, BatchResult, best_cells, movers_view, refusals
 from tictactoe_runtime._session import ModelOutputError, Session
 

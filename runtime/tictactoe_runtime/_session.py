@@ -7,7 +7,7 @@ import numpy as np
 
 from tictactoe_game import InputError
 from tictactoe_runtime._batches import Array
-from tictactoe_runtime._metadata import INPUT_NAME, OUTPUT_NAME, ModelMetadata
+from tictactoe_runtime.metadata import INPUT_NAME, OUTPUT_NAME, ModelMetadata
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
 import onnxruntime

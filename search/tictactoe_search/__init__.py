@@ -1,7 +1,13 @@
 """Proofs where they are affordable: an exact solver, a bounded search and a census of games."""
 
 from tictactoe_search._analysis import Analysis, MoveAnalysis, Outcome, analyze, choose_move
-from tictactoe_search._census import Census, GameCounts, count_games, count_games_by_move
+from tictactoe_search._census import (
+    Census,
+    GameCounts,
+    check_countable,
+    count_games,
+    count_games_by_move,
+)
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
 from tictactoe_search._review import Review, Verdict, review_game
 from tictactoe_search._teacher import Teacher
@@ -20,6 +26,7 @@ __all__ = [
     "Teacher",
     "Verdict",
     "analyze",
+    "check_countable",
     "choose_move",
     "count_games",
     "count_games_by_move",

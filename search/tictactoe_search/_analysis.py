@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 
 from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves
-from tictactoe_game._sampling import check_level
+from tictactoe_game.checks import check_level
 from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import sides
 from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE

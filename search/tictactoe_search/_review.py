@@ -4,9 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from tictactoe_game import Position
-from tictactoe_game.atn import GameRecord, RecordedMove
-from tictactoe_game.atn._record import RESULTS
-from tictactoe_game.atn._writer import move_name
+from tictactoe_game.atn import RESULTS, GameRecord, RecordedMove, move_name
 from tictactoe_search._analysis import Outcome, analyze
 from tictactoe_search._limits import Limits, StopFlag
 

@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from tictactoe_game import InputError
-from tictactoe_game._commands import errors_as_sentences, require_extra
 from tictactoe_server._logs import configure_logs
 from tictactoe_server._settings import Settings
+from tictactoe_support.commands import errors_as_sentences, require_extra
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PORT = click.IntRange(0, 65535)

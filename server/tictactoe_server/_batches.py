@@ -4,21 +4,22 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from time import thread_time
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tictactoe_api import MAX_BATCH_BOARDS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import GameConfig, InputError, LimitExceededError
 from tictactoe_runtime import BatchResult, OnnxPolicy
-from tictactoe_runtime._batches import Array
 from tictactoe_server._call import Call
 from tictactoe_server._lane import Lane
 from tictactoe_server._messages import read_first_player, read_game
 from tictactoe_server._model_store import ModelStore
 
+Array = NDArray[Any]
 _Request = pb.BatchChooseMoveRequest | pb.BatchMoveScoresRequest
 _Response = TypeVar("_Response", pb.BatchChooseMoveResponse, pb.BatchMoveScoresResponse)
 

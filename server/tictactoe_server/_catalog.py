@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tictactoe_game import GameConfig
-from tictactoe_game._errors import echo
+from tictactoe_game.checks import quote
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._errors import RefusalError
 
@@ -23,9 +23,9 @@ class Catalog:
         name, pinned, version = reference.partition("@")
         model = self.models.get(name)
         if model is None:
-            raise self._not_found(f"No model is named {echo(name)}")
+            raise self._not_found(f"No model is named {quote(name)}")
         if pinned and version != model.version:
-            raise self._not_found(f"{name} is at version {model.version}, not {echo(version)}")
+            raise self._not_found(f"{name} is at version {model.version}, not {quote(version)}")
         return model
 
     def default_for(self, config: GameConfig) -> OnnxPolicy:

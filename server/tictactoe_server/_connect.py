@@ -11,7 +11,7 @@ from typing import Any
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from tictactoe_game._errors import echo
+from tictactoe_game.checks import quote
 from tictactoe_server._call import Call
 from tictactoe_server._connect_codec import (
     check_length,
@@ -30,11 +30,11 @@ async def answer_call(methods: Mapping[str, Method], request: Request) -> Respon
     name = request.path_params["method"]
     method = methods.get(name)
     if method is None:
-        problem = f"There is no method {echo(name)}; these exist: {', '.join(methods)}."
+        problem = f"There is no method {quote(name)}; these exist: {', '.join(methods)}."
         return JSONResponse({"code": "unimplemented", "message": problem}, 404)
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type not in (_JSON, _BINARY):
-        problem = f"content-type must be {_JSON} or {_BINARY}, not {echo(media_type)}."
+        problem = f"content-type must be {_JSON} or {_BINARY}, not {quote(media_type)}."
         return error_response(RefusalError("FIELD_INVALID", problem), 415)
     try:
         call = Call(_deadline_of(request))

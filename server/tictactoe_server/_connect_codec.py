@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 
 from tictactoe_api import MAX_MESSAGE_BYTES, REASON_KEY
 from tictactoe_game import InputError
-from tictactoe_game._errors import echo
+from tictactoe_game.checks import quote
 from tictactoe_server._errors import RefusalError
 
 _HTTP_STATUSES = {
@@ -44,7 +44,7 @@ def parse_json(message_type: type[Message], body: bytes) -> Message:
             json_format.ParseDict({key: value}, message)
         except Exception:  # the parser leaks TypeError, OverflowError and more
             raise InputError(
-                f"{echo(key)} is not a field of {name}, or holds a wrong name or type of value."
+                f"{quote(key)} is not a field of {name}, or holds a wrong name or type of value."
             ) from None
     return message
 
@@ -58,7 +58,7 @@ def decompress(body: bytes, encoding: str) -> bytes:
     if encoding in ("", "identity"):
         return body
     if encoding != "gzip":
-        raise RefusalError("FIELD_INVALID", f"content-encoding may be gzip, not {echo(encoding)}.")
+        raise RefusalError("FIELD_INVALID", f"content-encoding may be gzip, not {quote(encoding)}.")
     try:
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_MESSAGE_BYTES + 1)
     except zlib.error:

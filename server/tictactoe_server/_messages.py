@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import GameConfig, InputError, O, Position, Status, X
-from tictactoe_game._config import config_for
-from tictactoe_game._position import require_game
+from tictactoe_game import GameConfig, InputError, O, Position, Status, X, config_for
+from tictactoe_game.checks import require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._catalog import Catalog
 

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves, softmax
-from tictactoe_game._sampling import check_level, check_temperature, random_source
+from tictactoe_game import FULL_STRENGTH, Position, pick_move, random_source, rank_moves, softmax
+from tictactoe_game.checks import check_level, check_temperature
 from tictactoe_server._budget import Budget
 from tictactoe_server._call import Call
 from tictactoe_server._errors import RefusalError

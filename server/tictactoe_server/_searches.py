@@ -8,9 +8,7 @@ from typing import TypeVar
 import tictactoe_search as search
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import Position
-from tictactoe_game.atn import read_atn, write_atn
-from tictactoe_game.atn._reader import check_size
-from tictactoe_search._census import check_countable
+from tictactoe_game.atn import check_atn_size, read_atn, write_atn
 from tictactoe_server._budget import Budget
 from tictactoe_server._call import Call
 from tictactoe_server._errors import caller_gone
@@ -54,7 +52,7 @@ class Searches:
             by_move = search.count_games_by_move(position, stop)
             return respond([counts.games for counts in by_move.values()])
 
-        check_countable(position.config)
+        search.check_countable(position.config)
         return self._submit(call, work)
 
     def analyze(
@@ -77,13 +75,13 @@ class Searches:
         self, request: pb.CountGamesRequest, call: Call
     ) -> Future[pb.CountGamesResponse]:
         position, _ = read_position(request.position, request.model, self._store.catalog)
-        check_countable(position.config)
+        search.check_countable(position.config)
         return self._submit(call, lambda stop: _census_response(search.count_games(position, stop)))
 
     def review_game(
         self, request: pb.ReviewGameRequest, call: Call
     ) -> Future[pb.ReviewGameResponse]:
-        check_size(request.atn)
+        check_atn_size(request.atn)
         self._budget.check(request.limits)
 
         def work(stop: search.StopFlag) -> pb.ReviewGameResponse:

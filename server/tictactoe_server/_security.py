@@ -10,11 +10,11 @@ from pathlib import Path
 import grpc
 
 from tictactoe_game import InputError
-from tictactoe_game._files import read_tokens
 from tictactoe_server._errors import RefusalError
 from tictactoe_server._logs import log
 from tictactoe_server._model_files import stamp_of
 from tictactoe_server._settings import Settings
+from tictactoe_support.tokens import read_tokens
 
 
 @dataclass(frozen=True)

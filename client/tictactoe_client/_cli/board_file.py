@@ -10,10 +10,17 @@ from typing import Any, BinaryIO
 
 from tictactoe_client._cli.columns import column_indexes, delimiter_of, split_fields
 from tictactoe_client._cli.text_lines import MAX_LINE, numbered_records
-from tictactoe_game import BoardSizeError, InputError, LimitExceededError, parse_board
-from tictactoe_game._board_text import CELL_COUNTS, read_cells
-from tictactoe_game._config import board_size_of
+from tictactoe_game import (
+    BOARD_SIZES,
+    BoardSizeError,
+    InputError,
+    LimitExceededError,
+    board_size_of,
+    parse_board,
+    read_cells,
+)
 
+_CELL_COUNTS = {size * size for size in BOARD_SIZES}
 _PREVIEW_LINES = 100
 _MOST_HEADING_LINES = 20
 _ONLY_SEPARATORS = re.compile(r'[\s,;"\ufeff]*')
@@ -81,7 +88,7 @@ class BoardFile:
     def _has_blank_cell(self, text: str) -> bool:
         with suppress(InputError):
             fields = self._fields(text)
-            return len(fields) in CELL_COUNTS and not all(map(str.strip, fields))
+            return len(fields) in _CELL_COUNTS and not all(map(str.strip, fields))
         return False
 
     def _is_empty_board(self, text: str) -> bool:
@@ -142,7 +149,7 @@ def _as_text(value: Any) -> str:
 
 def _read_fields(fields: list[str]) -> tuple[int, ...]:
     """One field is a board, a few are its rows, and more are its cells."""
-    if len(fields) < min(CELL_COUNTS) and all(len(field) >= 3 for field in fields):
+    if len(fields) < min(_CELL_COUNTS) and all(len(field) >= 3 for field in fields):
         return parse_board("\n".join(fields))
     cells = read_cells([field.replace(",", ".") for field in fields])
     board_size_of(len(cells))
@@ -151,7 +158,7 @@ def _read_fields(fields: list[str]) -> tuple[int, ...]:
 
 def _without_padding(fields: list[str]) -> list[str]:
     """Spreadsheets pad rows with empty columns. Only those that cannot be cells are dropped."""
-    if len(fields) in CELL_COUNTS and sum(len(field.strip()) >= 9 for field in fields) != 1:
+    if len(fields) in _CELL_COUNTS and sum(len(field.strip()) >= 9 for field in fields) != 1:
         return fields
     filled = [index for index, field in enumerate(fields) if field.strip()]
     return fields[filled[0] : filled[-1] + 1] if filled else fields
@@ -176,7 +183,7 @@ def _looks_like_data(text: str, delimiter: str | None) -> bool:
     cells = sum(map(_is_cell, words))
     return (
         (len(fields) > 2 and 2 * cells > len(words))
-        or (cells > 3 and _longest_run(fields)[1] >= min(CELL_COUNTS))  # in a much wider table
+        or (cells > 3 and _longest_run(fields)[1] >= min(_CELL_COUNTS))  # in a much wider table
         or (len(words) > 2 and all(_resembles_board(2 * word) for word in words))  # a row a field
         or any(_resembles_board(word) and not _is_date(word) for word in words)
     )
@@ -202,7 +209,7 @@ def _board_columns(fields: list[str]) -> str | None:
             if field.strip() and parse_board(field):
                 return str(index + 1)
     start, length = _longest_run(fields)
-    count = max((count for count in CELL_COUNTS if count <= length), default=0)
+    count = max((count for count in _CELL_COUNTS if count <= length), default=0)
     if not count:
         return None
     return f"{start + 1}-{start + count}" if count == length else f"FIRST-LAST, such as 1-{count}"

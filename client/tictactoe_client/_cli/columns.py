@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from tictactoe_game import InputError
-from tictactoe_game._errors import echo
+from tictactoe_game.checks import quote
 
 _QUOTED = re.compile(r'"[^"]*"')
 _DELIMITERS = set("\t;,")
@@ -45,7 +45,7 @@ def _range_of(item: str, names: list[str]) -> range:
             if span := range(_index_of(first, names), _index_of(last, names) + 1):
                 return span
     raise InputError(
-        f"--columns {echo(item)} is not a column's number (from 1), "
+        f"--columns {quote(item)} is not a column's number (from 1), "
         "a name in the header row, or a rising range such as 1-9."
     )
 

@@ -17,8 +17,7 @@ from tictactoe_client._cli.board_file import BoardFile, Row
 from tictactoe_client._cli.output import harmless, json_number
 from tictactoe_client._client import Client
 from tictactoe_client._errors import BadInputError, ModelNotFoundError
-from tictactoe_game import InputError
-from tictactoe_game._config import config_for
+from tictactoe_game import InputError, config_for
 
 _ROWS_PER_CALL = 4096
 

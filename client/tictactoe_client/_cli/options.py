@@ -12,9 +12,9 @@ import click
 from click.core import ParameterSource
 
 from tictactoe_client._client import Client
-from tictactoe_game import BoardSizeError, parse_board
-from tictactoe_game._board_text import MAX_BOARD_TEXT
-from tictactoe_game._files import decode, read_tokens
+from tictactoe_game import MAX_BOARD_TEXT, BoardSizeError, parse_board
+from tictactoe_support.files import decode
+from tictactoe_support.tokens import read_tokens
 
 _Command = Callable[..., None]
 _Decorator = Callable[[_Command], _Command]

@@ -11,8 +11,7 @@ from google.protobuf.message import Message
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.options import uses_colour
-from tictactoe_game import EMPTY, GameConfig, O, Position, X, player_name
-from tictactoe_game._config import board_size_of
+from tictactoe_game import EMPTY, GameConfig, O, Position, X, board_size_of, player_name
 
 _MARK_COLOURS = {X: "cyan", O: "magenta"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

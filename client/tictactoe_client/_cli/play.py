@@ -21,10 +21,9 @@ from tictactoe_client._client import Client
 from tictactoe_client._errors import TicTacToeError
 from tictactoe_client._fields import Budget
 from tictactoe_game import GameConfig, InputError, O, Position, X, player_name
-from tictactoe_game._files import check_writable, write_atomically
-from tictactoe_game._position import require_game
-from tictactoe_game._sampling import check_level
 from tictactoe_game.atn import GameRecord, write_atn
+from tictactoe_game.checks import check_level, require_game
+from tictactoe_support.files import check_writable, write_atomically
 
 _HUMAN = "human"
 _PLAYERS = click.Choice([_HUMAN, "policy", "minimax", "quantum"])

@@ -20,9 +20,8 @@ from tictactoe_client._cli.options import (
 )
 from tictactoe_client._cli.output import show, show_json
 from tictactoe_client._client import Client
-from tictactoe_game import InputError
-from tictactoe_game._commands import EXIT_FAILURE
-from tictactoe_game._config import config_for
+from tictactoe_game import InputError, config_for
+from tictactoe_support.commands import EXIT_FAILURE
 
 _Answer = TypeVar("_Answer", bound=Message)
 _Words = tuple[str, ...]

@@ -21,9 +21,8 @@ from tictactoe_client._cli.output import (
 from tictactoe_client._client import Client
 from tictactoe_client._fields import Budget
 from tictactoe_game import InputError, Position
-from tictactoe_game._files import decode
-from tictactoe_game.atn import MAX_ATN_BYTES
-from tictactoe_game.atn._reader import check_size
+from tictactoe_game.atn import MAX_ATN_BYTES, check_atn_size
+from tictactoe_support.files import decode
 
 
 @click.command()
@@ -37,7 +36,7 @@ def review(client: Client, file: BinaryIO, limits: Budget, as_json: bool, as_atn
     if as_json and as_atn:
         raise InputError("Choose --json or --atn, not both.")
     text = decode(file.read(4 * MAX_ATN_BYTES))  # past the limit in any encoding, if it is cut
-    check_size(text)
+    check_atn_size(text)
     answer = client.review_game(text, limits=limits)
     if as_json:
         show_json(answer)

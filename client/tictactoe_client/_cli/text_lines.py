@@ -8,7 +8,7 @@ from itertools import islice
 from typing import BinaryIO, cast
 
 from tictactoe_game import InputError
-from tictactoe_game._files import encoding_of
+from tictactoe_support.files import encoding_of
 
 MAX_LINE = 1 << 16
 

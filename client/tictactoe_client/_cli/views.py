@@ -16,8 +16,7 @@ from tictactoe_client._cli.output import (
     standing,
     table,
 )
-from tictactoe_game import GameConfig, player_name
-from tictactoe_game._config import config_for
+from tictactoe_game import GameConfig, config_for, player_name
 
 _HEAT = (236, 23, 29, 35, 41, 47)  # of the terminal's 256 colours: grey, then ever brighter greens
 _OUTCOME_COLOURS = {pb.OUTCOME_WIN: "green", pb.OUTCOME_DRAW: "yellow", pb.OUTCOME_LOSS: "red"}

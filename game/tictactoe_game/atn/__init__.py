@@ -1,8 +1,18 @@
 """Algebraic Toe-Nation, the notation for annotated games: `1. Xb2 Ob3 2. Xa2!! Oc1?? 3. Xc2#`."""
 
-from tictactoe_game.atn._reader import MAX_ATN_BYTES, read_atn
-from tictactoe_game.atn._record import GameRecord, RecordedMove
+from tictactoe_game.atn._reader import MAX_ATN_BYTES, check_atn_size, read_atn
+from tictactoe_game.atn._record import RESULTS, GameRecord, RecordedMove
 from tictactoe_game.atn._tokens import AtnError
-from tictactoe_game.atn._writer import write_atn
+from tictactoe_game.atn._writer import move_name, write_atn
 
-__all__ = ["MAX_ATN_BYTES", "AtnError", "GameRecord", "RecordedMove", "read_atn", "write_atn"]
+__all__ = [
+    "MAX_ATN_BYTES",
+    "RESULTS",
+    "AtnError",
+    "GameRecord",
+    "RecordedMove",
+    "check_atn_size",
+    "move_name",
+    "read_atn",
+    "write_atn",
+]

@@ -3,7 +3,7 @@
 import re
 from typing import NoReturn
 
-from tictactoe_game._errors import InputError, LimitExceededError, echo
+from tictactoe_game._errors import InputError, LimitExceededError, quote
 from tictactoe_game._position import Position, player_name
 from tictactoe_game.atn._record import (
     RESULTS,
@@ -24,11 +24,11 @@ _SECOND_GAME = "a second game starts here; give one game at a time."
 
 def read_atn(text: str) -> GameRecord:
     """Read one game. Anything that is wrong with it is an `AtnError`, with its line and column."""
-    check_size(text)
+    check_atn_size(text)
     return parse(text)
 
 
-def check_size(text: str) -> None:
+def check_atn_size(text: str) -> None:
     if len(text) > MAX_ATN_BYTES or len(text.encode(errors="replace")) > MAX_ATN_BYTES:
         raise LimitExceededError(f"A game's text may be at most 1 MB ({MAX_ATN_BYTES:,} bytes).")
 
@@ -79,7 +79,9 @@ class _Reader:
                 token.start, 'a header is [Key "value"], with its quotes closed on one line.'
             )
         if not self._moves:
-            self._fail(token.start, f"expected a header or the first move, not {echo(token.text)}.")
+            self._fail(
+                token.start, f"expected a header or the first move, not {quote(token.text)}."
+            )
         parts = self._moves[-1][2]
         if parts:
             parts.append("\n" if token.starts_line else " ")
@@ -117,7 +119,7 @@ class _Reader:
 
     def _check_suffix(self, suffix: str, offset: int, position: Position) -> None:
         if suffix and suffix not in _SUFFIXES:
-            self._fail(offset, f"{echo(suffix)} is not a mark; use one of {' '.join(_SUFFIXES)}")
+            self._fail(offset, f"{quote(suffix)} is not a mark; use one of {' '.join(_SUFFIXES)}")
         lines = count_lines(position)
         if suffix.count("#") > lines:
             claim = "a line" if suffix == "#" else "two lines"

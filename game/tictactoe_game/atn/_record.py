@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Self
 
 from tictactoe_game._config import GameConfig
-from tictactoe_game._errors import InputError, echo
+from tictactoe_game._errors import InputError, quote
 from tictactoe_game._position import O, Position, Status, X, player_name
 
 RESULTS = {Status.X_WON: "1-0", Status.O_WON: "0-1", Status.DRAW: "1/2-1/2"}
@@ -69,12 +69,12 @@ def start_of(headers: Iterable[Header]) -> Position:
         if name in ("boardsize", "winlength", "firstplayer"):
             setting = value.strip().upper()
             if found.setdefault(name, (index, setting))[1] != setting:
-                raise HeaderError(index, f"{echo(key)} is given twice, with different values.")
+                raise HeaderError(index, f"{quote(key)} is given twice, with different values.")
 
     def choice(name: str, options: dict[str, int], default: int) -> int:
         index, value = found.get(name.lower(), (0, None))
         if value is not None and value not in options:
-            raise HeaderError(index, f"{name} is one of {', '.join(options)}, not {echo(value)}.")
+            raise HeaderError(index, f"{name} is one of {', '.join(options)}, not {quote(value)}.")
         return default if value is None else options[value]
 
     size = choice("BoardSize", {str(size): size for size in range(3, 9)}, 3)

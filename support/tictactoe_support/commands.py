@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import NoReturn
 
-from tictactoe_game._errors import InputError
+from tictactoe_game import InputError
 
 EXIT_FAILURE = 1
 EXIT_BAD_INPUT = 2

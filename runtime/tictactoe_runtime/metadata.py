@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_game._errors import echo
+from tictactoe_game.checks import quote
+
+__all__ = ["INPUT_NAME", "OUTPUT_NAME", "ModelMetadata"]
 
 INPUT_NAME = "board"
 OUTPUT_NAME = "scores"
@@ -55,5 +57,5 @@ def _integer(properties: Mapping[str, str], name: str) -> int:
     if key not in properties:
         raise InputError(f"its metadata has no {key}; tictactoe-export writes files that do.")
     if not re.fullmatch(r"[0-9]{1,18}", properties[key].strip()):
-        raise InputError(f"its {key} is {echo(properties[key])}, not a whole number.")
+        raise InputError(f"its {key} is {quote(properties[key])}, not a whole number.")
     return int(properties[key])

@@ -2,14 +2,11 @@
 
 import codecs
 import os
-import re
 import secrets
 import shutil
 from pathlib import Path
 
-from tictactoe_game._errors import InputError
-
-TOKEN_RULE = "a token is up to 4,096 printable ASCII characters, with no space"
+from tictactoe_game import InputError
 
 
 def encoding_of(start: bytes) -> str:
@@ -26,23 +23,6 @@ def decode(content: bytes) -> str:
         return content.decode(encoding_of(content))
     except UnicodeDecodeError:
         return content.decode("cp1252", errors="replace")  # what Windows calls ANSI
-
-
-def read_tokens(path: str | os.PathLike[str]) -> list[str]:
-    """Read bearer tokens, one on each line. Blank lines and `#` comments are passed over."""
-    tokens = []
-    for number, line in enumerate(decode(Path(path).read_bytes()).splitlines(), 1):
-        if (token := line.strip()) and not token.startswith("#"):
-            if not is_token(token):
-                raise InputError(f"Line {number} of {path} is not a token: {TOKEN_RULE}.")
-            tokens.append(token)
-    if not tokens:
-        raise InputError(f"{path} holds no token; write one on each line.")
-    return tokens
-
-
-def is_token(text: str) -> bool:
-    return re.fullmatch(r"[!-~]{1,4096}", text) is not None
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:

@@ -1,0 +1,18 @@
+"""The rules' checks, for code that must refuse input before it starts work on it.
+
+Each raises the `InputError` that the rules themselves would.
+"""
+
+from tictactoe_game._errors import quote
+from tictactoe_game._position import check_cells, check_first_player, position_in, require_game
+from tictactoe_game._sampling import check_level, check_temperature
+
+__all__ = [
+    "check_cells",
+    "check_first_player",
+    "check_level",
+    "check_temperature",
+    "position_in",
+    "quote",
+    "require_game",
+]
