@@ -6,14 +6,18 @@ DEV := $(VENV)/.has-dev
 
 CONTRACT := proto/released.binpb
 
-.PHONY: serve test test-release lint format stubs check-contract release-contract pins
-.PHONY: bench bench-search bench-training bench-models
+.PHONY: serve test test-thorough test-release lint format stubs check-contract release-contract pins
+.PHONY: bench bench-against bench-isolation bench-search bench-training bench-models
 
 serve: $(SERVER)
 	$(BIN)/tictactoe-server $(ARGS)
 
 test: $(DEV)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --cov --ignore tests/release $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --cov --ignore tests/release -m "not thorough" $(ARGS)
+
+# Exhaustive checks, heavy loads, and waits for the server's longer timers.
+test-thorough: $(DEV)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/release -m thorough $(ARGS)
 
 # Installs, images and manifests. `.ci/install` gets the tools that these need.
 test-release: $(DEV)
@@ -51,7 +55,7 @@ bench: $(DEV) .tools/mlserver/.done
 	$(BIN)/python -m bench.serving $(ARGS)
 	$(BIN)/python -m bench.operations
 
-bench-search bench-models: bench-%: $(DEV)
+bench-against bench-isolation bench-search bench-models: bench-%: $(DEV)
 	$(BIN)/python -m bench.$* $(ARGS)
 
 bench-training: $(DEV) .tools/published/.done

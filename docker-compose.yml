@@ -12,7 +12,7 @@ services:
     deploy:
       replicas: 2
       resources:
-        limits: { memory: 1G }
+        limits: { memory: 2G }
     environment:
       TICTACTOE_MODELS: /models
       TICTACTOE_WITH_BUNDLED: "true"

@@ -31,24 +31,41 @@ def drive(
     the bytes of body received.
     """
     reply_sizes = [5 + len(server.call(path, body)) for body in bodies]
-    with tempfile.TemporaryDirectory() as folder:
-        runs = []
-        for index, body in enumerate(bodies):
-            data, log = Path(folder, f"{index}.grpc"), Path(folder, f"{index}.log")
-            data.write_bytes(struct.pack(">BI", 0, len(body)) + body)
-            command = ["taskset", "-c", LOAD_CORE, "h2load", f"--duration={int(1000 * seconds)}ms"]
-            command += ["-H", "content-type: application/grpc", "-H", "te: trailers", *flags]
-            command += ["--data", data, "--log-file", log, f"http://127.0.0.1:{server.port}{path}"]
-            runs.append(subprocess.Popen(map(str, command), stdout=subprocess.PIPE, text=True))
-        reports = [run.communicate(timeout=seconds + 60)[0] for run in runs]
-        rows = [row for log in Path(folder).glob("*.log") for row in log.read_text().splitlines()]
-
+    framed = [struct.pack(">BI", 0, len(body)) + body for body in bodies]
+    headers = ["-H", "content-type: application/grpc", "-H", "te: trailers"]
+    reports, latencies = _h2load(f"{server.port}{path}", framed, seconds, *headers, *flags)
     ok = sum(
         _number(r"\((\d+)\) data", report) // size
         for report, size in zip(reports, reply_sizes, strict=True)
     )
     sent = sum(_number(r"(\d+) started", report) for report in reports)
-    return Result(ok / seconds, sent / seconds, [int(row.split()[2]) / 1000 for row in rows])
+    return Result(ok / seconds, sent / seconds, latencies)
+
+
+def drive_http(
+    server: Server, path: str, bodies: Sequence[bytes], seconds: float, connections: int
+) -> Result:
+    """JSON over HTTP/1.1, with that many connections for each body."""
+    flags = ["--h1", "-c", connections, "-H", "content-type: application/json"]
+    reports, latencies = _h2load(f"{server.http_port}{path}", bodies, seconds, *flags)
+    ok, sent = (sum(_number(rf"(\d+) {word}", r) for r in reports) for word in ("2xx", "started"))
+    return Result(ok / seconds, sent / seconds, latencies)
+
+
+def _h2load(
+    target: str, bodies: Sequence[bytes], seconds: float, *flags: object
+) -> tuple[list[str], list[float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        runs = []
+        for index, body in enumerate(bodies):
+            data, log = Path(folder, f"{index}.body"), Path(folder, f"{index}.log")
+            data.write_bytes(body)
+            command = ["taskset", "-c", LOAD_CORE, "h2load", f"--duration={int(1000 * seconds)}ms"]
+            command += [*flags, "--data", data, "--log-file", log, f"http://127.0.0.1:{target}"]
+            runs.append(subprocess.Popen(map(str, command), stdout=subprocess.PIPE, text=True))
+        reports = [run.communicate(timeout=seconds + 60)[0] for run in runs]
+        rows = [row for log in Path(folder).glob("*.log") for row in log.read_text().splitlines()]
+    return reports, [int(row.split()[2]) / 1000 for row in rows]
 
 
 def _number(pattern: str, report: str) -> int:

@@ -14,25 +14,26 @@ import numpy as np
 
 from bench import servers
 from bench.load import drive
+from bench.requests import GAMES, draw_boards, move_request
 from bench.servers import BIN, CHOOSE_MOVE, HEALTH, Server
-from bench.serving import draw_boards, move_request
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_api.v1.move_service_pb2_grpc import MoveServiceStub
 from tictactoe_game import format_board
 
 RANDOM = np.random.default_rng(0)
+GAME = GAMES["3x3-k3"]
 
 
 def overload(server: Server, connections: int) -> None:
     """Callers want three times the peak, and send as much of it as flow control lets them."""
-    bodies = [move_request(draw_boards(RANDOM, 1)) for _ in range(4)]
+    bodies = [move_request(GAME, board) for board in draw_boards(GAME, 4, RANDOM)]
 
     def peak() -> float:
         return drive(server, CHOOSE_MOVE, bodies, 2, "-m", 8).ok_per_second
 
     for _ in range(3):
         before, memory, waits = peak(), server.resident_mb(), []
-        flags = ["-c", connections // len(bodies), "-m", 32, "--rps", 3 * before / connections]
+        flags = ["-c", connections // len(bodies), "-m", 1000, "--rps", 3 * before / connections]
         with ThreadPoolExecutor(1) as pool:
             flood = pool.submit(drive, server, CHOOSE_MOVE, bodies, 5, *flags)
             while not flood.done():
@@ -99,7 +100,9 @@ def run_command(server: Server, *words: object) -> tuple[float, float]:
 def command_line(server: Server) -> None:
     seconds = median(run_command(server, "move", "XO./.X./O..")[0] for _ in range(9))
     print(f"`tictactoe move` takes {seconds:.2f} s from start to exit")
-    block = "".join(f"{format_board(board)}\n" for board in draw_boards(RANDOM, 50_000).tolist())
+    block = "".join(
+        f"{format_board(board)}\n" for board in draw_boards(GAME, 50_000, RANDOM).tolist()
+    )
     for repeats in (1, 10):
         with tempfile.NamedTemporaryFile("w") as file:
             file.write(block * repeats)

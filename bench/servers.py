@@ -24,6 +24,7 @@ SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[-2:]
 
 HEALTH = "/grpc.health.v1.Health/Check"
 CHOOSE_MOVE = "/tictactoe_api.v1.MoveService/ChooseMove"
+BATCH = "/tictactoe_api.v1.MoveService/BatchChooseMove"
 _SAYS_YES = b"\x08\x01"  # field 1 is 1: SERVING in gRPC's health, and ready in MLServer's
 
 
@@ -31,14 +32,20 @@ _SAYS_YES = b"\x08\x01"  # field 1 is 1: SERVING in gRPC's health, and ready in 
 class Server:
     pid: int
     port: int
+    http_port: int
     ready_seconds: float
+
+    @property
+    def address(self) -> str:
+        return f"127.0.0.1:{self.port}"
 
     def call(self, path: str, body: bytes) -> bytes:
         return _call(self.port, path, body)
 
-    def resident_mb(self) -> float:
-        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+    def resident_mb(self, field: str = "VmRSS") -> float:
+        """`VmHWM` is the peak."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition(f"{field}:")[2].split()[0]) / 1024
 
 
 def _call(port: int, path: str, body: bytes) -> bytes:
@@ -54,7 +61,11 @@ def _free_port() -> int:
 
 @contextmanager
 def _running(
-    command: list[object], port: int, probe: tuple[str, bytes, bytes], **variables: str
+    command: list[object],
+    port: int,
+    http_port: int,
+    probe: tuple[str, bytes, bytes],
+    **variables: str,
 ) -> Iterator[Server]:
     path, body, answer = probe
     started = time.perf_counter()
@@ -74,36 +85,52 @@ def _running(
             except grpc.RpcError:
                 pass
             time.sleep(0.02)
-        yield Server(process.pid, port, time.perf_counter() - started)
+        yield Server(process.pid, port, http_port, time.perf_counter() - started)
     finally:
         process.terminate()
         process.wait()
 
 
 @contextmanager
-def ours(*flags: str) -> Iterator[Server]:
-    port = _free_port()
-    command = [BIN / "tictactoe-server", "--port", port, "--http-port", 0, *flags]
-    with _running(command, port, (HEALTH, b"", _SAYS_YES)) as server:
+def ours(*flags: object, commit: str | None = None) -> Iterator[Server]:
+    """This checkout's server, or that of an earlier commit, in this environment."""
+    port, http_port = _free_port(), _free_port()
+    command = [BIN / "tictactoe-server", "--port", port, "--http-port", http_port, *flags]
+    variables = {"PYTHONPATH": _sources_of(commit)} if commit else {}
+    with _running(command, port, http_port, (HEALTH, b"", _SAYS_YES), **variables) as server:
         yield server
+
+
+def _sources_of(commit: str) -> str:
+    name = subprocess.check_output(["git", "rev-parse", commit], cwd=ROOT, text=True).strip()
+    folder = ROOT / "build" / "commits" / name
+    if not folder.exists():
+        archive = subprocess.check_output(["git", "archive", name], cwd=ROOT)
+        folder.mkdir(parents=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return os.pathsep.join(str(package.parent) for package in folder.glob("*/tictactoe_*"))
+
+
+def processor() -> str:
+    return Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0].strip("\t: ")
 
 
 @contextmanager
 def do_nothing(threads: int) -> Iterator[Server]:
     port = _free_port()
     command = [sys.executable, PEERS / "do_nothing.py", port, threads]
-    with _running(command, port, (CHOOSE_MOVE, b"", b"")) as server:
+    with _running(command, port, 0, (CHOOSE_MOVE, b"", b"")) as server:
         yield server
 
 
 @contextmanager
-def mlserver() -> Iterator[Server]:
+def mlserver(game: str) -> Iterator[Server]:
     """At its fastest: no worker processes, no metrics, no access log and no adaptive batching."""
-    port = _free_port()
-    settings = {"host": "127.0.0.1", "grpc_port": port, "http_port": _free_port()}
+    port, http_port = _free_port(), _free_port()
+    settings = {"host": "127.0.0.1", "grpc_port": port, "http_port": http_port}
     settings |= {"parallel_workers": 0, "debug": False, "metrics_endpoint": None}
     model = {"name": "policy", "implementation": "mlserver_onnx.OnnxModel"}
-    model["parameters"] = {"uri": str(bundled_models()["3x3-k3"])}
+    model["parameters"] = {"uri": str(bundled_models()[game])}
     probe = "/inference.GRPCInferenceService/ModelReady", b"\x0a\x06policy", _SAYS_YES
     with tempfile.TemporaryDirectory() as folder:
         settings |= {name: f"{folder}/.{name}" for name in ("metrics_dir", "environments_dir")}
@@ -111,5 +138,5 @@ def mlserver() -> Iterator[Server]:
         Path(folder, "model-settings.json").write_text(json.dumps(model))
         command = [MLSERVER_BIN / "mlserver", "start", folder]
         variables = {"PYTHONPATH": str(PEERS), "ORT_DISABLE_TELEMETRY": "1"}
-        with _running(command, port, probe, **variables) as server:
+        with _running(command, port, http_port, probe, **variables) as server:
             yield server

@@ -1,8 +1,6 @@
 """Calls, batches and memory, beside a do-nothing grpcio server, MLServer and bare onnxruntime."""
 
-import json
 import os
-import subprocess
 import time
 from collections import defaultdict
 from contextlib import ExitStack
@@ -13,52 +11,18 @@ import click
 import numpy as np
 from matplotlib.figure import Figure
 
-from bench import servers
-from bench.load import Result, drive
-from bench.servers import CHOOSE_MOVE, MLSERVER_BIN, PEERS, SERVER_CORE, Server
-from tictactoe_api.v1 import move_service_pb2 as pb
+from bench import requests, servers
+from bench.load import drive, drive_http
+from bench.requests import GAMES, batch_request, draw_boards, mlserver_requests, move_request
+from bench.servers import BATCH, CHOOSE_MOVE, SERVER_CORE, Server
+from bench.tables import Figures, number, print_ratios
 from tictactoe_game import GameConfig
-from tictactoe_policy._boards import Array, all_positions, with_x_first
+from tictactoe_policy._boards import Array
 from tictactoe_runtime import bundled_models
 
-BATCH = "/tictactoe_api.v1.MoveService/BatchChooseMove"
 INFER = "/inference.GRPCInferenceService/ModelInfer"
-BOARDS = with_x_first(all_positions(GameConfig(3)))
-
-# Our figure, the peer's, and the target for their ratio.
-RATIOS = [
-    ("calls/s", "do-nothing", "≥ 0.80"),
-    ("calls/s", "MLServer", "≥ 3"),
-    ("median ms", "MLServer", "≤ 0.5"),
-    ("median ms", "do-nothing", ""),
-    ("p99 ms", "MLServer", ""),
-    ("boards/s by 1,024", "MLServer", "≥ 3"),
-    ("boards/s by 8,192", "onnxruntime", "≥ 0.25"),
-    ("resident MB", "MLServer", "≤ 0.7"),
-    ("seconds to ready", "MLServer", ""),
-]
-
-Figures = dict[tuple[str, str], float]
-
-
-def draw_boards(random: np.random.Generator, count: int) -> Array:
-    """No position repeats until all 4,520 are used."""
-    return np.resize(random.permutation(BOARDS), (count, 9))
-
-
-def move_request(boards: Array) -> bytes:
-    return pb.ChooseMoveRequest(position={"cells": boards[0].tolist()}).SerializeToString()
-
-
-def batch_request(boards: Array) -> bytes:
-    return pb.BatchChooseMoveRequest(boards=boards.tobytes(), board_size=3).SerializeToString()
-
-
-def mlserver_requests(batches: list[Array], is_raw: bool) -> list[bytes]:
-    jobs = json.dumps([[boards.tolist(), is_raw] for boards in batches])
-    command = [MLSERVER_BIN / "python", PEERS / "mlserver_onnx.py"]
-    output = subprocess.run(command, input=jobs, capture_output=True, text=True, check=True).stdout
-    return list(map(bytes.fromhex, json.loads(output)))
+INFER_OVER_HTTP = "/v2/models/policy/infer"
+SMALL, LARGE = GAMES["3x3-k3"], GAMES["8x8-k5"]
 
 
 def onnxruntime_rate(boards: Array, seconds: float) -> float:
@@ -78,60 +42,78 @@ def onnxruntime_rate(boards: Array, seconds: float) -> float:
     return runs * len(boards) / elapsed
 
 
-def one_round(
-    running: dict[str, list[Server]], random: np.random.Generator, seconds: float
+def beside_mlserver(
+    game: GameConfig, ours: Server, mlserver: Server, random: np.random.Generator, seconds: float
 ) -> Figures:
-    """Every figure once, on fresh positions. A peer gets the best of its variants."""
-    (ours,), (mlserver,) = running["ours"], running["MLServer"]
-    singles, thousands, fulls = (
-        [draw_boards(random, size) for _ in range(4)] for size in (1, 1024, 8192)
+    """On fresh positions. MLServer gets the better of its two encodings."""
+    singles, thousands = (
+        draw_boards(game, 4, random),
+        [draw_boards(game, 1024, random) for _ in range(4)],
     )
-    moves = list(map(move_request, singles))
-    infers = [mlserver_requests(singles + thousands, is_raw) for is_raw in (False, True)]
+    infers = [
+        mlserver_requests([*singles[:, None], *thousands], is_raw) for is_raw in (False, True)
+    ]
+    moves = [move_request(game, board) for board in singles]
+    batches = [batch_request(game, boards) for boards in thousands]
+    # A large batch takes so long that the few in flight at the end would skew a short run.
+    batch_seconds = seconds if game is SMALL else 3 * seconds
 
-    def rate(server: Server, path: str, bodies: list[bytes], streams: int) -> float:
-        return drive(server, path, bodies, seconds, "-m", streams).ok_per_second
+    def rate(server: Server, path: str, bodies: list[bytes]) -> float:
+        return drive(server, path, bodies, seconds, "-m", 8).ok_per_second
 
-    def alone(server: Server, path: str, bodies: list[bytes]) -> Result:
-        return drive(server, path, bodies[:1], seconds / 2)
+    def boards_rate(server: Server, path: str, bodies: list[bytes]) -> float:
+        return 1024 * drive(server, path, bodies, batch_seconds, "-m", 2).ok_per_second
+
+    def alone(server: Server, path: str, bodies: list[bytes]) -> float:
+        return drive(server, path, bodies[:1], seconds / 2).percentile(50)
+
+    def http_rate(server: Server, path: str, bodies: list[bytes]) -> float:
+        return drive_http(server, path, bodies, seconds, 8).ok_per_second
 
     figures = {
-        ("calls/s", "ours"): rate(ours, CHOOSE_MOVE, moves, 8),
-        ("calls/s", "do-nothing"): max(
-            rate(s, CHOOSE_MOVE, moves, 8) for s in running["do-nothing"]
+        ("calls/s", "ours"): rate(ours, CHOOSE_MOVE, moves),
+        ("calls/s", "MLServer"): max(rate(mlserver, INFER, each[:4]) for each in infers),
+        ("median ms", "ours"): alone(ours, CHOOSE_MOVE, moves),
+        ("median ms", "MLServer"): min(alone(mlserver, INFER, each) for each in infers),
+        ("boards/s by 1,024", "ours"): boards_rate(ours, BATCH, batches),
+        ("boards/s by 1,024", "MLServer"): max(
+            boards_rate(mlserver, INFER, each[4:]) for each in infers
         ),
-        ("calls/s", "MLServer"): max(rate(mlserver, INFER, each[:4], 8) for each in infers),
+        ("calls/s over HTTP", "ours"): http_rate(
+            ours, CHOOSE_MOVE, [requests.move_json(game, b) for b in singles]
+        ),
+        ("calls/s over HTTP", "MLServer"): http_rate(
+            mlserver, INFER_OVER_HTTP, list(map(requests.mlserver_json, singles))
+        ),
     }
-    for size, batches in ((1024, thousands), (8192, fulls)):
-        requests = list(map(batch_request, batches))
-        figures[f"boards/s by {size:,}", "ours"] = size * rate(ours, BATCH, requests, 2)
-    best = max(rate(mlserver, INFER, each[4:], 2) for each in infers)
-    figures["boards/s by 1,024", "MLServer"] = 1024 * best
-    figures["boards/s by 8,192", "onnxruntime"] = onnxruntime_rate(fulls[0], seconds / 2)
-    for name, results in (
-        ("ours", [alone(ours, CHOOSE_MOVE, moves)]),
-        ("do-nothing", [alone(each, CHOOSE_MOVE, moves) for each in running["do-nothing"]]),
-        ("MLServer", [alone(mlserver, INFER, each) for each in infers]),
-    ):
-        figures["median ms", name] = min(result.percentile(50) for result in results)
-        figures["p99 ms", name] = min(result.percentile(99) for result in results)
-        figures["resident MB", name] = running[name][0].resident_mb()
-        figures["seconds to ready", name] = running[name][0].ready_seconds
-    return figures
+    return {(f"{game.name}: {measure}", name): value for (measure, name), value in figures.items()}
 
 
-def number(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}" if value < 1e5 else f"{float(f'{value:.3g}'):,.0f}"
+def beside_ceilings(
+    ours: Server, do_nothing: list[Server], random: np.random.Generator, seconds: float
+) -> Figures:
+    """A server with no work, at its better number of threads, and the model with no server."""
+    moves = [move_request(SMALL, board) for board in draw_boards(SMALL, 4, random)]
+    fulls = [draw_boards(SMALL, 8192, random) for _ in range(4)]
+    batches = [batch_request(SMALL, boards) for boards in fulls]
+
+    def rate(server: Server) -> float:
+        return drive(server, CHOOSE_MOVE, moves, seconds, "-m", 8).ok_per_second
+
+    calls, boards = "3x3-k3: calls/s, again", "3x3-k3: boards/s by 8,192"
+    return {
+        (calls, "ours"): rate(ours),
+        (calls, "do-nothing grpcio"): max(map(rate, do_nothing)),
+        (boards, "ours"): 8192 * drive(ours, BATCH, batches, seconds, "-m", 2).ok_per_second,
+        (boards, "onnxruntime, in process"): onnxruntime_rate(fulls[0], seconds / 2),
+    }
 
 
-def print_table(rounds: list[Figures]) -> None:
-    print("| measure | ours | peer | peer's | ratio (range) | target |\n|---|--:|---|--:|--:|---|")
-    for measure, peer, target in RATIOS:
-        ours, theirs = ([each[measure, name] for each in rounds] for name in ("ours", peer))
-        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-        spread = f"**{median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
-        cells = [measure, number(median(ours)), peer, number(median(theirs)), spread, target]
-        print(f"| {' | '.join(cells)} |")
+def footprints(ours: Server, mlserver: Server) -> Figures:
+    both = {"ours": ours, "MLServer": mlserver}
+    return {("resident MB", name): server.resident_mb() for name, server in both.items()} | {
+        ("seconds to ready", name): server.ready_seconds for name, server in both.items()
+    }
 
 
 def draw_chart(rounds: list[Figures], path: Path) -> None:
@@ -139,13 +121,15 @@ def draw_chart(rounds: list[Figures], path: Path) -> None:
     for measure, name in rounds[0]:
         bars[measure][name] = median(each[measure, name] for each in rounds)
     titles = {
-        "calls/s": "Calls a second (more is better)",
-        "median ms": "Median latency, ms (less is better)",
-        "boards/s by 1,024": "Boards a second, in batches of 1,024",
-        "resident MB": "Resident memory, MB",
+        "3x3-k3: calls/s": "3×3: calls a second",
+        "8x8-k5: calls/s": "8×8: calls a second",
+        "3x3-k3: median ms": "3×3: median latency, ms (less is better)",
+        "3x3-k3: boards/s by 1,024": "3×3: boards a second, in batches of 1,024",
+        "3x3-k3: calls/s over HTTP": "3×3: calls a second over HTTP",
+        "resident MB": "Resident memory, MB (less is better)",
     }
     figure = Figure(figsize=(9, 3.8), layout="constrained")
-    for axes, (measure, title) in zip(figure.subplots(2, 2).flat, titles.items(), strict=True):
+    for axes, (measure, title) in zip(figure.subplots(3, 2).flat, titles.items(), strict=True):
         names, values = zip(*reversed(bars[measure].items()), strict=True)
         drawn = axes.barh(
             names, values, color=["#4f46e5" if n == "ours" else "#a6abc6" for n in names]
@@ -164,13 +148,17 @@ def draw_chart(rounds: list[Figures], path: Path) -> None:
 def main(rounds: int, seconds: float, chart: Path) -> None:
     random = np.random.default_rng(0)
     with ExitStack() as stack:
-        running = {
-            "ours": [stack.enter_context(servers.ours("--no-search"))],
-            "do-nothing": [stack.enter_context(servers.do_nothing(n)) for n in (1, 16)],
-            "MLServer": [stack.enter_context(servers.mlserver())],
-        }
-        results = [one_round(running, random, seconds) for _ in range(rounds)]
-    print_table(results)
+        ours = stack.enter_context(servers.ours("--no-search"))
+        do_nothing = [stack.enter_context(servers.do_nothing(threads)) for threads in (1, 16)]
+        peers = {game: stack.enter_context(servers.mlserver(game.name)) for game in (SMALL, LARGE)}
+        results = [
+            beside_mlserver(SMALL, ours, peers[SMALL], random, seconds)
+            | beside_mlserver(LARGE, ours, peers[LARGE], random, seconds)
+            | beside_ceilings(ours, do_nothing, random, seconds)
+            | footprints(ours, peers[LARGE])
+            for _ in range(rounds)
+        ]
+    print_ratios(results)
     chart.parent.mkdir(exist_ok=True)
     draw_chart(results, chart)
 

@@ -1,19 +1,27 @@
 """The two clients. Every call of either takes one path: a plan, carried out by `_run`."""
 
+import asyncio
 import math
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from inspect import Parameter, signature
+from time import monotonic
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import grpc
 
 from tictactoe_api import MAX_MESSAGE_BYTES
-from tictactoe_api.v1.move_service_pb2_grpc import MoveServiceStub
 from tictactoe_client import _batch_plans, _plans
+from tictactoe_client._channels import Channels
 from tictactoe_client._connection import Connection, FilePath
-from tictactoe_client._errors import TicTacToeError, translated_errors
-from tictactoe_client._plans import HEALTH, Plan, Rpc
+from tictactoe_client._errors import (
+    TicTacToeError,
+    UnavailableError,
+    closed_error,
+    translated_errors,
+)
+from tictactoe_client._plans import Plan, Rpc
 from tictactoe_client._policy import AsyncRemotePolicy, RemotePolicy
 from tictactoe_game import InputError, LimitExceededError
 
@@ -25,8 +33,6 @@ _LONGEST_SECONDS = 86_400
 
 
 class _BaseClient:
-    _api: Any
-
     def __init__(
         self,
         address: str | Sequence[str] | None = None,
@@ -53,28 +59,39 @@ class _BaseClient:
             )
         self.address = self._connection.address
         self._timeout = timeout
-        # A connection carries 32 calls at once, so slow ones get their own and never hold up a
-        # move. Health's channel does not avoid the very servers that it should report on.
-        quick, slow = self._connection.open(self._api), self._connection.open(self._api)
-        self._quick_stub, self._slow_stub = MoveServiceStub(quick), MoveServiceStub(slow)
-        self._health_channel = self._connection.open(self._api, avoid_unready=False)
-        self._channels = quick, slow, self._health_channel
+        self._is_closed = False
+        self._channels: dict[asyncio.AbstractEventLoop | None, Channels] = {}
 
-    def _start(self, rpc: Rpc) -> Any:
+    def _channels_for(self, loop: asyncio.AbstractEventLoop | None, api: Any) -> Channels:
+        """Those of `grpc.aio` belong to one event loop."""
+        if not (channels := self._channels.get(loop)):
+            for other in list(self._channels):
+                if other and other.is_closed():
+                    self._channels.pop(other, None)
+            channels = self._channels.setdefault(loop, Channels(self._connection, api))
+        if self._is_closed:
+            raise closed_error()
+        return channels
+
+    def _deadline_of(self, rpc: Rpc) -> float:
         default = _SLOW_SECONDS if rpc.is_slow else _QUICK_SECONDS
         timeout = next(t for t in (rpc.timeout, self._timeout, default) if t is not None)
         if not 0 < timeout < math.inf:
             raise InputError(f"timeout must be a finite number of seconds above 0, not {timeout}.")
         if rpc.request.ByteSize() > MAX_MESSAGE_BYTES:  # gRPC's own refusal looks like overload
             raise LimitExceededError(f"A request may be {MAX_MESSAGE_BYTES:,} bytes at most.")
-        stub: Any = self._slow_stub if rpc.is_slow else self._quick_stub
-        if rpc.method == HEALTH:
-            from grpc_health.v1.health_pb2_grpc import HealthStub
+        return monotonic() + min(timeout, _LONGEST_SECONDS)
 
-            stub = HealthStub(self._health_channel)
-        return getattr(stub, rpc.method)(
-            rpc.request, timeout=min(timeout, _LONGEST_SECONDS), metadata=self._connection.metadata
-        )
+    @contextmanager
+    def _attempt(self, has_fallback: bool) -> Iterator[None]:
+        try:
+            with translated_errors(self.address):
+                yield
+        except Exception as error:
+            if self._is_closed:  # gRPC has several ways to say so, and one looks like overload
+                raise closed_error() from None
+            if not (has_fallback and isinstance(error, UnavailableError)):
+                raise
 
 
 def _as_method(plan: Callable[..., Any], method: Callable[..., Any]) -> Any:
@@ -109,8 +126,6 @@ def _awaitable(
 class Client(_BaseClient):
     """A blocking client, safe to share between threads. It connects on first use."""
 
-    _api = grpc
-
     choose_move = _blocking(_plans.choose_move)
     move_scores = _blocking(_plans.move_scores)
     quantum_branch = _blocking(_plans.quantum_branch)
@@ -128,8 +143,11 @@ class Client(_BaseClient):
         return RemotePolicy(self, self.list_models(), model)
 
     def close(self) -> None:
-        for channel in self._channels:
-            channel.close()
+        """Calls that are under way, and later ones, fail with the reason `CLIENT_CLOSED`."""
+        self._is_closed = True
+        for channels in list(self._channels.values()):
+            for channel in channels.retire():
+                channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -137,13 +155,19 @@ class Client(_BaseClient):
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
+    def _call(self, rpc: Rpc) -> Any:
+        channels, deadline = self._channels_for(None, grpc), self._deadline_of(rpc)
+        for only_ready in channels.passes_for(rpc):
+            with self._attempt(has_fallback=only_ready):
+                return channels.start(rpc, deadline - monotonic(), only_ready)
+        return None  # the last pass returns or raises
+
     def _run(self, plan: Plan[Any]) -> Any:
         try:
             rpc = next(plan)
             while True:
                 try:
-                    with translated_errors(self.address):
-                        response = self._start(rpc)
+                    response = self._call(rpc)
                 except TicTacToeError as error:
                     rpc = plan.throw(error)
                 else:
@@ -153,9 +177,7 @@ class Client(_BaseClient):
 
 
 class AsyncClient(_BaseClient):
-    """`Client` for asyncio. Make it inside the event loop that will use it."""
-
-    _api = grpc.aio
+    """`Client` for asyncio. It may be made anywhere, and connects in each loop that uses it."""
 
     choose_move = _awaitable(_plans.choose_move)
     move_scores = _awaitable(_plans.move_scores)
@@ -174,8 +196,17 @@ class AsyncClient(_BaseClient):
         return AsyncRemotePolicy(self, await self.list_models(), model)
 
     async def close(self) -> None:
-        for channel in self._channels:
-            await channel.close()
+        """See `Client.close`."""
+        self._is_closed = True
+        here = asyncio.get_running_loop()
+        for loop, channels in list(self._channels.items()):
+            for channel in channels.retire():
+                if loop and loop is not here and loop.is_running():
+                    await asyncio.wrap_future(
+                        asyncio.run_coroutine_threadsafe(channel.close(), loop)
+                    )
+                else:
+                    await channel.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -183,13 +214,25 @@ class AsyncClient(_BaseClient):
     async def __aexit__(self, *_exception: object) -> None:
         await self.close()
 
+    async def _call(self, rpc: Rpc) -> Any:
+        channels = self._channels_for(asyncio.get_running_loop(), grpc.aio)
+        deadline = self._deadline_of(rpc)
+        try:
+            for only_ready in channels.passes_for(rpc):
+                with self._attempt(has_fallback=only_ready):
+                    return await channels.start(rpc, deadline - monotonic(), only_ready)
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if self._is_closed and task and not task.cancelling():
+                raise closed_error() from None
+            raise
+
     async def _run(self, plan: Plan[Any]) -> Any:
         try:
             rpc = next(plan)
             while True:
                 try:
-                    with translated_errors(self.address):
-                        response = await self._start(rpc)
+                    response = await self._call(rpc)
                 except TicTacToeError as error:
                     rpc = plan.throw(error)
                 else:

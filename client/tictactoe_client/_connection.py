@@ -25,27 +25,20 @@ _ADDRESS = re.compile(
     r"(?P<resolver>dns://[\w.:-]*/)?(?P<host>\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?"
 )
 
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [
-        {
-            "name": [{"service": SERVICE_NAME}],
-            # No method changes anything, so all are safe to repeat. The waits add up to more
-            # than the longest reconnect backoff, so that a restarted server is found.
-            "retryPolicy": {
-                "maxAttempts": 5,
-                "initialBackoff": "0.05s",
-                "maxBackoff": "1s",
-                "backoffMultiplier": 3,
-                "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "RESOURCE_EXHAUSTED"],
-            },
-        }
-    ],
-    "retryThrottling": {"maxTokens": 200, "tokenRatio": 0.1},
-}
+# No method changes anything, so all are safe to repeat. The waits add up to more than the longest
+# reconnect backoff, so that a restarted server is found.
+_BACKOFF = {"maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 3}
+_SHED = ["CANCELLED", "RESOURCE_EXHAUSTED"]
+
 _OPTIONS = {
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 500,
+    # Only a ping shows that a server has frozen. Older servers allow one in 10 s.
+    "grpc.keepalive_time_ms": 10_500,
+    "grpc.keepalive_timeout_ms": 3000,
+    "grpc.http2.ping_timeout_ms": 3000,
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.max_pings_without_data": 0,
     "grpc.dns_min_time_between_resolutions_ms": 2000,
     "grpc.per_rpc_retry_buffer_size": 4 << 20,  # a request larger than this is not retried
     "grpc.max_receive_message_length": 16 << 20,
@@ -71,7 +64,7 @@ class Connection:
         endpoints = [_read_address(part.strip()) for part in self.address.split(",")]
         resolver, host, port = endpoints[0]
         self._target = _joined(endpoints) if len(endpoints) > 1 else f"{resolver}{host}:{port}"
-        self._is_one_server = len(endpoints) == 1 and _is_one_machine(host)
+        self.may_have_replicas = len(endpoints) > 1 or not _is_one_machine(host)
         self._authority = server_name or f"{host}:{port}"
         self._credentials = _credentials(*tls_files) if tls_files else None
 
@@ -79,11 +72,19 @@ class Connection:
             raise InputError(f"The token is not valid: {TOKEN_RULE}.")
         self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
 
-    def open(self, api: Any, *, avoid_unready: bool = True) -> Any:
-        """Open a channel of `grpc` or `grpc.aio`."""
-        config = dict(_SERVICE_CONFIG)
-        # With nowhere else to go, a server that is draining or starting is better than none.
-        if avoid_unready and not self._is_one_server:
+    def open(self, api: Any, *, only_ready: bool) -> Any:
+        """Open a channel of `grpc` or `grpc.aio`.
+
+        One that uses `only_ready` servers fails at once if it has none, for another to take over.
+        """
+        codes = _SHED if only_ready else [*_SHED, "UNAVAILABLE"]
+        retries = _BACKOFF | {"retryableStatusCodes": codes}
+        config = {
+            "loadBalancingConfig": [{"round_robin": {}}],
+            "methodConfig": [{"name": [{"service": SERVICE_NAME}], "retryPolicy": retries}],
+            "retryThrottling": {"maxTokens": 200, "tokenRatio": 0.1},
+        }
+        if only_ready:
             config["healthCheckConfig"] = {"serviceName": ""}
         options = [
             *_OPTIONS.items(),

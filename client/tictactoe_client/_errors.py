@@ -56,6 +56,10 @@ _ERRORS = {
 }
 
 
+def closed_error() -> TicTacToeError:
+    return TicTacToeError("The client was closed; make a new one for more calls.", "CLIENT_CLOSED")
+
+
 @contextmanager
 def translated_errors(address: str) -> Iterator[None]:
     try:
@@ -84,8 +88,6 @@ _HOW_TO_START = "start a server with `tictactoe-server` (or `make serve`)"
 
 
 def _advice(details: str) -> str:
-    if "unhealthy" in details:
-        return "it is starting or draining, so try again soon"
     if "refused" not in details and any(
         word in details for word in ("ssl", "tls", "handshake", "peer", "socket closed", "verif")
     ):

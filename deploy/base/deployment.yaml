@@ -50,7 +50,7 @@ spec:
             timeoutSeconds: 3
           resources:
             requests: { cpu: "1", memory: 512Mi }
-            limits: { memory: 1Gi }
+            limits: { memory: 2Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

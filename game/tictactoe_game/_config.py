@@ -65,6 +65,15 @@ class GameConfig:
         """`lines` as bit masks: bit i stands for cell i."""
         return tuple(sum(1 << cell for cell in line) for line in self.lines)
 
+    @cached_property
+    def _line_walks(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
+        """For each direction: a mask of its lines' first cells, and the steps to their others."""
+        starts: dict[tuple[int, ...], int] = {}
+        for first, *others in self.lines:
+            steps = tuple(cell - first for cell in others)
+            starts[steps] = starts.get(steps, 0) | 1 << first
+        return tuple((mask, steps) for steps, mask in starts.items())
+
     def square_name(self, cell: int) -> str:
         """Name a cell as in chess: `a1` is the bottom left."""
         row, column = divmod(cell, self.board_size)

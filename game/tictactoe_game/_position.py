@@ -22,6 +22,12 @@ X = 1
 O = -1
 EMPTY = 0
 
+# `[plus][minus]`: four cells, from four bits of each side's mask.
+_FOUR_CELLS = [
+    [[(plus >> bit & 1) - (minus >> bit & 1) for bit in range(4)] for minus in range(16)]
+    for plus in range(16)
+]
+
 
 class Status(Enum):
     """How a game stands. The value says it in words."""
@@ -30,6 +36,11 @@ class Status(Enum):
     X_WON = "X has won"
     O_WON = "O has won"
     DRAW = "it is a draw"
+
+
+# An enum is slow to look a member up, and every move asks for these several times.
+_IN_PROGRESS = Status.IN_PROGRESS
+_WINS = (Status.X_WON, Status.O_WON)
 
 
 def player_name(player: int) -> str:
@@ -70,20 +81,19 @@ class Position:
         _check_counts(x_marks.bit_count(), o_marks.bit_count(), first_player)
         status = _status_of(config, x_marks, o_marks)
         position = cls(config, x_marks, o_marks, first_player, status)
-        if position.winner:
+        if status in _WINS:
             _check_win(position)
         return position
 
     @property
     def cells(self) -> tuple[int, ...]:
-        x, o = self.x_marks, self.o_marks
-        return tuple([(x >> cell & 1) - (o >> cell & 1) for cell in range(self.config.cell_count)])
+        return tuple(_cells_of(self.x_marks, self.o_marks, self.config.cell_count))
 
     @property
     def movers_view(self) -> list[int]:
         """The cells times the player to move: what a policy sees."""
-        own, other = self.marks_of(self.player), self.marks_of(-self.player)
-        return [(own >> cell & 1) - (other >> cell & 1) for cell in range(self.config.cell_count)]
+        sides = (self.x_marks, self.o_marks) if self.player == X else (self.o_marks, self.x_marks)
+        return _cells_of(*sides, self.config.cell_count)
 
     @property
     def mark_count(self) -> int:
@@ -92,11 +102,12 @@ class Position:
     @property
     def player(self) -> int:
         """Whose turn it is, or would be if the game were not over."""
-        return -self.first_player if self.mark_count & 1 else self.first_player
+        is_odd = (self.x_marks | self.o_marks).bit_count() & 1
+        return -self.first_player if is_odd else self.first_player
 
     @property
     def is_over(self) -> bool:
-        return self.status is not Status.IN_PROGRESS
+        return self.status is not _IN_PROGRESS
 
     @property
     def winner(self) -> int:
@@ -130,7 +141,7 @@ class Position:
         return cells_in(reduce(or_, (gap for gap in gaps if gap.bit_count() == 1), 0))
 
     def require_in_progress(self) -> None:
-        if self.is_over:
+        if self.status is not _IN_PROGRESS:
             raise GameOverError(f"The game is over: {self.status.value}, so no move is left.")
 
     def play(self, move: int) -> Self:
@@ -154,7 +165,7 @@ class Position:
         return type(self)(config, x_marks, o_marks, self.first_player, status)
 
     def _winning_masks(self) -> list[int]:
-        return completed_lines(self.config, self.marks_of(self.winner))
+        return _completed_lines(self.config, self.marks_of(self.winner))
 
 
 def position_in(config: GameConfig, board: Iterable[int] | Position) -> Position:
@@ -184,31 +195,53 @@ def _masks_of(cells: Iterable[object]) -> tuple[int, int]:
     """Return the bit masks of X's and O's marks."""
     x_marks = o_marks = 0
     for cell, value in enumerate(cells):
+        if value == EMPTY:
+            continue
         if value == X:
             x_marks |= 1 << cell
         elif value == O:
             o_marks |= 1 << cell
-        elif value != EMPTY:
+        else:
             raise CellValueError(
                 f"Cell {cell} holds {quote(value)}; a cell is 1 (X), -1 (O) or 0 (empty)."
             )
     return x_marks, o_marks
 
 
-def completed_lines(config: GameConfig, marks: int) -> list[int]:
+def _cells_of(plus: int, minus: int, count: int) -> list[int]:
+    """Return 1 for each bit of `plus`, -1 for each of `minus`, and 0 for the others."""
+    cells: list[int] = []
+    for shift in range(0, count, 4):
+        cells += _FOUR_CELLS[plus >> shift & 15][minus >> shift & 15]
+    return cells[:count]
+
+
+def _completed_lines(config: GameConfig, marks: int) -> list[int]:
     """Return the masks of the lines that lie wholly within `marks`."""
-    if marks.bit_count() < config.win_length:
-        return []
     return [line for line in config.line_masks if marks & line == line]
 
 
+def _has_line(config: GameConfig, marks: int) -> bool:
+    """Follow all the lines of one direction at once."""
+    if marks.bit_count() < config.win_length:
+        return False
+    for runs, steps in config._line_walks:
+        runs &= marks
+        for step in steps:
+            if not (runs := runs & marks >> step):
+                break
+        if runs:
+            return True
+    return False
+
+
 def _status_of(config: GameConfig, x_marks: int, o_marks: int) -> Status:
-    if completed_lines(config, x_marks):
+    if _has_line(config, x_marks):
         return Status.X_WON
-    if completed_lines(config, o_marks):
+    if _has_line(config, o_marks):
         return Status.O_WON
     full = (x_marks | o_marks).bit_count() == config.cell_count
-    return Status.DRAW if full else Status.IN_PROGRESS
+    return Status.DRAW if full else _IN_PROGRESS
 
 
 def check_first_player(first_player: int) -> None:
@@ -230,13 +263,13 @@ def _check_counts(x_count: int, o_count: int, first_player: int) -> None:
 def _check_win(position: Position) -> None:
     config, winner = position.config, position.winner
     name = player_name(winner)
-    if completed_lines(config, position.marks_of(-winner)):
+    if _has_line(config, position.marks_of(-winner)):
         raise UnreachablePositionError("Both X and O have a line, but play stops at the first.")
     if position.player == winner:
         raise UnreachablePositionError(
             f"{player_name(-winner)} moved after {name} had won, but play stops at a win."
         )
-    if not reduce(and_, completed_lines(config, position.marks_of(winner))):
+    if not reduce(and_, _completed_lines(config, position.marks_of(winner))):
         raise UnreachablePositionError(
             f"{name}'s winning lines have no last move in common, but play stops at the first."
         )

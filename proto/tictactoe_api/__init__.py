@@ -4,7 +4,17 @@ SERVICE_NAME = "tictactoe_api.v1.MoveService"
 ERROR_DOMAIN = "tictactoe_api.v1"
 REASON_KEY = "tictactoe-reason"
 
+DEDICATED_KEY = "tictactoe-dedicated"
+"""With this header, a caller says that its connection is for slow calls only."""
+
 MAX_MESSAGE_BYTES = 2 << 20
 MAX_BATCH_BOARDS = 8192
 
-__all__ = ["ERROR_DOMAIN", "MAX_BATCH_BOARDS", "MAX_MESSAGE_BYTES", "REASON_KEY", "SERVICE_NAME"]
+__all__ = [
+    "DEDICATED_KEY",
+    "ERROR_DOMAIN",
+    "MAX_BATCH_BOARDS",
+    "MAX_MESSAGE_BYTES",
+    "REASON_KEY",
+    "SERVICE_NAME",
+]

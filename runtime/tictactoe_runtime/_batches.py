@@ -3,7 +3,7 @@
 numpy is slow to reduce rows as short as a board, so the work is done on `[cell, board]` arrays.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from tictactoe_game import GameConfig, InputError, Position
 
 Array = NDArray[Any]
+
+_MINUS_INFINITY = np.float32("-inf").view(np.uint32)
 
 
 @dataclass(frozen=True)
@@ -29,32 +31,45 @@ def movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[A
 
     The others come back empty.
     """
-    rows = boards.T.copy()
-    playable = (rows.min(axis=0) >= -1) & (rows.max(axis=0) <= 1)
-    cells = rows.astype(np.int8, copy=False)  # this, or a sum, overflows only on a bad board
-    lead = cells.sum(axis=0, dtype=np.int8) * first_player
-    line_sums = cells[_line_cells(config)].sum(axis=1, dtype=np.int8)
-    playable &= (lead == 0) | (lead == 1)
-    playable &= (cells == 0).any(axis=0) & (np.abs(line_sums).max(axis=0) < config.win_length)
-    view = boards.astype(np.float32, order="C")
-    view *= ((1 - 2 * lead) * first_player * playable).astype(np.float32)[:, None]
-    return view, playable
+    cells = boards.astype(np.float32, order="C")
+    marks = np.square(cells)
+    sums = _sum_weights(config) @ cells.T
+    players = sums[0]
+    players += first_player
+    playable = np.abs(sums).max(axis=0) <= 1
+    playable &= marks @ _counting_rows(config.cell_count)[0] < config.cell_count
+    if marks.max(initial=0) > 1:
+        playable &= marks.max(axis=1) <= 1
+    players *= playable
+    cells *= players[:, None]
+    return cells, playable
 
 
-def best_cells(scores: Array) -> Array:
-    """`scores.argmax(axis=1)`, in a fraction of the time."""
+def mask_occupied(scores: Array, views: Array) -> Array:
+    """Adding is several times as fast as a masked write, which mispredicts on every other cell."""
+    scores += ((views != 0) * _MINUS_INFINITY).view(np.float32)
+    return scores
+
+
+def best_cells(scores: Array, margin: float) -> tuple[Array, Array]:
+    """Return each board's best cell, and whether a rival is within `margin`, which voids it."""
     cells = scores.T.copy()
-    countdown = np.arange(len(cells), 0, -1, dtype=np.uint8)[:, None]
-    from_the_end: Array = ((cells == cells.max(axis=0)) * countdown).max(axis=0)
-    return len(cells) - from_the_end.astype(np.int64)
+    contenders = (cells >= cells.max(axis=0) - np.float32(margin)).astype(np.float32)
+    count, best = _counting_rows(len(cells)) @ contenders
+    return best.astype(np.int64), count > 1
 
 
 def refusals(
-    config: GameConfig, boards: Array, first_player: int, rows: Iterable[int]
+    config: GameConfig,
+    boards: Array,
+    first_player: int,
+    rows: Iterable[int],
+    checkpoint: Callable[[], None],
 ) -> dict[int, InputError]:
     """Ask the single-board rules what is wrong with each of `rows`."""
     errors = {}
     for row in rows:
+        checkpoint()
         try:
             position = Position.from_cells(boards[row].tolist(), config.win_length, first_player)
             position.require_in_progress()
@@ -64,5 +79,19 @@ def refusals(
 
 
 @cache
-def _line_cells(config: GameConfig) -> Array:
-    return np.array(config.lines)
+def _counting_rows(cell_count: int) -> Array:
+    """Times a column of ones and zeros, these count the ones and add up their places."""
+    return np.array([np.ones(cell_count), np.arange(cell_count)], np.float32)
+
+
+@cache
+def _sum_weights(config: GameConfig) -> Array:
+    """`[sum, cell]`, scaled so that a board needs a move only if no sum is beyond 1 or -1.
+
+    The first, with the first player added, is the player to move. The others are of the lines.
+    """
+    weights = np.zeros((1 + len(config.lines), config.cell_count), np.float32)
+    weights[0] = -2
+    for row, line in enumerate(config.lines, 1):
+        weights[row, line] = 1 / (config.win_length - 0.5)
+    return weights

@@ -1,21 +1,34 @@
 """A policy in an ONNX file."""
 
+import errno
 import hashlib
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tictactoe_game import InputError, ModelMismatchError, Position, X, pick_move
+from tictactoe_game import FULL_STRENGTH, InputError, ModelMismatchError, Position, X, pick_move
 from tictactoe_game.checks import check_first_player, position_in
-from tictactoe_runtime._batches import Array, BatchResult, best_cells, movers_view, refusals
-from tictactoe_runtime._session import ModelOutputError, Session
+from tictactoe_runtime._batches import (
+    Array,
+    BatchResult,
+    best_cells,
+    mask_occupied,
+    movers_view,
+    refusals,
+)
+from tictactoe_runtime._rounding import calibrate, margin_for
+from tictactoe_runtime._session import ModelOutputError, Session, carry_on
 
 _MAX_FILE_BYTES = 256 << 20
+_WARM_UP_BOARDS = 9
+
+Turn = tuple[Position, int, int | None]
+"""A position, and the level and seed at which to play it."""
 
 
 class ModelFileError(InputError):
@@ -25,16 +38,17 @@ class ModelFileError(InputError):
 class OnnxPolicy:
     """Stands in for `TicTacToePolicy`, without torch. It is safe to share between threads."""
 
-    def __init__(self, content: bytes, name: str) -> None:
-        """Open, check and warm up a model from its file's bytes."""
+    def __init__(self, content: bytes | Path, name: str) -> None:
+        """Open, check and warm up a model from its file's bytes, or from the file."""
+        self.name = name
+        self.version = _version_of(content)
         try:
             self._session = Session(content)
             self.config = self._session.metadata.config
             self._warm_up()
         except (InputError, ModelOutputError) as error:
             raise ModelFileError(f"Cannot load model {name}: {str(error).rstrip('.')}.") from error
-        self.name = name
-        self.version = hashlib.sha256(content).hexdigest()[:12]
+        self._rounding = calibrate(self._session)
         self.board_size = self.config.board_size
         self.win_length = self.config.win_length
         self.architecture = self._session.metadata.architecture
@@ -46,7 +60,20 @@ class OnnxPolicy:
         path = Path(path)
         if path.stat().st_size > _MAX_FILE_BYTES or not path.is_file():
             raise ModelFileError(f"Cannot load model {path.stem}: it must be a file under 256 MB.")
-        return cls(path.read_bytes(), path.stem)
+        # Given bytes, onnxruntime would keep a second copy, and hold the interpreter to parse it.
+        policy = cls(path, path.stem)
+        if _version_of(path) != policy.version:
+            raise OSError(errno.EAGAIN, "The file changed while it was being read", str(path))
+        return policy
+
+    def seconds_for(self, boards: int = 1) -> float:
+        """Estimate the processor time for that many boards, from the model's recent runs."""
+        return self._session.pace.seconds_for(boards)
+
+    @property
+    def boards_per_run(self) -> int:
+        """How many boards make a slice: work of some milliseconds that cannot be interrupted."""
+        return self._session.pace.boards_per_run
 
     def choose_move(self, board: Iterable[int] | Position) -> int:
         """Return the best-scored empty cell. Ties go to the lowest."""
@@ -57,29 +84,80 @@ class OnnxPolicy:
         """Return a logit for each cell, and -inf where it is occupied."""
         position = position_in(self.config, board)
         position.require_in_progress()
-        view = position.movers_view
+        return self._score_alone(position.movers_view)
+
+    def pick_moves(self, turns: Sequence[Turn]) -> list[int]:
+        """Return what `pick_move` makes of each turn's `move_scores`, from one batch."""
+        if len(turns) < 2:
+            return [self._pick_alone(*turns[0])] if turns else []
+        for position, _, _ in turns:
+            position_in(self.config, position).require_in_progress()
+        views = np.array([position.movers_view for position, _, _ in turns], np.float32)
+        scores, margin = self._score(views, carry_on)
+        best_moves, are_close = best_cells(scores, margin)
+        moves: list[int] = best_moves.tolist()
+        for row, (turn, is_close) in enumerate(zip(turns, are_close.tolist(), strict=True)):
+            position, level, seed = turn
+            if level != FULL_STRENGTH and not is_close:
+                moves[row] = pick_move(position, scores[row].tolist(), level, seed)
+                rivals = np.abs(scores[row] - scores[row, moves[row]]) <= margin
+                is_close = seed is not None and rivals.sum() > 1
+            if is_close:
+                moves[row] = self._pick_alone(*turn)
+        return moves
+
+    def batch_choose_move(
+        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Callable[[], None] = carry_on
+    ) -> BatchResult:
+        """Return a move for each row of `[board, cell]` integers, and -1 for a bad board.
+
+        `checkpoint` is called between slices of the work, and may raise to end it.
+        """
+        views, errors = self._read_boards(boards, first_player, checkpoint)
+        moves, are_close = best_cells(*self._score(views, checkpoint))
+        if errors:
+            moves[list(errors)], are_close[list(errors)] = -1, False
+        alone: dict[bytes, int] = {}
+        for row in are_close.nonzero()[0].tolist():
+            if (key := views[row].tobytes()) not in alone:
+                checkpoint()
+                scores = self._score_alone(views[row].tolist())
+                alone[key] = scores.index(max(scores))
+            moves[row] = alone[key]
+        return BatchResult(moves, errors)
+
+    def batch_move_scores(
+        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Callable[[], None] = carry_on
+    ) -> BatchResult:
+        """Return float32 `[board, cell]` scores: -inf where occupied, and all over a bad board."""
+        views, errors = self._read_boards(boards, first_player, checkpoint)
+        scores, _ = self._score(views, checkpoint)
+        scores[list(errors)] = -np.inf
+        return BatchResult(scores, errors)
+
+    def _pick_alone(self, position: Position, level: int, seed: int | None) -> int:
+        scores = self.move_scores(position)
+        if level == FULL_STRENGTH and seed is None:
+            return scores.index(max(scores))  # what `pick_move` does, without listing the moves
+        return pick_move(position, scores, level, seed)
+
+    def _score(self, views: Array, checkpoint: Callable[[], None]) -> tuple[Array, float]:
+        """Return the masked scores, and how far sharing a batch may have moved them."""
+        scores, largest = self._session.score_many(views, checkpoint)
+        return mask_occupied(scores, views), margin_for(self._rounding, largest)
+
+    def _score_alone(self, view: list[int]) -> list[float]:
         scores = self._session.score_one(view)
         return [-math.inf if mark else score for mark, score in zip(view, scores, strict=True)]
 
-    def batch_choose_move(self, boards: ArrayLike, first_player: int = X) -> BatchResult:
-        """Return a move for each row of `[board, cell]` integers, and -1 for a bad board."""
-        scored = self.batch_move_scores(boards, first_player)
-        moves = best_cells(scored.values)
-        moves[list(scored.errors)] = -1
-        return BatchResult(moves, scored.errors)
-
-    def batch_move_scores(self, boards: ArrayLike, first_player: int = X) -> BatchResult:
-        """Return float32 `[board, cell]` scores: -inf where occupied, and all over a bad board."""
+    def _read_boards(
+        self, boards: ArrayLike, first_player: int, checkpoint: Callable[[], None]
+    ) -> tuple[Array, dict[int, InputError]]:
         check_first_player(first_player)
-        boards = self._as_rows(boards)
-        views, playable = movers_view(self.config, boards, first_player)
-        bad_rows = np.flatnonzero(~playable)
-        scores = self._session.score_many(views)
-        # Adding is several times as fast as a masked write, which mispredicts on every other cell.
-        with np.errstate(divide="ignore"):
-            scores += 1 - 1 / (1 - np.abs(views))
-        scores[bad_rows] = -np.inf
-        return BatchResult(scores, refusals(self.config, boards, first_player, bad_rows.tolist()))
+        rows = self._as_rows(boards)
+        views, playable = movers_view(self.config, rows, first_player)
+        bad_rows = (~playable).nonzero()[0].tolist()
+        return views, refusals(self.config, rows, first_player, bad_rows, checkpoint)
 
     def _as_rows(self, boards: ArrayLike) -> Array:
         rows = np.asarray(boards)
@@ -97,4 +175,11 @@ class OnnxPolicy:
     def _warm_up(self) -> None:
         """Run one board and several, which also catches a fixed batch size and NaN weights."""
         self.move_scores(Position.empty(self.config))
-        self._session.score_many(-np.eye(self.config.cell_count, dtype=np.float32))
+        self._session.score_many(-np.eye(_WARM_UP_BOARDS, self.config.cell_count, dtype=np.float32))
+
+
+def _version_of(content: bytes | Path) -> str:
+    if not isinstance(content, Path):
+        return hashlib.sha256(content).hexdigest()[:12]
+    with content.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]

@@ -41,9 +41,15 @@ class StopFlag:
     def __init__(self) -> None:
         # An array, so that compiled code can poll it: set by the caller, and set by the clock.
         self._cell = np.zeros(2, np.int8)
+        self._is_hurried = False
 
     def set(self) -> None:
         self._cell[0] = 1
+
+    def hurry(self) -> None:
+        """End the time limit now, and all later ones, so that a review still judges every move."""
+        self._is_hurried = True
+        self._cell[1] = 1
 
     def is_set(self) -> bool:
         return bool(self._cell[0])
@@ -65,7 +71,7 @@ class StopFlag:
         finally:
             alarm.cancel()
             alarm.join()
-            self._cell[1] = 0
+            self._cell[1] = self._is_hurried
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tictactoe_game import Position
 from tictactoe_game.atn import RESULTS, GameRecord, RecordedMove, move_name
 from tictactoe_search._analysis import Outcome, analyze
-from tictactoe_search._limits import Limits, StopFlag
+from tictactoe_search._limits import Limits, StopFlag, StoppedError
 
 _LIMITS = Limits(max_time_ms=200)
 _MOST_MOVES_NAMED = 8
@@ -54,7 +54,8 @@ def review_game(
             left = share - 1000 * (time.monotonic() - started)
             share = max(1, int(left / (len(positions) - len(judged))))
         judged.insert(0, _judge(position, move, replace(limits, deadline_ms=share), stop))
-        stop.raise_if_set()
+        if stop.is_set():
+            raise StoppedError
     annotated = replace(
         record,
         moves=tuple(move for _, move in judged),

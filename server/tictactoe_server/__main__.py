@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from tictactoe_game import InputError
-from tictactoe_server._logs import configure_logs
+from tictactoe_server._process import serve
 from tictactoe_server._settings import Settings
 from tictactoe_support.commands import errors_as_sentences, require_extra
 
@@ -18,10 +18,6 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PORT = click.IntRange(0, 65535)
 _ORIGIN = re.compile(r"\*|null|https?://[^/\s?#@]+")
 _SECURITY_VARIABLES = ("TLS_CERT", "TLS_KEY", "TLS_CLIENT_CA", "TOKEN_FILE")
-
-# Libraries read these when they are imported. One process is for one core, and gRPC's own log
-# lines would break the format.
-_LIBRARY_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "GRPC_VERBOSITY": "NONE"}
 
 
 class _Seconds(click.FloatRange):
@@ -79,8 +75,19 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     type=_Seconds(1, 86400),
     help="Ask gRPC clients to reconnect this often, so that they find new replicas.",
 )
+@_option(
+    "--memory-budget-mb",
+    type=click.IntRange(64, 65_536),
+    default=256,
+    help="The most memory for the requests and replies of all calls.",
+)
 @_option("--no-search", is_flag=True, help="Serve models only, in less time and memory.")
-@_option("--search-threads", type=click.IntRange(1, 64), default=2, help="Searches run at once.")
+@_option(
+    "--search-threads",
+    type=click.IntRange(1, 64),
+    default=2,
+    help="Searches that one connection may run at once.",
+)
 @_option(
     "--default-search-ms",
     type=click.IntRange(1),
@@ -107,14 +114,7 @@ def cli(no_search: bool, cors_origins: tuple[str, ...], **options: Any) -> None:
         1000, options["max_search_ms"]
     )
     origins = tuple(map(_read_origin, cors_origins))
-    settings = Settings(search=not no_search, cors_origins=origins, **options)
-    configure_logs(settings.log_format, settings.log_level)
-
-    for name, value in _LIBRARY_DEFAULTS.items():
-        os.environ.setdefault(name, value)
-    from tictactoe_server._lifecycle import Server
-
-    Server(settings).run()
+    serve(Settings(search=not no_search, cors_origins=origins, **options))
 
 
 def _refuse_empty_security_variables() -> None:

@@ -3,8 +3,12 @@
 import json
 import logging
 import re
+import sys
 from datetime import UTC, datetime
 
+from tictactoe_server._outlet import Outlet
+
+_FLUSH_SECONDS = 1.0
 _LOGGER = logging.getLogger("tictactoe")
 _NEEDS_NO_QUOTES = re.compile(r"[\w.:/@,\[\]-]+", re.ASCII)
 
@@ -17,11 +21,35 @@ def log(
 
 def configure_logs(log_format: str, level: str) -> None:
     """Send this server's events, and the errors of the libraries it uses, to standard error."""
-    handler = logging.StreamHandler()
+    handler = _Handler()
     handler.setFormatter(_Formatter(as_json=log_format == "json"))
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.captureWarnings(True)
     _LOGGER.setLevel(level.upper())
+
+
+def lost_lines() -> int:
+    return sum(outlet.lost for outlet in _outlets())
+
+
+def flush_logs() -> None:
+    for outlet in _outlets():
+        outlet.flush(_FLUSH_SECONDS)
+
+
+def _outlets() -> list[Outlet]:
+    return [handler.outlet for handler in logging.root.handlers if isinstance(handler, _Handler)]
+
+
+class _Handler(logging.Handler):
+    """A call never waits for whoever reads the log."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.outlet = Outlet(sys.stderr)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.outlet.write(self.format(record))
 
 
 class _Formatter(logging.Formatter):

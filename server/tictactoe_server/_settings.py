@@ -19,6 +19,7 @@ class Settings:
     drain_seconds: float
     max_connection_age_seconds: float | None
 
+    memory_budget_mb: int
     search: bool
     search_threads: int
     default_search_ms: int

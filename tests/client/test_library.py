@@ -133,8 +133,8 @@ def test_a_batch_is_answered_by_one_version_though_the_model_changes(start_serve
     server = start_server("--models", tmp_path, "--no-search", "--poll-seconds", 0.02)
 
     class SwapsAfterEachPiece(Client):
-        def _start(self, rpc):
-            answer = super()._start(rpc)
+        def _call(self, rpc):
+            answer = super()._call(rpc)
             put(tmp_path / "a.onnx", favourite_cell_model(2))
             wait_until(lambda: server.metric("tictactoe_model_loads_total") == 2)
             return answer

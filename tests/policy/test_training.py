@@ -7,9 +7,9 @@ from tictactoe_game import InputError
 from tictactoe_policy import GameConfig, TicTacToePolicy
 from tictactoe_policy._boards import all_positions, best_legal
 from tictactoe_policy._own_play import OwnPlay
-from tictactoe_policy._sampling import Stream, random_stream, sample_mixed_positions
 from tictactoe_policy.evaluation import evaluate_policy
 from tictactoe_policy.training import train_policy
+from tictactoe_search import Teacher
 
 SMALL_LINES = {"architecture": "lines", "samples": 256, "epochs": 4, "search_depth": 1}
 
@@ -37,12 +37,32 @@ def test_sampled_training_learns_what_holds_on_fresh_positions():
     assert (after.teacher, after.exhaustive) == ("exact minimax", False)
 
 
-def test_training_and_evaluation_draw_different_games_from_one_seed():
-    training, evaluation = (
-        {bytes(b) for b in sample_mixed_positions(GameConfig(6), 300, random_stream(42, stream))}
-        for stream in (Stream.TRAINING, Stream.EVALUATION)
-    )
-    assert len(training & evaluation) < 10
+def test_evaluation_meets_other_positions_than_training_did_with_the_same_seed(monkeypatch):
+    labelled, label = [], Teacher.best_moves
+
+    def recording(teacher, boards):
+        if teacher.depth == 2:  # and not the shallower one that plays the sampled games
+            labelled.append({board.tobytes() for board in boards})
+        return label(teacher, boards)
+
+    monkeypatch.setattr(Teacher, "best_moves", recording)
+    options = {"samples": 300, "search_depth": 2, "seed": 42}
+    policy = train_policy(GameConfig(6), epochs=1, symmetry=False, **options).policy
+    evaluate_policy(policy, games=0, **options)
+    training, evaluation = labelled
+    assert len(training & evaluation) < 10 < 250 < len(evaluation)
+
+
+def test_evaluation_judges_the_best_empty_cell_of_a_policy_that_loves_a_taken_one():
+    policy = TicTacToePolicy(GameConfig(3))
+    for weight in policy.network.parameters():
+        torch.nn.init.zeros_(weight)  # it scores all cells alike, so cell 0 comes first
+    positions = [found for found in every_position(policy.config) if not found.is_over]
+    chances = [(p.legal_moves[0], p.winning_moves(p.player)) for p in positions]
+    taken = [move in wins for move, wins in chances if wins]
+    report = evaluate_policy(policy, games=0)
+    assert report.immediate_win_accuracy == pytest.approx(sum(taken) / len(taken))
+    assert report.illegal_move_rate == 0
 
 
 def test_a_report_on_a_large_board_claims_only_agreement_with_its_teacher():
@@ -50,7 +70,7 @@ def test_a_report_on_a_large_board_claims_only_agreement_with_its_teacher():
     assert report["teacher"] == "bounded search at depth 2"
     assert (report["agreement_metric"], report["losing_lines"]) == ("teacher-move agreement", None)
     assert report["games_vs_teacher_as_o"] == {"wins": 0, "draws": 0, "losses": 2}
-    assert (report["positions_evaluated"], report["illegal_move_rate"]) == (50, 0)
+    assert report["positions_evaluated"] == 50
 
 
 def test_losing_lines_are_those_of_plain_recursion():

@@ -9,6 +9,7 @@ from tests.support.cases import ROOT
 from tests.support.dns import name_server
 from tests.support.servers import SERVICE, fetch, free_port, load, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client import Client
 
 HOSTS = ["127.0.0.2", "127.0.0.3"]
 MOVE = pb.ChooseMoveRequest(position=raw.EMPTY)
@@ -39,12 +40,17 @@ def test_calls_reach_every_replica_and_restarting_each_fails_none(ports, start_s
     wait_until(lambda: isinstance(raw.call(address, MOVE), pb.ChooseMoveResponse))
     wait_until(lambda: fetch(f"{url}/readyz")[0] == 200)
 
-    with raw.channel(address) as connection:  # one connection, and no retries of the client's
+    with (
+        raw.channel(address) as connection,  # one connection, and no retries of the client's
+        name_server(["127.0.0.1"]) as dns,
+        Client(f"dns://{dns}/proxy.test:{ports['GRPC_PORT']}") as client,  # which watches health
+    ):
 
         def ask():
             listing = fetch(
                 f"{url}{SERVICE}/ListModels", b"{}", {"content-type": "application/json"}
             )
+            client.play_move([0] * 9, timeout=1.5)
             return raw.method(connection, MOVE)(MOVE, timeout=30).model, listing[0]
 
         with load(ask) as outcomes:

@@ -39,6 +39,7 @@ def test_3x3_plays_a_best_move_in_every_position():
     assert [p for p in positions if policy.choose_move(p) not in analyze(p).best_moves] == []
 
 
+@pytest.mark.thorough
 def test_4x4_k4_never_loses_and_4x4_k3_always_wins_as_x():
     policy, choose = load("4x4-k4")
     for moves_first in (True, False):
@@ -49,6 +50,7 @@ def test_4x4_k4_never_loses_and_4x4_k3_always_wins_as_x():
     assert games.losses == games.draws == 0 < games.wins
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["4x4-k3", "4x4-k4"])
 def test_4x4_keeps_the_value_in_all_but_one_position_of_10000(name):
     """One position stands for its symmetric twins, as the next test allows."""

@@ -7,8 +7,8 @@ import onnx
 import pytest
 
 from tests.support.cases import ALL_GAMES, SAMPLES, random_game
-from tests.support.models import favourite_cell_model, version_of
-from tictactoe_game import InputError, ModelMismatchError, O, Position, X
+from tests.support.models import batch_dependent_model, favourite_cell_model, version_of
+from tictactoe_game import InputError, ModelMismatchError, O, Position, X, pick_move
 from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy, bundled_models
 
 
@@ -105,3 +105,24 @@ def test_batch_scores_are_the_single_scores_and_minus_infinity_for_a_bad_board()
     assert scores[0].tolist() == pytest.approx(policy.move_scores(boards[0]), abs=1e-5)
     assert scores[1].tolist() == [-math.inf] * 9
     assert policy.batch_choose_move([]).values.tolist() == []
+
+
+@pytest.mark.parametrize("name", ["3x3-k3", "4x4-k4", "5x5-k4", "8x8-k5"])
+def test_a_move_does_not_depend_on_what_shares_its_batch(name):
+    policy, random = OnnxPolicy.load(bundled_models()[name]), Random(5)
+    games = [random_game(policy.config, random)[:-1] for _ in range(40)]
+    positions = [position for game in games for position in (*game[:2], random.choice(game))]
+    turns = [(p, random.choice([1, 3, 5]), random.randrange(9)) for p in positions]
+    turns += [(position, 5, None) for position in positions]
+    alone = [pick_move(p, policy.move_scores(p), level, seed) for p, level, seed in turns]
+    assert policy.pick_moves(turns) == alone
+    in_a_batch = policy.batch_choose_move([position.cells for position in positions])
+    assert in_a_batch.values.tolist() == alone[len(positions) :]
+
+
+def test_nor_does_it_for_a_model_whose_scores_shift_in_company():
+    policy = OnnxPolicy(batch_dependent_model(), "shifty")
+    empty = Position.empty(policy.config)
+    assert policy.batch_move_scores([empty.cells] * 2).values.argmax(axis=1).tolist() == [2, 2]
+    assert policy.pick_moves([(empty, 5, None)] * 2) == [policy.choose_move(empty)] * 2 == [1, 1]
+    assert policy.batch_choose_move([empty.cells] * 2).values.tolist() == [1, 1]

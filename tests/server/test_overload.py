@@ -7,14 +7,14 @@ from contextlib import ExitStack
 import grpc
 import pytest
 
-from tests.support import raw
+from tests.support import loads, raw
 from tests.support.raw import EMPTY, ENDLESS
 from tests.support.servers import SERVICE, ServerProcess, fetch, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AsyncClient, Client
 
 MOVE = pb.ChooseMoveRequest(position=EMPTY)
-LANE_SIZE = 34  # two running and 32 waiting
+LANE_SIZE = 51  # three running and 48 waiting
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def server():
 
 
 def searches_in_flight(server):
-    return server.metric("tictactoe_calls_in_flight", method="Analyze")
+    return server.in_flight("Analyze")
 
 
 def test_one_clients_burst_of_3000_calls_waits_and_succeeds(server):
@@ -42,38 +42,77 @@ def test_a_new_async_clients_burst_succeeds_too(server):
     assert len({answer.move for answer in asyncio.run(burst())}) == 1
 
 
-def test_many_clients_are_shed_while_health_answers_and_then_it_recovers(server):
-    slow = pb.BatchMoveScoresRequest(board_size=8, win_length=5, boards=bytes(64 * 64))
-    with ExitStack() as stack, Client(server.address) as client:
-        connections = [stack.enter_context(raw.channel(server.address)) for _ in range(40)]
-        calls = [
-            raw.method(connection, request).future(request, timeout=120)
-            for request in [MOVE, slow] * 16
-            for connection in connections
-        ]
-        assert client.is_ready()
-        codes = Counter(call.code().name for call in calls)
-        assert codes.keys() <= {"OK", "RESOURCE_EXHAUSTED", "CANCELLED"}
-        assert 0 < codes["OK"] < len(calls)
-    assert raw.call(server.address, MOVE).HasField("move")
+def test_past_its_backlog_the_core_sheds_while_health_answers_and_then_it_recovers(start_server):
+    server = start_server("--no-search", "--memory-budget-mb", 64)  # a backlog of 2,304
+    scores = pb.MoveScoresRequest(position=ENDLESS.position)
+    with Client(server.address, timeout=60) as client:
+        with loads.repeated(server, scores, connections=120, streams=36) as outcomes:
+            wait_until(lambda: outcomes["cut off"] and outcomes["OK"], 60)
+            shed = outcomes["cut off"]
+            assert client.is_ready()
+            assert client.choose_move([0] * 9).HasField("move")  # another method, another queue
+            wait_until(lambda: outcomes["cut off"] > shed)  # so those were answered in the flood
+        assert len(client.move_scores(ENDLESS.position).scores) == 64
 
 
-def test_a_full_lane_refuses_searches_but_not_moves_and_cancelled_work_is_dropped(server):
-    quick = pb.BatchChooseMoveRequest(board_size=3, boards=bytes(9))
-    assert len(raw.call(server.address, quick).moves) == 1  # now the server knows it to be quick
-    with raw.channel(server.address) as first, raw.channel(server.address) as second:
-        calls = [raw.method(c, ENDLESS).future(ENDLESS) for c in [first, second] * (LANE_SIZE // 2)]
+def test_a_full_lane_refuses_its_heaviest_user_but_no_move_and_drops_cancelled_work(server):
+    cancelled = server.metric("tictactoe_calls_total", method="Analyze", code="CANCELLED")
+    with ExitStack() as stack:
+        first, second, third = (stack.enter_context(raw.channel(server.address)) for _ in range(3))
+        calls = raw.start_calls(first, ENDLESS, 30)
+        wait_until(lambda: searches_in_flight(server) == 30)
+        calls += raw.start_calls(second, ENDLESS, LANE_SIZE - 30)
         wait_until(lambda: searches_in_flight(server) == LANE_SIZE)
-        for request in (ENDLESS, quick):
-            error = raw.call(server.address, request)
-            assert (error.code().name, raw.reason_of(error)) == ("RESOURCE_EXHAUSTED", "OVERLOADED")
-        assert server.post("CountGames", {"position": {"cells": [0] * 9}})[0] == 429
+        error = raw.method(first, ENDLESS).future(ENDLESS).exception()
+        assert (error.code().name, raw.reason_of(error)) == ("RESOURCE_EXHAUSTED", "OVERLOADED")
+
+        newcomer = raw.method(third, ENDLESS).future(ENDLESS)
+        (pushed_out,) = wait_until(lambda: [call for call in calls[:30] if call.done()])
+        assert raw.reason_of(pushed_out.exception()) == "OVERLOADED"
+        assert not newcomer.done()
         assert raw.call(server.address, MOVE).HasField("move")
         assert server.post("ChooseMove", {"position": {"cells": [0] * 9}})[0] == 200
-        for call in calls:
+        for call in (*calls, newcomer):
             call.cancel()
         wait_until(lambda: searches_in_flight(server) == 0, 10)  # the searches had 30 s to run
-    assert server.metric("tictactoe_calls_total", method="Analyze", code="CANCELLED") == LANE_SIZE
+    wait_until(server.is_resting, 10)
+    now = server.metric("tictactoe_calls_total", method="Analyze", code="CANCELLED")
+    assert now - cancelled == LANE_SIZE
+
+
+def test_a_call_that_has_waited_half_its_deadline_is_refused_on_both_ports(server):
+    with raw.channel(server.address) as first, raw.channel(server.address) as second:
+        running = raw.start_calls(first, ENDLESS, 2) + raw.start_calls(second, ENDLESS, 1)
+        wait_until(lambda: searches_in_flight(server) == len(running))
+        assert raw.reason_of(raw.call(server.address, ENDLESS, timeout=2)) == "OVERLOADED"
+        count = {"position": {"cells": [0] * 9}}
+        assert server.post("CountGames", count, connect_timeout_ms="2000")[0] == 429
+    wait_until(lambda: searches_in_flight(server) == 0, 10)
+
+
+def test_200_searches_leave_streams_for_moves_and_a_thread_for_another_connection(server):
+    with raw.channel(server.address) as connection:
+        searches = raw.start_calls(connection, ENDLESS, 200)
+        moves = raw.start_calls(connection, MOVE, 50, timeout=20)
+        assert Counter(move.code().name for move in moves) == {"OK": 50}
+        count = raw.call(server.address, pb.CountGamesRequest(position=EMPTY), timeout=20)
+        assert count.total.games == 255_168
+        wait_until(lambda: sum(search.done() for search in searches) == 200 - 32)
+        assert {raw.reason_of(s.exception()) for s in searches if s.done()} == {"OVERLOADED"}
+    wait_until(lambda: searches_in_flight(server) == 0, 10)
+
+
+def test_a_dedicated_connections_burst_of_searches_waits_and_succeeds(server):
+    async def burst():
+        async with AsyncClient(server.address) as client:
+            calls = (
+                client.analyze(ENDLESS.position, limits={"max_time_ms": 15}) for _ in range(90)
+            )
+            return await asyncio.gather(*calls)
+
+    refused = server.metric("tictactoe_calls_total", code="RESOURCE_EXHAUSTED")
+    assert {len(answer.moves) for answer in asyncio.run(burst())} == {64}
+    assert server.metric("tictactoe_calls_total", code="RESOURCE_EXHAUSTED") == refused
 
 
 def test_a_clients_own_searches_do_not_hold_up_its_moves(server):
@@ -81,7 +120,7 @@ def test_a_clients_own_searches_do_not_hold_up_its_moves(server):
         async with AsyncClient(server.address) as client:
             calls = (client.analyze(ENDLESS.position, limits=ENDLESS.limits) for _ in range(40))
             searches = list(map(asyncio.create_task, calls))
-            await asyncio.to_thread(wait_until, lambda: searches_in_flight(server) == 32)
+            await asyncio.to_thread(wait_until, lambda: searches_in_flight(server) == 36)
             answer = await client.choose_move([0] * 9)
             assert not any(search.done() for search in searches)
             return answer
@@ -128,3 +167,17 @@ def test_http_callers_that_stall_cannot_hold_the_port(server):
         assert fetch(f"{server.url}/healthz")[0] == 200
         assert server.post("ChooseMove", {"position": {"cells": [0] * 9}})[0] == 200
         assert stalled[0].recv(1) == b""  # the longest wait made room
+
+
+@pytest.mark.thorough
+def test_a_lone_caller_that_stalls_is_cut_off_in_the_end_on_both_ports(server):
+    head = f"POST {SERVICE}/ChooseMove HTTP/1.1\r\nhost: x\r\ncontent-type: application/json\r\n"
+    with (
+        loads.stalled_uploads(server, 5) as bulky,
+        loads.stalled_uploads(server, 5, "ChooseMove") as small,
+        socket.create_connection(("127.0.0.1", server.http_port), timeout=60) as connection,
+    ):
+        connection.sendall(f"{head}content-length: 50\r\n\r\n{{".encode())
+        assert connection.recv(1) == b""
+        assert bulky == small == {}  # gRPC's callers have longer
+        wait_until(lambda: bulky == small == {"cut off": 5}, 60)

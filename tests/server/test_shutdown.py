@@ -1,14 +1,19 @@
+import asyncio
+import json
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.support import raw
 from tests.support.dns import name_server
+from tests.support.models import favourite_cell_model, laborious_model, put
 from tests.support.servers import fetch, free_port, load, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client import Client, UnavailableError
+from tictactoe_client import AsyncClient, Client, UnavailableError
 
 Health = health_pb2.HealthCheckResponse
 EMPTY = [0] * 9
@@ -85,3 +90,94 @@ def test_a_connected_client_finds_a_replica_that_joins_its_dns_name(start_server
         hosts.append("127.0.0.3")
         wait_until(lambda: moves_served(newcomer) > 20)
     assert list(outcomes) == ["3x3-k3"]
+
+
+def test_twelve_accepted_searches_are_all_answered_by_being_shortened(start_server):
+    server = start_server("--max-search-ms", 4000)
+    search = pb.AnalyzeRequest(position=raw.ENDLESS.position, limits={"max_time_ms": 4000})
+    review = {
+        "atn": '[BoardSize "8"] [WinLength "5"] 1. Xd4 Oe5 2. Xc3',
+        "limits": {"maxTimeMs": 4000},
+    }
+    with raw.channel(server.address) as connection, ThreadPoolExecutor(3) as pool:
+        calls = raw.start_calls(connection, search, 9)
+        posts = [pool.submit(server.post, "ReviewGame", review) for _ in range(3)]
+        wait_until(lambda: server.metric("tictactoe_calls_in_flight") == 12)
+        assert server.stop() == 0
+        assert [len(call.result().moves) for call in calls] == [64] * 9
+        assert [len(json.loads(post.result()[2])["moves"]) for post in posts] == [3] * 3
+
+
+def test_work_that_cannot_be_shortened_is_refused_and_it_exits_0(start_server, tmp_path):
+    put(tmp_path / "slow.onnx", laborious_model(100))
+    server = start_server("--models", tmp_path, "--no-search", "--max-search-ms", 100)
+    batch = pb.BatchMoveScoresRequest(model="slow", boards=bytes(9 * 8192))
+    with raw.channel(server.address) as connection, ThreadPoolExecutor(1) as pool:
+        abandoned, awaited = raw.start_calls(connection, batch, 2)
+        post = pool.submit(
+            server.post,
+            "BatchMoveScores",
+            batch.SerializeToString(),
+            content_type="application/proto",
+        )
+        wait_until(lambda: server.in_flight("BatchMoveScores") == 3)
+        abandoned.cancel()
+        assert server.stop() == 0
+        assert (
+            raw.reason_of(awaited.exception())
+            == post.result()[1]["tictactoe-reason"]
+            == "OVERLOADED"
+        )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc to see a model load")
+@pytest.mark.parametrize("is_serving", [False, True], ids=["at start-up", "in a reload"])
+def test_it_exits_0_while_a_model_loads(start_server, tmp_path, is_serving):
+    endless = laborious_model(300)
+    put(tmp_path / "a.onnx", favourite_cell_model(0) if is_serving else endless)
+    server = start_server(
+        "--models", tmp_path, "--no-search", "--poll-seconds", 0.02, waits=is_serving
+    )
+    if is_serving:
+        put(tmp_path / "a.onnx", endless)
+        wait_until(lambda: not server.is_resting())
+    else:
+        wait_until(lambda: "onnxruntime" in Path(f"/proc/{server.process.pid}/maps").read_text())
+    assert server.stop() == 0
+    assert len(server.events("model loaded")) == is_serving
+
+
+@pytest.mark.thorough
+def test_a_frozen_replica_leaves_the_rotation(start_server):
+    frozen, healthy = replicas = [start_server("--no-search") for _ in range(2)]
+    with Client([replica.address for replica in replicas]) as client:
+        wait_until(lambda: client.choose_move(EMPTY) and all(map(moves_served, replicas)))
+        frozen.process.send_signal(signal.SIGSTOP)
+        try:
+            served = moves_served(healthy)
+            for _ in range(20):  # one of the first two waits for the ping that ends its connection
+                client.choose_move(EMPTY, timeout=15)
+            assert moves_served(healthy) == served + 20
+        finally:
+            frozen.process.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("is_async", [False, True], ids=["Client", "AsyncClient"])
+def test_no_call_fails_while_the_one_address_of_a_name_drains(start_server, is_async):
+    server = start_server("--no-search", "--drain-seconds", 600)
+    with name_server(["127.0.0.1"]) as dns:
+        client = (AsyncClient if is_async else Client)(f"dns://{dns}/service.test:{server.port}")
+
+        async def ask(times):
+            for _ in range(times):
+                answer = client.choose_move(EMPTY, timeout=1.5)  # less than all the retries take
+                assert (await answer if is_async else answer).HasField("move")
+
+        async def through_a_drain():
+            await ask(3)
+            server.process.terminate()
+            wait_until(lambda: server.events("draining"))
+            await ask(200)
+
+        asyncio.run(through_a_drain())
+    server.process.terminate()

@@ -1,6 +1,8 @@
 import json
 import shutil
+import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,15 +16,32 @@ from tests.support.models import favourite_cell_model
 from tests.support.servers import free_port
 from tictactoe_api import SERVICE_NAME
 from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client import Client
 
 
 def start(*flags, **options):
     return run("tictactoe-server", "--port=0", "--http-port=0", "--no-search", *flags, **options)
 
 
-def test_it_listens_on_loopback_and_compiles_before_it_is_ready(server):
-    assert server.address.startswith("127.0.0.1:")
-    assert server.log.index("compiling the search engine") < server.log.index('"ready"')
+@pytest.mark.skipif(sys.platform != "linux", reason="needs several loopback addresses")
+def test_by_default_it_listens_on_one_loopback_address_only(server):
+    for port in (server.port, server.http_port):
+        socket.create_connection(("127.0.0.1", port)).close()
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.2", port))
+
+
+def test_no_search_needs_code_that_was_not_ready_with_the_server(start_server):
+    server = start_server(NUMBA_DEBUG_CACHE="1", PYTHONUNBUFFERED="1")  # numba prints its loads
+    loaded_when_ready = server.output.read_text()
+    assert "[cache]" in loaded_when_ready
+    with Client(server.address) as client:
+        for board in ([0] * 9, [0] * 64):
+            client.analyze(board, limits={"max_depth": 3})
+            client.choose_move(board, engine="search", level=3)
+        client.count_games([0] * 9)
+        client.review_game("1. Xb2 Oa1")
+    assert server.output.read_text() == loaded_when_ready
 
 
 def test_the_query_that_it_prints_works():
@@ -82,6 +101,7 @@ def test_without_search_it_never_loads_numba_and_says_what_is_off(start_server):
     assert "torch" not in maps.read_text()
 
 
+@pytest.mark.thorough
 def test_it_searches_where_no_cache_can_be_written(start_server):
     # Root may write anywhere, so leave numba just one place to try, and make that impossible.
     server = start_server(

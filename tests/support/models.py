@@ -22,8 +22,77 @@ def favourite_cell_model(
             helper.make_node("Sub", ["count", "n"], ["gap"]),
             helper.make_node("Div", ["zeros", "gap"], ["nothing"]),
         ]
+    nodes.append(helper.make_node("Add", ["nothing", "bias"], ["scores"]))
+    return _model(nodes, constants, size, win_length, batch, **metadata)
+
+
+def laborious_model(rounds, *, per_mark=False, width=256):
+    """A 3x3 model that favours cell 4, after that many products of two matrices for each board.
+
+    With `per_mark`, it is that many for each mark past the seventh, and none before.
+    """
+    node, info = helper.make_node, helper.make_tensor_value_info
+    body = helper.make_graph(
+        [node("MatMul", ["held", "unit"], ["next"]), node("Identity", ["go"], ["go_on"])],
+        "round",
+        [
+            info("index", TensorProto.INT64, []),
+            info("go", TensorProto.BOOL, []),
+            info("held", TensorProto.FLOAT, None),
+        ],
+        [info("go_on", TensorProto.BOOL, []), info("next", TensorProto.FLOAT, None)],
+    )
+    nodes = [
+        node("Abs", ["board"], ["marks"]),
+        node("MatMul", ["marks", "weights"], ["weighed"]),
+        node("Add", ["weighed", "base"], ["effort"]),
+        node("Relu", ["effort"], ["efforts"]),
+        node("ReduceSum", ["efforts"], ["total"], keepdims=0),
+        node("Cast", ["total"], ["count"], to=TensorProto.INT64),
+        node("Loop", ["count", "", "unit"], ["product"], body=body),
+        node("ReduceMin", ["product"], ["zero"], keepdims=0),
+        node("Mul", ["board", "zero"], ["nothing"]),
+        node("Add", ["nothing", "bias"], ["scores"]),
+    ]
+    constants = {"unit": np.eye(width), "bias": np.eye(9)[4]}
+    constants["weights"] = np.full((9, 1), rounds * per_mark)
+    constants["base"] = -7 * rounds if per_mark else rounds
+    return _model(nodes, constants, 3)
+
+
+def batch_dependent_model():
+    """On 3x3 it favours cell 1 over cell 2 by a hair when alone, and cell 2 in any company."""
+    node = helper.make_node
+    nodes = [
+        node("Mul", ["board", "zero"], ["nothing"]),
+        node("Size", ["board"], ["cells"]),
+        node("Cast", ["cells"], ["count"], to=TensorProto.FLOAT),
+        node("Min", ["count", "two_boards"], ["company"]),
+        node("Mul", ["company", "nudge"], ["nudged"]),
+        node("Add", ["nudged", "bias"], ["row"]),
+        node("Add", ["nothing", "row"], ["scores"]),
+    ]
+    cell = np.eye(9)
+    bias = (1 + 13.5e-4) * cell[1] + cell[2]
+    return _model(nodes, {"zero": 0, "two_boards": 18, "nudge": 1e-4 * cell[2], "bias": bias}, 3)
+
+
+def wide_model(width):
+    """A 3x3 model of 4 * width**2 bytes."""
+    shapes = {"first": (9, width), "second": (width, width), "third": (width, 9)}
+    nodes = [
+        helper.make_node("MatMul", ["board", "first"], ["a"]),
+        helper.make_node("Relu", ["a"], ["b"]),
+        helper.make_node("MatMul", ["b", "second"], ["c"]),
+        helper.make_node("MatMul", ["c", "third"], ["scores"]),
+    ]
+    return _model(nodes, {k: np.full(v, 1e-3, np.float32) for k, v in shapes.items()}, 3)
+
+
+def _model(nodes, constants, size, win_length=None, batch="batch", **metadata):
+    cells = size * size
     graph = helper.make_graph(
-        [*nodes, helper.make_node("Add", ["nothing", "bias"], ["scores"])],
+        nodes,
         "favourite",
         [helper.make_tensor_value_info("board", TensorProto.FLOAT, [batch, cells])],
         [helper.make_tensor_value_info("scores", TensorProto.FLOAT, [batch, cells])],

@@ -34,5 +34,9 @@ def call(address, request, **options):
             return error
 
 
+def start_calls(connection, request, count, **options):
+    return [method(connection, request).future(request, **options) for _ in range(count)]
+
+
 def reason_of(error):
     return dict(error.trailing_metadata() or ()).get("tictactoe-reason")

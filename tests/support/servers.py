@@ -48,14 +48,22 @@ def fetch(url, body=None, headers=None, method=None, context=None):
 
 
 class ServerProcess:
-    def __init__(self, *flags, **variables):
+    def __init__(self, *flags, launcher=(), waits=True, **variables):
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
         command = [BIN / "tictactoe-server", "--port=0", "--http-port=0", "--log-format=json"]
-        with self._log.open("w") as log:
+        self.output = Path(self._folder.name, "output")
+        with self._log.open("w") as log, self.output.open("w") as output:
             self.process = subprocess.Popen(
-                [*command, *map(str, flags)], stderr=log, env=environment(**variables)
+                [*launcher, *command, *map(str, flags)],
+                stdout=output,
+                stderr=log,
+                env=environment(**variables),
             )
+        if waits:
+            self._await_ready()
+
+    def _await_ready(self):
         try:
             wait_until(lambda: self.process.poll() is not None or self.events("ready"), 240)
             (self.ready,) = self.events("ready")
@@ -88,6 +96,20 @@ class ServerProcess:
         return sum(
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
         )
+
+    def in_flight(self, method):
+        return self.metric("tictactoe_calls_in_flight", method=method)
+
+    def memory_mb(self, field="VmRSS"):
+        """`VmHWM` is the peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+
+    def is_resting(self):
+        """Whether it uses next to no processor time for a moment."""
+        before = self.metric("process_cpu_seconds_total")
+        time.sleep(0.5)
+        return self.metric("process_cpu_seconds_total") - before < 0.1
 
     def stop(self):
         self.process.terminate()

@@ -1,6 +1,6 @@
 """Reading a game, and replaying it against the rules."""
 
-import re
+from collections.abc import Callable
 from typing import NoReturn
 
 from tictactoe_game._errors import InputError, LimitExceededError, quote
@@ -22,10 +22,20 @@ _SUFFIXES = ("##", "#", "!!", "!?", "?!", "!", "??", "?")
 _SECOND_GAME = "a second game starts here; give one game at a time."
 
 
-def read_atn(text: str) -> GameRecord:
-    """Read one game. Anything that is wrong with it is an `AtnError`, with its line and column."""
+Checkpoint = Callable[[], None]
+
+
+def carry_on() -> None:
+    """The checkpoint of work that nobody interrupts."""
+
+
+def read_atn(text: str, *, checkpoint: Checkpoint = carry_on) -> GameRecord:
+    """Read one game. Anything that is wrong with it is an `AtnError`, with its line and column.
+
+    `checkpoint` is called all through the work, and may raise to end it.
+    """
     check_atn_size(text)
-    return parse(text)
+    return parse(text, checkpoint)
 
 
 def check_atn_size(text: str) -> None:
@@ -33,8 +43,10 @@ def check_atn_size(text: str) -> None:
         raise LimitExceededError(f"A game's text may be at most 1 MB ({MAX_ATN_BYTES:,} bytes).")
 
 
-def parse(text: str) -> GameRecord:
-    return _Reader(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))).read()
+def parse(text: str, checkpoint: Checkpoint) -> GameRecord:
+    return _Reader(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")).read(
+        checkpoint
+    )
 
 
 class _Reader:
@@ -46,8 +58,8 @@ class _Reader:
         self._position: Position | None = None
         self._result = ""
 
-    def read(self) -> GameRecord:
-        for token in tokens(self._text):
+    def read(self, checkpoint: Checkpoint) -> GameRecord:
+        for token in tokens(self._text, checkpoint):
             if token.kind == "move":
                 self._read_move(token)
             elif token.kind == "result":
@@ -85,7 +97,7 @@ class _Reader:
         parts = self._moves[-1][2]
         if parts:
             parts.append("\n" if token.starts_line else " ")
-        is_braced = token.kind == "braced" and token.match
+        is_braced = token.kind == "braced"
         parts.append(unescape(token.text[1:-1], "{}") if is_braced else token.text)
 
     def _read_move(self, token: Token) -> None:

@@ -1,7 +1,7 @@
 """Cutting ATN into tokens. No pattern backtracks, so this takes linear time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tictactoe_game._errors import InputError
@@ -12,23 +12,28 @@ _BLANK = r"[^\S\n]"
 _SHAPE = r"[XOxo][A-Za-z][0-9]{1,2}+(?!\w)"
 _RESULT = rf"(?:1{_DASH}0|0{_DASH}1|1/2{_DASH}1/2|½{_DASH}½)(?=\.?+(?:\s|\Z))\.?"
 
+_NUMBER = rf"[0-9]{{1,9}}+ {_BLANK}*+ (?:{_DOTS}|\.)"
+
 _TOKEN = re.compile(
     rf"""
       (?P<header> \[ (?P<key>[^\[\]"“”\n]++)
-          (?: "(?P<value>(?:[^"\\\n]|\\.)*+)" | “(?P<curly_value>[^”\n]*+)” ) {_BLANK}*+ \] )
+          (?: "(?P<value>(?:[^"\\\n]++|\\.)*+)" | “(?P<curly_value>[^”\n]*+)” ) {_BLANK}*+ \] )
     | (?P<result> {_RESULT} )
     | (?P<move> (?:(?P<number>[0-9]{{1,9}}+) {_BLANK}*+ (?:{_DOTS}|\.) \s*+)? (?:{_DOTS}\s*+)?
           (?P<played>{_SHAPE}) (?P<suffix>[\#!?]*+) [,;]? )
-    | (?P<braced> \{{ (?P<text>(?:[^}}\\]|\\[\s\S])*+) \}} )
     """,
     re.VERBOSE,
 )
-_COMMENT_END = re.compile(
-    rf"""\n | \Z | (?<=\s) (?: \{{ | {_RESULT}
-        | [0-9]{{1,9}}+ {_BLANK}*+ (?:{_DOTS}|\.) {_BLANK}*+ (?:{_DOTS}{_BLANK}*+)? {_SHAPE} )""",
+
+# A match holds the interpreter, so a comment is matched a short stretch at a time.
+_STRETCH = "{0,256}+"
+_IN_BRACES = re.compile(rf"(?:[^}}\\]|\\[\s\S]){_STRETCH}")
+_FREE_TEXT = re.compile(
+    rf"""(?: (?! (?<=\s) (?: \{{ | {_RESULT}
+        | {_NUMBER} {_BLANK}*+ (?:{_DOTS}{_BLANK}*+)? {_SHAPE} )) . ){_STRETCH}""",
     re.VERBOSE,
 )
-_SPACE = re.compile(r"[\s\ufeff]*+")
+_SPACE = re.compile(r"[\s\ufeff]{0,4096}+")
 
 
 class AtnError(InputError):
@@ -52,31 +57,39 @@ class Token(NamedTuple):
     match: re.Match[str] | None = None
 
 
-def tokens(text: str) -> Iterator[Token]:
+def tokens(text: str, checkpoint: Callable[[], None]) -> Iterator[Token]:
     """Yield every token. Free text runs to the line's end, or to a turn, result or brace."""
+
+    def skip(pattern: re.Pattern[str], start: int) -> int:
+        while (match := pattern.match(text, start)) and match.end() > start:
+            checkpoint()
+            start = match.end()
+        return start
+
     end = 0
-    while (start := _end_of(_SPACE.match(text, end))) < len(text):
+    while (start := skip(_SPACE, end)) < len(text):
+        checkpoint()
         starts_line = end == 0 or text.find("\n", end, start) >= 0
         if match := _TOKEN.match(text, start):
             end = match.end()
             yield Token(str(match.lastgroup), start, match[0], starts_line, match)
         elif text[start] == "{":
-            raise AtnError(text, start, "this { is never closed by a }.")
+            end = skip(_IN_BRACES, start + 1) + 1
+            if text[end - 1 : end] != "}":
+                raise AtnError(text, start, "this { is never closed by a }.")
+            yield Token("braced", start, text[start:end], starts_line)
         else:
-            stop = _COMMENT_END.search(text, start + 1)
-            end = stop.start() if stop else len(text)
+            end = skip(_FREE_TEXT, start + 1)
             yield Token("text", start, text[start:end].rstrip(), starts_line)
 
 
-def _end_of(match: re.Match[str] | None) -> int:
-    assert match  # the pattern also takes nothing
-    return match.end()
-
-
 def escape(text: str, special: str) -> str:
-    return re.sub(rf"[\\{special}]", r"\\\g<0>", text)
+    for character in "\\" + special:
+        text = text.replace(character, "\\" + character)
+    return text
 
 
 def unescape(text: str, special: str) -> str:
     """A backslash before any other character is kept, as in a Windows path."""
-    return re.sub(rf"\\([\\{special}])", r"\1", text)
+    # A function, unlike a template, lets other threads run between the matches.
+    return re.sub(rf"\\([\\{special}])", lambda match: match[1], text)

@@ -1,0 +1,40 @@
+"""How long a model takes, learnt from its own runs."""
+
+# Long work is cut into runs of about this much processor time.
+_SLICE_SECONDS = 0.008
+
+# A model that turns slow is believed at once, and one that turns quick again only by degrees.
+_RISE, _FALL = 0.2, 0.02
+
+# In a smaller batch, the cost of starting a run hides that of a board.
+_TELLING_BATCH = 16
+
+
+class Pace:
+    """Threads share one without a lock: a lost update only leaves an estimate a run older."""
+
+    def __init__(self, most_boards: int) -> None:
+        self._most_boards = most_boards
+        self.reset(_SLICE_SECONDS)
+
+    def reset(self, seconds_alone: float) -> None:
+        self.seconds_alone = seconds_alone
+        self._set_seconds_in_a_batch(seconds_alone)
+
+    def record(self, boards: int, seconds: float) -> None:
+        each = seconds / boards
+        if each > self.seconds_alone:
+            self.seconds_alone += _RISE * (each - self.seconds_alone)
+        elif boards == 1:
+            self.seconds_alone += _FALL * (each - self.seconds_alone)
+        if boards >= min(_TELLING_BATCH, self.boards_per_run):
+            self._set_seconds_in_a_batch(each)
+
+    def seconds_for(self, boards: int) -> float:
+        return max(self.seconds_alone, boards * self._seconds_in_a_batch)
+
+    def _set_seconds_in_a_batch(self, each: float) -> None:
+        self._seconds_in_a_batch = each = max(each, 1e-9)
+        # Where one board outlasts a slice, a few more may come almost free: try them, and learn.
+        boards = int(max(_SLICE_SECONDS, 2 * self.seconds_alone) / each)
+        self.boards_per_run = max(2, min(boards, self._most_boards))

@@ -1,0 +1,167 @@
+"""One call, from its request's bytes to its reply's: token, parsing, handler, metrics, status."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter, time
+from typing import Any, Protocol
+
+from google.protobuf.message import Message
+
+from tictactoe_server._calls.codecs import Codec
+from tictactoe_server._calls.metrics import MethodMetrics
+from tictactoe_server._calls.status import Status, status_of
+from tictactoe_server._calls.tokens import Tokens
+from tictactoe_server._logs import log
+from tictactoe_server._methods.table import Method, Plan
+from tictactoe_server._refusals import caller_gone
+from tictactoe_server._work.jobs import Job, Waiter
+from tictactoe_server._work.memory import SMALL_BYTES, MemoryBudget, Reply
+
+Submit = Callable[[Job, Waiter], None]
+
+
+class Caller(Protocol):
+    """What a port tells of a caller, and does for it. Any thread may answer or cancel."""
+
+    deadline: float
+
+    @property
+    def connection(self) -> str: ...
+
+    @property
+    def shares_streams(self) -> bool: ...
+
+    def header(self, name: str) -> str: ...
+
+    def on_leaving(self, callback: Callable[[], None]) -> None: ...
+
+    def reply(self, body: bytes, on_sent: Callable[[], None] | None = None) -> None:
+        """`on_sent` runs once the port no longer holds the body, whether or not it was read."""
+
+    def refuse(self, status: Status) -> None: ...
+
+    def cancel(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """A method, with what the path needs for each call to it."""
+
+    method: Method
+    metrics: MethodMetrics
+    tokens: Tokens | None
+    memory: MemoryBudget
+
+
+class Call:
+    """A port makes one for each caller, checks `is_admitted`, reads the request, and `start`s it.
+
+    No method raises: the caller gets a status instead.
+    """
+
+    __slots__ = ("_caller", "_codec", "_held", "_plan", "_route", "_started", "was_shed")
+
+    def __init__(self, route: Route, caller: Caller, codec: Codec) -> None:
+        self._route, self._caller, self._codec = route, caller, codec
+        self._plan: Plan[Message] | None = None
+        self._started, self._held = 0.0, 0
+        self.was_shed = False
+
+    @property
+    def connection(self) -> str:
+        return self._caller.connection
+
+    @property
+    def shares_streams(self) -> bool:
+        return self._caller.shares_streams
+
+    def time_remaining(self) -> float:
+        return self._caller.deadline - time()
+
+    def on_leaving(self, callback: Callable[[], None]) -> None:
+        self._caller.on_leaving(callback)
+
+    def is_admitted(self) -> bool:
+        """Ask before reading the request, so that a caller with no token holds no memory."""
+        try:
+            if self._route.tokens:
+                self._route.tokens.check(self._caller.header("authorization"))
+        except Exception as error:
+            self.fail(error)
+            return False
+        return True
+
+    def start(self, body: bytes, submit: Submit) -> None:
+        self._begin()
+        try:
+            if self._caller.deadline <= time():
+                raise caller_gone()
+            outcome = self._route.method.handler(self._parse(body), self)
+            if not isinstance(outcome, Message):
+                self._plan, job = outcome, next(outcome)
+        except StopIteration as end:
+            self._answer(end.value)
+        except Exception as error:
+            self.fail(error)
+        else:
+            self._answer(outcome) if isinstance(outcome, Message) else submit(job, self)
+
+    def succeed(self, result: Any) -> None:
+        assert self._plan
+        try:
+            self._plan.send(result)
+            raise RuntimeError("a handler may yield only one job")
+        except StopIteration as end:
+            self._answer(end.value)
+        except Exception as error:
+            self.fail(error)
+
+    def fail(self, error: Exception) -> None:
+        if not self._started:
+            self._begin()
+        name = self._route.method.name
+        status = status_of(error, name)
+        self.was_shed = status.reason == "OVERLOADED"
+        log("call refused", logging.DEBUG, method=name, reason=status.reason)
+        self._end("", status.code.name)
+        self._caller.refuse(status)
+
+    def _begin(self) -> None:
+        self._started = perf_counter()
+        self._route.metrics.start()
+
+    def _parse(self, body: bytes) -> Any:
+        method = self._route.method
+        if len(body) <= SMALL_BYTES:
+            return self._codec.parse(method.request_type, body)
+        if method.is_bulky:
+            self._route.memory.requests.admit(len(body))
+            self._held = len(body)
+            return self._codec.parse(method.request_type, body)
+        # If it is good, its bulk is in fields that we do not know. A copy lets go of those.
+        request = self._codec.parse(method.request_type, body)
+        request.DiscardUnknownFields()
+        return method.request_type.FromString(request.SerializeToString())
+
+    def _answer(self, response: Message) -> None:
+        try:
+            body = self._codec.write(response)
+            on_sent = self._hold_reply(len(body)) if len(body) > SMALL_BYTES else None
+        except Exception as error:
+            self.fail(error)
+        else:
+            self._end(getattr(response, "model", ""), "OK")
+            self._caller.reply(body, on_sent)
+
+    def _hold_reply(self, length: int) -> Callable[[], None]:
+        replies = self._route.memory.replies
+        reply = Reply(self.connection, length, self._caller.cancel)
+        replies.admit(reply)
+        return lambda: replies.release(reply)
+
+    def _end(self, model: str, code: str) -> None:
+        self._plan = None
+        if self._held:
+            self._route.memory.requests.release(self._held)
+        self._route.metrics.finish(model, code, perf_counter() - self._started)

@@ -1,0 +1,94 @@
+"""The methods about many boards."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tictactoe_api import MAX_BATCH_BOARDS
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_game import BOARD_SIZES, GameConfig, InputError, LimitExceededError
+from tictactoe_runtime import BatchResult, OnnxPolicy
+from tictactoe_server._methods.messages import read_first_player, read_game
+from tictactoe_server._methods.table import Deadline, Plan
+from tictactoe_server._models.store import ModelStore
+from tictactoe_server._work.jobs import Batch
+
+Array = NDArray[Any]
+_Request = pb.BatchChooseMoveRequest | pb.BatchMoveScoresRequest
+_Response = TypeVar("_Response", pb.BatchChooseMoveResponse, pb.BatchMoveScoresResponse)
+
+_MOVES_TAG = b"\x0a"  # field 1, packed
+
+# Each cell, and last -1, as a sint32: zigzag, in a varint that is padded to two bytes.
+_ZIGZAGS = np.append(2 * np.arange(BOARD_SIZES[-1] ** 2), 1)
+_PACKED_MOVES = (_ZIGZAGS & 0x7F | 0x80 | _ZIGZAGS >> 7 << 8).astype("<u2")
+
+
+class Batches:
+    def __init__(self, store: ModelStore) -> None:
+        self._store = store
+
+    def batch_choose_move(
+        self, request: pb.BatchChooseMoveRequest, _deadline: Deadline
+    ) -> Plan[pb.BatchChooseMoveResponse]:
+        return self._answer(request, OnnxPolicy.batch_choose_move, _moves_response)
+
+    def batch_move_scores(
+        self, request: pb.BatchMoveScoresRequest, _deadline: Deadline
+    ) -> Plan[pb.BatchMoveScoresResponse]:
+        return self._answer(request, OnnxPolicy.batch_move_scores, _scores_response)
+
+    def _answer(
+        self,
+        request: _Request,
+        run: Callable[..., BatchResult],
+        respond: Callable[[Array], _Response],
+    ) -> Plan[_Response]:
+        model = self._model_for(request)
+        boards = _read_boards(request.boards, model.config)
+        work = partial(run, model, boards, read_first_player(request.first_player))
+        result = yield Batch(model, len(boards), lambda checkpoint: work(checkpoint=checkpoint))
+        response = respond(result.values)
+        response.model, response.model_version = model.name, model.version
+        for index, error in result.errors.items():
+            response.errors.add(index=index, reason=error.reason, message=str(error))
+        return response
+
+    def _model_for(self, request: _Request) -> OnnxPolicy:
+        catalog = self._store.catalog
+        model = catalog.named(request.model) if request.model else None
+        size = request.board_size or (model.board_size if model else 0)
+        win_length = request.win_length if request.HasField("win_length") else None
+        if size not in BOARD_SIZES:
+            GameConfig(size)  # which says what is wrong with it
+        config = read_game(size * size, win_length, model)
+        return model or catalog.default_for(config)
+
+
+def _read_boards(content: bytes, config: GameConfig) -> Array:
+    count, left_over = divmod(len(content), config.cell_count)
+    if count > MAX_BATCH_BOARDS:
+        raise LimitExceededError(
+            f"A batch may have at most {MAX_BATCH_BOARDS:,} boards, not {count:,}."
+        )
+    if left_over:
+        raise InputError(
+            f"boards has {len(content):,} bytes, which is not a whole number "
+            f"of boards of {config.cell_count} cells."
+        )
+    return np.frombuffer(content, np.int8).reshape(count, config.cell_count)
+
+
+def _moves_response(moves: Array) -> pb.BatchChooseMoveResponse:
+    """Build the field from its wire form, which spares a Python integer for each board."""
+    content = _PACKED_MOVES.take(moves).tobytes()
+    size = len(content)
+    length = bytes([size & 0x7F | 0x80, size >> 7 & 0x7F | 0x80, size >> 14])
+    return pb.BatchChooseMoveResponse.FromString(_MOVES_TAG + length + content)
+
+
+def _scores_response(scores: Array) -> pb.BatchMoveScoresResponse:
+    return pb.BatchMoveScoresResponse(scores=scores.astype("<f4", copy=False).tobytes())

@@ -1,0 +1,62 @@
+"""Between the contract's messages and the game's values."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_game import GameConfig, InputError, O, Position, Status, X, config_for
+from tictactoe_game.checks import require_game
+from tictactoe_runtime import OnnxPolicy
+from tictactoe_server._models.catalog import Catalog
+
+_Meaning = TypeVar("_Meaning")
+_Number = TypeVar("_Number", bound=int)
+
+PLAYERS = {X: pb.PLAYER_X, O: pb.PLAYER_O}
+_FIRST_PLAYERS = {pb.PLAYER_UNSPECIFIED: X, pb.PLAYER_X: X, pb.PLAYER_O: O}
+_STATUSES = {status: pb.GameStatus.Value(f"GAME_STATUS_{status.name}") for status in Status}
+
+
+def read_enum(field: str, value: _Number, meanings: Mapping[_Number, _Meaning]) -> _Meaning:
+    if value not in meanings:
+        raise InputError(f"{field} must be from 0 to {max(meanings)}, not {value}.")
+    return meanings[value]
+
+
+def read_first_player(value: "pb.Player.ValueType") -> int:
+    return read_enum("first_player", value, _FIRST_PLAYERS)
+
+
+def read_game(cell_count: int, win_length: int | None, model: OnnxPolicy | None) -> GameConfig:
+    """A named model fixes the game, and the board is checked against it."""
+    if model and win_length is None and cell_count == model.config.cell_count:
+        return model.config
+    config = config_for(cell_count, win_length)
+    if model:
+        require_game(model.config, config)
+    return config
+
+
+def read_position(
+    message: pb.Position, model_name: str, catalog: Catalog
+) -> tuple[Position, OnnxPolicy | None]:
+    """Return a checked position, and the model that the request names, if it does."""
+    model = catalog.named(model_name) if model_name else None
+    cells = message.cells
+    win_length = message.win_length if message.HasField("win_length") else None
+    config = read_game(len(cells), win_length, model)
+    first_player = read_first_player(message.first_player)
+    return Position.from_cells(cells[:], config.win_length, first_player), model
+
+
+def write_state(state: pb.GameState, position: Position) -> None:
+    """Fill in a message in place, which spares a copy of it."""
+    message = state.position
+    message.cells.extend(position.cells)
+    message.win_length = position.config.win_length
+    message.first_player = PLAYERS[position.first_player]
+    state.status = _STATUSES[position.status]
+    if position.is_over:
+        state.winning_cells.extend(position.winning_cells)
+    else:
+        state.next_player = PLAYERS[position.player]

@@ -1,0 +1,41 @@
+"""The methods of `MoveService`."""
+
+from typing import NoReturn
+
+from google.protobuf.message import Message
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_server._methods.batches import Batches
+from tictactoe_server._methods.limits import SearchLimits
+from tictactoe_server._methods.moves import Moves, search_disabled
+from tictactoe_server._methods.table import Deadline, Handler, Method, methods_of
+from tictactoe_server._models.store import ModelStore
+from tictactoe_server._settings import Settings
+
+
+def move_service(settings: Settings, store: ModelStore) -> list[Method]:
+    limits = SearchLimits(settings.default_search_ms, settings.max_search_ms)
+    searches = None
+    if settings.search:
+        from tictactoe_server._methods.searches import Searches  # --no-search never imports numba
+
+        searches = Searches(store, limits)
+    moves, batches = Moves(store, limits, searches), Batches(store)
+    handlers: dict[str, Handler] = {
+        "ChooseMove": moves.choose_move,
+        "MoveScores": moves.move_scores,
+        "QuantumBranch": moves.quantum_branch,
+        "PlayMove": moves.play_move,
+        "ListModels": moves.list_models,
+        "BatchChooseMove": batches.batch_choose_move,
+        "BatchMoveScores": batches.batch_move_scores,
+        "Analyze": searches.analyze if searches else _refuse_search,
+        "CountGames": searches.count_games if searches else _refuse_search,
+        "ReviewGame": searches.review_game if searches else _refuse_search,
+    }
+    bulky = {"BatchChooseMove", "BatchMoveScores", "ReviewGame"}
+    return methods_of(pb.DESCRIPTOR.services_by_name["MoveService"], handlers, bulky)
+
+
+def _refuse_search(_request: Message, _deadline: Deadline) -> NoReturn:
+    raise search_disabled()

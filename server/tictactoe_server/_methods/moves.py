@@ -1,0 +1,145 @@
+"""The methods about one position."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_game import FULL_STRENGTH, Position, random_source, rank_moves, softmax
+from tictactoe_game.checks import check_level, check_temperature
+from tictactoe_server._methods.limits import SearchLimits
+from tictactoe_server._methods.messages import PLAYERS, read_enum, read_position, write_state
+from tictactoe_server._methods.table import Deadline, Plan
+from tictactoe_server._models.store import ModelStore
+from tictactoe_server._refusals import RefusalError
+from tictactoe_server._work.jobs import PickMove, ScoreMoves
+
+if TYPE_CHECKING:
+    from tictactoe_server._methods.searches import Searches
+
+_USES_SEARCH = {pb.ENGINE_UNSPECIFIED: False, pb.ENGINE_POLICY: False, pb.ENGINE_SEARCH: True}
+_WEIGHTINGS = {value: value or pb.WEIGHTING_UNIFORM for value in pb.Weighting.values()}
+
+
+def search_disabled() -> RefusalError:
+    return RefusalError(
+        "SEARCH_DISABLED", "This needs search, and the server runs with --no-search."
+    )
+
+
+class Moves:
+    def __init__(
+        self, store: ModelStore, limits: SearchLimits, searches: "Searches | None"
+    ) -> None:
+        self._store, self._limits, self._searches = store, limits, searches
+
+    def choose_move(
+        self, request: pb.ChooseMoveRequest, deadline: Deadline
+    ) -> Plan[pb.ChooseMoveResponse]:
+        catalog = self._store.catalog
+        position, model = read_position(request.position, request.model, catalog)
+        position.require_in_progress()
+        level = request.level if request.HasField("level") else FULL_STRENGTH
+        seed = request.seed if request.HasField("seed") else None
+        check_level(level)
+        if request.HasField("limits"):
+            self._limits.check(request.limits)
+
+        if read_enum("engine", request.engine, _USES_SEARCH):
+            move = yield self._search().for_move(position, request.limits, level, seed, deadline)
+            return _move_response(position, move)
+        model = model or catalog.default_for(position.config)
+        response = _move_response(position, (yield PickMove(model, position, level, seed)))
+        response.model, response.model_version = model.name, model.version
+        return response
+
+    def move_scores(
+        self, request: pb.MoveScoresRequest, _deadline: Deadline
+    ) -> Plan[pb.MoveScoresResponse]:
+        catalog = self._store.catalog
+        position, model = read_position(request.position, request.model, catalog)
+        position.require_in_progress()
+        model = model or catalog.default_for(position.config)
+        scores = yield ScoreMoves(model, position)
+        return pb.MoveScoresResponse(
+            scores=scores,
+            probabilities=softmax(scores),
+            ranked_moves=rank_moves(position, scores),
+            player=PLAYERS[position.player],
+            model=model.name,
+            model_version=model.version,
+        )
+
+    def quantum_branch(
+        self, request: pb.QuantumBranchRequest, _deadline: Deadline
+    ) -> Plan[pb.QuantumBranchResponse]:
+        catalog = self._store.catalog
+        position, model = read_position(request.position, request.model, catalog)
+        position.require_in_progress()
+        weighting = read_enum("weighting", request.weighting, _WEIGHTINGS)
+        temperature = request.temperature if request.HasField("temperature") else 1.0
+        check_temperature(temperature)
+        seed = request.seed if request.HasField("seed") else None
+
+        if weighting == pb.WEIGHTING_UNIFORM:
+            return _branch_response(position, seed, [1] * len(position.legal_moves))
+        if weighting == pb.WEIGHTING_GAMES:
+            games = yield self._search().for_games_after_each_move(position)
+            return _branch_response(position, seed, games)
+        model = model or catalog.default_for(position.config)
+        scores = yield ScoreMoves(model, position)
+        chances = softmax([scores[move] for move in position.legal_moves], temperature)
+        response = _branch_response(position, seed, chances)
+        response.model, response.model_version = model.name, model.version
+        return response
+
+    def play_move(self, request: pb.PlayMoveRequest, _deadline: Deadline) -> pb.PlayMoveResponse:
+        position, _ = read_position(request.position, request.model, self._store.catalog)
+        response = pb.PlayMoveResponse()
+        has_move = request.HasField("move")
+        write_state(response.state, position.play(request.move) if has_move else position)
+        return response
+
+    def list_models(
+        self, _request: pb.ListModelsRequest, _deadline: Deadline
+    ) -> pb.ListModelsResponse:
+        catalog = self._store.catalog
+        response = pb.ListModelsResponse()
+        for model in catalog.models.values():
+            response.models.add(
+                name=model.name,
+                version=model.version,
+                board_size=model.board_size,
+                win_length=model.win_length,
+                parameter_count=model.parameter_count,
+                architecture=model.architecture,
+                is_default=catalog.is_default(model),
+            )
+        return response
+
+    def _search(self) -> "Searches":
+        if self._searches is None:
+            raise search_disabled()
+        return self._searches
+
+
+def _move_response(position: Position, move: int) -> pb.ChooseMoveResponse:
+    response = pb.ChooseMoveResponse(move=move, player=PLAYERS[position.player])
+    write_state(response.state, position.play(move))
+    return response
+
+
+def _branch_response(
+    position: Position, seed: int | None, weights: Sequence[float]
+) -> pb.QuantumBranchResponse:
+    """Draw a legal move, given a weight for each."""
+    moves = position.legal_moves
+    (branch,) = random_source(position, seed).choices(range(len(moves)), weights)
+    response = pb.QuantumBranchResponse(
+        branch=branch,
+        branch_count=len(moves),
+        probability=weights[branch] / sum(weights),
+        move=moves[branch],
+        player=PLAYERS[position.player],
+    )
+    write_state(response.state, position.play(moves[branch]))
+    return response

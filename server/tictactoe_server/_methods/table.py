@@ -1,0 +1,50 @@
+"""What a method is. A service is a list of them."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from tictactoe_server._work.jobs import Job
+
+_Response = TypeVar("_Response")
+
+Plan = Generator[Job, Any, _Response]
+"""A handler that needs work done yields one job, is sent its result, and returns the response."""
+
+
+class Deadline(Protocol):
+    def time_remaining(self) -> float:
+        """In seconds: infinite if the caller set none, and negative once past."""
+
+
+Handler = Callable[[Any, Deadline], Message | Plan[Any]]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method `is_bulky` if a good request to it may be large."""
+
+    service: str
+    name: str
+    request_type: type[Message]
+    handler: Handler
+    is_bulky: bool
+
+
+def methods_of(
+    service: ServiceDescriptor, handlers: dict[str, Handler], bulky: set[str]
+) -> list[Method]:
+    return [
+        Method(
+            service.full_name,
+            name,
+            GetMessageClass(service.methods_by_name[name].input_type),
+            handler,
+            name in bulky,
+        )
+        for name, handler in handlers.items()
+    ]

@@ -1,0 +1,1 @@
+"""The served models, kept in step with their files."""

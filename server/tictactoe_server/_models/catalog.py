@@ -1,0 +1,53 @@
+"""The served models at one moment, and which of them answers a request."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tictactoe_game import GameConfig
+from tictactoe_game.checks import quote
+from tictactoe_runtime import OnnxPolicy
+from tictactoe_server._refusals import RefusalError
+
+_LONGEST_LISTING = 600  # gRPC drops a status of several KB
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Never changes, so a call that holds one sees no half-made swap."""
+
+    models: dict[str, OnnxPolicy] = field(default_factory=dict)
+    defaults: dict[GameConfig, OnnxPolicy] = field(default_factory=dict)
+
+    def named(self, reference: str) -> OnnxPolicy:
+        """Find `name` or `name@version`."""
+        name, pinned, version = reference.partition("@")
+        model = self.models.get(name)
+        if model is None:
+            raise self._not_found(f"No model is named {quote(name)}")
+        if pinned and version != model.version:
+            raise self._not_found(f"{name} is at version {model.version}, not {quote(version)}")
+        return model
+
+    def default_for(self, config: GameConfig) -> OnnxPolicy:
+        if model := self.defaults.get(config):
+            return model
+        if names := [name for name, model in self.models.items() if model.config == config]:
+            raise RefusalError(
+                "MODEL_AMBIGUOUS",
+                f"{config.name} has no default model; name one of: {_listed(names)}.",
+            )
+        raise self._not_found(f"No model plays {config.name} (the search engine needs none)")
+
+    def is_default(self, model: OnnxPolicy) -> bool:
+        return self.defaults.get(model.config) is model
+
+    def _not_found(self, problem: str) -> RefusalError:
+        return RefusalError("MODEL_NOT_FOUND", f"{problem}; served: {_listed(self.models)}.")
+
+
+def _listed(names: Iterable[str]) -> str:
+    text = ", ".join(names) or "none"
+    encoded = text.encode()
+    if len(encoded) <= _LONGEST_LISTING:
+        return text
+    return encoded[:_LONGEST_LISTING].decode(errors="ignore") + "... (see ListModels)"

@@ -1,0 +1,208 @@
+"""gRPC's core, driven by callbacks on one thread.
+
+`grpc.server` hands each call between threads several times, which costs more than the move and
+lets a caller that stalls hold a thread. This is the layer that it is built on. grpcio does not
+promise to keep that layer, so only this module touches it, and the extra bounds grpcio's release.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import grpc
+from google.rpc import status_pb2
+from grpc._cython import cygrpc
+
+from tictactoe_api import DEDICATED_KEY, REASON_KEY
+from tictactoe_server._calls.status import Status
+from tictactoe_server._logs import log
+
+_NO_FLAGS = 0
+_TIMED_OUT = cygrpc.CompletionType.queue_timeout
+
+# Calls that wait for their caller to send or to read: how many, and for how long.
+_MOST_WAITING = 512
+_PATIENCE_SECONDS = 20.0
+
+Metadata = Iterable[tuple[str, str | bytes]]
+Callback = Callable[[], None]
+
+
+class CoreCall:
+    """One call. Any thread may act on it; its callbacks run on the polling thread."""
+
+    __slots__ = ("_call", "_event", "_has_sent_headers", "_is_watched", "_server", "deadline")
+
+    def __init__(self, event: Any, server: "CoreServer") -> None:
+        self.deadline: float = event.call_details.deadline
+        self._event, self._call, self._server = event, event.call, server
+        self._has_sent_headers = self._is_watched = False
+
+    @property
+    def path(self) -> str:
+        return str(self._event.call_details.method, errors="replace")
+
+    @property
+    def connection(self) -> str:
+        return str(self._call.peer())
+
+    @property
+    def shares_streams(self) -> bool:
+        return not self.header(DEDICATED_KEY)
+
+    def header(self, name: str) -> str:
+        for key, value in self._event.invocation_metadata:
+            if key == name:
+                return str(value)
+        return ""
+
+    def read(self, on_message: Callable[[bytes | None], None]) -> None:
+        """The message is `None` if the caller has sent its last, or has gone."""
+        operation = cygrpc.ReceiveMessageOperation(_NO_FLAGS)
+        self._await_caller([operation], lambda: on_message(operation.message()))
+
+    def send(self, message: bytes, on_sent: Callback) -> None:
+        """Only one message may be on its way at a time."""
+        operations = [*self._headers(), cygrpc.SendMessageOperation(message, _NO_FLAGS)]
+        self._await_caller(operations, on_sent)
+
+    def reply(self, body: bytes, on_sent: Callback | None = None) -> None:
+        operations = self._ending(None, 0, b"")
+        operations.append(cygrpc.SendMessageOperation(body, _NO_FLAGS))
+        self._await_caller(operations, on_sent)
+
+    def refuse(self, status: Status) -> None:
+        details = status_pb2.Status(code=status.code.value[0], message=status.message)
+        details.details.add().Pack(status.error_info())
+        rich = "grpc-status-details-bin", details.SerializeToString()
+        self.finish(status.code, status.message, [(REASON_KEY, status.reason), rich])
+
+    def finish(
+        self,
+        code: grpc.StatusCode = grpc.StatusCode.OK,
+        details: str = "",
+        trailers: Metadata | None = None,
+    ) -> None:
+        operations = self._ending(trailers, code.value[0], details.encode(errors="replace"))
+        self._await_caller(operations, None)
+
+    def on_leaving(self, callback: Callback) -> None:
+        """The callback runs when the call is over, for whatever cause."""
+        self._is_watched = True
+        closing = cygrpc.ReceiveCloseOnServerOperation(_NO_FLAGS)
+        self._call.start_server_batch([closing], lambda _event: callback())
+
+    def cancel(self) -> None:
+        self._server.waiting.pop(self, None)
+        self._call.cancel()
+
+    def _headers(self) -> list[Any]:
+        if self._has_sent_headers:
+            return []
+        self._has_sent_headers = True
+        return [cygrpc.SendInitialMetadataOperation(None, _NO_FLAGS)]
+
+    def _ending(self, trailers: Metadata | None, code: int, details: bytes) -> list[Any]:
+        operations = self._headers()
+        operations.append(cygrpc.SendStatusFromServerOperation(trailers, code, details, _NO_FLAGS))
+        if not self._is_watched:
+            operations.append(cygrpc.ReceiveCloseOnServerOperation(_NO_FLAGS))
+        return operations
+
+    def _await_caller(self, operations: list[Any], then: Callback | None) -> None:
+        def on_done(_event: Any) -> None:
+            self._server.waiting.pop(self, None)
+            if then:
+                then()
+
+        self._server.waiting[self] = time.monotonic()
+        self._server.begin(self._call, operations, on_done)
+
+
+class CoreServer:
+    """Calls wait in the core until they are accepted: in one queue, but for `own_queues`."""
+
+    def __init__(self, options: Mapping[str, int], own_queues: Iterable[str]) -> None:
+        self._server = cygrpc.Server(tuple(options.items()), False)
+        self._queue = cygrpc.CompletionQueue()
+        self._server.register_completion_queue(self._queue)
+        for path in own_queues:
+            self._server.register_method(path)
+        self.waiting: dict[CoreCall, float] = {}
+        self._corked_by: int | None = None
+        self._corked: list[tuple[Any, list[Any], Any]] = []
+        self._is_accepting = False
+
+    def bind(self, address: str, credentials: Any | None) -> int:
+        """Return the port, or 0 if the address cannot be had."""
+        secret = [credentials._credentials] if credentials else []
+        return int(self._server.add_http2_port(address.encode(), *secret))
+
+    def start(self) -> None:
+        self._server.start()
+        self._is_accepting = True
+
+    def accept(self, path: str | None, on_call: Callable[[CoreCall], None]) -> None:
+        """Take one call from the queue of `path`, or with `None` from the common one."""
+
+        def on_event(event: Any) -> None:
+            if event.success:
+                on_call(CoreCall(event, self))
+                if len(self.waiting) > _MOST_WAITING:
+                    next(iter(self.waiting.copy())).cancel()  # the longest wait makes room
+
+        if self._is_accepting and path:
+            self._server.request_registered_call(self._queue, self._queue, path, on_event)
+        elif self._is_accepting:
+            self._server.request_call(self._queue, self._queue, on_event)
+
+    def poll(self, seconds: float, most_events: int) -> None:
+        """Wait that long for an event. Then run its callback, and those of any behind it."""
+        deadline = time.time() + seconds if seconds else 0.0
+        for _ in range(most_events):
+            event = self._queue.poll(deadline)
+            if event.completion_type == _TIMED_OUT:
+                return
+            deadline = 0.0
+            try:
+                event.tag(event)
+            except Exception as error:  # one call's fault must not end the loop that serves all
+                log("call failed", logging.ERROR, error=error)
+
+    def begin(self, call: Any, operations: list[Any], on_done: Callable[[Any], None]) -> None:
+        if self._corked_by == threading.get_ident():
+            self._corked.append((call, operations, on_done))
+        else:
+            call.start_server_batch(operations, on_done)
+
+    def run_corked(self, work: Callback) -> None:
+        """Send this thread's replies only after `work`.
+
+        Each send wakes another thread, which on one core would empty the caches between answers.
+        """
+        self._corked_by = threading.get_ident()
+        try:
+            work()
+        finally:
+            corked, self._corked, self._corked_by = self._corked, [], None
+            for call, operations, on_done in corked:
+                call.start_server_batch(operations, on_done)
+
+    def cancel_stalled(self) -> None:
+        for call, since in self.waiting.copy().items():
+            if time.monotonic() - since > _PATIENCE_SECONDS:
+                call.cancel()
+
+    @property
+    def awaits_a_caller(self) -> bool:
+        return bool(self.waiting)
+
+    def shut_down(self, on_stopped: Callback) -> None:
+        """Take no more calls. `on_stopped` runs once every call and connection has ended."""
+        self._is_accepting = False
+        self._server.shutdown(self._queue, lambda _event: on_stopped())
+
+    def cancel_all(self) -> None:
+        self._server.cancel_all_calls()

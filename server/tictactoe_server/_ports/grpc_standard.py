@@ -1,0 +1,121 @@
+"""gRPC's standard services: health and reflection."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
+
+from tictactoe_game import InputError
+from tictactoe_server._calls.codecs import BINARY
+from tictactoe_server._calls.status import Status
+from tictactoe_server._ports.grpc_core import CoreCall
+from tictactoe_server._vitals import Vitals
+
+Routes = dict[str, Callable[[CoreCall], None]]
+Reader = Callable[[CoreCall, Callable[[bytes | None], None]], None]
+
+_HEALTH = "grpc.health.v1.Health"
+_MOST_WATCHES = 10_000
+_LONGEST_QUESTION = 4096
+
+# The two versions of reflection differ in name only.
+_REFLECTIONS = (reflection.SERVICE_NAME, "grpc.reflection.v1.ServerReflection")
+
+
+def _receive(
+    read: Reader, request_type: Any, then: Callable[[CoreCall, Any], None], call: CoreCall
+) -> None:
+    def on_message(body: bytes | None) -> None:
+        if body is None:
+            call.finish()
+            return
+        try:
+            request = BINARY.parse(request_type, body)
+        except InputError as error:
+            call.refuse(Status(error.reason, str(error)))
+        else:
+            then(call, request)
+
+    read(call, on_message)
+
+
+class Health:
+    """The server and its services are healthy together. Only the port's thread uses this."""
+
+    def __init__(self, services: Sequence[str], vitals: Vitals, read: Reader) -> None:
+        self._services, self._vitals, self._read = ("", *services), vitals, read
+        self._watches: dict[CoreCall, bool] = {}  # whether each is of a service that exists
+        # The watches with no message on its way, by the readiness that they last heard.
+        self._told: dict[bool, set[CoreCall]] = {True: set(), False: set()}
+
+    def routes(self) -> Routes:
+        return {
+            f"/{_HEALTH}/{name}": partial(_receive, self._read, HealthCheckRequest, handler)
+            for name, handler in (("Check", self._check), ("Watch", self._watch))
+        }
+
+    def tell_watchers(self) -> None:
+        outdated = not self._vitals.is_ready()
+        calls, self._told[outdated] = self._told[outdated], set()
+        for call in calls:
+            self._tell(call, outdated)
+
+    def end_watches(self) -> None:
+        self.tell_watchers()
+        while self._watches:
+            self._watches.popitem()[0].finish()
+
+    def _check(self, call: CoreCall, request: HealthCheckRequest) -> None:
+        if request.service in self._services:
+            call.reply(_health_of(True, self._vitals.is_ready()))
+        else:
+            call.finish(grpc.StatusCode.NOT_FOUND, "There is no such service.")
+
+    def _watch(self, call: CoreCall, request: HealthCheckRequest) -> None:
+        if len(self._watches) >= _MOST_WATCHES:
+            call.refuse(Status("OVERLOADED", "Too many callers are watching health."))
+            return
+        self._watches[call] = request.service in self._services
+        call.on_leaving(lambda: self._forget(call))
+        self._tell(call, None)
+
+    def _tell(self, call: CoreCall, knows: bool | None) -> None:
+        if call not in self._watches:
+            return
+        is_ready = self._vitals.is_ready()
+        if knows == is_ready:
+            self._told[is_ready].add(call)
+        else:
+            call.send(_health_of(self._watches[call], is_ready), lambda: self._tell(call, is_ready))
+
+    def _forget(self, call: CoreCall) -> None:
+        self._watches.pop(call, None)
+        for calls in self._told.values():
+            calls.discard(call)
+
+
+def _health_of(is_known: bool, is_ready: bool) -> bytes:
+    status = ("SERVING" if is_ready else "NOT_SERVING") if is_known else "SERVICE_UNKNOWN"
+    return HealthCheckResponse(status=status).SerializeToString()
+
+
+class Reflection:
+    def __init__(self, services: Sequence[str], read: Reader) -> None:
+        names = (*services, _HEALTH, reflection.SERVICE_NAME)
+        self._servicer: Any = reflection.ReflectionServicer(names)
+        self._await_question = partial(_receive, read, ServerReflectionRequest, self._answer)
+
+    def routes(self) -> Routes:
+        return {f"/{name}/ServerReflectionInfo": self._await_question for name in _REFLECTIONS}
+
+    def _answer(self, call: CoreCall, request: ServerReflectionRequest) -> None:
+        # The response repeats the request, and nothing else bounds what unread ones hold.
+        if request.ByteSize() > _LONGEST_QUESTION:
+            call.refuse(Status("LIMIT_EXCEEDED", "No name that reflection knows is that long."))
+            return
+        (response,) = self._servicer.ServerReflectionInfo([request], None)
+        call.send(response.SerializeToString(), lambda: self._await_question(call))

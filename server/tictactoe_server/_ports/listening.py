@@ -1,0 +1,49 @@
+"""Listening sockets, and how many connections each may take."""
+
+import socket
+import sys
+from dataclasses import dataclass
+from typing import Self
+
+# For model and token files, libraries, and the ports' own needs.
+_RESERVED_DESCRIPTORS = 64
+
+
+@dataclass(frozen=True)
+class ConnectionCaps:
+    grpc: int
+    http: int
+    probe: int
+
+    @classmethod
+    def within(cls, memory_budget_mb: int) -> Self:
+        """Stay below the limit on descriptors, so that callers cannot keep a file from being read.
+
+        An HTTP port may briefly have twice its cap, as it accepts a backlog before it makes room.
+        """
+        spare = max(_descriptor_limit() - _RESERVED_DESCRIPTORS, 32)
+        http, probe = min(2 * memory_budget_mb, spare // 6), min(64, spare // 24)
+        return cls(min(16 * memory_budget_mb, spare - 2 * (http + probe)), http, probe)
+
+
+def _descriptor_limit() -> int:
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return sys.maxsize if limit == resource.RLIM_INFINITY else limit
+
+
+def listen(host: str, port: int, flag: str) -> socket.socket:
+    try:
+        # IPv4 where the name has it, as that is where clients of `localhost` look first.
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        listener = socket.create_server(address, family=family, dualstack_ipv6=host == "::")
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0].lower()
+        raise OSError(
+            f"Cannot listen on {host} port {port}: {cause}; choose another {flag} or --host."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,1 @@
+"""Admits work by its cost, queues it, runs it, and drops what nobody waits for."""
