@@ -16,7 +16,7 @@ _Client = TypeVar("_Client", "Client", "AsyncClient")
 
 class _ServedModel(Generic[_Client]):
     def __init__(self, client: _Client, served: pb.ListModelsResponse, model: str | None) -> None:
-        info = _find(list(served.models), model)
+        info = _find(served, model)
         self._client: _Client = client
         self.name = model or info.name
         self.config = GameConfig(info.board_size, info.win_length)
@@ -45,8 +45,12 @@ class AsyncRemotePolicy(_ServedModel["AsyncClient"]):
         return list((await self._client.move_scores(board, model=self.name)).scores)
 
 
-def _find(models: list[pb.ModelInfo], wanted: str | None) -> pb.ModelInfo:
-    served = ", ".join(info.name for info in models) or "none"
+def _find(listing: pb.ListModelsResponse, wanted: str | None) -> pb.ModelInfo:
+    """An alias is described by its heaviest model."""
+    models, aliases = listing.models, {alias.name: alias.weights for alias in listing.aliases}
+    served = ", ".join([*aliases, *(info.name for info in models)]) or "none"
+    if weights := aliases.get(wanted or ""):
+        wanted = max(sorted(weights), key=weights.__getitem__)
     if wanted:
         for info in models:
             if wanted in (info.name, f"{info.name}@{info.version}"):

@@ -33,6 +33,11 @@ groups:
         labels: { severity: ticket }
         annotations: { summary: "A model file was refused; the last good version still serves." }
 
+      - alert: RoutingRefused
+        expr: increase(tictactoe_routing_load_failures_total[15m]) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "The routing file was refused; a restart would fail on it." }
+
       - alert: ModelVersionsDiffer
         expr: count by (model) (count by (model, version) (tictactoe_model_info)) > 1
         for: 5m

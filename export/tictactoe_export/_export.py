@@ -1,44 +1,75 @@
 """Convert, verify, then write. torch is imported late, so the command can name a missing extra."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import tictactoe_policy
-from tictactoe_game import InputError
+from tictactoe_game import GameConfig, InputError
 from tictactoe_support.files import check_writable, write_atomically
 
 if TYPE_CHECKING:
+    from torch import nn
+
+    from tictactoe_export._verify import Reference
     from tictactoe_policy import TicTacToePolicy
     from tictactoe_runtime import OnnxPolicy
 
 _Path = str | os.PathLike[str]
 
 
-class ExportError(RuntimeError):
-    """The converted model does not behave as the checkpoint does, so nothing was written."""
-
-
 def export_checkpoint(checkpoint: _Path, output: _Path) -> "OnnxPolicy":
     """Export the policy in a checkpoint file; see `export_policy`."""
-    check_writable(output)
-    if Path(output).exists() and Path(output).samefile(checkpoint):
-        raise InputError(f"The output would overwrite the checkpoint {checkpoint}; name another.")
+    check_output(output, checkpoint, "checkpoint")
     return export_policy(tictactoe_policy.TicTacToePolicy.load(checkpoint), output)
 
 
 def export_policy(policy: "TicTacToePolicy", output: _Path) -> "OnnxPolicy":
     """Write one self-contained file, once onnxruntime has matched torch. Return it, loaded."""
     from tictactoe_export._convert import to_onnx
-    from tictactoe_export._verify import first_difference
-    from tictactoe_runtime import OnnxPolicy
 
     check_writable(output)
-    content = to_onnx(policy)
-    exported = OnnxPolicy(content, Path(output).stem)
-    if difference := first_difference(policy, exported):
-        raise ExportError(
-            f"onnxruntime does not match torch, so nothing was written: {difference}."
-        )
+    return _write(to_onnx(policy), policy.predict, output)
+
+
+def export_module(
+    module: "nn.Module", config: GameConfig, output: _Path, *, planes: Sequence[str] | None = None
+) -> "OnnxPolicy":
+    """Export any module, as it behaves in evaluation mode; see `export_policy`.
+
+    It takes `[batch, N*N]` boards in the mover's view, or with `planes` `[batch, plane, N, N]`.
+    It returns logits, or a pair of logits and the mover's expected result from -1 to 1.
+    """
+    from tictactoe_export._module import convert_module
+    from tictactoe_export._planes import Encoding
+
+    check_writable(output)
+    return _write(*convert_module(module, Encoding.of(config, planes)), output)
+
+
+def export_onnx(
+    source: _Path, config: GameConfig, output: _Path, *, planes: Sequence[str] | None = None
+) -> "OnnxPolicy":
+    """Adopt an ONNX file from elsewhere, whose input and outputs are as for `export_module`."""
+    from tictactoe_export._foreign import convert_foreign, side_files
+    from tictactoe_export._planes import Encoding
+
+    check_output(output, source, "original")
+    for side_file in side_files(Path(source)):
+        check_output(output, side_file, "weights")
+    return _write(*convert_foreign(Path(source), Encoding.of(config, planes)), output)
+
+
+def check_output(output: _Path, source: _Path, role: str) -> None:
+    check_writable(output)
+    if Path(output).exists() and Path(source).exists() and Path(output).samefile(source):
+        raise InputError(f"The output would overwrite the {role} {source}; name another.")
+
+
+def _write(content: bytes, reference: "Reference", output: _Path) -> "OnnxPolicy":
+    from tictactoe_export._verify import verified
+
+    exported = verified(content, Path(output).stem, reference)
     write_atomically(output, content)
     return exported

@@ -1,39 +1,71 @@
-"""Holding an exported model to the network it came from."""
+"""Holding an exported model to the one it came from."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tictactoe_policy import TicTacToePolicy
+from tictactoe_export._errors import ExportError, UnfitModelError
+from tictactoe_export._planes import Array
 from tictactoe_policy.evaluation import probe_positions
-from tictactoe_runtime import OnnxPolicy
+from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy
+from tictactoe_runtime.contract import MAX_FILE_BYTES
 
-Array = NDArray[Any]
+Reference = Callable[[Array], tuple[Array, Array | None]]
+"""The original model: from `[board, cell]` in the mover's view, to logits and values."""
 
 _TOLERANCE = 1e-4
 _BATCH_SIZES = (1, 7, 256, 8192)
 
+# float32 cannot hold a logit above this to the tolerance, which from there grows with the logit.
+_LARGE_LOGIT = 200
 
-def first_difference(policy: TicTacToePolicy, exported: OnnxPolicy) -> str | None:
-    """Say how the two differ: on every position of 3x3, or on a sample of a larger game."""
-    views = probe_positions(policy.config)
+# A slow model is checked on fewer positions: about this long for each batch size.
+_MOST_SECONDS, _FEWEST_POSITIONS = 15, 64
+
+
+def verified(content: bytes, name: str, reference: Reference) -> OnnxPolicy:
+    """Load the file, if it matches on every position of 3x3, or on a sample of a larger game."""
+    if len(content) > MAX_FILE_BYTES:
+        raise UnfitModelError(
+            f"The model takes {len(content) >> 20} MB, and {MAX_FILE_BYTES >> 20} MB is the most "
+            "that is served; make it smaller."
+        )
+    try:
+        exported = OnnxPolicy(content, name)
+        difference = _first_difference(exported, reference)
+    except ModelFileError as error:
+        raise UnfitModelError(str(error)) from error
+    except ModelOutputError as error:
+        raise UnfitModelError(f"Cannot export {name}: {error}.") from error
+    if difference:
+        raise ExportError(
+            f"The export does not match the original, so nothing was written: {difference}."
+        )
+    return exported
+
+
+def _first_difference(exported: OnnxPolicy, reference: Reference) -> str | None:
+    views = probe_positions(exported.config)
+    affordable = max(_FEWEST_POSITIONS, _MOST_SECONDS / max(exported.seconds_for(1), 1e-6))
+    views = views[:: max(1, int(len(views) / affordable))]
+    logits, values = reference(views)
     is_legal = views == 0
-    boards = np.where(views.sum(axis=1, keepdims=True) == 0, views, -views)
-    expected = np.where(is_legal, policy.network.score(views), -np.inf)
+    expected = np.where(is_legal, logits, -np.inf)
+    allowed = _TOLERANCE * max(1, np.abs(logits[is_legal]).max() / _LARGE_LOGIT)
 
     for size in _BATCH_SIZES:
-        batches = (boards[start : start + size] for start in range(0, len(boards), size))
-        scores = np.concatenate([exported.batch_move_scores(batch).values for batch in batches])
-        error = np.abs(scores[is_legal] - expected[is_legal]).max()
-        if not error <= _TOLERANCE:
+        parts = [exported.predict(views[at : at + size]) for at in range(0, len(views), size)]
+        scores = np.concatenate([part for part, _ in parts])
+        error = np.abs(scores - logits)[is_legal].max()
+        if not error <= allowed:
             return (
-                f"in batches of {size}, scores differ by {error:.2g}, and {_TOLERANCE} is allowed"
+                f"in batches of {size}, scores differ by {error:.2g}, and {allowed:.2g} is allowed"
             )
-        if _worst_regret(expected, scores.argmax(axis=1)) > _TOLERANCE:
+        moves = np.where(is_legal, scores, -np.inf).argmax(axis=1)
+        if (expected.max(axis=1) - expected[np.arange(len(moves)), moves]).max() > allowed:
             return f"in batches of {size}, it chooses another move"
+        if values is not None:
+            found = np.concatenate([part for _, part in parts if part is not None])
+            if not (error := np.abs(found - values).max()) <= _TOLERANCE:
+                return f"in batches of {size}, values differ by {error:.2g}"
     return None
-
-
-def _worst_regret(scores: Array, moves: Array) -> float:
-    return float((scores.max(axis=1) - scores[np.arange(len(moves)), moves]).max())

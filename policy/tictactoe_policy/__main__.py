@@ -1,7 +1,8 @@
 """The `tictactoe-policy` command. Each subcommand imports its own needs, so help is quick."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from tictactoe_support.commands import errors_as_sentences, require_extra
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(path_type=Path)
 
+_board_size = click.option("--board-size", type=int, required=True, help="The side, from 3 to 8.")
 _win_length = click.option("--win-length", type=int, help="Marks in a row.  [default: the side]")
 _search_depth = click.option("--search-depth", default=3, help="The teacher's, beyond 4x4.")
 _seed = click.option("--seed", default=42, help="The same seed repeats the run.")
@@ -22,7 +24,7 @@ _seed = click.option("--seed", default=42, help="The same seed repeats the run."
 
 def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
-        click.option("--board-size", type=int, required=True, help="The side, from 3 to 8."),
+        _board_size,
         _win_length,
         click.option(
             "--samples",
@@ -83,18 +85,40 @@ def train(board_size: int, win_length: int | None, hidden_size: int | None, **op
 
 
 @cli.command()
-@click.option("--model", type=_FILE, required=True, help="The checkpoint.")
+@_board_size
+@_win_length
+@click.option("--samples", default=10_000, help="Distinct positions, if the game has that many.")
+@_search_depth
+@_seed
+@click.option("--output", type=_NEW_FILE, required=True, help="The .npz file to write.")
+def dataset(board_size: int, win_length: int | None, **options: Any) -> None:
+    """Write positions with the teacher's moves and values, to train a model of your own."""
+    config = GameConfig(board_size, win_length)
+    from tictactoe_policy._dataset import write_dataset
+
+    with progress_bars() as progress:
+        summary = write_dataset(config, progress=progress, **options)
+    click.echo(json.dumps(summary))
+
+
+@cli.command()
+@click.option("--model", required=True, help="A checkpoint, an ONNX file, or a bundled model.")
 @click.option("--samples", default=1000, help="Positions, beyond 3x3.")
 @_search_depth
 @click.option("--games", default=20, help="Games against each opponent, with each colour.")
 @_seed
-def evaluate(model: Path, **options: Any) -> None:
-    """Measure a checkpoint against the teacher of its game."""
-    from tictactoe_policy import TicTacToePolicy
+def evaluate(model: str, **options: Any) -> None:
+    """Measure a model against the teacher of its game."""
+    from tictactoe_policy._loading import load_policy
     from tictactoe_policy.evaluation import evaluate_policy
+    from tictactoe_runtime import bundled_models
 
-    policy = TicTacToePolicy.load(model)
-    with progress_bars() as progress:
+    path = Path(model) if Path(model).is_file() else bundled_models().get(model)
+    if path is None:
+        names = ", ".join(bundled_models())
+        raise InputError(f"The file {model} does not exist; the bundled models are {names}.")
+    policy = load_policy(path)
+    with _model_faults_as_sentences(), progress_bars() as progress:
         report = evaluate_policy(policy, progress=progress, **options)
     click.echo(json.dumps(report.to_dict(), indent=2))
 
@@ -139,7 +163,7 @@ def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
     """
     from tictactoe_policy._arena import play_match
 
-    with progress_bars() as progress:
+    with _model_faults_as_sentences(), progress_bars() as progress:
         match = play_match(first, second, progress=progress, **options)
     total, (low, high) = match.total, match.confidence_interval
     sides = {"as_x": Tally.of(match.results_as_x), "as_o": Tally.of(match.results_as_o)}
@@ -156,6 +180,16 @@ def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
         click.echo("These games do not tell the two apart.")
     else:
         click.echo(f"{first if low > 0.5 else second} is the stronger.")
+
+
+@contextmanager
+def _model_faults_as_sentences() -> Iterator[None]:
+    from tictactoe_runtime import ModelOutputError
+
+    try:
+        yield
+    except ModelOutputError as error:
+        raise InputError(f"On one position, {error}.") from error
 
 
 def main() -> None:

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-import tictactoe_policy
 from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, X, pick_move
 from tictactoe_game.checks import check_level, quote
-from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_policy._loading import load_policy
+from tictactoe_runtime import bundled_models
 from tictactoe_search import Limits, choose_move
 from tictactoe_support.commands import require_extra
 
@@ -80,9 +80,7 @@ def _model(name: str, level: int) -> Contestant:
             f"{name} is not a file, a bundled model ({', '.join(bundled_models())}) "
             f"or one of {', '.join(_OPTIONS)}."
         )
-    # The package imports torch, which takes seconds, only when a checkpoint needs it.
-    is_onnx = path.suffix.lower() == ".onnx"
-    policy = OnnxPolicy.load(path) if is_onnx else tictactoe_policy.TicTacToePolicy.load(path)
+    policy = load_policy(path)
 
     def for_game(_config: GameConfig, seed: int) -> Player:
         return lambda position: pick_move(position, policy.move_scores(position), level, seed)

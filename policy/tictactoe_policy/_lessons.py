@@ -92,7 +92,7 @@ class Tutor:
         # bfloat16 products are compiled anew for each shape, so keep to a few batch sizes.
         padded = np.pad(boards, ((0, -len(boards) % 16), (0, 0)))
         with torch.no_grad(), fast_arithmetic():
-            parts = [self.network.scores_and_values(part) for part in in_parts(padded)]
+            parts = [self.network.scores_and_move_values(part) for part in in_parts(padded)]
         scores, values = (torch.cat(each)[: len(boards)] for each in zip(*parts, strict=True))
         return log_probabilities(scores, torch.tensor(boards)), values.numpy()
 

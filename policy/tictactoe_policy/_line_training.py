@@ -133,7 +133,7 @@ class LineTraining:
 
         boards = batch(lessons.boards).float()
         with fast_arithmetic():
-            scores, values = self._network.scores_and_values(boards)
+            scores, values = self._network.scores_and_move_values(boards)
         log_chances = log_probabilities(scores, boards)
         wrongness = batch(lessons.urgency) * wrong_move_loss(log_chances, batch(lessons.right))
         value_errors = batch(lessons.value_weights) * (values - batch(lessons.values)).square()

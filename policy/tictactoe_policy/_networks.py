@@ -15,6 +15,7 @@ _MAX_HIDDEN_SIZE = 65_536
 _MAX_LINE_WIDTH = 512
 _LONGEST_LINE = 8
 _LAYER_COUNT = 4
+_TAKEN_PENALTY = 1e4
 _BOARDS_PER_PASS = 256  # keeps the inner layers in the processor's cache
 
 
@@ -85,8 +86,14 @@ class LineNetwork(Network):
     def forward(self, inputs: Tensor) -> Tensor:
         return self._scores_and_features(inputs)[0]
 
-    def scores_and_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Also return each move's expected result, from -1 to 1, which only training uses."""
+    def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Also return the mover's expected result: its moves' values, weighed by their chances."""
+        scores, move_values = self.scores_and_move_values(inputs)
+        chances = (scores - _TAKEN_PENALTY * inputs.abs()).softmax(dim=1)
+        return scores, (chances * move_values).sum(dim=1)
+
+    def scores_and_move_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Also return each move's expected result, from -1 to 1."""
         scores, cells = self._scores_and_features(inputs)
         with torch.autocast("cpu", enabled=False):
             return scores, (self.value_head(cells).squeeze(2) / 8).tanh().T.contiguous()

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
+import torch
 
-from tictactoe_game import GameConfig, Position, pick_move
+from tictactoe_game import GameConfig, InputError, Position, pick_move
 from tictactoe_game.checks import position_in
+from tictactoe_policy._boards import Array
 from tictactoe_policy._checkpoint import read_checkpoint, write_checkpoint
 from tictactoe_policy._game import TicTacToeGame
-from tictactoe_policy._networks import DENSE, new_network
+from tictactoe_policy._networks import DENSE, LineNetwork, in_parts, new_network
 
 
 class TicTacToePolicy:
@@ -44,6 +46,10 @@ class TicTacToePolicy:
     def architecture(self) -> str:
         return self.network.architecture
 
+    @property
+    def has_value(self) -> bool:
+        return isinstance(self.network, LineNetwork)
+
     def choose_move(self, board: Iterable[int] | Position) -> int:
         """Return the best-scored empty cell. Ties go to the lowest."""
         position = position_in(self.config, board)
@@ -56,6 +62,23 @@ class TicTacToePolicy:
         view = np.array([position.movers_view])
         scores: list[float] = np.where(view, -math.inf, self.network.score(view))[0].tolist()
         return scores
+
+    def value(self, board: Iterable[int] | Position) -> float:
+        """Return the mover's expected result, from -1 (a loss) to 1 (a win)."""
+        position = position_in(self.config, board)
+        position.require_in_progress()
+        if (values := self.predict(np.array([position.movers_view]))[1]) is None:
+            raise InputError(f"A {self.architecture} network has no value.")
+        return float(values[0])
+
+    def predict(self, views: Array) -> tuple[Array, Array | None]:
+        """Return the bare logits and any values, for unchecked boards in the mover's view."""
+        if not isinstance(self.network, LineNetwork):
+            return self.network.score(views), None
+        with torch.no_grad():
+            parts = [self.network.scores_and_value(part) for part in in_parts(views)]
+        scores, values = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
+        return scores, values
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint. An earlier file stays whole until the new one is."""

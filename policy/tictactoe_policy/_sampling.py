@@ -19,6 +19,7 @@ class Stream(IntEnum):
     EVALUATION = 2
     MATCHES = 3
     EXPORT = 4
+    DATASET = 5
 
 
 def random_stream(seed: int, stream: Stream, *keys: int) -> np.random.Generator:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from tictactoe_policy._boards import (
     required_blocks,
     winning_moves,
 )
+from tictactoe_policy._dataset import label
 from tictactoe_policy._own_play import OwnPlay
-from tictactoe_policy._policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
 from tictactoe_policy._sampling import (
     Stream,
@@ -27,6 +27,10 @@ from tictactoe_policy._sampling import (
 from tictactoe_policy._settings import check_samples
 from tictactoe_search import Teacher
 
+if TYPE_CHECKING:
+    from tictactoe_policy import TicTacToePolicy
+    from tictactoe_runtime import OnnxPolicy
+
 __all__ = ["EvaluationReport", "evaluate_policy", "probe_positions"]
 
 _PROBES = 2048
@@ -37,7 +41,8 @@ class EvaluationReport:
     """Rates run from 0 to 1, and are 1 where no position called for the skill.
 
     `losing_lines` counts the sequences of replies that beat the policy, as X or O, of all there
-    are. It is `None` beyond 4x4.
+    are. It is `None` beyond 4x4. `best_move_agreement` counts only the soonest win and the latest
+    loss. `value_error` is the value's mean distance from a proven result, if the policy has one.
     """
 
     board_size: int
@@ -60,13 +65,15 @@ class EvaluationReport:
     immediate_win_positions: int
     required_block_positions: int
     losing_lines: int | None
+    best_move_agreement: float | None = None
+    value_error: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
 def evaluate_policy(
-    policy: TicTacToePolicy,
+    policy: "TicTacToePolicy | OnnxPolicy",
     samples: int = 1000,
     search_depth: int = 3,
     games: int = 20,
@@ -91,16 +98,20 @@ def evaluate_policy(
         boards = sample_mixed_positions(config, samples, random_stream(seed, Stream.EVALUATION))
 
     def choose(boards: Array) -> Array:
-        return best_legal(boards, policy.network.score(boards))
+        return best_legal(boards, policy.predict(boards)[0])
 
-    chosen = np.arange(len(boards)), choose(boards)
+    scores, values = policy.predict(boards)
+    chosen = np.arange(len(boards)), best_legal(boards, scores)
+    best = right_moves(teacher, boards, progress, fastest=True)
     wins, blocks = winning_moves(config, boards), required_blocks(config, boards)
     matches = _Matches(policy, teacher, games, seed, progress)
     return EvaluationReport(
         board_size=config.board_size,
         positions_evaluated=len(boards),
         agreement_metric="optimal-move accuracy" if teacher.is_exact else "teacher-move agreement",
-        move_agreement=_accuracy(right_moves(teacher, boards, progress), chosen),
+        move_agreement=_accuracy(
+            right_moves(teacher, boards) if teacher.is_exact else best, chosen
+        ),
         illegal_move_rate=float(np.mean(boards[chosen] != 0)),
         immediate_win_accuracy=_accuracy(wins, chosen),
         required_block_accuracy=_accuracy(blocks, chosen),
@@ -121,6 +132,8 @@ def evaluate_policy(
             if teacher.is_exact
             else None
         ),
+        best_move_agreement=_accuracy(best, chosen),
+        value_error=None if values is None else _value_error(teacher, boards, values),
     )
 
 
@@ -129,6 +142,11 @@ def probe_positions(config: GameConfig) -> Array:
     if config.board_size == 3:
         return all_positions(config).copy()
     return sample_positions(config, _PROBES, random_stream(0, Stream.EXPORT), skill=0)
+
+
+def _value_error(teacher: Teacher, boards: Array, values: Array) -> float | None:
+    _, truth, is_proven = label(teacher, boards)
+    return float(np.abs(values - truth)[is_proven].mean()) if is_proven.any() else None
 
 
 def _accuracy(right: Array, chosen: tuple[Array, Array]) -> float:
@@ -140,7 +158,12 @@ class _Matches:
     """Games from the empty board. The teacher varies them by choosing among its equal moves."""
 
     def __init__(
-        self, policy: TicTacToePolicy, teacher: Teacher, games: int, seed: int, progress: Report
+        self,
+        policy: "TicTacToePolicy | OnnxPolicy",
+        teacher: Teacher,
+        games: int,
+        seed: int,
+        progress: Report,
     ) -> None:
         self._policy, self._teacher, self._games, self._progress = policy, teacher, games, progress
         self._random = Random(random_stream(seed, Stream.MATCHES).bytes(8))

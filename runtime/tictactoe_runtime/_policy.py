@@ -23,8 +23,8 @@ from tictactoe_runtime._batches import (
 )
 from tictactoe_runtime._rounding import calibrate, margin_for
 from tictactoe_runtime._session import ModelOutputError, Session, carry_on
+from tictactoe_runtime.contract import MAX_FILE_BYTES
 
-_MAX_FILE_BYTES = 256 << 20
 _WARM_UP_BOARDS = 9
 
 Turn = tuple[Position, int, int | None]
@@ -53,12 +53,13 @@ class OnnxPolicy:
         self.win_length = self.config.win_length
         self.architecture = self._session.metadata.architecture
         self.parameter_count = self._session.metadata.parameter_count
+        self.has_value = self._session.metadata.has_value
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Load a file. The model's name is the file's stem."""
         path = Path(path)
-        if path.stat().st_size > _MAX_FILE_BYTES or not path.is_file():
+        if path.stat().st_size > MAX_FILE_BYTES or not path.is_file():
             raise ModelFileError(f"Cannot load model {path.stem}: it must be a file under 256 MB.")
         # Given bytes, onnxruntime would keep a second copy, and hold the interpreter to parse it.
         policy = cls(path, path.stem)
@@ -82,17 +83,34 @@ class OnnxPolicy:
 
     def move_scores(self, board: Iterable[int] | Position) -> list[float]:
         """Return a logit for each cell, and -inf where it is occupied."""
-        position = position_in(self.config, board)
-        position.require_in_progress()
-        return self._score_alone(position.movers_view)
+        return self._score_alone(self._view_of(board))
+
+    def value(self, board: Iterable[int] | Position) -> float:
+        """Return the mover's expected result, from -1 (a loss) to 1 (a win)."""
+        if (value := self.scores_and_value(board)[1]) is None:
+            raise InputError(f"The model {self.name} has no value.")
+        return value
+
+    def scores_and_value(self, board: Iterable[int] | Position) -> tuple[list[float], float | None]:
+        """Return `move_scores` and, if the model has one, `value`, from one run."""
+        if not self.has_value:
+            return self.move_scores(board), None
+        view = self._view_of(board)
+        scores, value = self._session.score_and_value(view)
+        return _masked(scores, view), value
+
+    def predict(self, views: ArrayLike) -> tuple[Array, Array | None]:
+        """Return the bare logits and any values, for unchecked boards in the mover's view."""
+        boards = np.ascontiguousarray(views, np.float32)
+        if self._session.metadata.has_value:
+            return self._session.score_and_value_many(boards)
+        return self._session.score_many(boards)[0], None
 
     def pick_moves(self, turns: Sequence[Turn]) -> list[int]:
         """Return what `pick_move` makes of each turn's `move_scores`, from one batch."""
         if len(turns) < 2:
             return [self._pick_alone(*turns[0])] if turns else []
-        for position, _, _ in turns:
-            position_in(self.config, position).require_in_progress()
-        views = np.array([position.movers_view for position, _, _ in turns], np.float32)
+        views = np.array([self._view_of(position) for position, _, _ in turns], np.float32)
         scores, margin = self._score(views, carry_on)
         best_moves, are_close = best_cells(scores, margin)
         moves: list[int] = best_moves.tolist()
@@ -147,8 +165,12 @@ class OnnxPolicy:
         return mask_occupied(scores, views), margin_for(self._rounding, largest)
 
     def _score_alone(self, view: list[int]) -> list[float]:
-        scores = self._session.score_one(view)
-        return [-math.inf if mark else score for mark, score in zip(view, scores, strict=True)]
+        return _masked(self._session.score_one(view), view)
+
+    def _view_of(self, board: Iterable[int] | Position) -> list[int]:
+        position = position_in(self.config, board)
+        position.require_in_progress()
+        return position.movers_view
 
     def _read_boards(
         self, boards: ArrayLike, first_player: int, checkpoint: Callable[[], None]
@@ -174,8 +196,12 @@ class OnnxPolicy:
 
     def _warm_up(self) -> None:
         """Run one board and several, which also catches a fixed batch size and NaN weights."""
-        self.move_scores(Position.empty(self.config))
-        self._session.score_many(-np.eye(_WARM_UP_BOARDS, self.config.cell_count, dtype=np.float32))
+        self.predict(np.zeros((1, self.config.cell_count)))
+        self.predict(-np.eye(_WARM_UP_BOARDS, self.config.cell_count))
+
+
+def _masked(scores: list[float], view: list[int]) -> list[float]:
+    return [-math.inf if mark else score for mark, score in zip(view, scores, strict=True)]
 
 
 def _version_of(content: bytes | Path) -> str:

@@ -1,30 +1,40 @@
 """An onnxruntime session that keeps to the model contract."""
 
 import math
-import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from time import thread_time
+from typing import Any
 
 import numpy as np
 
 from tictactoe_game import InputError
 from tictactoe_runtime._batches import Array
 from tictactoe_runtime._pace import Pace
-from tictactoe_runtime.metadata import INPUT_NAME, OUTPUT_NAME, ModelMetadata
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
-import onnxruntime
-
-_FATAL_ONLY = 4
+from tictactoe_runtime.contract import (
+    INPUT_NAME,
+    OUTPUT_NAME,
+    VALUE_NAME,
+    VALUE_SLACK,
+    ModelMetadata,
+    open_session,
+)
 
 # Bounds the memory of a network's inner layers, which grow with the lines of the game.
 _LINES_PER_RUN = 1 << 14
 
 
+_SCORES, _SCORES_AND_VALUE = [OUTPUT_NAME], [OUTPUT_NAME, VALUE_NAME]
+
+_ADOPT = "tictactoe-export FILE.onnx --board-size N, with any --planes, makes a file that fits."
+_NOT_FINITE = (
+    "the model gave a score that is not a finite number; "
+    "check its weights, and leave the masking of taken cells to the server"
+)
+
+
 class ModelOutputError(RuntimeError):
-    """A model failed to run, or gave scores that are not finite numbers."""
+    """A model failed to run, or gave a score that is not finite or a value that is out of range."""
 
 
 def carry_on() -> None:
@@ -35,82 +45,116 @@ class Session:
     """Opens a model and checks its signature. It is safe to share between threads."""
 
     def __init__(self, source: bytes | Path) -> None:
-        self._session = _open(source)
+        self._session = open_session(source)
         properties = self._session.get_modelmeta().custom_metadata_map
         self.metadata = ModelMetadata.from_properties(properties)
         self.pace = Pace(most_boards=_LINES_PER_RUN // len(self.metadata.config.lines))
         self._check_signature("input", INPUT_NAME, self._session.get_inputs())
         outputs = [output for output in self._session.get_outputs() if output.name == OUTPUT_NAME]
         self._check_signature("output", OUTPUT_NAME, outputs)
+        if self.metadata.has_value:
+            self._check_value_signature()
 
     def score_one(self, view: list[int]) -> list[float]:
-        scores: list[float] = self._run(np.array([view], np.float32))[0].tolist()
-        if not math.isfinite(sum(scores)):
-            raise ModelOutputError("the model gave a score that is not a finite number")
-        return scores
+        return _finite(self._run(np.array([view], np.float32), _SCORES)[0][0].tolist())
+
+    def score_and_value(self, view: list[int]) -> tuple[list[float], float]:
+        scores, values = self._run(np.array([view], np.float32), _SCORES_AND_VALUE)
+        return _finite(scores[0].tolist()), float(_in_range(values)[0])
 
     def score_many(
         self, views: Array, checkpoint: Callable[[], None] = carry_on
     ) -> tuple[Array, float]:
         """Return the scores, and the size of the largest."""
+        (scores,) = self._run_in_slices(views, _SCORES, checkpoint)
+        return scores, _largest(scores)
+
+    def score_and_value_many(self, views: Array) -> tuple[Array, Array]:
+        scores, values = self._run_in_slices(views, _SCORES_AND_VALUE, carry_on)
+        _largest(scores)
+        return scores, _in_range(values)
+
+    def _run_in_slices(
+        self, views: Array, names: list[str], checkpoint: Callable[[], None]
+    ) -> list[Array]:
         if 0 < len(views) <= self.pace.boards_per_run:
-            scores = self._run(views)
-        else:
-            scores, done = np.empty_like(views), 0
-            while done < len(views):
-                checkpoint()
-                rows = slice(done, done + self.pace.boards_per_run)
-                scores[rows] = self._run(views[rows])
-                done = rows.stop
-        largest = float(np.abs(scores).max(initial=0))
-        if not math.isfinite(largest):
-            raise ModelOutputError("the model gave a score that is not a finite number")
-        return scores, largest
+            return self._run(views, names)
+        outputs, done = [np.empty_like(views), np.empty(len(views), np.float32)][: len(names)], 0
+        while done < len(views):
+            checkpoint()
+            rows = slice(done, done + self.pace.boards_per_run)
+            for output, part in zip(outputs, self._run(views[rows], names), strict=True):
+                output[rows] = part
+            done = rows.stop
+        return outputs
 
-    def _run(self, views: Array) -> Array:
-        started = thread_time()
+    def _run(self, views: Array, names: list[str]) -> list[Array]:
+        count, started = len(views), thread_time()
         try:
-            scores: Array = self._session.run([OUTPUT_NAME], {INPUT_NAME: views})[0]
+            outputs: list[Array] = self._session.run(names, {INPUT_NAME: views})
         except Exception as error:
-            raise ModelOutputError(f"the model failed on a batch of {len(views)}") from error
+            raise ModelOutputError(
+                f"the model failed on a batch of {count}; export it with a dynamic batch size"
+            ) from error
         finally:
-            self.pace.record(len(views), thread_time() - started)
-        if scores.shape != views.shape:
-            raise ModelOutputError(f"the model gave scores of shape {scores.shape}")
-        return scores
+            self.pace.record(count, thread_time() - started)
+        if outputs[0].shape != views.shape:
+            raise _wrong_shape(OUTPUT_NAME, outputs[0], views.shape)
+        if len(outputs) > 1:
+            if outputs[1].shape not in ((count,), (count, 1)):
+                raise _wrong_shape(VALUE_NAME, outputs[1], (count,))
+            outputs[1] = outputs[1].reshape(count)
+        return outputs
 
-    def _check_signature(self, role: str, name: str, nodes: list["onnxruntime.NodeArg"]) -> None:
+    def _check_signature(self, role: str, name: str, nodes: list[Any]) -> None:
         config = self.metadata.config
         if [(node.name, node.type) for node in nodes] != [(name, "tensor(float)")]:
-            raise InputError(f"it needs one float32 {role}, named {name}.")
+            raise InputError(f"it needs one float32 {role}, named {name}; {_ADOPT}")
         shape = nodes[0].shape
         fixed = [size if isinstance(size, int) else None for size in shape]
+        if fixed and fixed[0] is not None:
+            raise InputError(
+                f"its {role} has a fixed batch size of {fixed[0]}; export it with a dynamic "
+                f"first axis, as [batch, {config.cell_count}]."
+            )
         if fixed not in ([None, config.cell_count], [None, None], []):
             raise InputError(
                 f"its metadata says {config.name}, which needs the {role} shape "
-                f"[batch, {config.cell_count}], but that is {shape}."
+                f"[batch, {config.cell_count}], but that is {shape}; {_ADOPT}"
+            )
+
+    def _check_value_signature(self) -> None:
+        outputs = {output.name: output.type for output in self._session.get_outputs()}
+        if outputs.get(VALUE_NAME) != "tensor(float)":
+            raise InputError(
+                f"its metadata promises a value, but it has no float32 output named {VALUE_NAME}; "
+                f"{_ADOPT}"
             )
 
 
-def _open(source: bytes | Path) -> "onnxruntime.InferenceSession":
-    options = onnxruntime.SessionOptions()
-    # By default a thread spins on every core of the host, whatever the container's quota.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = False  # or each model keeps its largest batch's memory
-    options.log_severity_level = _FATAL_ONLY
-    # Weights in other files would escape the version, so look for them where no file can be.
-    options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", os.devnull
-    )
-    try:
-        return onnxruntime.InferenceSession(
-            source, options, ["CPUExecutionProvider"], enable_fallback=False
+def _finite(scores: list[float]) -> list[float]:
+    if not math.isfinite(sum(scores)):
+        raise ModelOutputError(_NOT_FINITE)
+    return scores
+
+
+def _largest(scores: Array) -> float:
+    largest = float(np.abs(scores).max(initial=0))
+    if not math.isfinite(largest):
+        raise ModelOutputError(_NOT_FINITE)
+    return largest
+
+
+def _in_range(values: Array) -> Array:
+    if not (extent := np.abs(values).max(initial=0)) <= 1 + VALUE_SLACK:
+        raise ModelOutputError(
+            f"the model gave a value of size {extent:.3g}, not one from -1 to 1; end it with tanh"
         )
-    except Exception as error:  # onnxruntime's errors share no narrower base
-        if failure := re.search(r"system error number (\d+)", str(error)):
-            raise OSError(int(failure[1]), os.strerror(int(failure[1])), str(source)) from error
-        if "bad_alloc" in str(error):
-            raise MemoryError from error
-        raise InputError(
-            "it is not a whole, self-contained ONNX file that onnxruntime can open."
-        ) from error
+    clipped: Array = values.clip(-1, 1)
+    return clipped
+
+
+def _wrong_shape(name: str, output: Array, wanted: tuple[int, ...]) -> ModelOutputError:
+    return ModelOutputError(
+        f"the model gave {name} of shape {list(output.shape)}; make that {list(wanted)}"
+    )

@@ -6,8 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tictactoe_game import GameConfig, InputError
-from tictactoe_search._compile import Array, Record, kernel
+from tictactoe_game import (
+    GameConfig,
+    InputError,
+    ModelMismatchError,
+    O,
+    Position,
+    UnreachablePositionError,
+    X,
+)
+from tictactoe_game.checks import check_cells
+from tictactoe_search._compile import Array, Record, count_bits, kernel
 from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE, deepen
 from tictactoe_search._exact import solve_moves
 from tictactoe_search._limits import StopFlag, is_stopped
@@ -36,7 +45,8 @@ class Teacher:
 
     With a `threat_depth`, it also seeks proofs by that many threats in a row, past its horizon.
     Boards are unfinished positions, `[position, cell]`, with 1 for the player to move and -1
-    for the other. Labels depend on neither the boards' order nor the number of cores.
+    for the other; any other board is an `InputError`. Labels depend on neither the boards' order
+    nor the number of cores.
     """
 
     config: GameConfig
@@ -70,6 +80,7 @@ class Teacher:
         return as_scores(values, self.config.win_length).astype(np.float32)
 
     def _values(self, boards: Array, margin: int) -> Array:
+        boards = _checked(self.config, boards)
         threads = usable_cores()
         stop = StopFlag()
         if len(boards) < 2 or (self.depth <= _QUICK_DEPTH and len(boards) <= _FEW_BOARDS):
@@ -83,8 +94,7 @@ class Teacher:
                 stop.set()  # or Ctrl-C would wait for the threads
 
     def _search(self, boards: Array, margin: int, stop: StopFlag) -> Array:
-        bits = np.int64(1) << np.arange(self.config.cell_count)
-        own, other = (boards == 1) @ bits, (boards == -1) @ bits
+        own, other = _sides(boards)
         if self.is_exact:
             return solve_moves(self.config, own, other, stop)[0]
         depth = min(self.depth, self.config.cell_count)
@@ -93,6 +103,50 @@ class Teacher:
         table = new_table(min(depth + self.threat_depth, 6))
         _label(work, table, stop._cell, own, other, depth, self.threat_depth, margin, values)
         return values
+
+
+def _sides(boards: Array) -> tuple[Array, Array]:
+    bits = np.int64(1) << np.arange(boards.shape[1])
+    return (boards == 1) @ bits, (boards == -1) @ bits
+
+
+def _checked(config: GameConfig, boards: Array) -> Array:
+    """Find the first board that needs no move, if there is one, and have the rules say why."""
+    boards = np.asarray(boards)
+    if boards.ndim != 2 or boards.shape[1] != config.cell_count:
+        raise ModelMismatchError(
+            f"The teacher of {config.name} takes boards of shape [count, {config.cell_count}], "
+            f"not {list(boards.shape)}."
+        )
+    own, other = _sides(boards)
+    row = _first_unplayable(new_workspace(config), own, other, (boards == 0).sum(axis=1))
+    if row < 0:
+        return boards
+    cells = boards[row].tolist()
+    try:
+        check_cells(cells)
+        if sum(cells) not in (0, -1):
+            raise UnreachablePositionError(
+                "The mover, who is 1, must have as many marks as the other, or one fewer."
+            )
+        Position.from_cells(cells, config.win_length, O if sum(cells) else X).require_in_progress()
+    except InputError as error:
+        raise type(error)(f"Board {row}, with the mover as X: {error}") from None
+    raise AssertionError("the rules accept a board that the teacher cannot label")
+
+
+@kernel
+def _first_unplayable(work: Record, own: Array, other: Array, empty_cells: Array) -> int:
+    for row in range(len(own)):
+        ours, theirs = count_bits(own[row]), count_bits(other[row])
+        is_bad = not empty_cells[row] or not 0 <= theirs - ours <= 1
+        is_bad |= ours + theirs + empty_cells[row] != work.cell_count
+        for index in range(work.line_count):
+            line = work.lines[index]
+            is_bad |= (own[row] & line == line) | (other[row] & line == line)
+        if is_bad:
+            return row
+    return -1
 
 
 @kernel

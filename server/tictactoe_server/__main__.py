@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from tictactoe_game import InputError
-from tictactoe_server._process import serve
+from tictactoe_server._process import dry_run, serve
 from tictactoe_server._settings import Settings
 from tictactoe_support.commands import errors_as_sentences, require_extra
 
@@ -55,6 +55,7 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     type=_Text(),
     help="The model that answers for its game when a request names none. Repeatable.",
 )
+@_option("--routing", type=_FILE, help="A TOML file of defaults and weighted aliases.")
 @_option("--poll-seconds", type=_Seconds(0.01, 3600), default=1.0, help="Between looks at files.")
 @_option("--host", default="127.0.0.1", help="The address to listen on.")
 @_option("--port", type=_PORT, default=50051, help="For gRPC. 0 picks a free one.")
@@ -77,7 +78,7 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
 )
 @_option(
     "--memory-budget-mb",
-    type=click.IntRange(64, 65_536),
+    type=click.IntRange(128, 65_536),
     default=256,
     help="The most memory for the requests and replies of all calls.",
 )
@@ -105,7 +106,8 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
 @_option("--token-file", type=_FILE, help="Require one of its bearer tokens, one on each line.")
 @_option("--log-format", type=click.Choice(["text", "json"]), default="text")
 @_option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info")
-def cli(no_search: bool, cors_origins: tuple[str, ...], **options: Any) -> None:
+@click.option("--check", is_flag=True, help="Load the models and settings, list them, and exit.")
+def cli(check: bool, no_search: bool, cors_origins: tuple[str, ...], **options: Any) -> None:
     """Serve moves over gRPC and HTTP."""
     needs = ["onnxruntime", "uvicorn", "starlette", "prometheus_client", "grpc_reflection"]
     require_extra("server", *needs, *([] if no_search else ["numba"]))
@@ -114,7 +116,8 @@ def cli(no_search: bool, cors_origins: tuple[str, ...], **options: Any) -> None:
         1000, options["max_search_ms"]
     )
     origins = tuple(map(_read_origin, cors_origins))
-    serve(Settings(search=not no_search, cors_origins=origins, **options))
+    settings = Settings(search=not no_search, cors_origins=origins, **options)
+    (dry_run if check else serve)(settings)
 
 
 def _refuse_empty_security_variables() -> None:

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from shutil import which
@@ -65,6 +66,16 @@ def serve(settings: Settings) -> NoReturn:
             events.get(timeout=settings.drain_seconds)
     server.stop()
     _exit(1 if isinstance(event, Exception) else 0)
+
+
+def dry_run(settings: Settings) -> None:
+    _prepare(replace(settings, log_level="warning"))  # the table says the rest
+    from tictactoe_server._check import check
+
+    try:
+        check(settings)
+    finally:
+        flush_logs()
 
 
 def _prepare(settings: Settings) -> None:

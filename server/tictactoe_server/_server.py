@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from tictactoe_game import InputError
 from tictactoe_server._calls.call import Route
 from tictactoe_server._calls.metrics import Metrics
 from tictactoe_server._calls.tokens import Tokens
@@ -32,8 +31,6 @@ class Server:
     """Construction does all that can fail, before any port takes a call."""
 
     def __init__(self, settings: Settings) -> None:
-        if settings.default_search_ms > settings.max_search_ms:
-            raise InputError("--default-search-ms may not exceed --max-search-ms.")
         self._settings = settings
         self._stopped = threading.Event()
 

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tictactoe_game import InputError
+
 
 @dataclass(frozen=True)
 class Settings:
     models: tuple[Path, ...]
     with_bundled: bool
     default_models: tuple[str, ...]
+    routing: Path | None
     poll_seconds: float
 
     host: str
@@ -32,6 +35,10 @@ class Settings:
 
     log_format: str
     log_level: str
+
+    def __post_init__(self) -> None:
+        if self.default_search_ms > self.max_search_ms:
+            raise InputError("--default-search-ms may not exceed --max-search-ms.")
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"

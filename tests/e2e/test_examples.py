@@ -23,6 +23,14 @@ def test_the_library_example():
     assert "onnxruntime plays 8" in output
 
 
+@pytest.mark.thorough
+def test_the_own_model_example():
+    output = output_of(sys.executable, EXAMPLES / "own_model.py")
+    assert int(re.search(r"takes (\d+)% of its wins", output)[1]) > 80
+    assert 70 < int(re.search(r"answered (\d+) of 1000", output)[1]) < 130
+    assert max(map(float, re.search(r"within (\S+) .* within (\S+)", output).groups())) < 1e-4
+
+
 def test_the_command_line_example():
     assert "4x4-k3 is the stronger" in output_of(EXAMPLES / "cli.sh")
 

@@ -26,10 +26,12 @@ def test_one_clean_file_plays_as_the_checkpoint_does(tmp_path, sample, architect
         "tictactoe.win_length": str(policy.win_length),
         "tictactoe.architecture": architecture,
         "tictactoe.parameter_count": str(policy.parameter_count),
-    }
+    } | ({"tictactoe.has_value": "1"} if architecture == "lines" else {})
     for position in random_game(policy.config, Random(1))[:-1]:
         expected = policy.move_scores(position.cells)
         assert exported.move_scores(position.cells) == pytest.approx(expected, abs=1e-4)
+        if architecture == "lines":
+            assert exported.value(position) == pytest.approx(policy.value(position), abs=1e-4)
 
 
 def test_a_conversion_that_is_slightly_off_writes_nothing(tmp_path, monkeypatch):

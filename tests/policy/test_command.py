@@ -1,10 +1,16 @@
 import csv
 import json
 import sys
+from statistics import mean
 
 import pytest
 
+from tests.support.cases import every_position
 from tests.support.commands import assert_refused, output_of, run
+from tests.support.models import favourite_cell_model
+from tictactoe_policy import GameConfig, TicTacToePolicy
+from tictactoe_policy.evaluation import evaluate_policy
+from tictactoe_search import analyze
 
 PUBLISHED_KEYS = {
     *("board_size", "positions_evaluated", "agreement_metric", "move_agreement", "opponent"),
@@ -14,6 +20,7 @@ PUBLISHED_KEYS = {
 }
 
 
+@pytest.mark.thorough
 def test_the_smallest_network_learns_never_to_lose(tmp_path):
     flags = ["--board-size", 3, "--hidden-size", 16, "--seed", 42, "--output", tmp_path / "p.pt"]
     summary = json.loads(output_of("tictactoe-policy", "train", *flags))
@@ -54,3 +61,30 @@ def test_bad_input_gets_one_sentence(tmp_path, arguments, words):
     (tmp_path / "notes.txt").write_text("hello")
     assert_refused(run("tictactoe-policy", *arguments.split(), cwd=tmp_path), words)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_evaluate_takes_a_bundled_name_and_an_onnx_file(tmp_path):
+    report = json.loads(
+        output_of("tictactoe-policy", "evaluate", "--model", "3x3-k3", "--games", 1)
+    )
+    assert (report["best_move_agreement"], report["losing_lines"], report["value_error"]) == (
+        1,
+        0,
+        None,
+    )
+
+    (tmp_path / "a.onnx").write_bytes(favourite_cell_model(0, value=1))
+    report = json.loads(output_of("tictactoe-policy", "evaluate", "--model", tmp_path / "a.onnx"))
+    positions = [found for found in every_position(GameConfig(3)) if not found.is_over]
+    analyses = [analyze(position) for position in positions]
+    soonest = [p.legal_moves[0] in a.best_moves for p, a in zip(positions, analyses, strict=True)]
+    assert report["best_move_agreement"] == pytest.approx(mean(soonest))
+    assert report["best_move_agreement"] < report["move_agreement"]
+    assert report["value_error"] == pytest.approx(mean(1 - a.moves[0].score for a in analyses))
+
+
+def test_best_move_agreement_is_what_the_published_package_calls_move_agreement(conformance):
+    report = evaluate_policy(
+        TicTacToePolicy.load(conformance / "checkpoints/3x3-k3-h16.pt"), games=0
+    )
+    assert (round(report.best_move_agreement, 3), round(report.move_agreement, 3)) == (0.578, 0.656)

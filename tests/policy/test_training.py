@@ -117,6 +117,11 @@ def test_a_line_network_learns_tactics_that_carry_over_to_another_game(tmp_path)
     options = SMALL_LINES | {"epochs": 1, "learning_rate": 0, "start_from": tmp_path / "small.pt"}
     report = evaluate_policy(train_policy(GameConfig(4), **options).policy, games=0)
     assert report.immediate_win_accuracy > 0.9
+    learnt = TicTacToePolicy.load(tmp_path / "small.pt")
+    boards, teacher = all_positions(learnt.config), Teacher(learnt.config)
+    results = teacher.scores(teacher.move_values(boards)).max(axis=1)
+    values = learnt.predict(boards)[1]
+    assert values[results == 1].mean() > values[results == 0].mean() > values[results == -1].mean()
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,11 @@ tests:
       - { series: 'tictactoe_calls_total{instance="a",code="INTERNAL"}', values: 0+1x20 }
       - { series: 'tictactoe_calls_total{instance="a",code="RESOURCE_EXHAUSTED"}', values: 0+9x20 }
       - { series: 'tictactoe_model_load_failures_total{instance="a"}', values: 0x9 1x10 }
+      - { series: 'tictactoe_routing_load_failures_total{instance="a"}', values: 0x9 1x10 }
       - { series: 'tictactoe_model_info{instance="a",model="m",version="1"}', values: 1x20 }
       - { series: 'tictactoe_model_info{instance="b",model="m",version="2"}', values: 1x20 }
       - { series: 'process_cpu_seconds_total{job="tictactoe"}', values: 0+59x20 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 15m
-        exp_samples: [{ labels: "{}", value: 6 }]
+        exp_samples: [{ labels: "{}", value: 7 }]

@@ -26,6 +26,17 @@ def batch_answers(policy, boards, first_player):
     return [errors.get(row, move) for row, move in enumerate(result.values.tolist())]
 
 
+def with_versions(opset, ir_version):
+    model = onnx.load_from_string(favourite_cell_model(0))
+    model.opset_import[0].version, model.ir_version = opset, ir_version
+    return model.SerializeToString()
+
+
+def test_an_output_named_value_counts_only_if_the_metadata_says_so():
+    assert not OnnxPolicy(favourite_cell_model(0, value=7, has_value=None), "old").has_value
+    assert OnnxPolicy(favourite_cell_model(0, value=1.000001), "rounded").value([0] * 9) == 1
+
+
 def test_any_file_that_keeps_the_contract_plays(tmp_path):
     content = favourite_cell_model(5, 4, 3)
     (tmp_path / "mine.v2.onnx").write_bytes(content)
@@ -51,7 +62,15 @@ def test_any_file_that_keeps_the_contract_plays(tmp_path):
         (favourite_cell_model(0, board_size="three"), "whole number"),
         (favourite_cell_model(0, board_size=4), r"4x4-k3.*\[batch, 16\]"),
         (favourite_cell_model(0, win_length=4), "win_length"),
-        (favourite_cell_model(0, batch=1), r"\[batch, 9\]"),
+        (favourite_cell_model(0, batch=1), r"fixed batch size of 1; .* \[batch, 9\]"),
+        (favourite_cell_model(0, has_value=1), "promises a value"),
+        (favourite_cell_model(0, value=math.nan), "value of size nan"),
+        (favourite_cell_model(0, value=-1.01), "from -1 to 1"),
+        (
+            with_versions(opset=99, ir_version=9),
+            r"opset 99, .* stops at \d+; export it with an older",
+        ),
+        (with_versions(opset=17, ir_version=99), r"IR version is 99, .* stops at \d+; export it"),
         (favourite_cell_model(0, nan_with_marks=1), "finite"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -65,7 +84,7 @@ def test_weights_in_a_second_file_are_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model = onnx.load_from_string(favourite_cell_model(0))
     onnx.save(model, "split.onnx", save_as_external_data=True, location="w", size_threshold=0)
-    with pytest.raises(ModelFileError, match="self-contained"):
+    with pytest.raises(ModelFileError, match=r"not self-contained.*tictactoe-export"):
         OnnxPolicy.load("split.onnx")
 
 

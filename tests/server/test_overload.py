@@ -43,10 +43,10 @@ def test_a_new_async_clients_burst_succeeds_too(server):
 
 
 def test_past_its_backlog_the_core_sheds_while_health_answers_and_then_it_recovers(start_server):
-    server = start_server("--no-search", "--memory-budget-mb", 64)  # a backlog of 2,304
+    server = start_server("--no-search", "--memory-budget-mb", 128)  # a backlog of 4,608
     scores = pb.MoveScoresRequest(position=ENDLESS.position)
     with Client(server.address, timeout=60) as client:
-        with loads.repeated(server, scores, connections=120, streams=36) as outcomes:
+        with loads.repeated(server, scores, connections=180, streams=36) as outcomes:
             wait_until(lambda: outcomes["cut off"] and outcomes["OK"], 60)
             shed = outcomes["cut off"]
             assert client.is_ready()

@@ -103,7 +103,7 @@ def test_adding_a_file_never_moves_a_default(serve, tmp_path):
     put(tmp_path / "large.onnx", favourite_cell_model(2, 4))
     wait_until(lambda: served(client).keys() >= {"a", "large", "3x3-k3"})
     assert (client.choose_move(EMPTY).model, client.choose_move([0] * 16).model) == ("b", "4x4-k4")
-    assert server.events("game has several models and no --default-model")
+    wait_until(lambda: server.events("game has several models and no --default-model"))
 
 
 def test_a_game_with_two_models_needs_a_default_or_a_name(serve, tmp_path):
@@ -124,7 +124,7 @@ def test_nan_is_an_internal_error_whose_cause_stays_in_the_log(serve, tmp_path):
         client.choose_move("XO.......")
     assert raised.value.reason == "INTERNAL"
     assert "finite" not in str(raised.value)
-    assert "finite" in server.events("call failed")[0]["traceback"]
+    assert "finite" in wait_until(lambda: server.events("call failed"))[0]["traceback"]
 
 
 def test_a_files_name_cannot_break_a_log_line(serve, tmp_path):

@@ -7,7 +7,15 @@ from onnx import TensorProto, helper, numpy_helper
 
 
 def favourite_cell_model(
-    cell, size=3, win_length=None, *, batch="batch", nan_with_marks=None, **metadata
+    cell,
+    size=3,
+    win_length=None,
+    *,
+    batch="batch",
+    nan_with_marks=None,
+    value=None,
+    value_per_mark=0,
+    **metadata,
 ):
     """A model that scores one cell 1 and the rest 0. Metadata set to None is left out."""
     cells = size * size
@@ -23,6 +31,14 @@ def favourite_cell_model(
             helper.make_node("Div", ["zeros", "gap"], ["nothing"]),
         ]
     nodes.append(helper.make_node("Add", ["nothing", "bias"], ["scores"]))
+    if value is not None:
+        constants |= {"per_mark": np.full((cells, 1), value_per_mark), "base": value}
+        nodes += [
+            helper.make_node("Abs", ["board"], ["taken"]),
+            helper.make_node("MatMul", ["taken", "per_mark"], ["gain"]),
+            helper.make_node("Add", ["gain", "base"], ["value"]),
+        ]
+        metadata = {"has_value": 1} | metadata
     return _model(nodes, constants, size, win_length, batch, **metadata)
 
 
@@ -91,11 +107,15 @@ def wide_model(width):
 
 def _model(nodes, constants, size, win_length=None, batch="batch", **metadata):
     cells = size * size
+    outputs = {"scores": cells} | ({"value": 1} if nodes[-1].output == ["value"] else {})
     graph = helper.make_graph(
         nodes,
         "favourite",
         [helper.make_tensor_value_info("board", TensorProto.FLOAT, [batch, cells])],
-        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, [batch, cells])],
+        [
+            helper.make_tensor_value_info(k, TensorProto.FLOAT, [batch, n])
+            for k, n in outputs.items()
+        ],
         [numpy_helper.from_array(np.asarray(v, np.float32), k) for k, v in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import click
@@ -43,6 +43,8 @@ def _plain(message: Message) -> dict[str, Any]:
             fields[field.name] = None
         elif isinstance(value, Message | str | int | float):
             fields[field.name] = _plain_value(field, value)
+        elif isinstance(value, Mapping):
+            fields[field.name] = dict(sorted(value.items()))
         else:
             fields[field.name] = [_plain_value(field, item) for item in value]
     return fields

@@ -48,7 +48,12 @@ def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str
     config = config_for(len(cells))
     best = (f"{config.square_name(m)} ({answer.scores[m]:.2f})" for m in answer.ranked_moves[:5])
     summary = f"{side_name(answer.player)} to move. Highest scores: {', '.join(best)}."
-    return [draw(cells, labels), "", summary, *_credit(answer)]
+    lines = [draw(cells, labels), "", summary]
+    if answer.HasField("x_expected_score"):
+        lines.append(
+            f"X's expected score is {answer.x_expected_score:.2f} (1 wins, 0.5 draws, 0 loses)."
+        )
+    return lines + _credit(answer)
 
 
 def analysis_view(answer: pb.AnalyzeResponse) -> list[str]:
@@ -107,10 +112,20 @@ def models_view(answer: pb.ListModelsResponse) -> list[str]:
             model.architecture,
             model.parameter_count,
             "yes" if model.is_default else "",
+            "yes" if model.has_value else "",
         ]
         for model in answer.models
     ]
-    return [table(["name", "version", "game", "architecture", "parameters", "default"], rows)]
+    heading = ["name", "version", "game", "architecture", "parameters", "default", "value"]
+    return [table(heading, rows), *map(_alias_line, answer.aliases)]
+
+
+def _alias_line(alias: pb.Alias) -> str:
+    total = sum(alias.weights.values())
+    shares = (
+        f"{name} {100 * weight / total:.4g}%" for name, weight in sorted(alias.weights.items())
+    )
+    return harmless(f"{alias.name} is an alias: {', '.join(shares)}")
 
 
 def _verdict(move: pb.MoveAnalysis) -> str:

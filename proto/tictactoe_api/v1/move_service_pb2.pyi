@@ -270,7 +270,7 @@ class ChooseMoveRequest(google.protobuf.message.Message):
     LEVEL_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     model: builtins.str
-    """A model's `name` or `name@version`; it fixes the game. Empty: the game's default."""
+    """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
     engine: global___Engine.ValueType
     """What picks the move."""
     level: builtins.int
@@ -351,7 +351,7 @@ class MoveScoresRequest(google.protobuf.message.Message):
     POSITION_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     model: builtins.str
-    """A model's `name` or `name@version`; it fixes the game. Empty: the game's default."""
+    """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
     @property
     def position(self) -> global___Position:
         """An unfinished position."""
@@ -379,12 +379,15 @@ class MoveScoresResponse(google.protobuf.message.Message):
     PLAYER_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     MODEL_VERSION_FIELD_NUMBER: builtins.int
+    X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
     player: global___Player.ValueType
     """Whose turn it is."""
     model: builtins.str
     """The model that answered."""
     model_version: builtins.str
     """That model's version."""
+    x_expected_score: builtins.float
+    """The model's estimate: 1 if X wins, 0.5 for a draw, 0 if O wins. Unset if it has no value."""
     @property
     def scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """A logit for each cell; -inf where it is occupied."""
@@ -406,8 +409,11 @@ class MoveScoresResponse(google.protobuf.message.Message):
         player: global___Player.ValueType = ...,
         model: builtins.str = ...,
         model_version: builtins.str = ...,
+        x_expected_score: builtins.float | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["model", b"model", "model_version", b"model_version", "player", b"player", "probabilities", b"probabilities", "ranked_moves", b"ranked_moves", "scores", b"scores"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "model", b"model", "model_version", b"model_version", "player", b"player", "probabilities", b"probabilities", "ranked_moves", b"ranked_moves", "scores", b"scores", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___MoveScoresResponse = MoveScoresResponse
 
@@ -798,6 +804,7 @@ class ModelInfo(google.protobuf.message.Message):
     PARAMETER_COUNT_FIELD_NUMBER: builtins.int
     ARCHITECTURE_FIELD_NUMBER: builtins.int
     IS_DEFAULT_FIELD_NUMBER: builtins.int
+    HAS_VALUE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The stem of its file's name."""
     version: builtins.str
@@ -811,7 +818,9 @@ class ModelInfo(google.protobuf.message.Message):
     architecture: builtins.str
     """From its metadata; empty if that does not say."""
     is_default: builtins.bool
-    """Whether it answers its game's requests that name no model."""
+    """Whether it answers its game's requests that name no model; of an alias, the heaviest does."""
+    has_value: builtins.bool
+    """Whether its scores come with an `x_expected_score`."""
     def __init__(
         self,
         *,
@@ -822,10 +831,51 @@ class ModelInfo(google.protobuf.message.Message):
         parameter_count: builtins.int = ...,
         architecture: builtins.str = ...,
         is_default: builtins.bool = ...,
+        has_value: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "version", b"version", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_value", b"has_value", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "version", b"version", "win_length", b"win_length"]) -> None: ...
 
 global___ModelInfo = ModelInfo
+
+@typing.final
+class Alias(google.protobuf.message.Message):
+    """A name that stands for several models of one game. A request may use it as its `model`."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class WeightsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.float
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.float = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    NAME_FIELD_NUMBER: builtins.int
+    WEIGHTS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """No model has this name."""
+    @property
+    def weights(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]:
+        """By model. Each answers a share of the calls in proportion to its weight."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        weights: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "weights", b"weights"]) -> None: ...
+
+global___Alias = Alias
 
 @typing.final
 class ListModelsResponse(google.protobuf.message.Message):
@@ -834,16 +884,22 @@ class ListModelsResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     MODELS_FIELD_NUMBER: builtins.int
+    ALIASES_FIELD_NUMBER: builtins.int
     @property
     def models(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ModelInfo]:
+        """Sorted by name."""
+
+    @property
+    def aliases(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Alias]:
         """Sorted by name."""
 
     def __init__(
         self,
         *,
         models: collections.abc.Iterable[global___ModelInfo] | None = ...,
+        aliases: collections.abc.Iterable[global___Alias] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["models", b"models"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["aliases", b"aliases", "models", b"models"]) -> None: ...
 
 global___ListModelsResponse = ListModelsResponse
 
@@ -895,7 +951,7 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
     model: builtins.str
-    """A model's `name` or `name@version`; it fixes the game. Empty: the game's default."""
+    """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
     def __init__(
         self,
         *,
@@ -965,7 +1021,7 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
     model: builtins.str
-    """A model's `name` or `name@version`; it fixes the game. Empty: the game's default."""
+    """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
     def __init__(
         self,
         *,

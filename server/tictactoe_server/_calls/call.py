@@ -15,7 +15,7 @@ from tictactoe_server._calls.tokens import Tokens
 from tictactoe_server._logs import log
 from tictactoe_server._methods.table import Method, Plan
 from tictactoe_server._refusals import caller_gone
-from tictactoe_server._work.jobs import Job, Waiter
+from tictactoe_server._work.jobs import Job, Search, Waiter
 from tictactoe_server._work.memory import SMALL_BYTES, MemoryBudget, Reply
 
 Submit = Callable[[Job, Waiter], None]
@@ -60,12 +60,13 @@ class Call:
     No method raises: the caller gets a status instead.
     """
 
-    __slots__ = ("_caller", "_codec", "_held", "_plan", "_route", "_started", "was_shed")
+    __slots__ = ("_caller", "_codec", "_held", "_model", "_plan", "_route", "_started", "was_shed")
 
     def __init__(self, route: Route, caller: Caller, codec: Codec) -> None:
         self._route, self._caller, self._codec = route, caller, codec
         self._plan: Plan[Message] | None = None
         self._started, self._held = 0.0, 0
+        self._model = ""
         self.was_shed = False
 
     @property
@@ -100,6 +101,7 @@ class Call:
             outcome = self._route.method.handler(self._parse(body), self)
             if not isinstance(outcome, Message):
                 self._plan, job = outcome, next(outcome)
+                self._model = "" if isinstance(job, Search) else job.model.name
         except StopIteration as end:
             self._answer(end.value)
         except Exception as error:
@@ -121,7 +123,7 @@ class Call:
         if not self._started:
             self._begin()
         name = self._route.method.name
-        status = status_of(error, name)
+        status = status_of(error, method=name, model=self._model)
         self.was_shed = status.reason == "OVERLOADED"
         log("call refused", logging.DEBUG, method=name, reason=status.reason)
         self._end("", status.code.name)

@@ -2,8 +2,8 @@
 
 import threading
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from itertools import accumulate
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
@@ -22,15 +22,27 @@ from tictactoe_server._vitals import Vitals
 _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1, 5, 30)
 
 
+class _Histogram:
+    counts: list[int]
+    seconds: float
+
+    def __init__(self, parts: Collection["_Histogram"] = ()) -> None:
+        self.counts = [sum(part.counts[i] for part in parts) for i in range(len(_BUCKETS) + 1)]
+        self.seconds = sum((part.seconds for part in parts), 0.0)
+
+    def add_to(self, family: HistogramMetricFamily, labels: list[str]) -> None:
+        bounds = [*(str(float(bound)) for bound in _BUCKETS), "+Inf"]
+        buckets = list(zip(bounds, accumulate(self.counts), strict=True))
+        family.add_metric(labels, buckets, self.seconds)
+
+
 class MethodMetrics:
     """Plain numbers under one lock, which cost a call a third of what the library's metrics do."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.in_flight = 0
-        self.calls: Counter[tuple[str, str]] = Counter()
-        self.buckets = [0] * (len(_BUCKETS) + 1)
-        self.seconds = 0.0
+        self.durations: dict[tuple[str, str], _Histogram] = defaultdict(_Histogram)
 
     def start(self) -> None:
         with self.lock:
@@ -39,9 +51,9 @@ class MethodMetrics:
     def finish(self, model: str, code: str, seconds: float) -> None:
         with self.lock:
             self.in_flight -= 1
-            self.calls[model, code] += 1
-            self.buckets[bisect_left(_BUCKETS, seconds)] += 1
-            self.seconds += seconds
+            histogram = self.durations[model, code]
+            histogram.counts[bisect_left(_BUCKETS, seconds)] += 1
+            histogram.seconds += seconds
 
 
 class Metrics(Collector):
@@ -60,13 +72,14 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from self._call_metrics()
+        yield from self._routing_metrics()
         store = self._store
         yield GaugeMetricFamily(
             "tictactoe_ready", "1 while it wants calls.", self._vitals.is_ready()
         )
         yield CounterMetricFamily("tictactoe_model_loads", "Models put in service.", store.loads)
         yield CounterMetricFamily(
-            "tictactoe_model_load_failures", "Model files refused.", store.failures
+            "tictactoe_model_load_failures", "Model files refused.", store.loader.failures
         )
         yield CounterMetricFamily(
             "tictactoe_log_lines_lost", "Log lines that nobody took.", lost_lines()
@@ -92,12 +105,30 @@ class Metrics(Collector):
         in_flight = GaugeMetricFamily(
             "tictactoe_calls_in_flight", "Calls being answered.", labels=["method"]
         )
-        bounds = [*(str(float(bound)) for bound in _BUCKETS), "+Inf"]
+        by_model = HistogramMetricFamily(
+            "tictactoe_model_call_duration_seconds",
+            "The same, for the calls that a model answered.",
+            labels=["method", "model"],
+        )
         for name, method in self._methods.items():
             with method.lock:
-                for (model, code), count in method.calls.items():
-                    calls.add_metric([name, model, code], count)
-                buckets = list(zip(bounds, accumulate(method.buckets), strict=True))
-                durations.add_metric([name], buckets, method.seconds)
+                for (model, code), histogram in method.durations.items():
+                    calls.add_metric([name, model, code], sum(histogram.counts))
+                    if model:
+                        histogram.add_to(by_model, [name, model])
+                _Histogram(method.durations.values()).add_to(durations, [name])
                 in_flight.add_metric([name], method.in_flight)
-        yield from (calls, durations, in_flight)
+        yield from (calls, durations, by_model, in_flight)
+
+    def _routing_metrics(self) -> Iterator[Metric]:
+        file = self._store.routing_file
+        loads, failures = (file.loads, file.failures) if file else (0, 0)
+        yield CounterMetricFamily("tictactoe_routing_loads", "Routings put in force.", loads)
+        yield CounterMetricFamily("tictactoe_routing_load_failures", "Routings refused.", failures)
+        weights = GaugeMetricFamily(
+            "tictactoe_alias_weight", "Of each model in an alias.", labels=["alias", "model"]
+        )
+        for alias, split in self._store.catalog.aliases.items():
+            for model, weight in split.weights.items():
+                weights.add_metric([alias, model.name], weight)
+        yield weights

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 from google.protobuf.message import Message
 from google.rpc import error_details_pb2
@@ -36,11 +37,11 @@ class Status:
         return info
 
 
-def status_of(error: Exception, method: str) -> Status:
+def status_of(error: Exception, **context: Any) -> Status:
     if isinstance(error, RefusalError | InputError):
         status = Status(error.reason, str(error))
     else:
-        log("call failed", logging.ERROR, error=error, method=method)
+        log("call failed", logging.ERROR, error=error, **context)
         status = Status("INTERNAL", "The server could not answer; its log has the cause.")
     error.__traceback__ = error.__context__ = None  # they would keep the request alive, in a cycle
     return status

@@ -38,10 +38,10 @@ def read_game(cell_count: int, win_length: int | None, model: OnnxPolicy | None)
 
 
 def read_position(
-    message: pb.Position, model_name: str, catalog: Catalog
+    message: pb.Position, model_name: str, catalog: Catalog, seed: int | None = None
 ) -> tuple[Position, OnnxPolicy | None]:
     """Return a checked position, and the model that the request names, if it does."""
-    model = catalog.named(model_name) if model_name else None
+    model = catalog.named(model_name, seed) if model_name else None
     cells = message.cells
     win_length = message.win_length if message.HasField("win_length") else None
     config = read_game(len(cells), win_length, model)

@@ -36,10 +36,10 @@ class Moves:
         self, request: pb.ChooseMoveRequest, deadline: Deadline
     ) -> Plan[pb.ChooseMoveResponse]:
         catalog = self._store.catalog
-        position, model = read_position(request.position, request.model, catalog)
+        seed = request.seed if request.HasField("seed") else None
+        position, model = read_position(request.position, request.model, catalog, seed)
         position.require_in_progress()
         level = request.level if request.HasField("level") else FULL_STRENGTH
-        seed = request.seed if request.HasField("seed") else None
         check_level(level)
         if request.HasField("limits"):
             self._limits.check(request.limits)
@@ -47,7 +47,7 @@ class Moves:
         if read_enum("engine", request.engine, _USES_SEARCH):
             move = yield self._search().for_move(position, request.limits, level, seed, deadline)
             return _move_response(position, move)
-        model = model or catalog.default_for(position.config)
+        model = model or catalog.default_for(position.config, seed)
         response = _move_response(position, (yield PickMove(model, position, level, seed)))
         response.model, response.model_version = model.name, model.version
         return response
@@ -59,7 +59,7 @@ class Moves:
         position, model = read_position(request.position, request.model, catalog)
         position.require_in_progress()
         model = model or catalog.default_for(position.config)
-        scores = yield ScoreMoves(model, position)
+        scores, value = yield ScoreMoves(model, position)
         return pb.MoveScoresResponse(
             scores=scores,
             probabilities=softmax(scores),
@@ -67,26 +67,27 @@ class Moves:
             player=PLAYERS[position.player],
             model=model.name,
             model_version=model.version,
+            x_expected_score=None if value is None else (1 + position.player * value) / 2,
         )
 
     def quantum_branch(
         self, request: pb.QuantumBranchRequest, _deadline: Deadline
     ) -> Plan[pb.QuantumBranchResponse]:
         catalog = self._store.catalog
-        position, model = read_position(request.position, request.model, catalog)
+        seed = request.seed if request.HasField("seed") else None
+        position, model = read_position(request.position, request.model, catalog, seed)
         position.require_in_progress()
         weighting = read_enum("weighting", request.weighting, _WEIGHTINGS)
         temperature = request.temperature if request.HasField("temperature") else 1.0
         check_temperature(temperature)
-        seed = request.seed if request.HasField("seed") else None
 
         if weighting == pb.WEIGHTING_UNIFORM:
             return _branch_response(position, seed, [1] * len(position.legal_moves))
         if weighting == pb.WEIGHTING_GAMES:
             games = yield self._search().for_games_after_each_move(position)
             return _branch_response(position, seed, games)
-        model = model or catalog.default_for(position.config)
-        scores = yield ScoreMoves(model, position)
+        model = model or catalog.default_for(position.config, seed)
+        scores, _ = yield ScoreMoves(model, position)
         chances = softmax([scores[move] for move in position.legal_moves], temperature)
         response = _branch_response(position, seed, chances)
         response.model, response.model_version = model.name, model.version
@@ -113,7 +114,11 @@ class Moves:
                 parameter_count=model.parameter_count,
                 architecture=model.architecture,
                 is_default=catalog.is_default(model),
+                has_value=model.has_value,
             )
+        for name, split in catalog.aliases.items():
+            weights = {model.name: weight for model, weight in split.weights.items()}
+            response.aliases.add(name=name, weights=weights)
         return response
 
     def _search(self) -> "Searches":

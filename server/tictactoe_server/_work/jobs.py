@@ -25,7 +25,7 @@ class PickMove:
 
 @dataclass(slots=True)
 class ScoreMoves:
-    """A model's scores. They run alone, or their last digits would depend on other callers."""
+    """A model's scores and value. They run alone, or other callers would sway the last digits."""
 
     boards: ClassVar[int] = 1
 

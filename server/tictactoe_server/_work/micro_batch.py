@@ -22,8 +22,8 @@ def run_moves(jobs: Sequence[MoveJob]) -> list[Any]:
     return [next(moves) if isinstance(job, PickMove) else _scores(job) for job in jobs]
 
 
-def _scores(job: MoveJob) -> list[float] | Exception:
+def _scores(job: MoveJob) -> tuple[list[float], float | None] | Exception:
     try:
-        return job.model.move_scores(job.position)
+        return job.model.scores_and_value(job.position)
     except Exception as error:
         return error

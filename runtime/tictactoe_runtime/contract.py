@@ -1,0 +1,141 @@
+"""The model contract: what a file must hold to be served, and how one is opened."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from tictactoe_game import GameConfig, InputError
+from tictactoe_game.checks import quote
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
+import onnxruntime
+
+__all__ = [
+    "INPUT_NAME",
+    "MAX_FILE_BYTES",
+    "OUTPUT_NAME",
+    "VALUE_NAME",
+    "VALUE_SLACK",
+    "ModelMetadata",
+    "open_session",
+]
+
+INPUT_NAME = "board"
+OUTPUT_NAME = "scores"
+VALUE_NAME = "value"
+MAX_FILE_BYTES = 256 << 20
+
+VALUE_SLACK = 1e-5
+"""How far rounding may take a value beyond 1 or -1."""
+
+_PREFIX = "tictactoe."
+_FORMAT_VERSION = 1
+_LONGEST_ARCHITECTURE = 64
+_FATAL_ONLY = 4
+
+# What onnxruntime says of a file that it cannot open, and the cause and remedy for a person.
+_REFUSALS = {
+    r"(?i)external data|external_data|/dev/null": (
+        "it is not self-contained, as its weights are in another file; "
+        "pull them in with: tictactoe-export FILE.onnx --board-size N --output NEW.onnx"
+    ),
+    r"(?s)Opset (\d+) is under development.*till opset (\d+)": (
+        "it uses opset {}, and this onnxruntime stops at {}; export it with an older opset"
+    ),
+    r"IR version: (\d+), max supported IR version: (\d+)": (
+        "its IR version is {}, and this onnxruntime stops at {}; "
+        "export it with an older opset and ir_version"
+    ),
+    r"(?:implementation for|No Op registered for|Fatal error:) ([\w.:]+)": (
+        "onnxruntime cannot run its operator {}; use standard operators, in float32"
+    ),
+    r"(?i)shape ?inference|Type Error|invalid (?:model|graph)": (
+        "its graph is not valid; onnx.checker.check_model(FILE, full_check=True) shows where"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    """The `metadata_props` of an ONNX policy. Only the game is required."""
+
+    config: GameConfig
+    architecture: str = ""
+    parameter_count: int = 0
+    has_value: bool = False
+
+    @classmethod
+    def from_properties(cls, properties: Mapping[str, str]) -> Self:
+        version = _integer(properties, "format_version")
+        if version != _FORMAT_VERSION:
+            raise InputError(
+                f"its {_PREFIX}format_version is {version}, "
+                f"and this release reads {_FORMAT_VERSION}."
+            )
+        has_count = _PREFIX + "parameter_count" in properties
+        return cls(
+            GameConfig(_integer(properties, "board_size"), _integer(properties, "win_length")),
+            properties.get(_PREFIX + "architecture", "")[:_LONGEST_ARCHITECTURE],
+            _integer(properties, "parameter_count") if has_count else 0,
+            properties.get(_PREFIX + "has_value", "").strip() == "1",
+        )
+
+    def to_properties(self) -> dict[str, str]:
+        values = {
+            "format_version": _FORMAT_VERSION,
+            "board_size": self.config.board_size,
+            "win_length": self.config.win_length,
+            "architecture": self.architecture,
+            "parameter_count": self.parameter_count,
+        }
+        if self.has_value:
+            values["has_value"] = 1
+        return {_PREFIX + key: str(value) for key, value in values.items()}
+
+
+def open_session(
+    source: bytes | Path, *, side_files: bool = False
+) -> "onnxruntime.InferenceSession":
+    """Open a model on one thread. A fault of the file's is an `InputError` with its remedy."""
+    options = onnxruntime.SessionOptions()
+    # By default a thread spins on every core of the host, whatever the container's quota.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # or each model keeps its largest batch's memory
+    options.log_severity_level = _FATAL_ONLY
+    if not side_files:
+        # Weights in other files would escape the version, so look for them where no file can be.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
+    try:
+        return onnxruntime.InferenceSession(
+            source, options, ["CPUExecutionProvider"], enable_fallback=False
+        )
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise _explained(str(error), source) from error
+
+
+def _explained(message: str, source: bytes | Path) -> Exception:
+    if failure := re.search(r"system error number (\d+)", message):
+        return OSError(int(failure[1]), os.strerror(int(failure[1])), str(source))
+    if "bad_alloc" in message:
+        return MemoryError()
+    for pattern, sentence in _REFUSALS.items():
+        if match := re.search(pattern, message):
+            return InputError(sentence.format(*match.groups()) + ".")
+    return InputError("it is not a whole ONNX file; copy or export it again.")
+
+
+def _integer(properties: Mapping[str, str], name: str) -> int:
+    key = _PREFIX + name
+    if key not in properties:
+        raise InputError(
+            f"its metadata has no {key}; "
+            "add it with: tictactoe-export FILE.onnx --board-size N --output NEW.onnx"
+        )
+    if not re.fullmatch(r"[0-9]{1,18}", properties[key].strip()):
+        raise InputError(f"its {key} is {quote(properties[key])}, not a whole number.")
+    return int(properties[key])

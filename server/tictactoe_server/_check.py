@@ -1,0 +1,42 @@
+"""`--check`: load all that a server would, say what it would serve, and take no port."""
+
+from rich.console import Console
+from rich.table import Table
+
+from tictactoe_game import InputError
+from tictactoe_server._calls.tokens import Tokens
+from tictactoe_server._models.catalog import Catalog
+from tictactoe_server._models.store import ModelStore
+from tictactoe_server._ports.listening import listen
+from tictactoe_server._ports.tls import load_tls
+from tictactoe_server._settings import Settings
+
+
+def check(settings: Settings) -> None:
+    load_tls(settings)
+    if settings.token_file:
+        Tokens(settings.token_file)
+    try:
+        listen(settings.host, 0, "--port").close()  # a free one, as a server may hold the real one
+    except OSError as error:
+        raise InputError(f"--host {settings.host} is not an address of this machine.") from error
+    store = ModelStore(settings)
+    _print(store.catalog)
+    if store.loader.problems:
+        raise InputError("\n".join(store.loader.problems))
+
+
+def _print(catalog: Catalog) -> None:
+    table = Table(
+        "model", "game", "version", "ms a move", "value", "default", box=None, pad_edge=False
+    )
+    for model in catalog.models.values():
+        marks = ("yes" if is_so else "" for is_so in (model.has_value, catalog.is_default(model)))
+        milliseconds = f"{1000 * model.seconds_for(1):.2f}"
+        table.add_row(model.name, model.config.name, model.version, milliseconds, *marks)
+    console = Console(markup=False, highlight=False, emoji=False, width=1000)
+    console.print(table)
+    for name, split in catalog.aliases.items():
+        total = sum(split.weights.values())
+        shares = (f"{model.name} {100 * w / total:.4g}%" for model, w in split.weights.items())
+        console.print(f"{name} is an alias: {', '.join(shares)}")

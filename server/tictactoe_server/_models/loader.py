@@ -1,0 +1,104 @@
+"""Loading each model file, and loading it again when it changes."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tictactoe_game import InputError
+from tictactoe_runtime import OnnxPolicy
+from tictactoe_server._logs import log
+from tictactoe_server._models.files import Stamp, find_models
+
+
+@dataclass
+class _File:
+    """`model` is the last good version. `problem` is what is wrong with the present one."""
+
+    stamp: Stamp | None = None
+    model: OnnxPolicy | None = None
+    problem: str | None = None
+    is_reported: bool = False
+    is_worth_retrying: bool = False
+
+
+class Loader:
+    def __init__(self, sources: Sequence[Path]) -> None:
+        self.failures = 0
+        self._sources = sources
+        self._files: dict[Path, _File] = {}
+        self._folder_problem = ""
+        found = find_models(sources)
+        _check_names_differ(list(found))
+        self._load_changed(found)
+
+    @property
+    def models(self) -> list[OnnxPolicy]:
+        return [file.model for file in self._files.values() if file.model]
+
+    @property
+    def problems(self) -> list[str]:
+        return [file.problem for file in self._files.values() if file.problem]
+
+    def refresh(self) -> None:
+        """Look at the files once more.
+
+        A file that is missing or broken may be in mid-copy, so either takes two looks to count.
+        """
+        try:
+            found = find_models(self._sources)
+        except OSError as error:
+            if self._folder_problem != str(error):
+                self._folder_problem = str(error)
+                log("model folder unreadable", logging.ERROR, cause=error.strerror)
+            return
+        self._folder_problem = ""
+        for path, file in list(self._files.items()):
+            if path not in found:
+                self._forget(path)
+            elif file.problem and not file.is_reported and file.stamp == found[path]:
+                log("model refused", logging.ERROR, file=path, cause=file.problem)
+                self.failures += 1
+                file.is_reported = True
+        self._load_changed(found)
+
+    def _forget(self, path: Path) -> None:
+        if self._files[path].stamp:
+            self._files[path].stamp = None
+            return
+        del self._files[path]
+        for other, file in self._files.items():
+            if other.stem == path.stem:
+                file.stamp = None  # its name is free now, so try it again
+
+    def _load_changed(self, found: dict[Path, Stamp]) -> None:
+        for path, stamp in found.items():
+            file = self._files.setdefault(path, _File())
+            if file.stamp != stamp:
+                file.is_reported = False
+            elif not file.is_worth_retrying:
+                continue
+            file.stamp, file.problem, file.is_worth_retrying = stamp, None, False
+            try:
+                self._check_name(path)
+                model = OnnxPolicy.load(path)
+            except (InputError, OSError, MemoryError) as error:
+                file.problem = str(error) or "There is not enough memory."
+                # A shortage, or a disk's fault, says nothing about the file.
+                file.is_worth_retrying = not isinstance(error, InputError)
+                continue
+            if not file.model or file.model.version != model.version:
+                file.model = model
+
+    def _check_name(self, path: Path) -> None:
+        if "@" in path.stem or not path.stem.isprintable():
+            raise InputError(f"The name {path.stem!r} has an @ or an unprintable character.")
+        served = [other for other, file in self._files.items() if file.model and other != path]
+        _check_names_differ([*served, path])
+
+
+def _check_names_differ(paths: list[Path]) -> None:
+    first: dict[str, Path] = {}
+    for path in paths:
+        if first.setdefault(path.stem, path) != path:
+            raise InputError(f"{first[path.stem]} and {path} would have one name; rename either.")
