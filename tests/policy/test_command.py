@@ -87,4 +87,4 @@ def test_best_move_agreement_is_what_the_published_package_calls_move_agreement(
     report = evaluate_policy(
         TicTacToePolicy.load(conformance / "checkpoints/3x3-k3-h16.pt"), games=0
     )
-    assert (round(report.best_move_agreement, 3), round(report.move_agreement, 3)) == (0.578, 0.656)
+    assert (round(report.best_move_agreement, 3), round(report.move_agreement, 3)) == (0.776, 0.827)

@@ -118,6 +118,7 @@ BAD_FILES = [
     ('[defaults]\n"4x4-k4" = "champion"', "plays 3x3-k3, not '4x4-k4'"),
     ('[defaults]\n"3x3-k3" = "nobody"', "no served model or alias"),
     ("[defaults", "not TOML"),
+    ("", "It is empty"),
 ]
 
 
