@@ -7,7 +7,7 @@ DEV := $(VENV)/.has-dev
 CONTRACT := proto/released.binpb
 
 .PHONY: serve test test-thorough test-release lint format stubs check-contract release-contract pins
-.PHONY: bench bench-against bench-isolation bench-search bench-training bench-models
+.PHONY: bench bench-against bench-isolation bench-rapfi bench-search bench-training bench-models
 
 serve: $(SERVER)
 	$(BIN)/tictactoe-server $(ARGS)
@@ -55,7 +55,7 @@ bench: $(DEV) .tools/mlserver/.done
 	$(BIN)/python -m bench.serving $(ARGS)
 	$(BIN)/python -m bench.operations
 
-bench-against bench-isolation bench-search bench-models: bench-%: $(DEV)
+bench-against bench-isolation bench-rapfi bench-search bench-models: bench-%: $(DEV)
 	$(BIN)/python -m bench.$* $(ARGS)
 
 bench-training: $(DEV) .tools/published/.done

@@ -1,15 +1,17 @@
 """The `tictactoe` command."""
 
+import sys
+
 import click
 
-from tictactoe_client._cli import play, queries, review
+from tictactoe_client._cli import brain, play, queries, review
 from tictactoe_client._cli.options import connection_options
 from tictactoe_client._errors import BadInputError, TicTacToeError
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
 
 
 @click.group(
-    commands=[*queries.COMMANDS, play.play, review.review],
+    commands=[*queries.COMMANDS, play.play, review.review, brain.brain],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="tictactoe-service")
@@ -21,12 +23,17 @@ def cli(**_connection: object) -> None:
     """
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     try:
         with errors_as_sentences():
-            cli()
+            cli(arguments)
     except TicTacToeError as error:
         fail(error, EXIT_BAD_INPUT if isinstance(error, BadInputError) else EXIT_FAILURE)
+
+
+def pbrain() -> None:
+    """`pbrain-tictactoe`, for managers that start a bare program."""
+    main(["brain", "--local", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import tictactoe_game as game
-from tictactoe_api import MAX_BATCH_BOARDS
+from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._errors import ModelNotFoundError
 from tictactoe_client._fields import Board, Choice, cells_of, integer, player_of, text
@@ -51,6 +51,10 @@ class _Packed:
     content: bytes
     errors: dict[int, InputError] = field(default_factory=dict)
 
+    @property
+    def boards_per_call(self) -> int:
+        return min(MAX_BATCH_BOARDS, MAX_BATCH_CELLS // self.cell_count)
+
 
 def _batch(
     request: Any,
@@ -81,12 +85,12 @@ def _batch(
                 raise
             restarts_left -= 1
         else:
-            return _joined(pieces, packed.errors)
+            return _joined(pieces, packed)
 
 
 def _send_pieces(request: Any, packed: _Packed, timeout: float | None) -> Plan[list[Any]]:
     method = type(request).__name__.removesuffix("Request")
-    step = MAX_BATCH_BOARDS * packed.cell_count
+    step = packed.boards_per_call * packed.cell_count
     pieces = []
     for start in range(0, len(packed.content) or 1, step):
         request.boards = packed.content[start : start + step]
@@ -95,18 +99,18 @@ def _send_pieces(request: Any, packed: _Packed, timeout: float | None) -> Plan[l
     return pieces
 
 
-def _joined(pieces: list[Any], own_errors: dict[int, InputError]) -> Any:
+def _joined(pieces: list[Any], packed: _Packed) -> Any:
     whole = pieces[0]
     has_scores = isinstance(whole, pb.BatchMoveScoresResponse)
     scores = b"".join(piece.scores for piece in pieces) if has_scores and pieces[1:] else None
     for number, piece in enumerate(pieces[1:], 1):
         for error in piece.errors:
-            error.index += number * MAX_BATCH_BOARDS
+            error.index += number * packed.boards_per_call
         whole.MergeFrom(piece)
     if scores:
         whole.scores = scores
     for error in whole.errors:
-        if own := own_errors.get(error.index):
+        if own := packed.errors.get(error.index):
             error.reason, error.message = own.reason, str(own)
     return whole
 

@@ -84,7 +84,7 @@ def _from_status(status: Any, address: str) -> TicTacToeError:
     return _ERRORS.get(code, TicTacToeError)(message, reasons[0] if reasons else code.name)
 
 
-_HOW_TO_START = "start a server with `tictactoe-server` (or `make serve`)"
+_HOW_TO_START = "start a server with `tictactoe-server` (or `make serve`, or the command's --local)"
 
 
 def _advice(details: str) -> str:

@@ -1,4 +1,4 @@
-"""The rules of k-in-a-row on boards from 3x3 to 8x8. Game records are in `tictactoe_game.atn`."""
+"""The rules of k-in-a-row on boards from 3x3 to 20x20. Game records are in `tictactoe_game.atn`."""
 
 from tictactoe_game._board_text import MAX_BOARD_TEXT, format_board, parse_board, read_cells
 from tictactoe_game._config import BOARD_SIZES, GameConfig, board_size_of, config_for

@@ -9,7 +9,7 @@ from tictactoe_game._config import BOARD_SIZES, board_size_of
 from tictactoe_game._errors import BoardSizeError, CellValueError, LimitExceededError, quote
 from tictactoe_game._position import EMPTY, O, X
 
-MAX_BOARD_TEXT = 4096
+MAX_BOARD_TEXT = 16_384
 
 _SYMBOLS = {
     **dict.fromkeys("x×✕✖✗❌", "X"),
@@ -20,6 +20,7 @@ _NUMBERS = {1.0: "1", -1.0: "-1", 2.0: "2", 0.0: "0"}
 _CELLS = {"X": X, "O": O, ".": EMPTY, "1": X, "-1": O, "2": O, "0": EMPTY}
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
 _CELL_COUNTS = {size * size for size in BOARD_SIZES}
+_FEWEST_CELLS = min(_CELL_COUNTS)
 
 # What editors and chat programs put in place of the plain characters.
 _PLAIN = str.maketrans(
@@ -103,17 +104,19 @@ def _split_list(text: str) -> list[list[str]]:
     for row in _NESTED_ROW_BREAK.split(text):
         items = row.strip("[]() \t\n").removesuffix(",")
         rows.append(items.split(",") if "," in items else re.findall(r'"[^"]*"|\S+', items))
-    if len(rows) == 1 and len(rows[0]) not in _CELL_COUNTS:
+    if len(rows) == 1:
         strings = [item.strip().strip('"') for item in rows[0]]
-        if all(len(string) >= BOARD_SIZES[0] for string in strings):
+        if _may_be_rows(strings) and all(len(string) >= BOARD_SIZES[0] for string in strings):
             return _split_unseparated(strings)
     return rows
 
 
 def _split_grid(text: str) -> list[list[str]]:
     lines = [line for line in text.split("\n") if line.strip()]
-    if len(lines) == 1 and text.count("|") < BOARD_SIZES[-1]:
-        return _split_unseparated(text.strip("|").split("|"))
+    parts = text.strip("|").split("|")
+    has_long_rows = min(map(len, parts)) >= _FEWEST_CELLS and _may_be_rows(parts)
+    if len(lines) == 1 and (text.count("|") < _FEWEST_CELLS - 1 or has_long_rows):
+        return _split_unseparated(parts)
     rows = [line.split("|") for line in lines if not _GRID_RULE.fullmatch(line)]
     framed = all(not row[0].strip() and not row[-1].strip() for row in rows)
     if framed and not _is_square(rows):
@@ -135,11 +138,26 @@ def _split_unseparated(lines: list[str]) -> list[list[str]]:
     if only_marks and not _is_square(words):
         if _is_square(spaced_cells):
             return spaced_cells
-        if len(lines) in BOARD_SIZES and " " in "".join(lines):  # editors trim spaces at the end
+        # Editors trim spaces at the end.
+        if len(lines) in BOARD_SIZES and " " in "".join(lines) and _may_be_rows(lines):
             return [list(line.ljust(len(lines))) for line in lines]
-    if len(words) == 1 and len(words[0]) in BOARD_SIZES and len(words[0][0]) >= BOARD_SIZES[0]:
+    if (
+        len(words) == 1
+        and len(words[0]) in BOARD_SIZES
+        and len(words[0][0]) >= BOARD_SIZES[0]
+        and _may_be_rows(words[0])
+    ):
         return [_characters(word) for word in words[0]]
     return [row if len(row) > 1 else _characters(row[0]) for row in words]
+
+
+def _may_be_rows(parts: Sequence[str]) -> bool:
+    """Nine parts are the cells of 3x3 or the rows of 9x9, and only the latter are that long."""
+    if len(parts) not in _CELL_COUNTS:
+        return True
+    words = [part.strip() for part in parts]
+    is_number = any(_NUMBER.fullmatch(word) and not word.isdigit() for word in words)  # 1.000e+00
+    return not is_number and max(map(len, words)) >= len(parts)
 
 
 def _characters(word: str) -> list[str]:

@@ -8,10 +8,10 @@ from numbers import Integral
 
 from tictactoe_game._errors import BoardSizeError, IllegalMoveError, InputError, quote
 
-BOARD_SIZES = range(3, 9)
+BOARD_SIZES = range(3, 21)
 
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
-_SQUARE = re.compile(r"([a-z])([0-9])", re.IGNORECASE | re.ASCII)
+_SQUARE = re.compile(r"([a-z])([1-9][0-9]?)", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True, init=False)
@@ -23,7 +23,7 @@ class GameConfig:
 
     def __init__(self, board_size: int = 3, win_length: int | None = None) -> None:
         if not isinstance(board_size, Integral) or board_size not in BOARD_SIZES:
-            raise BoardSizeError(f"board_size must be from 3 to 8, not {quote(board_size)}.")
+            raise BoardSizeError(f"board_size must be from 3 to 20, not {quote(board_size)}.")
         if win_length is None:
             win_length = board_size
         if not isinstance(win_length, Integral) or not 1 <= win_length <= board_size:
@@ -68,11 +68,14 @@ class GameConfig:
     @cached_property
     def _line_walks(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
         """For each direction: a mask of its lines' first cells, and the steps to their others."""
-        starts: dict[tuple[int, ...], int] = {}
-        for first, *others in self.lines:
-            steps = tuple(cell - first for cell in others)
-            starts[steps] = starts.get(steps, 0) | 1 << first
-        return tuple((mask, steps) for steps, mask in starts.items())
+        size, reach = self.board_size, self.win_length - 1
+        walks = []
+        for down, across in _DIRECTIONS[: 4 if reach else 1]:
+            row = sum(1 << column for column in range(size) if 0 <= column + across * reach < size)
+            starts = sum(row << size * number for number in range(size - down * reach))
+            step = down * size + across
+            walks.append((starts, tuple(range(step, step * self.win_length, step))))
+        return tuple(walks)
 
     def square_name(self, cell: int) -> str:
         """Name a cell as in chess: `a1` is the bottom left."""
@@ -95,12 +98,12 @@ def board_size_of(cell_count: int) -> int:
     if size * size != cell_count or size not in BOARD_SIZES:
         raise BoardSizeError(
             f"The board has {cell_count} cell{'' if cell_count == 1 else 's'}; "
-            "it needs 9, 16, 25, 36, 49 or 64."
+            "it needs those of a square from 3x3 to 20x20: 9, 16, 25 and so on to 400."
         )
     return size
 
 
 @cache
 def config_for(cell_count: int, win_length: int | None = None) -> GameConfig:
-    """Return the shared config of a board, so that its lines are worked out only once."""
+    """Return the shared config of a board. It stays small, as the rules never list its `lines`."""
     return GameConfig(board_size_of(cell_count), win_length)

@@ -18,7 +18,7 @@ class InputError(ValueError):
 
 
 class BoardSizeError(InputError):
-    """The cells do not make a square from 3x3 to 8x8."""
+    """The cells do not make a square from 3x3 to 20x20."""
 
     reason = "BOARD_SIZE_INVALID"
 

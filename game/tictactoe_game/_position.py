@@ -136,9 +136,12 @@ class Position:
 
     def winning_moves(self, player: int) -> tuple[int, ...]:
         """The empty cells on which `player` would complete a line, whoever is to move."""
-        own, other = self.marks_of(player), self.marks_of(-player)
-        gaps = (line & ~own for line in self.config.line_masks if not line & other)
-        return cells_in(reduce(or_, (gap for gap in gaps if gap.bit_count() == 1), 0))
+        own, empty, gaps = self.marks_of(player), ~(self.x_marks | self.o_marks), 0
+        for starts, steps in self.config._line_walks:
+            for gap in (0, *steps):
+                others = (own >> step for step in (0, *steps) if step != gap)
+                gaps |= reduce(and_, others, starts & empty >> gap) << gap
+        return cells_in(gaps)
 
     def require_in_progress(self) -> None:
         if self.status is not _IN_PROGRESS:
@@ -218,7 +221,12 @@ def _cells_of(plus: int, minus: int, count: int) -> list[int]:
 
 def _completed_lines(config: GameConfig, marks: int) -> list[int]:
     """Return the masks of the lines that lie wholly within `marks`."""
-    return [line for line in config.line_masks if marks & line == line]
+    found = []
+    for direction, (starts, steps) in enumerate(config._line_walks):
+        shape = sum(1 << step for step in (0, *steps))
+        runs = reduce(and_, (marks >> step for step in steps), starts & marks)
+        found += [(start, direction, shape << start) for start in cells_in(runs)]
+    return [line for _, _, line in sorted(found)]
 
 
 def _has_line(config: GameConfig, marks: int) -> bool:

@@ -16,7 +16,7 @@ from tictactoe_support.commands import errors_as_sentences, require_extra
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(path_type=Path)
 
-_board_size = click.option("--board-size", type=int, required=True, help="The side, from 3 to 8.")
+_board_size = click.option("--board-size", type=int, required=True, help="The side, from 3 to 20.")
 _win_length = click.option("--win-length", type=int, help="Marks in a row.  [default: the side]")
 _search_depth = click.option("--search-depth", default=3, help="The teacher's, beyond 4x4.")
 _seed = click.option("--seed", default=42, help="The same seed repeats the run.")
@@ -159,6 +159,7 @@ def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
       FILE.pt, FILE.onnx or a bundled model such as 8x8-k5   [:level=5]
       search                    [:depth=4,nodes=N,ms=N,level=5]
       mcts                      [:rollouts=2000]
+      piskvork:PATH             [:ms=1000,nodes=N,depth=N]   a Gomocup engine
       random
     """
     from tictactoe_policy._arena import play_match

@@ -1,6 +1,7 @@
 """A match between two players, and how sure its result is."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass
 from random import Random
 
@@ -9,6 +10,9 @@ from tictactoe_policy._contestants import contestant
 from tictactoe_policy._progress import Report, silent
 
 _Z_95 = 1.96
+
+# On a board larger than 8x8, a mark near the edge would be a move thrown away.
+_LARGEST_OPEN_SIZE, _OPENING_REACH = 8, 3
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,13 @@ def play_match(
     config = _common_game([ours.config, theirs.config], board_size, win_length)
     random = Random(seed)
     as_x, as_o = [], []
-    for pair in range(games // 2):
-        start = _random_opening(config, opening_moves, random)
-        players = [side.for_game(config, random.getrandbits(31)) for side in (ours, theirs) * 2]
-        as_x.append(play_game(start, players[0], players[1]).winner)
-        as_o.append(-play_game(start, players[3], players[2]).winner)
-        progress("Playing", 2 * (pair + 1), games)
+    with closing(ours), closing(theirs):
+        for pair in range(games // 2):
+            start = _random_opening(config, opening_moves, random)
+            players = [side.for_game(config, random.getrandbits(31)) for side in (ours, theirs) * 2]
+            as_x.append(play_game(start, players[0], players[1]).winner)
+            as_o.append(-play_game(start, players[3], players[2]).winner)
+            progress("Playing", 2 * (pair + 1), games)
     return MatchResult(config, tuple(as_x), tuple(as_o))
 
 
@@ -85,5 +90,11 @@ def _random_opening(config: GameConfig, moves: int, random: Random) -> Position:
         raise InputError(f"opening_moves must be 0 or more, not {moves}.")
     position = Position.empty(config)
     for _ in range(min(moves, longest)):
-        position = position.play(random.choice(position.legal_moves))
+        central = [move for move in position.legal_moves if _is_central(config.board_size, move)]
+        position = position.play(random.choice(central or position.legal_moves))
     return position
+
+
+def _is_central(size: int, cell: int) -> bool:
+    distance = max(abs(place - size // 2) for place in divmod(cell, size))
+    return size <= _LARGEST_OPEN_SIZE or distance <= _OPENING_REACH

@@ -1,7 +1,7 @@
 """The rules over arrays. Boards are int8 `[position, cell]`, with 1 for the player to move."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ def play(boards: Array, moves: Array) -> Array:
     return after
 
 
-@cache
+@lru_cache(maxsize=16)
 def cell_lines(config: GameConfig) -> Array:
     """`[cell, line]`: 1 where the cell is on the line."""
     matrix = np.zeros((config.cell_count, len(config.lines)), np.float32)

@@ -10,12 +10,15 @@ from random import Random
 from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, X, pick_move
 from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._loading import load_policy
+from tictactoe_policy._piskvork import PiskvorkEngine
 from tictactoe_runtime import bundled_models
 from tictactoe_search import Limits, choose_move
 from tictactoe_support.commands import require_extra
 
+_PISKVORK = "piskvork:PATH"
 _OPTIONS: dict[str, Mapping[str, int | None]] = {
     "random": {},
+    _PISKVORK: {"ms": None, "nodes": None, "depth": None},
     "mcts": {"rollouts": 2000},
     "search": {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH},
 }
@@ -30,6 +33,7 @@ class Contestant:
 
     config: GameConfig | None
     for_game: Callable[[GameConfig, int], Player]
+    close: Callable[[], None] = lambda: None
 
 
 def contestant(spec: str) -> Contestant:
@@ -37,6 +41,9 @@ def contestant(spec: str) -> Contestant:
     match = _SPEC.fullmatch(spec)
     assert match  # the pattern takes any text
     name = match["name"]
+    if name.startswith("piskvork:"):
+        engine = PiskvorkEngine(name.partition(":")[2], _read_options(_PISKVORK, match["options"]))
+        return Contestant(None, engine.for_game, engine.close)
     options = _read_options(name, match["options"])
     if name == "random":
         return Contestant(None, _random_player)

@@ -13,7 +13,7 @@ DENSE, LINES = "dense", "lines"
 
 _MAX_HIDDEN_SIZE = 65_536
 _MAX_LINE_WIDTH = 512
-_LONGEST_LINE = 8
+_MOST_MISSING = 8
 _LAYER_COUNT = 4
 _TAKEN_PENALTY = 1e4
 _BOARDS_PER_PASS = 256  # keeps the inner layers in the processor's cache
@@ -73,10 +73,10 @@ class LineNetwork(Network):
         line_cells = torch.from_numpy(cell_lines(config).T.copy())
         self.register_buffer("line_cells", line_cells, persistent=False)
         self.register_buffer("line_states", _line_states(config.win_length), persistent=False)
-        self.embedding = nn.Parameter(torch.randn(2 * _LONGEST_LINE, hidden_size))
+        self.embedding = nn.Parameter(torch.randn(2 * _MOST_MISSING, hidden_size))
         # A learnt path from each line straight to its cells' scores. On a crowded board, the
         # rounds alone now and then drown out a plain win or block.
-        self.line_worth = nn.Parameter(torch.zeros(2 * _LONGEST_LINE, 1))
+        self.line_worth = nn.Parameter(torch.zeros(2 * _MOST_MISSING, 1))
         self.rounds = nn.ModuleList(_Round(hidden_size) for _ in range(_LAYER_COUNT))
         self.policy_head = nn.Linear(hidden_size, 1)
         self.value_head = nn.Linear(hidden_size, 1)
@@ -157,11 +157,12 @@ def _pass(links: Tensor, features: Tensor) -> Tensor:
 
 def _line_states(win_length: int) -> Tensor:
     """`[pair of counts, feature]`: for each side that can still fill a line, how much it lacks."""
-    states = torch.zeros(win_length + 1, win_length + 1, 2 * _LONGEST_LINE)
+    states = torch.zeros(win_length + 1, win_length + 1, 2 * _MOST_MISSING)
     for marks in range(win_length):
         missing = win_length - marks
-        states[marks, 0, missing - 1] = 0.5 ** (missing / 2 - 1)
-        states[0, marks, _LONGEST_LINE + missing - 1] = 0.5 ** (missing / 2 - 1)
+        feature = min(missing, _MOST_MISSING) - 1  # beyond that, only its strength differs
+        states[marks, 0, feature] = 0.5 ** (missing / 2 - 1)
+        states[0, marks, _MOST_MISSING + feature] = 0.5 ** (missing / 2 - 1)
     return states.flatten(0, 1)
 
 

@@ -5,7 +5,7 @@ numpy is slow to reduce rows as short as a board, so the work is done on `[cell,
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from tictactoe_game import GameConfig, InputError, Position
 
 Array = NDArray[Any]
 
+_PRODUCTS_PER_SLICE = 1 << 26
 _MINUS_INFINITY = np.float32("-inf").view(np.uint32)
 
 
@@ -26,11 +27,25 @@ class BatchResult:
     errors: dict[int, InputError]
 
 
-def movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[Array, Array]:
+def movers_view(
+    config: GameConfig, boards: Array, first_player: int, checkpoint: Callable[[], None]
+) -> tuple[Array, Array]:
     """Return float32 `[board, cell]` boards times the player to move, and which need a move.
 
     The others come back empty.
     """
+    step = _PRODUCTS_PER_SLICE // _sum_weights(config).size
+    if len(boards) <= step:
+        return _movers_view(config, boards, first_player)
+    parts = []
+    for start in range(0, len(boards), step):
+        checkpoint()
+        parts.append(_movers_view(config, boards[start : start + step], first_player))
+    views, playable = map(np.concatenate, zip(*parts, strict=True))
+    return views, playable
+
+
+def _movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[Array, Array]:
     cells = boards.astype(np.float32, order="C")
     marks = np.square(cells)
     sums = _sum_weights(config) @ cells.T
@@ -84,7 +99,7 @@ def _counting_rows(cell_count: int) -> Array:
     return np.array([np.ones(cell_count), np.arange(cell_count)], np.float32)
 
 
-@cache
+@lru_cache(maxsize=32)
 def _sum_weights(config: GameConfig) -> Array:
     """`[sum, cell]`, scaled so that a board needs a move only if no sum is beyond 1 or -1.
 

@@ -6,6 +6,9 @@ _SLICE_SECONDS = 0.008
 # A model that turns slow is believed at once, and one that turns quick again only by degrees.
 _RISE, _FALL = 0.2, 0.02
 
+# One late run after many steady ones is taken for the machine's fault, or the collector's.
+_STEADY_RUNS, _LONGEST_HICCUP_SECONDS = 20, 0.05
+
 # In a smaller batch, the cost of starting a run hides that of a board.
 _TELLING_BATCH = 16
 
@@ -19,10 +22,16 @@ class Pace:
 
     def reset(self, seconds_alone: float) -> None:
         self.seconds_alone = seconds_alone
+        self._steady_runs = _STEADY_RUNS
         self._set_seconds_in_a_batch(seconds_alone)
 
     def record(self, boards: int, seconds: float) -> None:
         each = seconds / boards
+        self._steady_runs += 1
+        if _SLICE_SECONDS / 4 < each - self.seconds_alone < _LONGEST_HICCUP_SECONDS:
+            is_hiccup, self._steady_runs = self._steady_runs > _STEADY_RUNS, 0
+            if is_hiccup:
+                return
         if each > self.seconds_alone:
             self.seconds_alone += _RISE * (each - self.seconds_alone)
         elif boards == 1:

@@ -177,7 +177,7 @@ class OnnxPolicy:
     ) -> tuple[Array, dict[int, InputError]]:
         check_first_player(first_player)
         rows = self._as_rows(boards)
-        views, playable = movers_view(self.config, rows, first_player)
+        views, playable = movers_view(self.config, rows, first_player, checkpoint)
         bad_rows = (~playable).nonzero()[0].tolist()
         return views, refusals(self.config, rows, first_player, bad_rows, checkpoint)
 

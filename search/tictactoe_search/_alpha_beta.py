@@ -1,136 +1,153 @@
-"""Alpha-beta over every move that matters, with forcing sequences followed past the horizon.
+"""Alpha-beta, with forcing sequences followed past the horizon.
 
-No move that could change a result is ever pruned on a guess. So a value beyond `PROVEN` is a
-proof, and a search of depth d finds every forced ending of at most d + 2 plies.
+At full width it tries every move that could change a result, so a search of depth d finds every
+forced ending of at most d + 2 plies. When `work.is_selective`, it tries only the most promising
+moves, and the later of those less deeply. Either way a value beyond `PROVEN` is a proof: where
+moves were left out, a loss is only `LIKELY`.
 """
 
-from tictactoe_search._compile import Array, Record, count_bits, kernel, lowest_cell
-from tictactoe_search._limits import is_stopped
-from tictactoe_search._lines import measure_gains, survey, winning_cells
+from tictactoe_search._board import place, take_back
+from tictactoe_search._compile import Array, Record, int64, kernel
+from tictactoe_search._forcing import forcing_win, must_stop
+from tictactoe_search._moves import (
+    UNTHREATENED,
+    keep_only_threats,
+    list_defences,
+    next_move,
+    order_moves,
+    winning_cells,
+)
 from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, holds, look_up, remember
-from tictactoe_search._values import INFINITY, WIN
+from tictactoe_search._values import INFINITY, LIKELY, PROVEN, WIN
 
-
-@kernel
-def must_stop(work: Record, stop: Array) -> bool:
-    return bool(work.nodes >= work.max_nodes or is_stopped(stop))
+# Of a selective search. Its strength hardly changes over a wide range of each.
+_WIDEST, _WIDEST_WHEN_LOSING = 10, 16
+_FULL_DEPTH_MOVES, _ONE_PLY_LESS_MOVES = 3, 7
+_TEMPO_SIXTEENTHS = 5
 
 
 @kernel
 def negamax(  # noqa: C901 (numba cannot compile two functions that call each other)
-    work: Record, table: Array, stop: Array, own: int, other: int, depth: int, alpha: int, beta: int
+    work: Record, table: Array, stop: Array, side: int, depth: int, alpha: int, beta: int
 ) -> int:
-    """The value, for the player to move, of a position in which nobody has a line.
+    """The value, for the side to move, of a position in which nobody has a line.
 
     It is exact strictly between `alpha` and `beta`. At or below `alpha` it is an upper bound,
     at or above `beta` a lower bound. Once `must_stop` holds it means nothing.
     """
     work.nodes += 1
-    marks = count_bits(own | other)
-    estimate, wins, losses, threats, moves = survey(work, own, other)
-    if wins or count_bits(losses) > 1:
-        return WIN - (marks + 1) if wins else (marks + 2) - WIN
-    if not moves or must_stop(work, stop):
+    marks = int64(work.marks)
+    if winning_cells(work, side)[0]:
+        return WIN - (marks + 1)
+    losses, block = winning_cells(work, 1 - side)
+    if losses > 1:
+        return (marks + 2) - WIN
+    if not work.totals[0] | work.totals[1] or must_stop(work, stop):
         return 0
     if losses:  # a forced block costs no depth
-        return -negamax(work, table, stop, other, own | losses, depth, -beta, -alpha)
-    if depth == 0:
-        return forcing_win(work, table, stop, own, other, threats, threats) or estimate
-    if alpha >= WIN - (marks + 3):  # nothing here can win sooner than a win already found
-        return WIN - (marks + 3)
-
-    depth = min(depth, work.cell_count - marks)
-    is_settled, value, hint = _recall(table, own, other, depth, alpha, beta)
-    if is_settled:
+        place(work, side, block, depth > 0)
+        value = -negamax(work, table, stop, 1 - side, depth, -beta, -alpha)
+        take_back(work, side, block, depth > 0)
         return value
 
-    measure_gains(work, own, other)
-    best, best_move, floor = -INFINITY, hint, alpha
-    while moves and floor < beta:
-        move = most_promising(work, marks, moves, hint)
-        moves ^= 1 << move
-        after = own | 1 << move
-        value = estimate + work.gains[marks, move]
-        if depth == 1 and value <= floor and not threats >> move & 1:
+    hint = -1
+    if depth > 0:
+        if alpha >= WIN - (marks + 3):  # nothing here can win sooner than a win already found
+            return WIN - (marks + 3)
+        depth = min(depth, work.cell_count - marks)
+        is_settled, value, hint = _recall(work, table, side, depth, alpha, beta)
+        if is_settled:
+            return value
+    value = forcing_win(work, table, stop, side) if depth == 0 or work.is_selective else 0
+    if value:
+        return value
+    defences = list_defences(work, side) if depth > 0 or work.is_selective else UNTHREATENED
+    if depth == 0 and defences == UNTHREATENED:
+        return _estimate(work, side, 0, 0)
+
+    order_moves(work, side, defences, hint)
+    best = -INFINITY if defences == UNTHREATENED else (marks + 4) - WIN
+    best_move = hint if defences == UNTHREATENED else work.defences[0]  # if all lose, block one
+    floor, tried, is_complete = max(alpha, best), 0, True
+    while floor < beta:
+        move, is_threat, is_in_turn = next_move(work)
+        if move < 0:
+            break
+        next_depth, reduction = depth - 1, 0
+        if work.is_selective:
+            if defences == UNTHREATENED and tried >= _width(work, depth, best):
+                is_complete = False
+                break
+            if defences != UNTHREATENED and not is_threat:
+                next_depth = depth  # nor does a defence, as there are so few
+            elif depth == 0:
+                is_complete = False
+                continue
+            elif defences == UNTHREATENED:
+                reduction = min(
+                    next_depth, (tried >= _FULL_DEPTH_MOVES) + (tried >= _ONE_PLY_LESS_MOVES)
+                )
+        tried += 1
+
+        value = INFINITY
+        if depth == 1 and next_depth == 0 and not is_threat:
+            gained, blocked = 3 * work.cell_worths[side, move], work.cell_worths[1 - side, move]
+            value = -_estimate(work, 1 - side, -blocked, gained)
+        if value <= floor:
             # At the horizon, neither this quiet move nor any later one can beat its estimate.
-            moves &= threats if move not in (hint, work.killers[marks]) else moves
+            if is_in_turn:
+                keep_only_threats(work)
         else:
-            ceiling = beta if best == -INFINITY else floor + 1
-            value = -negamax(work, table, stop, other, after, depth - 1, -ceiling, -floor)
+            place(work, side, move, next_depth > 0)
+            ceiling = beta if tried == 1 else floor + 1
+            value = -negamax(work, table, stop, 1 - side, next_depth - reduction, -ceiling, -floor)
+            if reduction and value > floor:
+                value = -negamax(work, table, stop, 1 - side, next_depth, -ceiling, -floor)
             if ceiling <= value < beta:
-                value = -negamax(work, table, stop, other, after, depth - 1, -beta, -floor)
+                value = -negamax(work, table, stop, 1 - side, next_depth, -beta, -floor)
+            take_back(work, side, move, next_depth > 0)
         if value > best:
             best, best_move, floor = value, move, max(floor, value)
 
-    if not must_stop(work, stop):
+    if best < -PROVEN and not is_complete:
+        best += WIN - LIKELY
+    if depth > 0 and not must_stop(work, stop):
         bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
-        remember(table, own, other, depth, best, bound, best_move)
+        remember(table, work.keys[side], work.keys[1 - side], depth, best, bound, best_move)
         work.killers[marks] = best_move if best >= beta else work.killers[marks]
     return best
 
 
 @kernel
+def _estimate(work: Record, side: int, our_change: int, their_change: int) -> int:
+    """A selective search ends on either side's move, so it must allow for having the move."""
+    ours, theirs = work.totals[side] + our_change, work.totals[1 - side] + their_change
+    estimate = ours - theirs + work.is_selective * (ours * _TEMPO_SIXTEENTHS >> 4)
+    return int64(max(-LIKELY // 2, min(estimate, LIKELY // 2)))
+
+
+@kernel
+def _width(work: Record, depth: int, best: int) -> int:
+    """While every move so far loses, look further for a defence."""
+    if best >= -LIKELY // 2:
+        return int64(min(_WIDEST, 4 + 2 * depth))
+    return int64(work.cell_count if work.is_proving else _WIDEST_WHEN_LOSING)
+
+
+@kernel
 def _recall(
-    table: Array, own: int, other: int, depth: int, alpha: int, beta: int
+    work: Record, table: Array, side: int, depth: int, alpha: int, beta: int
 ) -> tuple[bool, int, int]:
     """Return whether the table settles this search, its value, and its move or -1."""
-    entry = look_up(table, own, other)
-    if not holds(entry, own, other):
+    entry = look_up(table, work.keys[side], work.keys[1 - side])
+    if not holds(entry, work.keys[side], work.keys[1 - side]):
         return False, 0, -1
-    value = int(entry.value)
+    value = int64(entry.value)
     is_enough = (
         entry.bound == EXACT
         or (entry.bound == AT_LEAST and value >= beta)
         or (entry.bound == AT_MOST and value <= alpha)
     )
-    return bool(is_enough and entry.depth >= depth), value, int(entry.move)
-
-
-@kernel
-def most_promising(work: Record, marks: int, moves: int, hint: int) -> int:
-    """The table's move, else the last refutation at this level, else the greatest gain."""
-    if hint >= 0 and moves >> hint & 1:
-        return hint
-    killer: int = work.killers[marks]
-    if killer >= 0 and moves >> killer & 1:
-        return killer
-    best = 0
-    while moves:
-        cell = lowest_cell(moves)
-        best = max(best, work.gains[marks, cell] << 6 | 63 - cell)
-        moves &= moves - 1
-    return 63 - (best & 63)
-
-
-@kernel
-def forcing_win(
-    work: Record, table: Array, stop: Array, own: int, other: int, threats: int, leads: int
-) -> int:
-    """The value of a win by threats that each leave one reply, or 0 if none is found.
-
-    Any of `threats` may end the sequence with a double threat, but only `leads` may continue
-    it: following unrelated threats in every order would take exponential time.
-    """
-    while threats:
-        move = lowest_cell(threats)
-        threats &= threats - 1
-        if count_bits(winning_cells(work, own | 1 << move, other)) > 1:
-            value = WIN - (count_bits(own | other) + 3)
-            remember(table, own, other, 0, value, AT_LEAST, move)
-            return value
-
-    while leads and not must_stop(work, stop):
-        move = lowest_cell(leads)
-        leads &= leads - 1
-        work.nodes += 1
-        after = own | 1 << move
-        blocked = other | winning_cells(work, after, other)
-        _, _, losses, threats, _ = survey(work, after, blocked)
-        if losses:  # the block threatens too, so the next threat must also be a block
-            threats &= losses if count_bits(losses) == 1 else 0
-        related = threats if losses else threats & work.in_line_with[move]
-        value = forcing_win(work, table, stop, after, blocked, threats, related)
-        if value:
-            remember(table, own, other, 0, value, AT_LEAST, move)
-            return value
-    return 0
+    is_deep_enough = entry.depth >= depth or (work.is_selective and abs(value) > PROVEN)
+    is_enough &= not (work.is_proving and LIKELY // 2 < abs(value) < PROVEN)
+    return bool(is_enough and is_deep_enough), value, int64(entry.move)

@@ -7,11 +7,11 @@ import numpy as np
 
 from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves
 from tictactoe_game.checks import check_level
-from tictactoe_search._bounded import BoundedSearch
+from tictactoe_search._bounded import LARGEST_FULL_WIDTH_SIZE, BoundedSearch
 from tictactoe_search._compile import sides
-from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE
 from tictactoe_search._exact import solve_moves
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE
 from tictactoe_search._small_board import is_solved
 from tictactoe_search._values import PROVEN, WIN, as_scores
 
@@ -93,6 +93,9 @@ def choose_move(
 ) -> int:
     """Pick a move. Below full strength, the search looks `level` moves ahead and may slip."""
     check_level(level)
+    size = position.config.board_size
+    if level == FULL_STRENGTH and size > LARGEST_FULL_WIDTH_SIZE and not position.mark_count:
+        return size // 2 * (size + 1)  # no search sees far enough to tell the centre from its ring
     if level == FULL_STRENGTH:
         search = _search(position, limits, stop, BEST_MOVES_ONLY)
     else:
@@ -129,8 +132,8 @@ def _search(position: Position, limits: Limits, stop: StopFlag | None, margin: i
 
 def _preferences(position: Position, search: _Search) -> list[float]:
     """Rank the values, so that no two pass for equal within rounding."""
-    order = sorted(set(search.values))
-    ranks: list[float] = [order.index(value) for value in search.values]
+    order = {value: rank for rank, value in enumerate(sorted(set(search.values)))}
+    ranks: list[float] = [order[value] for value in search.values]
     if isinstance(search, BoundedSearch):
         for block in position.winning_moves(-position.player):
             ranks[block] += 0.5  # facing two threats, block one: the opponent may miss the other
@@ -140,7 +143,9 @@ def _preferences(position: Position, search: _Search) -> list[float]:
 def _judge(position: Position, search: _Search, move: int) -> MoveAnalysis:
     value = search.values[move]
     if search.is_draw(move):
-        return MoveAnalysis(move, Outcome.DRAW, len(position.legal_moves), 0.0)
+        return MoveAnalysis(
+            move, Outcome.DRAW, position.config.cell_count - position.mark_count, 0.0
+        )
     score = float(as_scores(value, position.config.win_length))
     if abs(value) < PROVEN:
         return MoveAnalysis(move, Outcome.UNKNOWN, None, score)

@@ -1,15 +1,23 @@
 """One bounded search of one position, from its limits to its findings."""
 
+import numpy as np
+
 from tictactoe_game import Position
-from tictactoe_search._compile import Array, sides
+from tictactoe_search._board import every_move_draws, load, new_workspace
+from tictactoe_search._compile import Array
 from tictactoe_search._deepening import deepen, expected_move, has_exact_distance
 from tictactoe_search._limits import Limits, StopFlag
-from tictactoe_search._lines import every_move_draws, new_workspace
 from tictactoe_search._table import new_table
 from tictactoe_search._values import PROVEN
 
 # Where every move is known to draw, search only looks for one that sets the opponent problems.
 _DEPTH_IN_A_DRAW = 4
+
+# Up to this size, a search that has only a depth for its limit sees all there is to that depth.
+LARGEST_FULL_WIDTH_SIZE = 8
+
+_ENTRIES_A_MILLISECOND = 500
+_PROOF_ENTRIES = 1 << 14
 
 
 class BoundedSearch:
@@ -25,28 +33,46 @@ class BoundedSearch:
     ) -> None:
         self._position = position
         self._work = work = new_workspace(position.config)
-        self._is_drawn = every_move_draws(work, *sides(position))
-        empty_cells = len(position.legal_moves)
-        max_depth = min(limits.max_depth or empty_cells, empty_cells)
+        load(work, np.array(position.movers_view, np.int8))
+        self._is_drawn = every_move_draws(work)
+        self._empty_cells = position.config.cell_count - position.mark_count
+        max_depth = min(limits.max_depth or self._empty_cells, self._empty_cells)
         if self._is_drawn:
             max_depth = min(max_depth, _DEPTH_IN_A_DRAW)
-        self._table = new_table(max_depth) if table is None else table
+        may_prune = position.config.board_size > LARGEST_FULL_WIDTH_SIZE or bool(
+            limits.max_time_ms or limits.max_nodes
+        )
+        self._table = new_table(_entries_for(limits, max_depth)) if table is None else table
+        self._proofs = new_table(_PROOF_ENTRIES if may_prune else 0)
         work.max_nodes = min(limits.max_nodes or work.max_nodes, work.max_nodes)
 
         time_limits = filter(None, (limits.max_time_ms, limits.deadline_ms))
         with stop._also_after(min(time_limits, default=None)):
-            self.depth = deepen(work, self._table, stop._cell, *sides(position), max_depth, margin)
+            self.depth = deepen(
+                work, self._table, self._proofs, stop._cell, max_depth, margin, may_prune
+            )
         self.nodes = int(work.nodes)
         self.values: list[int] = work.values[: position.config.cell_count].tolist()
+        self._depths: list[int] = work.depths[: position.config.cell_count].tolist()
+        self._saw_every_ending = self.depth == self._empty_cells and not work.is_selective
 
     def is_draw(self, move: int) -> bool:
-        saw_every_ending = self.depth == len(self._position.legal_moves)
-        return self._is_drawn or (saw_every_ending and abs(self.values[move]) < PROVEN)
+        return self._is_drawn or (self._saw_every_ending and abs(self.values[move]) < PROVEN)
 
     def has_exact_distance(self, move: int) -> bool:
-        depth = int(self._work.depths[move])
-        return has_exact_distance(self.values[move], self._position.mark_count, depth)
+        return has_exact_distance(self.values[move], self._position.mark_count, self._depths[move])
 
     def expected_move(self, position: Position) -> int | None:
-        move = expected_move(self._work, self._table, *sides(position))
+        """The move that the search expects in a position below its root."""
+        player = position.player
+        if urgent := position.winning_moves(player) or position.winning_moves(-player):
+            return urgent[0]
+        load(self._work, np.array(position.movers_view, np.int8))
+        move = expected_move(self._work, self._table, self._proofs, StopFlag()._cell)
         return None if move < 0 else move
+
+
+def _entries_for(limits: Limits, max_depth: int) -> int:
+    """A short search gets a small table, as clearing a large one would outlast it."""
+    by_time = limits.max_time_ms and limits.max_time_ms * _ENTRIES_A_MILLISECOND
+    return min(filter(None, (8 << 2 * min(max_depth, 10), limits.max_nodes, by_time)))

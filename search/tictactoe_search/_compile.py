@@ -1,12 +1,12 @@
 """How kernels are compiled, and the bit operations that they share.
 
-A side's marks are one int64. Bit i is cell i, so the last cell of 8x8 is the sign bit:
+For the solver and the census, a side's marks are one integer. Bit i is cell i:
 
      0  1  2
      3  4  5        X on 0, 4 and 8 is 0b100_010_001
      6  7  8
 
-Kernels see every position from the side of the player to move: `own` and `other`.
+They see every position from the side of the player to move: `own` and `other`.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -32,11 +33,22 @@ def kernel(function: _Function) -> _Function:
 
     Without allocation numba counts no references to arrays, which would cost more than a node.
     """
-    options: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"}
+    options: dict[str, Any] = {
+        "nogil": True,
+        "_nrt": False,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+    }
     try:
-        return cast("_Function", numba.njit(cache=True, **options)(function))
+        dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable
-        return cast("_Function", numba.njit(**options)(function))
+        dispatcher = numba.njit(**options)(function)
+
+    # numba would compile a copy for each constant that another kernel passes. That doubles the
+    # time, and its cache crashes on copies of a recursion.
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: template_for(tuple(map(unliteral, args)), kws)
+    return cast("_Function", dispatcher)
 
 
 def _count_bits(_typing_context: Any, _marks: Any) -> Any:
@@ -48,21 +60,14 @@ def _count_bits(_typing_context: Any, _marks: Any) -> Any:
 
 count_bits: Callable[[int], int] = intrinsic(_count_bits)
 
-
-@kernel
-def lowest_cell(marks: int) -> int:
-    return count_bits(~marks & (marks - 1))
-
-
-def signed(marks: int) -> int:
-    """Return the int64 that has the same bits as a Python mask."""
-    return marks - (1 << 64) if marks >> 63 else marks
+int64: Callable[[Any], int] = cast("Any", np.int64)
+"""In a kernel `int` keeps a narrow type, and each type compiles its own copy of a callee."""
 
 
 def sides(position: Position) -> tuple[int, int]:
     """Return the marks of the player to move, and the other's."""
     player = position.player
-    return signed(position.marks_of(player)), signed(position.marks_of(-player))
+    return position.marks_of(player), position.marks_of(-player)
 
 
 def new_record(layout: np.dtype[Any]) -> Record:

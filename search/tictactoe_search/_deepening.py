@@ -1,40 +1,73 @@
-"""Iterative deepening at the root of a bounded search."""
+"""Iterative deepening at the root of a bounded search: at full width, and then selectively."""
 
-from tictactoe_search._alpha_beta import must_stop, negamax
-from tictactoe_search._compile import Array, Record, count_bits, kernel, lowest_cell
-from tictactoe_search._lines import survey, winning_cells
-from tictactoe_search._table import holds, look_up
-from tictactoe_search._values import INFINITY, OCCUPIED, PROVEN, WIN
+from tictactoe_search._alpha_beta import negamax
+from tictactoe_search._board import gain_at, place, take_back
+from tictactoe_search._compile import Array, Record, int64, kernel
+from tictactoe_search._forcing import forcing_win, must_stop
+from tictactoe_search._root import (
+    EVERY_MOVE,
+    begin_round,
+    next_root_move,
+    record_trial,
+    symmetries_of_root,
+    value_at_a_glance,
+)
+from tictactoe_search._table import move_in
+from tictactoe_search._threats import prove_moves
+from tictactoe_search._values import INFINITY, LIKELY, OCCUPIED, PROVEN, WIN
 
-BEST_MOVES_ONLY = 1
-EVERY_MOVE = 2 * INFINITY
+# With no more cells than this that matter, full width sees as far, and proves more.
+_FEW_CELLS = 36
+
+# With more, the search turns selective once a depth has taken it past this.
+_FULL_WIDTH_NODES = 1500
+
+# Of a selective search's moves at the root, these get the whole depth without earning it.
+_LEADING_MOVES = 6
+
+_NODES_FOR_THE_LINE = 500
 
 
 @kernel
 def deepen(
-    work: Record, table: Array, stop: Array, own: int, other: int, max_depth: int, margin: int
+    work: Record,
+    table: Array,
+    proofs: Array,
+    stop: Array,
+    max_depth: int,
+    margin: int,
+    may_prune: bool,
 ) -> int:
     """Fill `work.values` and `work.depths` for each move, and return the last depth finished.
 
-    Moves that trail the best by `margin` or more get only an upper bound. Wins in one and
-    forced blocks are valued before any limit is looked at.
+    Moves that trail the best by `margin` or more get only an upper bound. `proofs` is a table
+    for the threat search, which runs between the depths of a selective search.
     """
-    _value_at_a_glance(work, own, other)
-    for level in range(len(work.killers)):
-        work.killers[level] = -1
-    for depth in range(1, min(max_depth, work.cell_count - count_bits(own | other)) + 1):
-        if _is_settled(work, count_bits(own | other), margin):
+    value_at_a_glance(work)
+    symmetries, first_node = symmetries_of_root(work), work.nodes
+    may_prune = may_prune and _live_cells(work) > _FEW_CELLS
+    max_depth = min(max_depth, work.cell_count - work.marks)
+    for depth in range(1, max_depth + 1):
+        work.is_selective |= may_prune and work.nodes - first_node > _FULL_WIDTH_NODES
+        if _is_settled(work, margin):
             return depth - 1
-        _search_moves(work, table, stop, own, other, depth, margin)
-        is_finished = not must_stop(work, stop)
+        nodes_before = work.nodes
+        _search_moves(work, table, stop, symmetries, depth, margin)
+        if must_stop(work, stop):
+            _keep_what_holds(work, depth, margin)
+            return depth - 1
         for cell in range(work.cell_count):
-            # Estimates from different depths do not compare, but a proof stands at any depth.
-            value = work.trial_values[cell]
-            if value != OCCUPIED and (is_finished or abs(value) > PROVEN):
-                work.values[cell], work.depths[cell] = value, depth
-        if not is_finished:
-            return depth - 1
-    return int(min(max_depth, work.cell_count - count_bits(own | other)))
+            work.values[cell] = work.trial_values[cell]
+            work.depths[cell] = work.depths[cell] if work.is_selective else depth
+        # A likely result is worth the cost of trying every defence.
+        best = max(work.values[: work.cell_count])
+        work.is_proving = abs(best) > LIKELY // 2
+        if work.is_selective:
+            is_thorough = margin == EVERY_MOVE
+            nodes = (work.nodes - nodes_before) // (2 if is_thorough else 4)
+            breadth = work.cell_count if is_thorough else _LEADING_MOVES
+            prove_moves(work, proofs, stop, depth, breadth, nodes)
+    return int64(max_depth)
 
 
 @kernel
@@ -44,89 +77,96 @@ def has_exact_distance(value: int, marks: int, depth: int) -> bool:
 
 
 @kernel
-def expected_move(work: Record, table: Array, own: int, other: int) -> int:
-    """The move that the search expects in a position below its root, or -1."""
-    urgent = winning_cells(work, own, other) or winning_cells(work, other, own)
-    if urgent:
-        return lowest_cell(urgent)
-    entry = look_up(table, own, other)
-    return int(entry.move) if holds(entry, own, other) else -1
+def expected_move(work: Record, table: Array, proofs: Array, stop: Array) -> int:
+    """The move that the search expects on the loaded board, where none is urgent; or -1."""
+    own, other = work.keys[0], work.keys[1]
+    if move_in(proofs, own, other) >= 0:
+        return move_in(proofs, own, other)
+    if move_in(table, own, other) < 0:  # a search skips the moves that it knows to lose
+        work.max_nodes = work.nodes + _NODES_FOR_THE_LINE
+        forcing_win(work, table, stop, 0)
+    return move_in(table, own, other)
 
 
 @kernel
-def _value_at_a_glance(work: Record, own: int, other: int) -> None:
-    marks = count_bits(own | other)
-    wins = winning_cells(work, own, other)
+def _live_cells(work: Record) -> int:
+    count = 0
     for cell in range(work.cell_count):
-        estimate, replies, _, _, _ = survey(work, other, own | 1 << cell)
-        if (own | other) >> cell & 1:
-            value = OCCUPIED
-        elif wins >> cell & 1:
-            value = WIN - (marks + 1)
-        else:
-            value = (marks + 2) - WIN if replies else -estimate
-        work.values[cell], work.depths[cell] = value, -1
+        count += not work.taken[cell] and gain_at(work, 0, cell) > 0
+    return count
 
 
 @kernel
-def _is_settled(work: Record, marks: int, margin: int) -> bool:
+def _is_settled(work: Record, margin: int) -> bool:
     """Whether a deeper search could tell the caller nothing more."""
     best = OCCUPIED
     unsettled = not_lost = 0
-    best_is_exact = False
+    best_is_final = False
     for cell in range(work.cell_count):
         value = work.values[cell]
-        is_exact = has_exact_distance(value, marks, work.depths[cell])
-        unsettled += value != OCCUPIED and not is_exact
+        is_final = has_exact_distance(value, work.marks, work.depths[cell])
+        is_final |= work.is_selective and abs(value) > PROVEN
+        unsettled += value != OCCUPIED and not is_final
         not_lost += value >= -PROVEN
         if value > best:
-            best, best_is_exact = value, is_exact
-    return not unsettled or (margin != EVERY_MOVE and (best_is_exact or not_lost == 1))
+            best, best_is_final = value, is_final
+    return not unsettled or (margin != EVERY_MOVE and (best_is_final or not_lost == 1))
 
 
 @kernel
 def _search_moves(
-    work: Record, table: Array, stop: Array, own: int, other: int, depth: int, margin: int
+    work: Record, table: Array, stop: Array, symmetries: int, depth: int, margin: int
 ) -> None:
     """Fill `trial_values`, in the order of the last depth's values, until a limit is met."""
-    marks = count_bits(own | other)
-    for cell in range(work.cell_count):
-        work.trial_values[cell] = OCCUPIED
-    moves = work.all_cells & ~(own | other)
-    best = -INFINITY
-    while moves:
-        move = _highest_valued(work, moves)
-        value = work.values[move]
-        if WIN - abs(value) > marks + 2:  # what was seen at a glance needs no search
-            floor = max(best - margin, -INFINITY)
-            ceiling = INFINITY if floor == -INFINITY else best + 1
-            after = own | 1 << move
-            value = -negamax(work, table, stop, other, after, depth - 1, -ceiling, -floor)
-            if value >= ceiling:
-                value = -negamax(work, table, stop, other, after, depth - 1, -INFINITY, -floor)
+    begin_round(work)
+    best, tried = -INFINITY, 0
+    move = next_root_move(work)
+    while move >= 0:
+        value = int64(work.values[move])
+        is_known = abs(value) > PROVEN if work.is_selective else WIN - abs(value) <= work.marks + 2
+        if not is_known:
+            # By an even number of plies, so that the estimates still compare.
+            reduction = 2 * ((tried >= _LEADING_MOVES) + (tried >= 3 * _LEADING_MOVES) * depth // 3)
+            shallow = max(depth - reduction * work.is_selective, 2 - depth % 2)
+            place(work, 0, move, depth > 1)
+            value = _search_move(work, table, stop, shallow, best, margin)
+            if shallow < depth and value >= best:
+                value = _search_move(work, table, stop, depth, best, margin)
+            take_back(work, 0, move, depth > 1)
             if must_stop(work, stop):
                 return
-        best = max(best, value)
-        for symmetry in range(8):
-            if _maps_to_itself(work, symmetry, own) and _maps_to_itself(work, symmetry, other):
-                twin = int(work.symmetries[symmetry, move])
-                work.trial_values[twin] = value
-                moves &= ~(1 << twin)
+        best, tried = max(best, value), tried + 1
+        record_trial(work, symmetries, move, value)
+        move = next_root_move(work)
 
 
 @kernel
-def _highest_valued(work: Record, moves: int) -> int:
-    best = lowest_cell(moves)
-    while moves:
-        if work.values[lowest_cell(moves)] > work.values[best]:
-            best = lowest_cell(moves)
-        moves &= moves - 1
-    return best
+def _search_move(
+    work: Record, table: Array, stop: Array, depth: int, best: int, margin: int
+) -> int:
+    floor = max(best - margin, -INFINITY)
+    ceiling = INFINITY if floor == -INFINITY else best + 1
+    value = -negamax(work, table, stop, 1, depth - 1, -ceiling, -floor)
+    if value >= ceiling:
+        value = -negamax(work, table, stop, 1, depth - 1, -INFINITY, -floor)
+    # An upper bound proves no win, and would pass for a proof at the next depth.
+    return min(value, LIKELY) if value <= floor else value
 
 
 @kernel
-def _maps_to_itself(work: Record, symmetry: int, marks: int) -> bool:
-    remaining = marks
-    while remaining and marks >> work.symmetries[symmetry, lowest_cell(remaining)] & 1:
-        remaining &= remaining - 1
-    return not remaining
+def _keep_what_holds(work: Record, depth: int, margin: int) -> None:
+    """Of an unfinished depth: its proofs, and in a selective search for a move, its choice.
+
+    Estimates from different depths do not compare, so the moves not reached go below that.
+    """
+    best = OCCUPIED
+    for cell in range(work.cell_count):
+        best = max(best, work.trial_values[cell])
+    has_chosen = work.is_selective and margin != EVERY_MOVE and best > OCCUPIED
+    for cell in range(work.cell_count):
+        value = work.trial_values[cell]
+        if value != OCCUPIED and (has_chosen or abs(value) > PROVEN):
+            work.values[cell] = value
+            work.depths[cell] = work.depths[cell] if work.is_selective else depth
+        elif has_chosen and best > -LIKELY // 2:
+            work.values[cell] = min(work.values[cell], best - 1)

@@ -1,8 +1,12 @@
-"""The transposition table. An entry holds the whole position, so no collision can fake a proof."""
+"""The transposition table.
+
+An entry has a key for each side's marks. Up to 8x8 those are the marks themselves. Beyond, they
+are Zobrist hashes of 64 bits each, so a false match has a chance of at most 2^-64.
+"""
 
 import numpy as np
 
-from tictactoe_search._compile import Array, Record, kernel
+from tictactoe_search._compile import Array, Record, int64, kernel
 
 EXACT, AT_LEAST, AT_MOST = 1, 2, 3
 
@@ -13,16 +17,15 @@ _ENTRY = np.dtype(
         ("value", np.int32),
         ("depth", np.int8),
         ("bound", np.int8),  # 0 in an unused entry
-        ("move", np.int8),
+        ("move", np.int16),
     ],
     align=True,
 )
 _MOST_BITS = 20  # 25 MB
 
 
-def new_table(max_depth: int) -> Array:
-    """A shallow search gets a small table, as clearing a large one would outlast the search."""
-    return np.zeros(1 << min(3 + 2 * max_depth, _MOST_BITS), _ENTRY)
+def new_table(entries: int) -> Array:
+    return np.zeros(1 << min(max(entries - 1, 1).bit_length(), _MOST_BITS), _ENTRY)
 
 
 @kernel
@@ -51,6 +54,12 @@ def look_up(table: Array, own: int, other: int) -> Record:
 
 
 @kernel
+def move_in(table: Array, own: int, other: int) -> int:
+    entry = look_up(table, own, other)
+    return int64(entry.move) if holds(entry, own, other) else -1
+
+
+@kernel
 def remember(
     table: Array, own: int, other: int, depth: int, value: int, bound: int, move: int
 ) -> None:
@@ -58,4 +67,4 @@ def remember(
     slot = _first_slot(table, own, other)
     entry = table[slot if depth >= table[slot].depth else slot + 1]
     entry.own, entry.other = own, other
-    entry.depth, entry.value, entry.bound, entry.move = depth, value, bound, move
+    entry.depth, entry.value, entry.bound, entry.move = min(depth, 127), value, bound, move

@@ -16,11 +16,13 @@ from tictactoe_game import (
     X,
 )
 from tictactoe_game.checks import check_cells
-from tictactoe_search._compile import Array, Record, count_bits, kernel
-from tictactoe_search._deepening import BEST_MOVES_ONLY, EVERY_MOVE, deepen
+from tictactoe_search._board import load, new_workspace
+from tictactoe_search._bounded import LARGEST_FULL_WIDTH_SIZE
+from tictactoe_search._compile import Array, Record, kernel
+from tictactoe_search._deepening import deepen
 from tictactoe_search._exact import solve_moves
 from tictactoe_search._limits import StopFlag, is_stopped
-from tictactoe_search._lines import new_workspace
+from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE
 from tictactoe_search._small_board import is_solved
 from tictactoe_search._table import clear, new_table
 from tictactoe_search._threats import prove_moves
@@ -94,20 +96,16 @@ class Teacher:
                 stop.set()  # or Ctrl-C would wait for the threads
 
     def _search(self, boards: Array, margin: int, stop: StopFlag) -> Array:
-        own, other = _sides(boards)
         if self.is_exact:
-            return solve_moves(self.config, own, other, stop)[0]
+            bits = 1 << np.arange(self.config.cell_count)
+            return solve_moves(self.config, (boards == 1) @ bits, (boards == -1) @ bits, stop)[0]
         depth = min(self.depth, self.config.cell_count)
-        work = new_workspace(self.config)
+        may_prune = self.config.board_size > LARGEST_FULL_WIDTH_SIZE
         values = np.empty(boards.shape, np.int32)
-        table = new_table(min(depth + self.threat_depth, 6))
-        _label(work, table, stop._cell, own, other, depth, self.threat_depth, margin, values)
+        table, proofs = (new_table(8 << 2 * min(deep, 6)) for deep in (depth, self.threat_depth))
+        settings = depth, self.threat_depth, margin, may_prune
+        _label(new_workspace(self.config), table, proofs, stop._cell, boards, settings, values)
         return values
-
-
-def _sides(boards: Array) -> tuple[Array, Array]:
-    bits = np.int64(1) << np.arange(boards.shape[1])
-    return (boards == 1) @ bits, (boards == -1) @ bits
 
 
 def _checked(config: GameConfig, boards: Array) -> Array:
@@ -118,10 +116,9 @@ def _checked(config: GameConfig, boards: Array) -> Array:
             f"The teacher of {config.name} takes boards of shape [count, {config.cell_count}], "
             f"not {list(boards.shape)}."
         )
-    own, other = _sides(boards)
-    row = _first_unplayable(new_workspace(config), own, other, (boards == 0).sum(axis=1))
-    if row < 0:
-        return boards
+    views = np.where((boards == 1) | (boards == 0) | (boards == -1), boards, 2).astype(np.int8, "C")
+    if (row := _first_unplayable(new_workspace(config), views)) < 0:
+        return views
     cells = boards[row].tolist()
     try:
         check_cells(cells)
@@ -136,15 +133,17 @@ def _checked(config: GameConfig, boards: Array) -> Array:
 
 
 @kernel
-def _first_unplayable(work: Record, own: Array, other: Array, empty_cells: Array) -> int:
-    for row in range(len(own)):
-        ours, theirs = count_bits(own[row]), count_bits(other[row])
-        is_bad = not empty_cells[row] or not 0 <= theirs - ours <= 1
-        is_bad |= ours + theirs + empty_cells[row] != work.cell_count
-        for index in range(work.line_count):
-            line = work.lines[index]
-            is_bad |= (own[row] & line == line) | (other[row] & line == line)
-        if is_bad:
+def _first_unplayable(work: Record, views: Array) -> int:
+    for row, view in enumerate(views):
+        lead, is_bad, is_full = 0, False, True
+        for mark in view:
+            lead, is_bad, is_full = lead + mark, is_bad | (mark > 1), is_full & (mark != 0)
+        for line in range(work.line_count):
+            total = 0
+            for index in range(work.win_length):
+                total += view[work.line_starts[line] + index * work.line_steps[line]]
+            is_bad |= abs(total) == work.win_length
+        if is_bad or is_full or not -1 <= lead <= 0:
             return row
     return -1
 
@@ -153,25 +152,22 @@ def _first_unplayable(work: Record, own: Array, other: Array, empty_cells: Array
 def _label(
     work: Record,
     table: Array,
+    proofs: Array,
     stop: Array,
-    own: Array,
-    other: Array,
-    depth: int,
-    threat_depth: int,
-    margin: int,
+    views: Array,
+    settings: tuple[int, int, int, bool],
     values: Array,
 ) -> None:
     """Fill `values[position, cell]`. Each position starts afresh, so their order is no matter."""
-    unlimited = work.max_nodes
-    for row in range(len(own)):
+    depth, threat_depth, margin, may_prune = settings
+    for row, view in enumerate(views):
         if is_stopped(stop):
             return
         clear(table)
-        work.max_nodes = unlimited
-        deepen(work, table, stop, own[row], other[row], depth, margin)
+        clear(proofs)
+        load(work, view)
+        deepen(work, table, proofs, stop, depth, margin, may_prune)
         if threat_depth:
-            clear(table)
-            work.max_nodes = work.nodes + _THREAT_NODES
-            prove_moves(work, table, stop, own[row], other[row], threat_depth)
+            prove_moves(work, proofs, stop, threat_depth, work.cell_count, _THREAT_NODES)
         for cell in range(work.cell_count):
             values[row, cell] = work.values[cell]

@@ -2,6 +2,7 @@
 
     WIN - n     a proven win, with n marks on the last board; so sooner is higher
     n - WIN     a proven loss; so later is higher
+    LIKELY - n  a win against the moves that a selective search tried
     between     0 for a draw, or an estimate
 
 Counting marks and not plies makes a value the same from whichever root it is reached.
@@ -11,16 +12,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 WIN = 10_000_000
-PROVEN = WIN - 100
+PROVEN = WIN - 500  # no board has that many marks
+LIKELY = PROVEN - 100
 INFINITY = WIN + 100
 
 OCCUPIED = -INFINITY
 """The value of a cell that is no legal move."""
 
+MOST_TELLING_MARKS = 8
+"""Only a line's last marks multiply its worth, or a long one's would pass for a proof."""
+
 
 def as_scores(values: ArrayLike, win_length: int) -> NDArray[np.float64]:
     """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
     values = np.asarray(values)
-    one_threat = 4 ** (win_length - 1)
+    one_threat = 4 ** (min(win_length, MOST_TELLING_MARKS) - 1)
     estimates = 0.9 * np.tanh(values / one_threat)
     return np.asarray(np.where(abs(values) > PROVEN, np.sign(values), estimates))

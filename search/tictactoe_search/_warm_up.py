@@ -11,4 +11,4 @@ def warm_up() -> None:
     small = Position.empty(GameConfig(3))
     analyze(small)
     count_games(small)
-    analyze(Position.empty(GameConfig(5, 3)), Limits(max_depth=2))
+    analyze(Position.empty(GameConfig(5, 3)), Limits(max_depth=3))

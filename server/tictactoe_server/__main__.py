@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from tictactoe_game import InputError
-from tictactoe_server._process import dry_run, serve
+from tictactoe_server._process import dry_run, exit_when_input_ends, serve
 from tictactoe_server._settings import Settings
-from tictactoe_support.commands import errors_as_sentences, require_extra
+from tictactoe_support.commands import SERVER_MODULES, errors_as_sentences, require_extra
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PORT = click.IntRange(0, 65535)
@@ -107,10 +107,18 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
 @_option("--log-format", type=click.Choice(["text", "json"]), default="text")
 @_option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info")
 @click.option("--check", is_flag=True, help="Load the models and settings, list them, and exit.")
-def cli(check: bool, no_search: bool, cors_origins: tuple[str, ...], **options: Any) -> None:
+@click.option("--until-input-ends", is_flag=True, hidden=True, help="For `tictactoe --local`.")
+def cli(
+    check: bool,
+    until_input_ends: bool,
+    no_search: bool,
+    cors_origins: tuple[str, ...],
+    **options: Any,
+) -> None:
     """Serve moves over gRPC and HTTP."""
-    needs = ["onnxruntime", "uvicorn", "starlette", "prometheus_client", "grpc_reflection"]
-    require_extra("server", *needs, *([] if no_search else ["numba"]))
+    require_extra("server", *SERVER_MODULES, *([] if no_search else ["numba"]))
+    if until_input_ends:
+        exit_when_input_ends()
     _refuse_empty_security_variables()
     options["default_search_ms"] = options["default_search_ms"] or min(
         1000, options["max_search_ms"]

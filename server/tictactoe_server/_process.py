@@ -78,6 +78,17 @@ def dry_run(settings: Settings) -> None:
         flush_logs()
 
 
+def exit_when_input_ends() -> None:
+    """A parent that holds the other end cannot then die and leave this process behind."""
+
+    def wait() -> None:
+        while os.read(0, 1024):
+            pass
+        os._exit(0)
+
+    threading.Thread(target=wait, name="parent", daemon=True).start()
+
+
 def _prepare(settings: Settings) -> None:
     # A socket that took the number of a closed standard stream would get libraries' messages.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:

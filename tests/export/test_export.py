@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.cases import SAMPLES, random_game
 from tests.support.commands import assert_refused, run
-from tictactoe_export import ExportError, _convert, export_checkpoint
-from tictactoe_policy import TicTacToePolicy
+from tictactoe_export import ExportError, _convert, export_checkpoint, export_policy
+from tictactoe_policy import GameConfig, TicTacToePolicy
+from tictactoe_policy.evaluation import evaluate_policy
+from tictactoe_policy.training import train_policy
 from tictactoe_runtime import OnnxPolicy
 
 
@@ -53,3 +55,16 @@ def test_a_bad_output_is_refused_and_nothing_is_lost(tmp_path, output, words):
     shutil.copy(SAMPLES / "checkpoint-1.pt", tmp_path / "p.pt")
     assert_refused(run("tictactoe-export", "p.pt", "--output", output, cwd=tmp_path), words)
     assert (tmp_path / "p.pt").read_bytes() == (SAMPLES / "checkpoint-1.pt").read_bytes()
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("config", "architecture"), [(GameConfig(15, 5), "dense"), (GameConfig(10, 10), "lines")]
+)
+def test_a_large_game_trains_exports_and_evaluates(tmp_path, config, architecture):
+    options = {"samples": 128, "epochs": 1, "search_depth": 1, "architecture": architecture}
+    policy = train_policy(config, 8, **options).policy
+    exported = export_policy(policy, tmp_path / "large.onnx")
+    reports = [evaluate_policy(each, 50, 1, games=0) for each in (policy, exported)]
+    assert reports[0].immediate_win_accuracy == reports[1].immediate_win_accuracy
+    assert exported.config == config

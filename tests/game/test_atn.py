@@ -58,7 +58,7 @@ def test_the_stored_sample_reads_whole():
         ("1. Xb2 1-0 0-1", "result already"),
         ("My game\n1. Xb2", "not 'My game'"),
         ("1. Ob2", "FirstPlayer"),
-        ('[A "b"]\n[BoardSize "9"]\n1. Xb2', "line 2, column 1: BoardSize"),
+        ('[A "b"]\n[BoardSize "21"]\n1. Xb2', "line 2, column 1: BoardSize"),
         ('[BoardSize "4"]\n[BoardSize "5"]', "given twice"),
         ('[BoardSize "5"][WinLength "3"] Xa1 Oa5 Xb1 Ob5 Xd1 Od4 Xe1 Oe5 Xc1##', "completes 1"),
         (" \n", "no game"),

@@ -6,7 +6,16 @@ import pyspiel
 import pytest
 from hypothesis import given, settings
 
-from tests.support.cases import ALL_GAMES, cases, every_position, games, position, position_of, why
+from tests.support.cases import (
+    ALL_GAMES,
+    WIDE_GAMES,
+    cases,
+    every_position,
+    games,
+    position,
+    position_of,
+    why,
+)
 from tictactoe_game import (
     BoardSizeError,
     CellValueError,
@@ -75,12 +84,12 @@ def test_the_uci_endgames_end_as_published(conformance):
     assert statuses == {Status.X_WON: 626, Status.O_WON: 316, Status.DRAW: 16}
 
 
-@pytest.mark.parametrize("config", ALL_GAMES, ids=lambda config: config.name)
+@pytest.mark.parametrize("config", ALL_GAMES + WIDE_GAMES, ids=lambda config: config.name)
 def test_every_game_agrees_with_openspiel(config):
     size = config.board_size
     peer = pyspiel.load_game("mnk", {"m": size, "n": size, "k": config.win_length})
 
-    @settings(max_examples=10)
+    @settings(max_examples=10 if size <= 8 else 3)
     @given(games([config]))
     def check(game):
         state = peer.new_initial_state()
@@ -102,7 +111,7 @@ def test_winning_cells_cover_both_lines():
     ("attempt", "error", "words"),
     [
         (lambda: Position.from_cells([0] * 8), BoardSizeError, "8 cells"),
-        (lambda: Position.from_cells([0] * 81), BoardSizeError, "81 cells"),
+        (lambda: Position.from_cells([0] * 441), BoardSizeError, "441 cells"),
         (lambda: Position.from_cells([0, 0, 2] + [0] * 6), CellValueError, "Cell 2"),
         (lambda: Position.from_cells([0] * 9, first_player=0), InputError, "first_player"),
         (lambda: GameConfig(4, 5), InputError, "from 1 to 4"),
@@ -120,6 +129,21 @@ def test_bad_input_names_its_cause(attempt, error, words):
 def test_squares_are_named_from_the_bottom_left():
     assert [GameConfig(3).square_name(cell) for cell in (0, 6, 8)] == ["a3", "a1", "c1"]
     assert GameConfig(8).parse_square("H1") == 63
+    assert [GameConfig(15).square_name(112), GameConfig(20).square_name(19)] == ["h8", "t20"]
+    assert [GameConfig(20).parse_square(name) for name in ("i1", "a20", "J10")] == [388, 0, 209]
+
+
+@settings(max_examples=60)
+@given(games(ALL_GAMES + WIDE_GAMES))
+def test_winning_moves_and_lines_are_those_of_the_listed_lines(game):
+    *_, before, end = game
+    lines, cells, marks = end.config.lines, before.cells, end.cells
+    for player in (1, -1):
+        gaps = ([c for c in line if cells[c] != player] for line in lines)
+        wins = {gap[0] for gap in gaps if len(gap) == 1 and not cells[gap[0]]}
+        assert before.winning_moves(player) == tuple(sorted(wins))
+    won = tuple(line for line in lines if abs(sum(marks[c] for c in line)) == len(line))
+    assert end.winning_lines == won
 
 
 @pytest.mark.parametrize("size", range(3, 9))

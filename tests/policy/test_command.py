@@ -50,7 +50,7 @@ def test_arena_names_the_stronger_player():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("train --board-size 9 --output p.pt", "from 3 to 8"),
+        ("train --board-size 21 --output p.pt", "from 3 to 20"),
         ("train --board-size 3 --output missing/p.pt", "does not exist"),
         ("evaluate --model missing.pt", "does not exist"),
         ("evaluate --model notes.txt", "not a checkpoint"),

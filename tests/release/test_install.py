@@ -44,6 +44,7 @@ def test_the_bare_client_is_thin_works_at_its_lowest_bounds_and_names_the_extras
 
     for command, extra in (
         (["tictactoe-server"], "[server]"),
+        (["tictactoe", "models", "--local"], "[server]"),
         (["tictactoe-policy", "train"], "[train]"),
         (["tictactoe-export", wheel, "--output", "m.onnx"], "[train]"),
     ):

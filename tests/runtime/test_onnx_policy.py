@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.support.cases import ALL_GAMES, SAMPLES, random_game
+from tests.support.cases import ALL_GAMES, SAMPLES, WIDE_GAMES, random_game
 from tests.support.models import batch_dependent_model, favourite_cell_model, version_of
 from tictactoe_game import InputError, ModelMismatchError, O, Position, X, pick_move
 from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy, bundled_models
@@ -105,11 +105,15 @@ def test_a_batch_answers_every_3x3_board_as_single_calls_do(first_player):
     assert batch_answers(policy, boards, first_player) == expected
 
 
-@pytest.mark.parametrize("config", ALL_GAMES, ids=lambda config: config.name)
+@pytest.mark.parametrize("config", ALL_GAMES + WIDE_GAMES, ids=lambda config: config.name)
 def test_a_batch_keeps_the_rules_of_every_game(config):
     policy = OnnxPolicy(favourite_cell_model(4, config.board_size, config.win_length), "any")
     random = Random(3)
-    boards = [list(p.cells) for _ in range(5) for p in random_game(config, random)]
+    boards = [
+        list(p.cells)
+        for _ in range(5 if config.board_size <= 8 else 1)
+        for p in random_game(config, random)
+    ]
     for cells in list(boards):
         spoilt = list(cells)
         spoilt[random.randrange(len(cells))] = random.choice([1, -1, 0, 2, -128, 127])

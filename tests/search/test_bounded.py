@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.cases import ALL_GAMES, random_game, unfinished_positions
+from tests.support.cases import ALL_GAMES, WIDE_GAMES, random_game, unfinished_positions
 from tictactoe_game import GameConfig, Position
 from tictactoe_search import Limits, Outcome, StopFlag, Teacher, analyze, choose_move
 from tictactoe_search._analysis import summarize
 from tictactoe_search._bounded import BoundedSearch
-from tictactoe_search._deepening import EVERY_MOVE
+from tictactoe_search._root import EVERY_MOVE
 from tictactoe_search._table import new_table
 
 FOUR_BY_FOUR = [GameConfig(4, k) for k in (2, 3, 3, 4)]
-LARGE_GAMES = [config for config in ALL_GAMES if config.board_size > 4]
+LARGE_GAMES = [config for config in ALL_GAMES if config.board_size > 4] + WIDE_GAMES[:-1]
 LIMITS = st.builds(Limits, st.none() | st.integers(1, 16), st.none() | st.integers(1, 20_000))
-WARM_TABLES = {config: new_table(4) for config in FOUR_BY_FOUR}
+WARM_TABLES = {config: new_table(2048) for config in FOUR_BY_FOUR}
 
 
 @settings(max_examples=600)
@@ -48,7 +48,9 @@ def test_threat_proofs_on_4x4_are_what_the_solver_says(position, threat_depth):
     assert (abs(claimed) <= abs(truth))[is_proven].all()  # never sooner than is possible
 
 
-@pytest.mark.parametrize("config", LARGE_GAMES, ids=lambda config: config.name)
+@pytest.mark.parametrize(
+    "config", [c for c in LARGE_GAMES if c.win_length < 10], ids=lambda config: config.name
+)
 def test_the_least_budget_still_wins_at_once_and_blocks(config):
     random, stopped = Random(1), StopFlag()
     stopped.set()
@@ -63,7 +65,7 @@ def test_the_least_budget_still_wins_at_once_and_blocks(config):
                 checked += 1
 
 
-@pytest.mark.parametrize("config", [GameConfig(5, 3), GameConfig(6, 4)], ids=["5x5-k3", "6x6-k4"])
+@pytest.mark.parametrize("config", [GameConfig(5, 3), GameConfig(6, 4), GameConfig(15, 4)], ids=str)
 def test_it_proves_published_wins(config):
     position = Position.empty(config)
     analysis = analyze(position, Limits(max_depth=8))

@@ -26,7 +26,9 @@ def choose(cells=None, **fields):
 
 REFUSALS = [
     (pb.ChooseMoveRequest(), "BOARD_SIZE_INVALID", "0 cells"),
-    (choose([0] * 100_000), "BOARD_SIZE_INVALID", "9, 16, 25, 36, 49 or 64"),
+    (choose([0] * 100_000), "BOARD_SIZE_INVALID", "3x3 to 20x20"),
+    (choose([0] * 441), "BOARD_SIZE_INVALID", "3x3 to 20x20"),
+    (pb.BatchChooseMoveRequest(board_size=21), "BOARD_SIZE_INVALID", "3 to 20"),
     (choose([0, 0, 7] + [0] * 6), "CELL_VALUE_INVALID", "Cell 2"),
     (choose([1, 1] + [0] * 7), "POSITION_UNREACHABLE", "2 X and 0 O"),
     (choose(position=WON), "GAME_OVER", "X has won"),

@@ -10,6 +10,9 @@ from tictactoe_game import GameConfig, O, Position, X, parse_board
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "tests" / "samples"
 ALL_GAMES = [GameConfig(size, length) for size in range(3, 9) for length in range(1, size + 1)]
+WIDE_GAMES = [
+    GameConfig(*game) for game in ((9, 2), (10, 10), (12, 9), (15, 5), (19, 6), (20, 5), (20, 20))
+]
 
 
 def cases(file, group):

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.cases import ALL_GAMES, every_position, random_game
+from tests.support.cases import ALL_GAMES, WIDE_GAMES, every_position, random_game
 from tests.support.models import put
 from tests.support.servers import ServerProcess
 from tictactoe_game import GameConfig
@@ -49,7 +49,9 @@ def test_the_browsers_rules_and_moves_are_the_solvers_on_all_5478_positions(embe
 
 
 def test_the_browsers_rules_hold_in_every_game(embed):
-    positions = [p for config in ALL_GAMES for p in random_game(config, Random(1))[-3:]]
+    positions = [
+        p for config in ALL_GAMES + WIDE_GAMES for p in random_game(config, Random(1))[-3:]
+    ]
     answers = embed("").evaluate(
         """async (boards) => {
           const { stateOf } = await import("/component/rules.js");
@@ -177,7 +179,7 @@ def test_attributes_choose_the_served_game_and_may_change(embed, service):
     expect(page.locator(".cell")).to_have_count(16)
     play(page, 5)  # no model plays this game, so search answers
     assert [event["player"] for event in wait_for_events(page, 3)[1:]] == ["O", "X"]
-    page.locator("tic-tac-toe").evaluate("(element) => element.setAttribute('board-size', '9')")
+    page.locator("tic-tac-toe").evaluate("(element) => element.setAttribute('board-size', '21')")
     expect(page.locator(".status")).to_contain_text("board-size must be one of")
 
 
@@ -221,3 +223,13 @@ def test_styles_come_once_stay_inside_and_yield_to_the_page(embed):
     page.emulate_media(color_scheme="dark", reduced_motion="reduce")
     expect(page.locator(".frame").first).to_have_css("background-color", "rgb(24, 26, 39)")
     expect(page.locator(".cell").first).to_have_css("transition-duration", "0s")
+
+
+def test_it_plays_gomoku(embed, service):
+    page = embed(
+        '<tic-tac-toe board-size="15" win-length="5" level="4"></tic-tac-toe>', service.url
+    )
+    page.get_by_label("h8, empty").click()
+    assert [event["player"] for event in wait_for_events(page, 2)] == ["X", "O"]
+    assert (len(marks(page)), marks(page).index("X"), marks(page).count("O")) == (225, 112, 1)
+    assert page.get_by_label("o15, empty").bounding_box()["width"] > 24

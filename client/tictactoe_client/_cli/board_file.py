@@ -149,7 +149,10 @@ def _as_text(value: Any) -> str:
 
 def _read_fields(fields: list[str]) -> tuple[int, ...]:
     """One field is a board, a few are its rows, and more are its cells."""
-    if len(fields) < min(_CELL_COUNTS) and all(len(field) >= 3 for field in fields):
+    is_few = len(fields) < min(_CELL_COUNTS) and all(len(field) >= 3 for field in fields)
+    if is_few or (
+        all(len(field) >= len(fields) for field in fields) and not all(map(_is_cell, fields))
+    ):
         return parse_board("\n".join(fields))
     cells = read_cells([field.replace(",", ".") for field in fields])
     board_size_of(len(cells))

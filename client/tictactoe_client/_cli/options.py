@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import reduce, wraps
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from tictactoe_client._client import Client
-from tictactoe_game import MAX_BOARD_TEXT, BoardSizeError, parse_board
+from tictactoe_game import MAX_BOARD_TEXT, BoardSizeError, InputError, parse_board
 from tictactoe_support.files import decode
 from tictactoe_support.tokens import read_tokens
 
@@ -33,6 +34,7 @@ def _connection_option(name: str, variable: str, **settings: Any) -> _Decorator:
 
 
 connection_options = stacked(
+    click.option("--local", is_flag=True, help="Start a private server for this command."),
     _connection_option(
         "--address",
         "ADDRESS",
@@ -71,12 +73,29 @@ def with_client(command: _Command) -> _Command:
             value = options.pop(name)
             if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
                 settings[name] = value
-        if token_file := settings.pop("token_file"):
-            settings["token"] = settings["token"] or read_tokens(token_file)[0]
-        with Client(**settings) as client:
-            command(client, **options)
+        with ExitStack() as stack:
+            if settings.pop("local"):
+                settings = _connect_locally(context, stack, settings["timeout"])
+            elif token_file := settings["token_file"]:
+                settings["token"] = settings["token"] or read_tokens(token_file)[0]
+            settings.pop("token_file", None)
+            command(stack.enter_context(Client(**settings)), **options)
 
     return connected
+
+
+def _connect_locally(context: click.Context, stack: ExitStack, timeout: float) -> dict[str, Any]:
+    from tictactoe_client._cli.local import local_server
+
+    sources = (each.get_parameter_source("address") for each in (context, context.find_root()))
+    if ParameterSource.COMMANDLINE in sources:
+        raise InputError("Choose --local or --address, not both.")
+    # Without its search, a server is ready in half the time.
+    only_models = (
+        context.info_name in ("scores", "models", "health")
+        or context.params.get("engine") == "policy"
+    )
+    return {"address": stack.enter_context(local_server(not only_models)), "timeout": timeout}
 
 
 def with_limits(command: _Command) -> _Command:

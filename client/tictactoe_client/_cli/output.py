@@ -13,6 +13,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.options import uses_colour
 from tictactoe_game import EMPTY, GameConfig, O, Position, X, board_size_of, player_name
 
+_COLUMNS = 80
 _MARK_COLOURS = {X: "cyan", O: "magenta"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -77,6 +78,11 @@ def standing(position: Position) -> str:
     return f"{player_name(position.player)} to move."
 
 
+def label_width(cell_count: int) -> int:
+    """The most that lets a board of labels fit the terminal."""
+    return 5 if board_size_of(cell_count) * 6 + 2 <= _COLUMNS else 3
+
+
 def draw_position(position: Position, last_move: int | None = None) -> str:
     return draw(position.cells, last_move=last_move, winning=position.winning_cells)
 
@@ -92,6 +98,8 @@ def draw(
     config = GameConfig(board_size_of(len(cells)))
     size = config.board_size
     width = max([3, *(len(click.unstyle(label)) for label in labels.values())])
+    margin = len(str(size))
+    gap = " " if margin + size * (width + 1) <= _COLUMNS else ""
 
     def cell_text(cell: int) -> str:
         if cells[cell] == EMPTY:
@@ -102,11 +110,12 @@ def draw(
         return click.style(text, fg=colour, bold=True, reverse=cell in winning or None)
 
     rows = [
-        f"{size - row} " + " ".join(cell_text(row * size + column) for column in range(size))
+        f"{size - row:{margin}} "
+        + gap.join(cell_text(row * size + column) for column in range(size))
         for row in range(size)
     ]
-    files = " ".join(config.square_name(column)[0].center(width) for column in range(size))
-    return "\n".join([*rows, f"  {files}".rstrip()])
+    files = gap.join(config.square_name(column)[0].center(width) for column in range(size))
+    return "\n".join([*rows, f"{'':{margin}} {files}".rstrip()])
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:

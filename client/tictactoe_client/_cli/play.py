@@ -38,7 +38,7 @@ _HELP = "Type a square (b2) or a cell's number, or: hint, undo, quit."
     type=_PLAYERS,
     help="Who plays O.  [default: policy, or minimax where no model plays the game]",
 )
-@click.option("--board-size", type=int, help="From 3 to 8.  [default: the model's, or 3]")
+@click.option("--board-size", type=int, help="From 3 to 20.  [default: the model's, or 3]")
 @game_options
 @level_option
 @seed_option

@@ -10,6 +10,7 @@ from tictactoe_client._cli.output import (
     draw,
     draw_position,
     harmless,
+    label_width,
     outcome_name,
     position_of,
     side_name,
@@ -40,10 +41,10 @@ def move_view(answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse) -> list[
 
 def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str]:
     top = max(answer.probabilities)
-    labels = {}
+    labels, width = {}, label_width(len(cells))
     for move in answer.ranked_moves:
         heat = round((len(_HEAT) - 1) * math.sqrt(answer.probabilities[move] / top))
-        text = f"{answer.probabilities[move]:.0%}".center(5)
+        text = f"{answer.probabilities[move]:.0%}"[:width].center(width)
         labels[move] = click.style(text, bg=_HEAT[heat], fg=16 if heat > 2 else 255)
     config = config_for(len(cells))
     best = (f"{config.square_name(m)} ({answer.scores[m]:.2f})" for m in answer.ranked_moves[:5])
@@ -60,15 +61,19 @@ def analysis_view(answer: pb.AnalyzeResponse) -> list[str]:
     position = position_of(answer.state)
     if position.is_over:
         return [draw_position(position), "", standing(position)]
+    width = label_width(position.config.cell_count)
     labels = {
-        move.move: click.style(_verdict(move).center(5), fg=_OUTCOME_COLOURS.get(move.outcome))
+        move.move: click.style(
+            _verdict(move, width).center(width), fg=_OUTCOME_COLOURS.get(move.outcome)
+        )
         for move in answer.moves
     }
     line = [
         player_name(position.player * (-1) ** ply) + position.config.square_name(move)
         for ply, move in enumerate(answer.principal_variation)
     ]
-    key = "W wins, D draws, L loses, in so many moves; a number is an estimate from -1 to 1."
+    most = 1 if width > 3 else 99
+    key = f"W wins, D draws, L loses, in so many moves; others are estimates, -{most} to {most}."
     return [
         draw(position.cells, labels),
         click.style(key, dim=True),
@@ -128,10 +133,10 @@ def _alias_line(alias: pb.Alias) -> str:
     return harmless(f"{alias.name} is an alias: {', '.join(shares)}")
 
 
-def _verdict(move: pb.MoveAnalysis) -> str:
+def _verdict(move: pb.MoveAnalysis, width: int) -> str:
     if move.outcome == pb.OUTCOME_UNKNOWN:
-        return f"{move.score:+.2f}"
-    has_distance = move.HasField("plies") and move.outcome != pb.OUTCOME_DRAW
+        return f"{move.score:+.2f}" if width > 3 else str(round(100 * move.score))
+    has_distance = 0 < move.plies < 10 ** (width - 1) and move.outcome != pb.OUTCOME_DRAW
     return outcome_name(move.outcome)[0].upper() + (str(move.plies) if has_distance else "")
 
 

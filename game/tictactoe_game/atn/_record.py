@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Self
 
-from tictactoe_game._config import GameConfig
+from tictactoe_game._config import BOARD_SIZES, config_for
 from tictactoe_game._errors import InputError, quote
 from tictactoe_game._position import O, Position, Status, X, player_name
 
@@ -77,10 +77,10 @@ def start_of(headers: Iterable[Header]) -> Position:
             raise HeaderError(index, f"{name} is one of {', '.join(options)}, not {quote(value)}.")
         return default if value is None else options[value]
 
-    size = choice("BoardSize", {str(size): size for size in range(3, 9)}, 3)
+    size = choice("BoardSize", {str(size): size for size in BOARD_SIZES}, 3)
     win_length = choice("WinLength", {str(length): length for length in range(1, size + 1)}, size)
     first_player = choice("FirstPlayer", {"X": X, "O": O}, X)
-    return Position.empty(GameConfig(size, win_length), first_player)
+    return Position.empty(config_for(size * size, win_length), first_player)
 
 
 def count_lines(position: Position) -> int:

@@ -174,7 +174,7 @@ class Position(google.protobuf.message.Message):
     """Who moved first. Unset: X."""
     @property
     def cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """Row by row: 1 is X, -1 is O, 0 is empty. There are 9, 16, 25, 36, 49 or 64."""
+        """Row by row: 1 is X, -1 is O, 0 is empty. There are N*N, with N from 3 to 20."""
 
     def __init__(
         self,

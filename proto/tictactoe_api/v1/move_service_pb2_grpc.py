@@ -6,7 +6,7 @@ from tictactoe_api.v1 import move_service_pb2 as tictactoe__api_dot_v1_dot_move_
 
 
 class MoveServiceStub(object):
-    """Moves and analysis for k-in-a-row on boards from 3x3 to 8x8.
+    """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
     Cells count from 0 at the top left, row by row. No method keeps state, so any call may be retried.
     A refusal carries a reason, in a google.rpc.ErrorInfo and in the trailer `tictactoe-reason`.
@@ -71,7 +71,7 @@ class MoveServiceStub(object):
 
 
 class MoveServiceServicer(object):
-    """Moves and analysis for k-in-a-row on boards from 3x3 to 8x8.
+    """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
     Cells count from 0 at the top left, row by row. No method keeps state, so any call may be retried.
     A refusal carries a reason, in a google.rpc.ErrorInfo and in the trailer `tictactoe-reason`.
@@ -127,14 +127,14 @@ class MoveServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def BatchChooseMove(self, request, context):
-        """Picks a model's best move on each of up to 8,192 boards.
+        """Picks a model's best move on each of up to 8,192 boards, of 524,288 cells in all.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def BatchMoveScores(self, request, context):
-        """Gives a model's scores on each of up to 8,192 boards.
+        """Gives a model's scores on each of up to 8,192 boards, of 524,288 cells in all.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -208,7 +208,7 @@ def add_MoveServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MoveService(object):
-    """Moves and analysis for k-in-a-row on boards from 3x3 to 8x8.
+    """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
     Cells count from 0 at the top left, row by row. No method keeps state, so any call may be retried.
     A refusal carries a reason, in a google.rpc.ErrorInfo and in the trailer `tictactoe-reason`.

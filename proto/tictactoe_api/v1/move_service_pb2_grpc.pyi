@@ -18,7 +18,7 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class MoveServiceStub:
-    """Moves and analysis for k-in-a-row on boards from 3x3 to 8x8.
+    """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
     Cells count from 0 at the top left, row by row. No method keeps state, so any call may be retried.
     A refusal carries a reason, in a google.rpc.ErrorInfo and in the trailer `tictactoe-reason`.
@@ -71,13 +71,13 @@ class MoveServiceStub:
         tictactoe_api.v1.move_service_pb2.BatchChooseMoveRequest,
         tictactoe_api.v1.move_service_pb2.BatchChooseMoveResponse,
     ]
-    """Picks a model's best move on each of up to 8,192 boards."""
+    """Picks a model's best move on each of up to 8,192 boards, of 524,288 cells in all."""
 
     BatchMoveScores: grpc.UnaryUnaryMultiCallable[
         tictactoe_api.v1.move_service_pb2.BatchMoveScoresRequest,
         tictactoe_api.v1.move_service_pb2.BatchMoveScoresResponse,
     ]
-    """Gives a model's scores on each of up to 8,192 boards."""
+    """Gives a model's scores on each of up to 8,192 boards, of 524,288 cells in all."""
 
     ReviewGame: grpc.UnaryUnaryMultiCallable[
         tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
@@ -86,7 +86,7 @@ class MoveServiceStub:
     """Replays a game written in ATN and judges each move."""
 
 class MoveServiceAsyncStub:
-    """Moves and analysis for k-in-a-row on boards from 3x3 to 8x8.
+    """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
     Cells count from 0 at the top left, row by row. No method keeps state, so any call may be retried.
     A refusal carries a reason, in a google.rpc.ErrorInfo and in the trailer `tictactoe-reason`.
@@ -138,13 +138,13 @@ class MoveServiceAsyncStub:
         tictactoe_api.v1.move_service_pb2.BatchChooseMoveRequest,
         tictactoe_api.v1.move_service_pb2.BatchChooseMoveResponse,
     ]
-    """Picks a model's best move on each of up to 8,192 boards."""
+    """Picks a model's best move on each of up to 8,192 boards, of 524,288 cells in all."""
 
     BatchMoveScores: grpc.aio.UnaryUnaryMultiCallable[
         tictactoe_api.v1.move_service_pb2.BatchMoveScoresRequest,
         tictactoe_api.v1.move_service_pb2.BatchMoveScoresResponse,
     ]
-    """Gives a model's scores on each of up to 8,192 boards."""
+    """Gives a model's scores on each of up to 8,192 boards, of 524,288 cells in all."""
 
     ReviewGame: grpc.aio.UnaryUnaryMultiCallable[
         tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
@@ -153,7 +153,7 @@ class MoveServiceAsyncStub:
     """Replays a game written in ATN and judges each move."""
 
 class MoveServiceServicer(metaclass=abc.ABCMeta):
-    """Moves and analysis for k-in-a-row on boards from 3x3 to 8x8.
+    """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
     Cells count from 0 at the top left, row by row. No method keeps state, so any call may be retried.
     A refusal carries a reason, in a google.rpc.ErrorInfo and in the trailer `tictactoe-reason`.
@@ -221,7 +221,7 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         request: tictactoe_api.v1.move_service_pb2.BatchChooseMoveRequest,
         context: _ServicerContext,
     ) -> typing.Union[tictactoe_api.v1.move_service_pb2.BatchChooseMoveResponse, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.BatchChooseMoveResponse]]:
-        """Picks a model's best move on each of up to 8,192 boards."""
+        """Picks a model's best move on each of up to 8,192 boards, of 524,288 cells in all."""
 
     @abc.abstractmethod
     def BatchMoveScores(
@@ -229,7 +229,7 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         request: tictactoe_api.v1.move_service_pb2.BatchMoveScoresRequest,
         context: _ServicerContext,
     ) -> typing.Union[tictactoe_api.v1.move_service_pb2.BatchMoveScoresResponse, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.BatchMoveScoresResponse]]:
-        """Gives a model's scores on each of up to 8,192 boards."""
+        """Gives a model's scores on each of up to 8,192 boards, of 524,288 cells in all."""
 
     @abc.abstractmethod
     def ReviewGame(

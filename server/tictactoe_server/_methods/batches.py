@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tictactoe_api import MAX_BATCH_BOARDS
+from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, GameConfig, InputError, LimitExceededError
 from tictactoe_runtime import BatchResult, OnnxPolicy
@@ -73,6 +73,11 @@ def _read_boards(content: bytes, config: GameConfig) -> Array:
     if count > MAX_BATCH_BOARDS:
         raise LimitExceededError(
             f"A batch may have at most {MAX_BATCH_BOARDS:,} boards, not {count:,}."
+        )
+    if count * config.cell_count > MAX_BATCH_CELLS:
+        raise LimitExceededError(
+            f"A batch may have at most {MAX_BATCH_CELLS:,} cells, which is "
+            f"{MAX_BATCH_CELLS // config.cell_count:,} of these boards, not {count:,}."
         )
     if left_over:
         raise InputError(

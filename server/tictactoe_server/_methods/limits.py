@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import InputError, LimitExceededError
+from tictactoe_game import BOARD_SIZES, InputError, LimitExceededError
 from tictactoe_server._methods.table import Deadline
 
-_MAX_DEPTH = 64
+_MAX_DEPTH = BOARD_SIZES[-1] ** 2
 _MAX_NODES = 1_000_000_000
 
 # What is kept back from a deadline, for building the reply and for its way to the caller.

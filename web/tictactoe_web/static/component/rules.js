@@ -74,7 +74,7 @@ export function play(state, move) {
 
 /** @param {Game} game @param {number} cell @returns {string} as in chess: a1 is the bottom left */
 export function squareName({ size }, cell) {
-  return "abcdefgh"[cell % size] + (size - Math.floor(cell / size));
+  return "abcdefghijklmnopqrst"[cell % size] + (size - Math.floor(cell / size));
 }
 
 /** @param {State} state @returns {number} a legal move, drawn from the browser's `crypto` */

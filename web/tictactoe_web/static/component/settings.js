@@ -15,6 +15,14 @@
  * @property {string} [model]
  */
 
+/**
+ * @typedef {object} Listing
+ * @property {{ name: string, boardSize: number, winLength: number }[]} models
+ * @property {{ name: string, weights: Record<string, number> }[]} [aliases]
+ */
+
+const LARGEST_SIZE = 20;
+
 /** @param {Element} element @returns {Settings} */
 export function readSettings(element) {
   /** @param {string} name @param {string[]} allowed */
@@ -32,14 +40,14 @@ export function readSettings(element) {
   const player = (name) => (read(name, ["X", "O"]) === "O" ? "O" : "X");
 
   const model = element.getAttribute("model") || undefined;
-  const size = number("board-size", 3, 8);
+  const size = number("board-size", 3, LARGEST_SIZE);
   return {
     quantum: element.hasAttribute("quantum"),
     autoPlay: element.hasAttribute("auto-play"),
     human: player("human"),
     firstPlayer: player("first-player"),
     size,
-    winLength: number("win-length", 1, size ?? (model ? 8 : 3)),
+    winLength: number("win-length", 1, size ?? (model ? LARGEST_SIZE : 3)),
     level: number("level", 1, 5),
     model,
   };
@@ -52,9 +60,11 @@ export function readSettings(element) {
  */
 export async function gameOf({ size, winLength, firstPlayer, model }, service, signal) {
   if (model && !(size && winLength)) {
-    /** @type {{ models: { name: string, boardSize: number, winLength: number }[] }} */
-    const { models } = await service.call("ListModels", {}, { signal });
-    const found = models.find(({ name }) => name === model.split("@")[0]);
+    /** @type {Listing} */
+    const { models, aliases = [] } = await service.call("ListModels", {}, { signal });
+    const [wanted] = model.split("@");
+    const members = aliases.find(({ name }) => name === wanted)?.weights ?? { [wanted]: 1 };
+    const found = models.find(({ name }) => Object.hasOwn(members, name));
     if (!found) throw new Error(`No model is named ${model}.`);
     size ??= found.boardSize;
     winLength ??= found.winLength;

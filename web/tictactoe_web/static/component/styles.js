@@ -24,6 +24,7 @@ const mask = (shape) =>
 
 const CSS = `
 ${HOST} { display: block; width: 100%; max-width: var(--ttt-size, 22rem); }
+${HOST}:where(:has(.cell:nth-child(81))) { max-width: var(--ttt-size, 36rem); }
 ${HOST}:where([hidden]) { display: none; }
 ${HOST} .frame {
   ${palette(LIGHT)}
