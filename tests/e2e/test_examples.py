@@ -17,6 +17,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+@pytest.mark.thorough
 def test_the_library_example():
     output = output_of(sys.executable, EXAMPLES / "library.py")
     assert "torch plays 8" in output
@@ -31,10 +32,12 @@ def test_the_own_model_example():
     assert max(map(float, re.search(r"within (\S+) .* within (\S+)", output).groups())) < 1e-4
 
 
+@pytest.mark.thorough
 def test_the_command_line_example():
     assert "4x4-k3 is the stronger" in output_of(EXAMPLES / "cli.sh")
 
 
+@pytest.mark.thorough
 def test_the_service_example():
     output = output_of(EXAMPLES / "service.sh", PORT=str(free_port()))
     assert re.search(r"X plays c1 .*Model mine@.*GAME_STATUS_", output, re.S)

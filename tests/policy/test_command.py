@@ -34,6 +34,7 @@ def test_the_smallest_network_learns_never_to_lose(tmp_path):
     assert report["games_vs_teacher_as_o"] == {"wins": 0, "draws": 20, "losses": 0}
 
 
+@pytest.mark.thorough
 def test_sweep_writes_a_table_and_a_plot(tmp_path):
     flags = ["--board-size", 3, "--hidden-sizes", "2,32", "--epochs", 100]
     output_of("tictactoe-policy", "sweep", *flags, cwd=tmp_path)

@@ -111,6 +111,7 @@ def test_an_interrupted_line_run_keeps_the_old_file_and_resumes_to_the_same_resu
     assert torch.load(output, weights_only=True)["format_version"] == 2
 
 
+@pytest.mark.thorough
 def test_a_line_network_learns_tactics_that_carry_over_to_another_game(tmp_path):
     options = SMALL_LINES | {"samples": 2048, "output": tmp_path / "small.pt"}
     train_policy(GameConfig(3), **options)

@@ -52,6 +52,7 @@ def lost_lines(url):
     return float(metrics.partition("\ntictactoe_log_lines_lost_total ")[2].split()[0])
 
 
+@pytest.mark.thorough
 def test_a_log_that_nobody_reads_blocks_no_call_and_its_lost_lines_are_counted():
     refused = pb.ChooseMoveRequest()
     with (

@@ -42,6 +42,7 @@ def test_a_new_async_clients_burst_succeeds_too(server):
     assert len({answer.move for answer in asyncio.run(burst())}) == 1
 
 
+@pytest.mark.thorough
 def test_past_its_backlog_the_core_sheds_while_health_answers_and_then_it_recovers(start_server):
     server = start_server("--no-search", "--memory-budget-mb", 128)  # a backlog of 4,608
     scores = pb.MoveScoresRequest(position=ENDLESS.position)

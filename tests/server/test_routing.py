@@ -76,6 +76,7 @@ def test_a_batch_that_the_client_splits_meets_one_model(start_server, flags, tmp
     assert {(a.model, *set(a.moves)) for a in answers} == {("champion", 1), ("candidate", 2)}
 
 
+@pytest.mark.thorough
 def test_a_shift_out_and_back_under_load_and_restarts_fails_no_call(start_server, flags, tmp_path):
     put(tmp_path / "routing.toml", routing(0))
     flags = [*flags, "--drain-seconds", 0.2]
