@@ -7,8 +7,9 @@ import numpy as np
 
 from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves
 from tictactoe_game.checks import check_level
-from tictactoe_search._bounded import LARGEST_FULL_WIDTH_SIZE, BoundedSearch
+from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import sides
+from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
 from tictactoe_search._exact import solve_moves
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
 from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE

@@ -51,6 +51,7 @@ _LAYOUT = np.dtype(
         ("values", np.int32, _CELLS),
         ("depths", np.int32, _CELLS),
         ("trial_values", np.int32, _CELLS),
+        ("is_remote", np.uint8, _CELLS),
     ],
     align=True,
 )
@@ -112,7 +113,7 @@ def load(work: Record, view: Array) -> None:
         for cell in range(work.cell_count):
             work.cell_worths[side, cell], work.taken[cell] = work.degrees[cell], 0
     for cell in range(work.cell_count):
-        work.killers[cell] = -1
+        work.killers[cell], work.is_remote[cell] = -1, 0
         if view[cell]:
             place(work, int64(view[cell] < 0), cell, True)
     for side in range(2):

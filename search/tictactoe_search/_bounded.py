@@ -5,16 +5,18 @@ import numpy as np
 from tictactoe_game import Position
 from tictactoe_search._board import every_move_draws, load, new_workspace
 from tictactoe_search._compile import Array
-from tictactoe_search._deepening import deepen, expected_move, has_exact_distance
+from tictactoe_search._deepening import (
+    LARGEST_FULL_WIDTH_SIZE,
+    deepen,
+    expected_move,
+    has_exact_distance,
+)
 from tictactoe_search._limits import Limits, StopFlag
 from tictactoe_search._table import new_table
 from tictactoe_search._values import PROVEN
 
 # Where every move is known to draw, search only looks for one that sets the opponent problems.
 _DEPTH_IN_A_DRAW = 4
-
-# Up to this size, a search that has only a depth for its limit sees all there is to that depth.
-LARGEST_FULL_WIDTH_SIZE = 8
 
 _ENTRIES_A_MILLISECOND = 500
 _PROOF_ENTRIES = 1 << 14

@@ -7,6 +7,7 @@ from tictactoe_search._forcing import forcing_win, must_stop
 from tictactoe_search._root import (
     EVERY_MOVE,
     begin_round,
+    find_remote_cells,
     next_root_move,
     record_trial,
     symmetries_of_root,
@@ -15,6 +16,9 @@ from tictactoe_search._root import (
 from tictactoe_search._table import move_in
 from tictactoe_search._threats import prove_moves
 from tictactoe_search._values import INFINITY, LIKELY, OCCUPIED, PROVEN, WIN
+
+# Up to this size, a search that has only a depth for its limit sees all there is to that depth.
+LARGEST_FULL_WIDTH_SIZE = 8
 
 # With no more cells than this that matter, full width sees as far, and proves more.
 _FEW_CELLS = 36
@@ -46,6 +50,8 @@ def deepen(
     value_at_a_glance(work)
     symmetries, first_node = symmetries_of_root(work), work.nodes
     may_prune = may_prune and _live_cells(work) > _FEW_CELLS
+    if may_prune and work.size > LARGEST_FULL_WIDTH_SIZE:
+        find_remote_cells(work)
     max_depth = min(max_depth, work.cell_count - work.marks)
     for depth in range(1, max_depth + 1):
         work.is_selective |= may_prune and work.nodes - first_node > _FULL_WIDTH_NODES
@@ -128,9 +134,13 @@ def _search_moves(
             # By an even number of plies, so that the estimates still compare.
             reduction = 2 * ((tried >= _LEADING_MOVES) + (tried >= 3 * _LEADING_MOVES) * depth // 3)
             shallow = max(depth - reduction * work.is_selective, 2 - depth % 2)
+            is_idle = work.is_selective and work.is_remote[move] and best > -LIKELY // 2
+            shallow = 2 - depth % 2 if is_idle else shallow
             place(work, 0, move, depth > 1)
             value = _search_move(work, table, stop, shallow, best, margin)
-            if shallow < depth and value >= best:
+            if is_idle and value < PROVEN:
+                value = min(value, best - 1)
+            elif shallow < depth and value >= best:
                 value = _search_move(work, table, stop, depth, best, margin)
             take_back(work, 0, move, depth > 1)
             if must_stop(work, stop):

@@ -29,6 +29,20 @@ def value_at_a_glance(work: Record) -> None:
 
 
 @kernel
+def find_remote_cells(work: Record) -> None:
+    """Line counts rate a mark on its own as highly as one in the fight, where it is needed."""
+    reach, size = min(work.marks, 2), work.size
+    for cell in range(work.cell_count):
+        work.is_remote[cell] = reach > 0
+    for cell in range(work.cell_count):
+        row, column = divmod(cell, size)
+        if work.taken[cell]:
+            for near_row in range(max(0, row - reach), min(size, row + reach + 1)):
+                for near_column in range(max(0, column - reach), min(size, column + reach + 1)):
+                    work.is_remote[near_row * size + near_column] = 0
+
+
+@kernel
 def begin_round(work: Record) -> None:
     """A move is then yet to be tried while its `trial_values` is `OCCUPIED`."""
     for cell in range(work.cell_count):
@@ -37,10 +51,11 @@ def begin_round(work: Record) -> None:
 
 @kernel
 def next_root_move(work: Record) -> int:
-    """The untried move that has the highest value, or -1."""
+    """The untried move that has the highest value, the remote ones last; or -1."""
     best = 0
     for cell in range(work.cell_count):
         place = (work.values[cell] - OCCUPIED) << 9 | _LAST_CELL - cell
+        place |= (1 - work.is_remote[cell]) << 40
         is_untried = (work.trial_values[cell] == OCCUPIED) & (work.taken[cell] == 0)
         best = max(best, place * is_untried)
     return _LAST_CELL - (best & _LAST_CELL) if best else -1

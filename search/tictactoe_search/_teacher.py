@@ -17,9 +17,8 @@ from tictactoe_game import (
 )
 from tictactoe_game.checks import check_cells
 from tictactoe_search._board import load, new_workspace
-from tictactoe_search._bounded import LARGEST_FULL_WIDTH_SIZE
 from tictactoe_search._compile import Array, Record, kernel
-from tictactoe_search._deepening import deepen
+from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE, deepen
 from tictactoe_search._exact import solve_moves
 from tictactoe_search._limits import StopFlag, is_stopped
 from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE

@@ -95,6 +95,8 @@ def test_every_proven_win_on_15x15_is_won_against_the_best_defence():
 def test_it_opens_in_the_centre_answers_an_open_three_and_proves_a_double_three():
     name = GOMOKU.square_name
     assert name(choose_move(after(""))) == "h8"
+    reply = choose_move(after("h8"), Limits(max_nodes=20_000))
+    assert name(reply) in ("g7", "g8", "g9", "h7", "h9", "i7", "i8", "i9")
     assert name(choose_move(after("h8 a1 i8 a15 j8"), Limits(max_nodes=5000))) in ("g8", "k8")
     best = analyze(after("h8 a1 i8 a15 j9 o1 j10 o15"), Limits(max_nodes=50_000)).moves[0]
     assert best.outcome == Outcome.WIN
