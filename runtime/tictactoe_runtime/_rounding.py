@@ -27,13 +27,14 @@ _LEAST_SCALE = 4.0
 def calibrate(session: Session) -> float:
     """Time the model, and return the share of its largest score that a batch may move one by."""
     views = _probes(session.metadata.config)
-    alone, seconds = [], []
+    seconds = []
+    for _ in range(2):  # on the empty board, which it is known to take
+        started = thread_time()
+        session.score_one(views[0])
+        seconds.append(thread_time() - started)
+    session.pace.reset(min(seconds))
     try:
-        for view in views:
-            started = thread_time()
-            alone.append(session.score_one(view))
-            seconds.append(thread_time() - started)
-        session.pace.reset(min(seconds))
+        alone = [session.score_one(view) for view in views]
         together, largest = session.score_many(np.array(views, np.float32))
     except ModelOutputError:  # on these boards only, as it has passed its warm-up
         return math.inf
