@@ -18,6 +18,8 @@ from tictactoe_export._loading import load_weights
 from tictactoe_game import GameConfig, InputError, O, Position
 from tictactoe_runtime import OnnxPolicy
 
+pytestmark = pytest.mark.thorough  # each trace takes torch several seconds
+
 GAME = GameConfig(4, 3)
 PLANES = ["own", "other", "empty", "signed", "ones", "zeros", "first"]
 POSITIONS = random_game(GAME, Random(1))[:-1] + random_game(GAME, Random(2), O)[:-1]
@@ -153,7 +155,6 @@ def test_weights_that_do_not_fit_are_named(tmp_path, content, words):
         load_weights(Small(), tmp_path / "w.pt")
 
 
-@pytest.mark.thorough
 def test_the_command_exports_a_module_from_the_working_folder(tmp_path):
     (tmp_path / "my_nets.py").write_text("import torch\ndef flat(): return torch.nn.Linear(9, 9)\n")
     torch.save({"weight": torch.zeros(9, 9), "bias": torch.eye(9)[7]}, tmp_path / "w.pt")
@@ -205,7 +206,6 @@ def foreign(path, *, batch="n", planes=2, opset=13, operator="Tanh", domain="", 
     return path
 
 
-@pytest.mark.thorough
 def test_a_foreign_file_is_adopted_with_its_side_file_whatever_its_names_and_order(tmp_path):
     source = foreign(
         tmp_path / "theirs.onnx", save_as_external_data=True, location="w", size_threshold=0

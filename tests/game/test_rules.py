@@ -84,7 +84,11 @@ def test_the_uci_endgames_end_as_published(conformance):
     assert statuses == {Status.X_WON: 626, Status.O_WON: 316, Status.DRAW: 16}
 
 
-@pytest.mark.parametrize("config", ALL_GAMES + WIDE_GAMES, ids=lambda config: config.name)
+@pytest.mark.parametrize(
+    "config",
+    ALL_GAMES + [pytest.param(game, marks=pytest.mark.thorough) for game in WIDE_GAMES],
+    ids=lambda config: config.name,
+)
 def test_every_game_agrees_with_openspiel(config):
     size = config.board_size
     peer = pyspiel.load_game("mnk", {"m": size, "n": size, "k": config.win_length})

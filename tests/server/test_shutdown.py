@@ -50,6 +50,7 @@ def test_an_accepted_call_is_finished(start_server, number):
     assert server.process.wait(30) == 0
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
 def test_replacing_each_of_two_replicas_under_load_fails_no_call(start_server, ending):
     flags = ["--no-search", "--drain-seconds", 0.3]
