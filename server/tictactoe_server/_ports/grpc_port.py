@@ -84,6 +84,7 @@ class GrpcPort:
         self._thread = threading.Thread(target=self._serve, name="grpc", daemon=True)
 
     def start(self) -> None:
+        self._vitals.beat("grpc")  # its loop could stall before its first tick
         self._core.start()
         self._thread.start()
 

@@ -122,6 +122,7 @@ class HttpPort(uvicorn.Server):
         return should_exit
 
     def start(self) -> None:
+        self._vitals.beat(self.name)
         self._thread.start()
 
     def stop(self, grace_seconds: float) -> None:
