@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -131,16 +132,20 @@ def test_connections_cannot_use_up_the_descriptors(start_server, tmp_path):
     flags = ["--no-search", "--token-file", tokens, "--poll-seconds", 0.02, "--probe-port", 0]
     server = start_server(*flags, launcher=["prlimit", "--nofile=256"])
     probe_port = int(server.ready["probe"].rpartition(":")[2])
+
+    def open_descriptors():  # not from /metrics, whose connection the flood may push out
+        return len(list(Path(f"/proc/{server.process.pid}/fd").iterdir()))
+
     with ExitStack() as stack:
         for port in (server.port, server.http_port, probe_port):
             for _ in range(260):
                 caller = stack.enter_context(socket.socket())
                 caller.setblocking(False)
                 caller.connect_ex(("127.0.0.1", port))
-        wait_until(lambda: server.metric("process_open_fds") > 128)
+        wait_until(lambda: open_descriptors() > 128)
         put(tokens, b"new")
         wait_until(lambda: server.events("tokens reloaded"))
-        assert server.metric("process_open_fds") < 256 - 16
+        assert open_descriptors() < 256 - 16
     assert server.events("token file refused") == []
 
 
