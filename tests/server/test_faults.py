@@ -142,7 +142,7 @@ def test_connections_cannot_use_up_the_descriptors(start_server, tmp_path):
                 caller = stack.enter_context(socket.socket())
                 caller.setblocking(False)
                 caller.connect_ex(("127.0.0.1", port))
-        wait_until(lambda: open_descriptors() > 128)
+        wait_until(lambda: open_descriptors() > 90)  # the caps add up to 100
         put(tokens, b"new")
         wait_until(lambda: server.events("tokens reloaded"))
         assert open_descriptors() < 256 - 16

@@ -19,11 +19,12 @@ class ConnectionCaps:
     def within(cls, memory_budget_mb: int) -> Self:
         """Stay below the limit on descriptors, so that callers cannot keep a file from being read.
 
-        An HTTP port may briefly have twice its cap, as it accepts a backlog before it makes room.
+        An HTTP port may briefly have five times its cap: asyncio accepts a backlog at each turn
+        of its loop, and takes several turns to close the connections that make room.
         """
         spare = max(_descriptor_limit() - _RESERVED_DESCRIPTORS, 32)
-        http, probe = min(2 * memory_budget_mb, spare // 6), min(64, spare // 24)
-        return cls(min(16 * memory_budget_mb, spare - 2 * (http + probe)), http, probe)
+        http, probe = min(2 * memory_budget_mb, spare // 10), min(64, max(1, spare // 40))
+        return cls(min(16 * memory_budget_mb, spare - 5 * (http + probe)), http, probe)
 
 
 def _descriptor_limit() -> int:
