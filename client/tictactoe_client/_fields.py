@@ -77,8 +77,10 @@ def limits_of(limits: Budget) -> pb.Limits | None:
 
 
 def integer(field: str, value: int | None, bits: int = 32) -> int | None:
-    if value is None:
-        return None
+    return None if value is None else whole_number(field, value, bits)
+
+
+def whole_number(field: str, value: int, bits: int = 32) -> int:
     if not hasattr(value, "__index__") or not -(2 ** (bits - 1)) <= index(value) < 2 ** (bits - 1):
         raise InputError(f"{field} must be a whole number of {bits} bits, not {quote(value)}.")
     return int(value)

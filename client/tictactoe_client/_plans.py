@@ -3,7 +3,7 @@
 `Client` and `AsyncClient` differ only in how they carry a call out.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,8 +17,10 @@ from tictactoe_client._fields import (
     enum_value,
     integer,
     limits_of,
+    player_of,
     position_of,
     text,
+    whole_number,
 )
 
 _Response = TypeVar("_Response")
@@ -56,7 +58,7 @@ def choose_move(
     seed: int | None = None,
     timeout: float | None = None,
 ) -> Plan[pb.ChooseMoveResponse]:
-    """Pick a move, with the `policy` or `search` engine, at a `level` from 1 to 5."""
+    """Pick a move, with the `policy`, `search` or `guided` engine, at a `level` from 1 to 5."""
     request = pb.ChooseMoveRequest(
         position=position_of(board, win_length, first_player),
         model=text("model", model),
@@ -65,7 +67,7 @@ def choose_move(
         level=integer("level", level),
         seed=integer("seed", seed, 64),
     )
-    return _one(request, timeout, request.engine == pb.ENGINE_SEARCH)
+    return _one(request, timeout, request.engine in (pb.ENGINE_SEARCH, pb.ENGINE_GUIDED))
 
 
 def move_scores(
@@ -127,13 +129,15 @@ def analyze(
     model: str | None = None,
     win_length: int | None = None,
     first_player: Choice = None,
+    engine: Choice = None,
     limits: Budget = None,
     timeout: float | None = None,
 ) -> Plan[pb.AnalyzeResponse]:
-    """Judge every legal move by search."""
+    """Judge every legal move, with the `search` or `guided` engine."""
     request = pb.AnalyzeRequest(
         position=position_of(board, win_length, first_player),
         model=text("model", model),
+        engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
     )
     return _one(request, timeout, is_slow=True)
@@ -154,10 +158,28 @@ def count_games(
 
 
 def review_game(
-    atn: str, *, limits: Budget = None, timeout: float | None = None
+    atn: str | None = None,
+    *,
+    moves: Iterable[int] = (),
+    board_size: int | None = None,
+    win_length: int | None = None,
+    first_player: Choice = None,
+    model: str | None = None,
+    engine: Choice = None,
+    limits: Budget = None,
+    timeout: float | None = None,
 ) -> Plan[pb.ReviewGameResponse]:
-    """Judge each move of a game written in ATN."""
-    request = pb.ReviewGameRequest(atn=text("atn", atn), limits=limits_of(limits))
+    """Judge each move of a game, given as ATN, or as `moves` on a board of `board_size`."""
+    request = pb.ReviewGameRequest(
+        atn=text("atn", atn),
+        moves=[whole_number("A move", move) for move in moves],
+        board_size=integer("board_size", board_size) or 0,
+        win_length=integer("win_length", win_length),
+        first_player=player_of(first_player),
+        model=text("model", model),
+        engine=enum_value("engine", pb.Engine, engine),
+        limits=limits_of(limits),
+    )
     return _one(request, timeout, is_slow=True)
 
 

@@ -1,18 +1,16 @@
 """A torch network as an ONNX graph."""
 
-import copy
 import io
 import logging
 import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any
 
 import onnx
 import torch
 from google.protobuf.message import Message
-from torch import Tensor, nn
+from torch import nn
 
 from tictactoe_export._errors import UnfitModelError, gist
 from tictactoe_export._graph import finished
@@ -39,19 +37,8 @@ _REFUSALS = {
 }
 
 
-class _WithValue(nn.Module):
-    def __init__(self, network: Any) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, inputs: Tensor) -> Any:
-        return self.network.scores_and_value(inputs)
-
-
 def to_onnx(policy: TicTacToePolicy) -> bytes:
-    network = copy.deepcopy(policy.network)
-    module = _WithValue(network) if policy.has_value else network
-    model = trace(module.eval(), (policy.config.cell_count,), policy.has_value)
+    model = trace(policy.for_export().eval(), (policy.config.cell_count,), policy.has_value)
     facts = policy.config, policy.architecture, policy.parameter_count, policy.has_value
     return finished(model, ModelMetadata(*facts))
 

@@ -12,9 +12,10 @@ from tictactoe_game._errors import (
     ModelMismatchError,
     UnreachablePositionError,
 )
+from tictactoe_game._levels import FULL_STRENGTH, pick_move
 from tictactoe_game._matches import Player, Tally, play_game
 from tictactoe_game._position import EMPTY, O, Position, Status, X, player_name
-from tictactoe_game._sampling import FULL_STRENGTH, pick_move, random_source, rank_moves, softmax
+from tictactoe_game._sampling import random_source, rank_moves, softmax
 from tictactoe_game._symmetry import symmetries
 
 __all__ = [

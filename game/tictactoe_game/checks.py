@@ -4,8 +4,9 @@ Each raises the `InputError` that the rules themselves would.
 """
 
 from tictactoe_game._errors import quote
+from tictactoe_game._levels import check_level
 from tictactoe_game._position import check_cells, check_first_player, position_in, require_game
-from tictactoe_game._sampling import check_level, check_temperature
+from tictactoe_game._sampling import check_temperature
 
 __all__ = [
     "check_cells",

@@ -13,7 +13,6 @@ from tictactoe_game import GameConfig, InputError, Tally
 from tictactoe_policy._progress import progress_bars
 from tictactoe_support.commands import errors_as_sentences, require_extra
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(path_type=Path)
 
 _board_size = click.option("--board-size", type=int, required=True, help="The side, from 3 to 20.")
@@ -62,18 +61,27 @@ def cli() -> None:
 @cli.command()
 @_training_options
 @click.option("--output", type=_NEW_FILE, required=True, help="The checkpoint to write.")
-@click.option("--architecture", type=click.Choice(["dense", "lines"]), default="dense")
+@click.option("--architecture", type=click.Choice(["dense", "lines"]), help="[default: dense]")
 @click.option("--hidden-size", type=int, help="The network's width.  [default: 16; lines: 32]")
 @click.option("--fastest-wins", is_flag=True, help="Also learn to win soonest and lose latest.")
-@click.option("--start-from", type=_FILE, help="A checkpoint whose weights to start from.")
+@click.option("--start-from", help="A checkpoint or a bundled model, whose weights to start from.")
 @click.option("--resume", is_flag=True, help="Go on with an interrupted run of lines.")
 def train(board_size: int, win_length: int | None, hidden_size: int | None, **options: Any) -> None:
-    """Train a policy, and save it as a checkpoint."""
+    """Train a policy, and save it as a checkpoint.
+
+    With --start-from, the architecture and the hidden size default to that checkpoint's.
+    """
     config = GameConfig(board_size, win_length)
-    if hidden_size is None:
-        hidden_size = 16 if options["architecture"] == "dense" else 32
+    from tictactoe_policy._loading import load_checkpoint
     from tictactoe_policy.training import train_policy
 
+    source = load_checkpoint(options["start_from"]) if options["start_from"] else None
+    options["architecture"] = options["architecture"] or (
+        source.architecture if source else "dense"
+    )
+    if hidden_size is None:
+        usual = 16 if options["architecture"] == "dense" else 32
+        hidden_size = source.hidden_size if source else usual
     with progress_bars() as progress:
         result = train_policy(config, hidden_size, progress=progress, **options)
     summary = {
@@ -109,15 +117,10 @@ def dataset(board_size: int, win_length: int | None, **options: Any) -> None:
 @_seed
 def evaluate(model: str, **options: Any) -> None:
     """Measure a model against the teacher of its game."""
-    from tictactoe_policy._loading import load_policy
+    from tictactoe_policy._loading import find_model, load_policy
     from tictactoe_policy.evaluation import evaluate_policy
-    from tictactoe_runtime import bundled_models
 
-    path = Path(model) if Path(model).is_file() else bundled_models().get(model)
-    if path is None:
-        names = ", ".join(bundled_models())
-        raise InputError(f"The file {model} does not exist; the bundled models are {names}.")
-    policy = load_policy(path)
+    policy = load_policy(find_model(model))
     with _model_faults_as_sentences(), progress_bars() as progress:
         report = evaluate_policy(policy, progress=progress, **options)
     click.echo(json.dumps(report.to_dict(), indent=2))
@@ -158,6 +161,7 @@ def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
     A player is one of:
       FILE.pt, FILE.onnx or a bundled model such as 8x8-k5   [:level=5]
       search                    [:depth=4,nodes=N,ms=N,level=5]
+      guided                    [:nodes=256,depth=N,ms=N,level=5,model=FILE or NAME]
       mcts                      [:rollouts=2000]
       piskvork:PATH             [:ms=1000,nodes=N,depth=N]   a Gomocup engine
       random

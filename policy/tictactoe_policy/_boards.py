@@ -15,6 +15,11 @@ BatchPlayer = Callable[[Array], Array]
 """Answers `[position, cell]` boards with one move each."""
 
 
+def is_large(config: GameConfig) -> bool:
+    """Beyond 8x8, play keeps to a part of the board, and most cells share no line."""
+    return config.board_size > 8
+
+
 def empty_boards(config: GameConfig, count: int) -> Array:
     return np.zeros((count, config.cell_count), np.int8)
 
@@ -114,7 +119,7 @@ def successors(boards: Array) -> tuple[Array, Array]:
 
 
 def position_numbers(config: GameConfig, boards: Array, up_to_symmetry: bool = False) -> Array:
-    """Number boards of up to 4x4 in base 3."""
+    """Number boards of up to 5x5 in base 3."""
     orders = symmetries(config.board_size)[: 8 if up_to_symmetry else 1]
     numbers: Array = ((boards + 1) @ (3.0 ** np.array(orders).T)).min(axis=1).astype(np.int64)
     return numbers

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 
 from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, X, pick_move
 from tictactoe_game.checks import check_level, quote
-from tictactoe_policy._loading import load_policy
+from tictactoe_policy._loading import find_model, load_policy
 from tictactoe_policy._piskvork import PiskvorkEngine
 from tictactoe_runtime import bundled_models
-from tictactoe_search import Limits, choose_move
+from tictactoe_search import Limits, Network, choose_move
 from tictactoe_support.commands import require_extra
 
 _PISKVORK = "piskvork:PATH"
@@ -21,9 +21,11 @@ _OPTIONS: dict[str, Mapping[str, int | None]] = {
     _PISKVORK: {"ms": None, "nodes": None, "depth": None},
     "mcts": {"rollouts": 2000},
     "search": {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH},
+    "guided": {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH},
 }
 _MODEL_OPTIONS = {"level": FULL_STRENGTH}
-_SEARCH_DEPTH = 4
+_SEARCH_LIMITS, _GUIDED_LIMITS = Limits(max_depth=4), Limits(max_nodes=256)
+_MODEL_OPTION = re.compile(r"(?:^|,)model=(.+?)(?=,\w+=|$)", re.DOTALL)
 _SPEC = re.compile(r"(?P<name>.*?)(:(?P<options>\w+=[^:/\\]*))?", re.DOTALL)
 
 
@@ -41,6 +43,8 @@ def contestant(spec: str) -> Contestant:
     match = _SPEC.fullmatch(spec)
     assert match  # the pattern takes any text
     name = match["name"]
+    if spec.partition(":")[0] == "guided":  # its model's path may have any character
+        return _guided(spec.partition(":")[2])
     if name.startswith("piskvork:"):
         engine = PiskvorkEngine(name.partition(":")[2], _read_options(_PISKVORK, match["options"]))
         return Contestant(None, engine.for_game, engine.close)
@@ -61,6 +65,7 @@ def _read_options(name: str, text: str | None) -> dict[str, int]:
         key, _, value = item.partition("=")
         if key not in known or not re.fullmatch(r"[1-9][0-9]{0,8}", value):
             takes = f"{', '.join(known)}, each a number from 1 up" if known else "none"
+            takes += ", and a model" * (name == "guided")
             raise InputError(f"{quote(item)} is not an option of {name}; it takes {takes}.")
         options[key] = int(value)
     return options
@@ -71,12 +76,33 @@ def _random_player(_config: GameConfig, seed: int) -> Player:
     return lambda position: random.choice(position.legal_moves)
 
 
-def _search(options: dict[str, int]) -> Contestant:
+def _limits(options: dict[str, int], default: Limits) -> Limits:
     limits = Limits(options.get("depth"), options.get("nodes"), options.get("ms"))
-    if limits == Limits():
-        limits = Limits(max_depth=_SEARCH_DEPTH)
+    return default if limits == Limits() else limits
+
+
+def _search(options: dict[str, int]) -> Contestant:
+    play = partial(choose_move, limits=_limits(options, _SEARCH_LIMITS), level=options["level"])
+    return Contestant(None, lambda _, seed: partial(play, seed=seed))
+
+
+def _guided(text: str) -> Contestant:
+    """With no `model`, the game's bundled model guides it, if there is one."""
+    named = _MODEL_OPTION.search(text)
+    options = _read_options("guided", _MODEL_OPTION.sub("", text).strip(","))
+    check_level(options["level"])
+    play = partial(choose_move, limits=_limits(options, _GUIDED_LIMITS), level=options["level"])
+    policy = load_policy(find_model(named[1])) if named else None
+
+    @cache
+    def network_for(config: GameConfig) -> Network | None:
+        path = bundled_models().get(config.name)
+        model = policy or (load_policy(path) if path else None)
+        return model.predict if model else None
+
     return Contestant(
-        None, lambda _, seed: partial(choose_move, limits=limits, level=options["level"], seed=seed)
+        policy.config if policy else None,
+        lambda config, seed: partial(play, seed=seed, network=network_for(config)),
     )
 
 

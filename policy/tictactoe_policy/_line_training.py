@@ -1,4 +1,4 @@
-"""Training the line network in rounds: practise, then study the positions with most to teach."""
+"""Training the line network in rounds: self-play, then steps on the examples of most priority."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,13 +10,13 @@ import torch
 from tictactoe_game import InputError
 from tictactoe_policy._boards import Array, all_positions, empty_boards, first_of_each
 from tictactoe_policy._checkpoint import read_tensors, write_tensors
-from tictactoe_policy._lessons import Lessons, Tutor, fast_arithmetic
+from tictactoe_policy._examples import Examples, Labeller, fast_arithmetic
 from tictactoe_policy._losses import descend, divergence, log_probabilities, wrong_move_loss
 from tictactoe_policy._muon import Muon
 from tictactoe_policy._networks import LineNetwork
 from tictactoe_policy._progress import Report
 from tictactoe_policy._sampling import Stream, random_stream, sample_mixed_positions
-from tictactoe_policy._self_play import practice_games
+from tictactoe_policy._self_play import self_play
 from tictactoe_policy._settings import Settings, one_cycle
 from tictactoe_search import Teacher
 
@@ -25,15 +25,18 @@ _BATCH_SIZE = 128
 _RIGHT_MOVE_WEIGHT = 2.0
 _VALUE_WEIGHT = 4.0
 
-# The teacher's estimates guide the first rounds, until the network's own values are worth more.
-_MOST_ROUNDS_OF_TRUST = 10
-_LEAST_TRUST = 0.03
+# The teacher's estimates guide a new network, until its own values are worth more.
+_MOST_WARM_UP_ROUNDS = 10
+_LEAST_TEACHER_SHARE = 0.03
 
 
 class LineTraining:
     """One run. After each round its state goes to `state_file`, from which a run can resume."""
 
-    def __init__(self, network: LineNetwork, settings: Settings, state_file: Path | None) -> None:
+    def __init__(
+        self, network: LineNetwork, settings: Settings, state_file: Path | None, is_new: bool
+    ) -> None:
+        self._is_new = is_new
         self._network, self._settings, self._state_file = network, settings, state_file
         self._teacher = Teacher(settings.config, depth=1, threat_depth=settings.search_depth)
         self._rounds = settings.epochs or _ROUNDS
@@ -55,10 +58,10 @@ class LineTraining:
         while self._round < self._rounds:
             report("Training", self._round, self._rounds)
             random = random_stream(self._settings.seed, Stream.TRAINING, self._round)
-            lessons = self._gather(random)
-            self._study(lessons, random)
+            examples = self._collect(random)
+            self._fit(examples, random)
             self._round += 1
-            self._example_count += len(lessons)
+            self._example_count += len(examples)
             if self._state_file:
                 write_tensors(self._state_file, self._state())
         report("Training", self._rounds, self._rounds)
@@ -86,59 +89,60 @@ class LineTraining:
             "hard_boards": torch.tensor(self._hard_boards),
         }
 
-    def _gather(self, random: np.random.Generator) -> Lessons:
+    def _collect(self, random: np.random.Generator) -> Examples:
         """Its own games, positions that those would never reach, and its earlier mistakes."""
         config, samples = self._settings.config, self._settings.samples
-        rounds_of_trust = min(self._rounds / 4, _MOST_ROUNDS_OF_TRUST)
-        trust = max(1 - self._round / rounds_of_trust, _LEAST_TRUST)
-        tutor = Tutor(self._network, self._teacher, trust)
+        warm_up = min(self._rounds / 4, _MOST_WARM_UP_ROUNDS)
+        teacher_share = max(self._is_new * (1 - self._round / warm_up), _LEAST_TEACHER_SHARE)
+        labeller = Labeller(self._network, self._teacher, teacher_share)
         if self._teacher.is_exact:
             every = all_positions(config, up_to_symmetry=True)
             slices = max(1, len(every) // (2 * samples))
             unfamiliar = every[self._round % slices :: slices]
         else:
             unfamiliar = sample_mixed_positions(config, 1 + samples // 8, random)
-        lessons = Lessons.joined(
+        examples = Examples.joined(
             [
-                practice_games(tutor, 1 + 2 * samples // config.cell_count, random),
-                tutor.lessons(np.concatenate([unfamiliar, self._hard_boards])),
+                self_play(labeller, samples, random),
+                labeller.label(np.concatenate([unfamiliar, self._hard_boards])),
             ]
         )
         # Only a solved game can be learnt to the last position. Elsewhere, mistakes that are
         # beyond the network would pile up and crowd out all else.
         if self._teacher.is_exact:
-            distinct = first_of_each(lessons.boards)
-            hardest = distinct[np.argsort(-lessons.wrongness[distinct], kind="stable")]
-            self._hard_boards = lessons.boards[hardest[: samples // 2]]
-        return lessons
+            distinct = first_of_each(examples.boards)
+            hardest = distinct[np.argsort(-examples.wrong_move_losses[distinct], kind="stable")]
+            self._hard_boards = examples.boards[hardest[: samples // 2]]
+        return examples
 
-    def _study(self, lessons: Lessons, random: np.random.Generator) -> None:
-        was_played = lessons.value_weights.max(axis=1) == 1
-        wrongness = lessons.urgency * np.sqrt(lessons.wrongness.clip(0, 1))
-        priority = np.sqrt(lessons.surprise.clip(0, 1)) + 6 * wrongness
+    def _fit(self, examples: Examples, random: np.random.Generator) -> None:
+        """Prioritised replay: an example is drawn more often the further off the network was."""
+        was_played = examples.action_value_weights.max(axis=1) == 1
+        mistakes = examples.wrong_move_weights * np.sqrt(examples.wrong_move_losses.clip(0, 1))
+        priority = np.sqrt(examples.divergences.clip(0, 1)) + 6 * mistakes
         priority += np.where(was_played, 0.3, 0.02)
         steps = max(1, self._settings.samples // _BATCH_SIZE)
-        batches = random.choice(len(lessons), (steps, _BATCH_SIZE), p=priority / priority.sum())
+        batches = random.choice(len(examples), (steps, _BATCH_SIZE), p=priority / priority.sum())
         self._loss = 0.0
         for step, rows in enumerate(batches):
             progress = (self._round + step / steps) / self._rounds
-            loss = self._loss_of(lessons, rows)
+            loss = self._loss_of(examples, rows)
             rate = self._settings.peak_rate(0.01) * one_cycle(progress, rise=0.04)
             descend(loss, rate, *self._optimizers)
             self._loss += loss.item() / steps
 
-    def _loss_of(self, lessons: Lessons, rows: Array) -> torch.Tensor:
+    def _loss_of(self, examples: Examples, rows: Array) -> torch.Tensor:
         def batch(array: Array) -> torch.Tensor:
             return torch.from_numpy(array[rows])
 
-        boards = batch(lessons.boards).float()
+        boards = batch(examples.boards).float()
         with fast_arithmetic():
             scores, values = self._network.scores_and_move_values(boards)
-        log_chances = log_probabilities(scores, boards)
-        wrongness = batch(lessons.urgency) * wrong_move_loss(log_chances, batch(lessons.right))
-        value_errors = batch(lessons.value_weights) * (values - batch(lessons.values)).square()
+        log_policy = log_probabilities(scores, boards)
+        wrong_moves = wrong_move_loss(log_policy, batch(examples.right_moves))
+        value_errors = (values - batch(examples.action_values)).square()
         return (
-            divergence(log_chances, batch(lessons.target))
-            + _RIGHT_MOVE_WEIGHT * wrongness
-            + _VALUE_WEIGHT * value_errors.sum(dim=1)
+            divergence(log_policy, batch(examples.policy_targets))
+            + _RIGHT_MOVE_WEIGHT * batch(examples.wrong_move_weights) * wrong_moves
+            + _VALUE_WEIGHT * (batch(examples.action_value_weights) * value_errors).sum(dim=1)
         ).mean()

@@ -1,13 +1,32 @@
 """A policy from either kind of file."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import tictactoe_policy
-from tictactoe_runtime import OnnxPolicy
+from tictactoe_game import InputError
+from tictactoe_runtime import OnnxPolicy, bundled_models
 
 if TYPE_CHECKING:
     from tictactoe_policy import TicTacToePolicy
+
+
+def find_model(name: str) -> Path:
+    """A file, or else a bundled model."""
+    path = Path(name) if Path(name).is_file() else bundled_models().get(name)
+    if path is None:
+        names = ", ".join(bundled_models())
+        raise InputError(f"The file {name} does not exist; the bundled models are {names}.")
+    return path
+
+
+def load_checkpoint(name: str | os.PathLike[str]) -> "TicTacToePolicy":
+    """A file, or else the checkpoint that a bundled model was exported from."""
+    path = Path(name)
+    if not path.is_file() and str(name) in bundled_models():
+        path = Path(__file__).with_name("checkpoints") / f"{name}.pt"
+    return tictactoe_policy.TicTacToePolicy.load(path)
 
 
 def load_policy(path: Path) -> "OnnxPolicy | TicTacToePolicy":

@@ -11,16 +11,16 @@ def log_probabilities(scores: Tensor, boards: Tensor) -> Tensor:
     return scores.masked_fill(boards != 0, _IMPOSSIBLE).T.log_softmax(dim=0).T
 
 
-def wrong_move_loss(log_chances: Tensor, right: Tensor) -> Tensor:
+def wrong_move_loss(log_policy: Tensor, right: Tensor) -> Tensor:
     """-log of the total chance of the right moves. They share it in any way that suits."""
     # This is -logsumexp, which is several times slower where most terms underflow.
-    shares = log_chances.detach().masked_fill(~right, _IMPOSSIBLE).T.log_softmax(dim=0).T
-    return (shares.clamp(min=-80).exp() * right * (shares - log_chances)).sum(dim=1)
+    shares = log_policy.detach().masked_fill(~right, _IMPOSSIBLE).T.log_softmax(dim=0).T
+    return (shares.clamp(min=-80).exp() * right * (shares - log_policy)).sum(dim=1)
 
 
-def divergence(log_chances: Tensor, target: Tensor) -> Tensor:
+def divergence(log_policy: Tensor, target: Tensor) -> Tensor:
     """The Kullback-Leibler divergence from a target distribution."""
-    return (target.xlogy(target) - target * log_chances).sum(dim=1)
+    return (target.xlogy(target) - target * log_policy).sum(dim=1)
 
 
 def descend(loss: Tensor, rate: float, *optimizers: torch.optim.Optimizer) -> None:

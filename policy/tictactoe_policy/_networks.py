@@ -1,13 +1,14 @@
 """The two architectures. Both map `[batch, cell]` boards, in the mover's view, to logits."""
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import torch
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
-from tictactoe_policy._boards import Array, cell_lines
+from tictactoe_policy._boards import Array
+from tictactoe_policy._links import LinkSum
 
 DENSE, LINES = "dense", "lines"
 
@@ -16,7 +17,11 @@ _MAX_LINE_WIDTH = 512
 _MOST_MISSING = 8
 _LAYER_COUNT = 4
 _TAKEN_PENALTY = 1e4
-_BOARDS_PER_PASS = 256  # keeps the inner layers in the processor's cache
+_CELLS_PER_PASS = 8192  # keeps the inner layers in the processor's cache
+
+# So that sums over a line's cells, and over a cell's lines, stay near 1 in any game.
+GATHER_SCALE, SCATTER_SCALE = 1 / 2, 1 / 4
+VALUE_SCALE = 8
 
 
 class Network(nn.Module):
@@ -57,21 +62,20 @@ class LineNetwork(Network):
     """Embeds what each winning line lacks, then passes messages between lines and cells.
 
     It is symmetric by construction, and its weights fit any game, so one game can start from
-    another's. Inside, tensors are `[line or cell, batch, width]`: each message is then a single
-    matrix product.
+    another's.
     """
 
     architecture = LINES
 
-    line_cells: Tensor
     line_states: Tensor
 
     def __init__(self, config: GameConfig, hidden_size: int = 32) -> None:
         super().__init__()
         _check_hidden_size(hidden_size, _MAX_LINE_WIDTH)
         self._win_length = config.win_length
-        line_cells = torch.from_numpy(cell_lines(config).T.copy())
-        self.register_buffer("line_cells", line_cells, persistent=False)
+        self.over_cells, self.over_lines = LinkSum(config), LinkSum(config, to_cells=True)
+        self.gather = LinkSum(config, GATHER_SCALE)
+        self.scatter = LinkSum(config, SCATTER_SCALE, to_cells=True)
         self.register_buffer("line_states", _line_states(config.win_length), persistent=False)
         self.embedding = nn.Parameter(torch.randn(2 * _MOST_MISSING, hidden_size))
         # A learnt path from each line straight to its cells' scores. On a crowded board, the
@@ -84,39 +88,41 @@ class LineNetwork(Network):
             nn.init.normal_(weight, std=0.01)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self._scores_and_features(inputs)[0]
+        return self.scores_and_features(inputs)[0]
 
     def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Also return the mover's expected result: its moves' values, weighed by their chances."""
         scores, move_values = self.scores_and_move_values(inputs)
-        chances = (scores - _TAKEN_PENALTY * inputs.abs()).softmax(dim=1)
-        return scores, (chances * move_values).sum(dim=1)
+        return scores, state_value(inputs, scores, move_values)
 
     def scores_and_move_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Also return each move's expected result, from -1 to 1."""
-        scores, cells = self._scores_and_features(inputs)
+        scores, cells = self.scores_and_features(inputs)
         with torch.autocast("cpu", enabled=False):
-            return scores, (self.value_head(cells).squeeze(2) / 8).tanh().T.contiguous()
+            return scores, self.move_values(cells).T.contiguous()
 
-    def _scores_and_features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        marks = inputs.T.contiguous()
+    def message_rounds(self) -> "list[_Round]":
+        return cast("list[_Round]", list(self.rounds))
+
+    def move_values(self, features: Tensor) -> Tensor:
+        values: Tensor = self.value_head(features).squeeze(-1)
+        return (values / VALUE_SCALE).tanh()
+
+    def scores_and_features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        marks = inputs.T.contiguous().unsqueeze(2)
         own, other = marks.relu(), (-marks).relu()
         with torch.autocast("cpu", enabled=False):
-            states = (self.line_cells @ (own * (self._win_length + 1) + other)).long()
+            states = self.over_cells(own * (self._win_length + 1) + other).squeeze(2).long()
             worth = nn.functional.embedding(states, self.line_states @ self.line_worth)
         lines = nn.functional.embedding(states, self.line_states @ self.embedding)
-        empty = (1 - own - other).unsqueeze(2).to(lines.dtype)
+        empty = (1 - own - other).to(lines.dtype)
 
-        # Scaled, so that sums over a line and over a cell's lines stay near 1 in any game.
-        gather = (self.line_cells / 2).to(lines.dtype)
-        scatter = (self.line_cells.T / 4).to(lines.dtype)
-        cells = _pass(scatter, lines).relu() * empty
-        for message_round in self.rounds:
-            lines, cells = message_round(lines, cells, empty, gather, scatter)
+        cells = self.scatter(lines).relu() * empty
+        for message_round in self.message_rounds():
+            lines, cells = message_round(lines, cells, empty, self.gather, self.scatter)
 
         with torch.autocast("cpu", enabled=False):
             cells = cells.float()
-            scores = self.policy_head(cells) + _pass(self.line_cells.T, worth)
+            scores = self.policy_head(cells) + self.over_lines(worth)
         return scores.squeeze(2).T.contiguous(), cells
 
 
@@ -132,11 +138,18 @@ class _Round(nn.Module):
         nn.init.normal_(self.update.weight, std=0.3 / width**0.5)
 
     def forward(
-        self, lines: Tensor, cells: Tensor, empty: Tensor, gather: Tensor, scatter: Tensor
+        self, lines: Tensor, cells: Tensor, empty: Tensor, gather: LinkSum, scatter: LinkSum
     ) -> tuple[Tensor, Tensor]:
-        lines = (lines + _pass(gather, self.to_lines(cells))).relu_()
-        heard = self.from_lines(_pass(scatter, lines)) + self.from_board(cells.amax(dim=0))
+        lines = (gather(self.to_lines(cells)) + lines).relu_()
+        heard = self.from_lines(scatter(lines))
+        heard = heard + self.from_board(cells.amax(dim=0))
         return lines, cells + self.update((cells + heard).relu_()) * empty
+
+
+def state_value(inputs: Tensor, scores: Tensor, move_values: Tensor) -> Tensor:
+    """The mover's expected result: its moves' values, weighed by their chances."""
+    chances = (scores - _TAKEN_PENALTY * inputs.abs()).softmax(dim=1)
+    return (chances * move_values).sum(dim=1)
 
 
 def new_network(architecture: str, config: GameConfig, hidden_size: int) -> Network:
@@ -148,11 +161,10 @@ def new_network(architecture: str, config: GameConfig, hidden_size: int) -> Netw
 
 
 def in_parts(boards: Array) -> tuple[Tensor, ...]:
-    return torch.split(torch.tensor(boards, dtype=torch.float32), _BOARDS_PER_PASS)
-
-
-def _pass(links: Tensor, features: Tensor) -> Tensor:
-    return (links @ features.flatten(1)).reshape(len(links), -1, features.shape[2])
+    return torch.split(
+        torch.tensor(boards, dtype=torch.float32),
+        max(16, _CELLS_PER_PASS // boards.shape[1] // 16 * 16),
+    )
 
 
 def _line_states(win_length: int) -> Tensor:

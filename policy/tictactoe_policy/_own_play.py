@@ -1,4 +1,6 @@
-"""Every game that a policy can be drawn into, on a board up to 4x4."""
+"""Every game that a policy can be drawn into, on a small board."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -6,6 +8,7 @@ from tictactoe_game import GameConfig
 from tictactoe_policy._boards import (
     Array,
     BatchPlayer,
+    cell_lines,
     empty_boards,
     is_lost,
     is_unfinished,
@@ -14,9 +17,11 @@ from tictactoe_policy._boards import (
     successors,
 )
 
+_NEAR_TIE = 1e-3
+
 
 class OwnPlay:
-    """Plays a policy against every possible sequence of replies, moving first or second.
+    """Plays a policy against every possible sequence of replies, on a board up to 4x4.
 
     `wins`, `draws` and `losses` count those sequences. `faced` holds the boards it had to answer.
     """
@@ -43,6 +48,43 @@ class OwnPlay:
             self.draws += int(paths[~decided & ~goes_on].sum())
             boards, paths, is_policy_turn = boards[goes_on], paths[goes_on], not is_policy_turn
         self.faced = np.concatenate(faced)
+
+
+def find_losses(
+    config: GameConfig, score: Callable[[Array], Array], moves_first: bool
+) -> tuple[Array, Array]:
+    """Return the boards that a symmetric policy can be led to, and the last boards of its losses.
+
+    Unlike `OwnPlay` it counts no games, which brings 5x5 within reach: it follows one of each set
+    of symmetric boards, and none that the opponent can no longer win. It follows every move that
+    nearly ties for the best score, so its answer holds whatever the seed or the rounding.
+    """
+    faced, lost = [empty_boards(config, 0)], [empty_boards(config, 0)]
+    boards, is_policy_turn = empty_boards(config, 1), moves_first
+    while len(boards):
+        allowed = boards == 0
+        if is_policy_turn:
+            faced.append(boards)
+            scores = np.where(allowed, score(boards), -np.inf)
+            allowed = scores >= scores.max(axis=1, keepdims=True) - _NEAR_TIE
+        parents, moves = allowed.nonzero()
+        boards = play(boards[parents], moves)
+        numbers = position_numbers(config, boards, up_to_symmetry=True)
+        boards = boards[np.unique(numbers, return_index=True)[1]]
+        if not is_policy_turn:
+            lost.append(boards[is_lost(config, boards)])
+        goes_on = is_unfinished(config, boards) & _may_be_won(config, boards, is_policy_turn)
+        boards, is_policy_turn = boards[goes_on], not is_policy_turn
+    return np.concatenate(faced), np.concatenate(lost)
+
+
+def _may_be_won(config: GameConfig, boards: Array, by_mover: bool) -> Array:
+    """Whether a side has an open line, and enough moves left to fill it."""
+    side, lines = 1 if by_mover else -1, cell_lines(config)
+    marks = np.where((boards == -side) @ lines, -config.cell_count, (boards == side) @ lines)
+    moves_left = ((boards == 0).sum(axis=1) + by_mover) // 2
+    may_be_won: Array = marks.max(axis=1) + moves_left >= config.win_length
+    return may_be_won
 
 
 def _merge_equal(config: GameConfig, boards: Array, paths: Array) -> tuple[Array, Array]:

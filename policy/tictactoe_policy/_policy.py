@@ -1,5 +1,6 @@
 """A network together with the rules of its game."""
 
+import copy
 import math
 import os
 from collections.abc import Iterable
@@ -7,13 +8,24 @@ from typing import Self
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, InputError, Position, pick_move
 from tictactoe_game.checks import position_in
-from tictactoe_policy._boards import Array
+from tictactoe_policy._boards import Array, is_large
 from tictactoe_policy._checkpoint import read_checkpoint, write_checkpoint
+from tictactoe_policy._convolutions import ConvolutionalLines
 from tictactoe_policy._game import TicTacToeGame
 from tictactoe_policy._networks import DENSE, LineNetwork, in_parts, new_network
+
+
+class _WithValue(nn.Module):
+    def __init__(self, network: LineNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network.scores_and_value(inputs)
 
 
 class TicTacToePolicy:
@@ -79,6 +91,17 @@ class TicTacToePolicy:
             parts = [self.network.scores_and_value(part) for part in in_parts(views)]
         scores, values = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
         return scores, values
+
+    def for_export(self) -> nn.Module:
+        """A copy of the network, in the form that onnxruntime runs fastest, with any value."""
+        network = copy.deepcopy(self.network)
+        if not isinstance(network, LineNetwork):
+            return network
+        return (
+            ConvolutionalLines(network, self.config)
+            if is_large(self.config)
+            else _WithValue(network)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint. An earlier file stays whole until the new one is."""

@@ -9,6 +9,7 @@ import torch
 from tictactoe_game import GameConfig, InputError
 from tictactoe_policy._dense_training import train_dense
 from tictactoe_policy._line_training import LineTraining
+from tictactoe_policy._loading import load_checkpoint
 from tictactoe_policy._networks import DENSE, LINES, LineNetwork
 from tictactoe_policy._policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
@@ -49,8 +50,9 @@ def train_policy(
     The dense network learns from every position of 3x3, or from `samples` positions of a larger
     game, counted after `symmetry` has turned each into eight. `fastest_wins` also asks it for
     the soonest win and the latest loss. The line network learns in `epochs` rounds of `samples`
-    positions, and can `resume` an interrupted run. `start_from` names a checkpoint whose weights
-    replace random ones. `progress` is called with a stage's name, the work done and its total.
+    positions, and can `resume` an interrupted run. `start_from` names a checkpoint, or a bundled
+    model, whose weights replace random ones. `progress` is called with a stage's name, the work
+    done and its total.
     """
     settings = Settings(
         config, samples, search_depth, epochs, learning_rate, seed, symmetry, fastest_wins
@@ -67,7 +69,7 @@ def train_policy(
         if start_from is not None:
             _copy_weights(start_from, policy)
         if isinstance(policy.network, LineNetwork):
-            run = LineTraining(policy.network, settings, state_file)
+            run = LineTraining(policy.network, settings, state_file, is_new=start_from is None)
             if resume:
                 run.resume()
             example_count, loss = run.run(progress)
@@ -84,7 +86,7 @@ def train_policy(
 
 
 def _copy_weights(path: _Path, policy: TicTacToePolicy) -> None:
-    source = TicTacToePolicy.load(path)
+    source = load_checkpoint(path)
     try:
         policy.network.load_state_dict(source.network.state_dict())
     except RuntimeError as error:

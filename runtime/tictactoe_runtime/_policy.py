@@ -116,12 +116,10 @@ class OnnxPolicy:
         moves: list[int] = best_moves.tolist()
         for row, (turn, is_close) in enumerate(zip(turns, are_close.tolist(), strict=True)):
             position, level, seed = turn
-            if level != FULL_STRENGTH and not is_close:
-                moves[row] = pick_move(position, scores[row].tolist(), level, seed)
-                rivals = np.abs(scores[row] - scores[row, moves[row]]) <= margin
-                is_close = seed is not None and rivals.sum() > 1
             if is_close:
                 moves[row] = self._pick_alone(*turn)
+            elif level != FULL_STRENGTH:
+                moves[row] = pick_move(position, scores[row].tolist(), level, seed)
         return moves
 
     def batch_choose_move(

@@ -8,17 +8,21 @@ from tictactoe_search._census import (
     count_games,
     count_games_by_move,
 )
+from tictactoe_search._guided import Network
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
-from tictactoe_search._review import Review, Verdict, review_game
+from tictactoe_search._review import Review, review_game
 from tictactoe_search._teacher import Teacher
+from tictactoe_search._verdicts import Judgement, Verdict
 from tictactoe_search._warm_up import warm_up
 
 __all__ = [
     "Analysis",
     "Census",
     "GameCounts",
+    "Judgement",
     "Limits",
     "MoveAnalysis",
+    "Network",
     "Outcome",
     "Review",
     "StopFlag",

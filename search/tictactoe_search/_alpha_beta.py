@@ -63,7 +63,7 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
         return value
     defences = list_defences(work, side) if depth > 0 or work.is_selective else UNTHREATENED
     if depth == 0 and defences == UNTHREATENED:
-        return _estimate(work, side, 0, 0)
+        return estimate(work, side, 0, 0)
 
     order_moves(work, side, defences, hint)
     best = -INFINITY if defences == UNTHREATENED else (marks + 4) - WIN
@@ -92,7 +92,7 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
         value = INFINITY
         if depth == 1 and next_depth == 0 and not is_threat:
             gained, blocked = 3 * work.cell_worths[side, move], work.cell_worths[1 - side, move]
-            value = -_estimate(work, 1 - side, -blocked, gained)
+            value = -estimate(work, 1 - side, -blocked, gained)
         if value <= floor:
             # At the horizon, neither this quiet move nor any later one can beat its estimate.
             if is_in_turn:
@@ -119,11 +119,11 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
 
 
 @kernel
-def _estimate(work: Record, side: int, our_change: int, their_change: int) -> int:
+def estimate(work: Record, side: int, our_change: int, their_change: int) -> int:
     """A selective search ends on either side's move, so it must allow for having the move."""
     ours, theirs = work.totals[side] + our_change, work.totals[1 - side] + their_change
-    estimate = ours - theirs + work.is_selective * (ours * _TEMPO_SIXTEENTHS >> 4)
-    return int64(max(-LIKELY // 2, min(estimate, LIKELY // 2)))
+    value = ours - theirs + work.is_selective * (ours * _TEMPO_SIXTEENTHS >> 4)
+    return int64(max(-LIKELY // 2, min(value, LIKELY // 2)))
 
 
 @kernel

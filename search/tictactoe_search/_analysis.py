@@ -5,16 +5,17 @@ from enum import Enum
 
 import numpy as np
 
-from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves
+from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves, softmax
 from tictactoe_game.checks import check_level
 from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import sides
 from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
 from tictactoe_search._exact import solve_moves
+from tictactoe_search._guided import GuidedSearch, Network
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
 from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE
 from tictactoe_search._small_board import is_solved
-from tictactoe_search._values import PROVEN, WIN, as_scores
+from tictactoe_search._values import PROVEN, WIN
 
 DEFAULT_LIMITS = Limits(max_time_ms=1000)
 _LAST_RESORT = Limits(max_nodes=10_000)  # a few milliseconds
@@ -45,7 +46,10 @@ class MoveAnalysis:
 
 @dataclass(frozen=True)
 class Analysis:
-    """Every legal move, best first, and the outcome for the player to move."""
+    """Every legal move, best first, and the outcome for the player to move.
+
+    `x_expected_score` is 1 if X wins, 0.5 for a draw and 0 if O wins, or an estimate between.
+    """
 
     outcome: Outcome
     moves: tuple[MoveAnalysis, ...]
@@ -53,16 +57,19 @@ class Analysis:
     principal_variation: tuple[int, ...]
     depth: int
     nodes: int
+    x_expected_score: float = 0.5
 
 
 class _ExactSearch:
-    """The solver, with the interface of `BoundedSearch`."""
+    """The solver, with the interface of `BoundedSearch`. A network only chooses among equals."""
 
-    def __init__(self, position: Position, stop: StopFlag) -> None:
+    def __init__(self, position: Position, stop: StopFlag, network: Network | None = None) -> None:
         own, other = (np.array([marks]) for marks in sides(position))
         values, self.nodes = solve_moves(position.config, own, other, stop)
         self.values: list[int] = values[0].tolist()
         self.depth = len(position.legal_moves)
+        view = np.array([position.movers_view], np.float32)
+        self.logits: list[float] = (network(view)[0] if network else 0 * view)[0].tolist()
 
     def is_draw(self, move: int) -> bool:
         return self.values[move] == 0
@@ -74,14 +81,21 @@ class _ExactSearch:
         return rank_moves(position, _ExactSearch(position, StopFlag()).values)[0]
 
 
-_Search = _ExactSearch | BoundedSearch
+_Search = _ExactSearch | BoundedSearch | GuidedSearch
 
 
 def analyze(
-    position: Position, limits: Limits = DEFAULT_LIMITS, stop: StopFlag | None = None
+    position: Position,
+    limits: Limits = DEFAULT_LIMITS,
+    stop: StopFlag | None = None,
+    *,
+    network: Network | None = None,
 ) -> Analysis:
-    """Judge every move of an unfinished position. When stopped, return what is known."""
-    return summarize(position, _search(position, limits, stop, EVERY_MOVE))
+    """Judge every move of an unfinished position. When stopped, return what is known.
+
+    A `network`, such as a policy's `predict`, guides the search.
+    """
+    return summarize(position, _search(position, limits, stop, EVERY_MOVE, network))
 
 
 def choose_move(
@@ -91,17 +105,16 @@ def choose_move(
     level: int = FULL_STRENGTH,
     seed: int | None = None,
     stop: StopFlag | None = None,
+    network: Network | None = None,
 ) -> int:
-    """Pick a move. Below full strength, the search looks `level` moves ahead and may slip."""
+    """Pick a move. Below full strength, it looks `level` moves ahead, if it looks at all."""
     check_level(level)
     size = position.config.board_size
     if level == FULL_STRENGTH and size > LARGEST_FULL_WIDTH_SIZE and not position.mark_count:
         return size // 2 * (size + 1)  # no search sees far enough to tell the centre from its ring
-    if level == FULL_STRENGTH:
-        search = _search(position, limits, stop, BEST_MOVES_ONLY)
-    else:
-        shallow = replace(limits, max_depth=min(level, limits.max_depth or level))
-        search = _search(position, shallow, stop, EVERY_MOVE)
+    if level != FULL_STRENGTH:
+        limits = replace(limits, max_depth=min(level, limits.max_depth or level))
+    search = _search(position, limits, stop, BEST_MOVES_ONLY, network)
     return pick_move(position, _preferences(position, search), level, seed)
 
 
@@ -109,24 +122,32 @@ def summarize(position: Position, search: _Search) -> Analysis:
     ranked = rank_moves(position, _preferences(position, search))
     moves = tuple(_judge(position, search, move) for move in ranked)
     best_value = search.values[ranked[0]]
+    score = moves[0].score
+    if _outcome_of(moves) is Outcome.UNKNOWN and not isinstance(search, _ExactSearch):
+        score = search.root_estimate()
     return Analysis(
-        outcome=moves[0].outcome,
+        outcome=_outcome_of(moves),
         moves=moves,
         best_moves=tuple(sorted(move for move in ranked if search.values[move] == best_value)),
         principal_variation=_main_line(position, search, ranked[0]),
         depth=search.depth,
         nodes=search.nodes,
+        x_expected_score=(1 + position.player * score) / 2,
     )
 
 
-def _search(position: Position, limits: Limits, stop: StopFlag | None, margin: int) -> _Search:
+def _search(
+    position: Position, limits: Limits, stop: StopFlag | None, margin: int, network: Network | None
+) -> _Search:
     position.require_in_progress()
     stop = stop or StopFlag()
     if not is_solved(position.config):
+        if network:
+            return GuidedSearch(position, limits, stop, margin, network)
         return BoundedSearch(position, limits, stop, margin)
     try:
         with stop._also_after(limits.deadline_ms if position.config.board_size > 3 else None):
-            return _ExactSearch(position, stop)
+            return _ExactSearch(position, stop, network)
     except StoppedError:
         return BoundedSearch(position, _LAST_RESORT, stop, margin)
 
@@ -135,10 +156,19 @@ def _preferences(position: Position, search: _Search) -> list[float]:
     """Rank the values, so that no two pass for equal within rounding."""
     order = {value: rank for rank, value in enumerate(sorted(set(search.values)))}
     ranks: list[float] = [order[value] for value in search.values]
-    if isinstance(search, BoundedSearch):
-        for block in position.winning_moves(-position.player):
-            ranks[block] += 0.5  # facing two threats, block one: the opponent may miss the other
+    if isinstance(search, _ExactSearch):
+        return [
+            rank + chance / 2 for rank, chance in zip(ranks, softmax(search.logits), strict=True)
+        ]
+    for block in position.winning_moves(-position.player):
+        ranks[block] += 0.5  # facing two threats, block one: the opponent may miss the other
     return ranks
+
+
+def _outcome_of(moves: tuple[MoveAnalysis, ...]) -> Outcome:
+    """A proven draw is only the position's outcome if no other move could win."""
+    could_win = any(move.outcome is Outcome.UNKNOWN for move in moves)
+    return Outcome.UNKNOWN if could_win and moves[0].outcome is Outcome.DRAW else moves[0].outcome
 
 
 def _judge(position: Position, search: _Search, move: int) -> MoveAnalysis:
@@ -147,12 +177,11 @@ def _judge(position: Position, search: _Search, move: int) -> MoveAnalysis:
         return MoveAnalysis(
             move, Outcome.DRAW, position.config.cell_count - position.mark_count, 0.0
         )
-    score = float(as_scores(value, position.config.win_length))
-    if abs(value) < PROVEN:
-        return MoveAnalysis(move, Outcome.UNKNOWN, None, score)
+    if abs(value) < PROVEN and not isinstance(search, _ExactSearch):
+        return MoveAnalysis(move, Outcome.UNKNOWN, None, search.estimate(move))
     plies = WIN - abs(value) - position.mark_count if search.has_exact_distance(move) else None
     outcome = Outcome.WIN if value > 0 else Outcome.LOSS
-    return MoveAnalysis(move, outcome, plies, score)
+    return MoveAnalysis(move, outcome, plies, 1.0 if value > 0 else -1.0)
 
 
 def _main_line(position: Position, search: _Search, first_move: int) -> tuple[int, ...]:

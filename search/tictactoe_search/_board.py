@@ -52,6 +52,7 @@ _LAYOUT = np.dtype(
         ("depths", np.int32, _CELLS),
         ("trial_values", np.int32, _CELLS),
         ("is_remote", np.uint8, _CELLS),
+        ("earlier_best", np.int64),  # the best of `values`, a depth before
     ],
     align=True,
 )
@@ -112,6 +113,7 @@ def load(work: Record, view: Array) -> None:
             work.counts[side, line] = 0
         for cell in range(work.cell_count):
             work.cell_worths[side, cell], work.taken[cell] = work.degrees[cell], 0
+    work.killers[work.cell_count] = -1  # the threat search may reach a full board
     for cell in range(work.cell_count):
         work.killers[cell], work.is_remote[cell] = -1, 0
         if view[cell]:

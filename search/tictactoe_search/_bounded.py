@@ -13,7 +13,7 @@ from tictactoe_search._deepening import (
 )
 from tictactoe_search._limits import Limits, StopFlag
 from tictactoe_search._table import new_table
-from tictactoe_search._values import PROVEN
+from tictactoe_search._values import PROVEN, as_scores, estimate_scale
 
 # Where every move is known to draw, search only looks for one that sets the opponent problems.
 _DEPTH_IN_A_DRAW = 4
@@ -45,13 +45,12 @@ class BoundedSearch:
             limits.max_time_ms or limits.max_nodes
         )
         self._table = new_table(_entries_for(limits, max_depth)) if table is None else table
-        self._proofs = new_table(_PROOF_ENTRIES if may_prune else 0)
+        self.proofs = new_table(_PROOF_ENTRIES if may_prune else 0)
         work.max_nodes = min(limits.max_nodes or work.max_nodes, work.max_nodes)
 
-        time_limits = filter(None, (limits.max_time_ms, limits.deadline_ms))
-        with stop._also_after(min(time_limits, default=None)):
+        with stop._also_after(limits._shortest_ms):
             self.depth = deepen(
-                work, self._table, self._proofs, stop._cell, max_depth, margin, may_prune
+                work, self._table, self.proofs, stop._cell, max_depth, margin, may_prune
             )
         self.nodes = int(work.nodes)
         self.values: list[int] = work.values[: position.config.cell_count].tolist()
@@ -64,13 +63,21 @@ class BoundedSearch:
     def has_exact_distance(self, move: int) -> bool:
         return has_exact_distance(self.values[move], self._position.mark_count, self._depths[move])
 
+    def estimate(self, move: int) -> float:
+        return float(as_scores(self.values[move], self._position.config.win_length))
+
+    def root_estimate(self) -> float:
+        """Whoever makes the last move of a depth looks the better, so take the mean of two."""
+        best = np.array([max(self.values), self._work.earlier_best])
+        return float(0.9 * np.tanh(best / estimate_scale(self._position.config.win_length)).mean())
+
     def expected_move(self, position: Position) -> int | None:
         """The move that the search expects in a position below its root."""
         player = position.player
         if urgent := position.winning_moves(player) or position.winning_moves(-player):
             return urgent[0]
         load(self._work, np.array(position.movers_view, np.int8))
-        move = expected_move(self._work, self._table, self._proofs, StopFlag()._cell)
+        move = expected_move(self._work, self._table, self.proofs, StopFlag()._cell)
         return None if move < 0 else move
 
 

@@ -48,6 +48,7 @@ def deepen(
     for the threat search, which runs between the depths of a selective search.
     """
     value_at_a_glance(work)
+    work.earlier_best = best = work.totals[0] - work.totals[1]
     symmetries, first_node = symmetries_of_root(work), work.nodes
     may_prune = may_prune and _live_cells(work) > _FEW_CELLS
     if may_prune and work.size > LARGEST_FULL_WIDTH_SIZE:
@@ -66,7 +67,7 @@ def deepen(
             work.values[cell] = work.trial_values[cell]
             work.depths[cell] = work.depths[cell] if work.is_selective else depth
         # A likely result is worth the cost of trying every defence.
-        best = max(work.values[: work.cell_count])
+        work.earlier_best, best = best, max(work.values[: work.cell_count])
         work.is_proving = abs(best) > LIKELY // 2
         if work.is_selective:
             is_thorough = margin == EVERY_MOVE

@@ -30,6 +30,10 @@ class Limits:
             if value is not None and value < 1:
                 raise InputError(f"{field.name} must be 1 or more, not {value}.")
 
+    @property
+    def _shortest_ms(self) -> int | None:
+        return min(filter(None, (self.max_time_ms, self.deadline_ms)), default=None)
+
 
 class StoppedError(Exception):
     """Work that has no partial answer was stopped by its `StopFlag`."""

@@ -31,6 +31,15 @@ def prove_moves(
 
 
 @kernel
+def threat_win(work: Record, table: Array, stop: Array, side: int, depth: int, nodes: int) -> int:
+    """The value of a win for the mover by up to `depth` threats, if `nodes` prove one; or 0."""
+    work.max_nodes, value = work.nodes + nodes, 0
+    for threats in range(1, depth + 1):
+        value = value or _attack(work, table, stop, side, side, threats, -1)
+    return value
+
+
+@kernel
 def _prove_each(
     work: Record, table: Array, stop: Array, attacker: int, depth: int, breadth: int
 ) -> bool:

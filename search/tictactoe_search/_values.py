@@ -23,9 +23,17 @@ MOST_TELLING_MARKS = 8
 """Only a line's last marks multiply its worth, or a long one's would pass for a proof."""
 
 
+def estimate_scale(win_length: int) -> int:
+    """An estimate over this, through tanh, is about the result that follows in play."""
+    return 2 * _one_threat(win_length)
+
+
+def _one_threat(win_length: int) -> int:
+    return 1 << 2 * (min(win_length, MOST_TELLING_MARKS) - 1)
+
+
 def as_scores(values: ArrayLike, win_length: int) -> NDArray[np.float64]:
     """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
     values = np.asarray(values)
-    one_threat = 4 ** (min(win_length, MOST_TELLING_MARKS) - 1)
-    estimates = 0.9 * np.tanh(values / one_threat)
+    estimates = 0.9 * np.tanh(values / _one_threat(win_length))
     return np.asarray(np.where(abs(values) > PROVEN, np.sign(values), estimates))

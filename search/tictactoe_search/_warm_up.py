@@ -12,3 +12,6 @@ def warm_up() -> None:
     analyze(small)
     count_games(small)
     analyze(Position.empty(GameConfig(5, 3)), Limits(max_depth=3))
+    analyze(
+        Position.empty(GameConfig(5, 4)), Limits(max_nodes=2), network=lambda boards: (boards, None)
+    )

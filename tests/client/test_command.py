@@ -55,6 +55,10 @@ def test_json_is_made_for_jq(tictactoe):
         ("branch --------- --seed 1", "11.1% chance"),
         ("analyze .O./.X./..X", "A proven loss in 4 moves.\nMain line: Oa3"),
         ("analyze ........................./ --win-length 4 --max-depth 2", "Unknown after 2"),
+        (
+            "analyze ........................./ --model 5x5-k4 --engine guided --max-nodes 9",
+            "Model 5x5-k4@",
+        ),
         ("analyze XXX/OO./...", "X has won."),
         ("solve .........", "255,168 games (26,830 up to symmetry)"),
         ("models", "8x8-k5"),
@@ -109,11 +113,25 @@ def test_review_reads_a_game_however_it_was_saved(tictactoe, tmp_path, encoding)
     assert [move.suffix for move in annotated.moves] == ["", "??", "!!", "??", "#"]
 
 
-def test_review_draws_each_move_and_passes_no_control_codes_on(tictactoe):
-    output = tictactoe("review", "-", stdin="1. Xb2 \x1b]0;title\x07 hi\n1... Ob3").stdout
-    assert output.count("   a   b   c") == 2
+def test_review_opens_with_a_summary_and_a_graph_and_draws_the_slips_and_the_end(tictactoe):
+    game = "1. Xb2 \x1b]0;title\x07 hi\n1... Ob3 2. Xa3 Oc1 3. Xa1 Oa2 4. Xc3#"
+    output = tictactoe("review", "-", stdin=game).stdout
+    assert output.splitlines()[:9] == [
+        "X has won. Result: 1-0.",
+        "X: 0 blunders, 0 mistakes, 0 inaccuracies.",
+        "O: 1 blunder, 0 mistakes, 0 inaccuracies.",
+        "",
+        "X wins |   ██████████████████",
+        "       |   ██████████████████",
+        "       |█████████████████████",
+        "O wins |█████████████████████",
+        "       +----?----------------",
+    ]
     assert "1... Ob3??  (loss for O)" in output
+    assert "\n2. Xa3 Oc1 3. Xa1 Oa2\n" in output
     assert "\x07" not in output
+    assert output.count("   a   b   c") == 2
+    assert tictactoe("review", "-", "--all-boards", stdin=game).stdout.count("   a   b   c") == 7
 
 
 def test_play_takes_typos_hints_and_undo_and_saves_the_game(tictactoe, tmp_path):
@@ -134,6 +152,7 @@ def test_undo_takes_back_the_engines_reply_and_the_end_of_input_keeps_the_game(t
     ("flags", "ending"),
     [
         ("--x policy --o minimax", "It is a draw."),
+        ("--x policy --engine guided --model 5x5-k4 --max-nodes 20", "It is a draw."),
         ("--x quantum --board-size 5 --win-length 3 --first-player O --seed 1", "O has won."),
     ],
 )

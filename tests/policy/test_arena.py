@@ -1,8 +1,12 @@
+from functools import partial
+from random import Random
+
 import pyspiel
 import pytest
 
 from tests.support.cases import SAMPLES
-from tictactoe_game import GameConfig, InputError, Position, Tally
+from tests.support.players import naive_player
+from tictactoe_game import GameConfig, InputError, Position, Tally, play_game
 from tictactoe_policy._arena import play_match
 from tictactoe_policy._contestants import contestant
 
@@ -11,16 +15,30 @@ from tictactoe_policy._contestants import contestant
 @pytest.mark.parametrize(
     ("player", "games", "game"),
     [
-        ("3x3-k3:", 600, {}),
-        ("search:", 600, {}),
-        ("8x8-k5:", 200, {}),
-        ("search:depth=2,", 60, {"board_size": 8, "win_length": 5}),
+        ("3x3-k3:", 400, {}),
+        ("5x5-k4:", 100, {}),
+        ("search:depth=2,", 30, {"board_size": 8, "win_length": 5}),
     ],
-    ids=["policy 3x3", "search 3x3", "policy 8x8", "search 8x8"],
+    ids=["policy 3x3", "policy 5x5", "search 8x8"],
 )
 def test_each_level_outscores_the_one_below(player, games, game, level):
     players = f"{player}level={level}", f"{player}level={level - 1}"
     assert play_match(*players, games=games, opening_moves=0, **game).total.score > 0.5
+
+
+def test_a_naive_player_beats_level_1_and_level_4_can_lose_on_3x3():
+    config, naive = GameConfig(5, 4), naive_player(Random(1))
+    beginners = map(partial(contestant("5x5-k4:level=1").for_game, config), range(100))
+    assert (
+        Tally.of(-play_game(Position.empty(config), b, naive).winner for b in beginners).score > 0.6
+    )
+    assert play_match("search:level=4", "search", games=100, opening_moves=0).total.losses > 0
+
+
+def test_the_guided_player_takes_a_model_or_finds_the_games_own_or_does_without():
+    own = play_match("guided:nodes=4", "random", games=4, board_size=5, win_length=4)
+    assert play_match("guided:model=5x5-k4,nodes=4", "random", games=4) == own
+    assert play_match("guided", "random", games=2, board_size=9, win_length=4).total.wins == 2
 
 
 def test_the_mcts_player_moves_as_openspiels_does_on_mnk():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.cases import every_position
+from tests.support.cases import ROOT, every_position
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import (
     all_positions,
@@ -12,13 +12,14 @@ from tictactoe_policy._boards import (
     winning_moves,
     with_x_first,
 )
-from tictactoe_policy._own_play import OwnPlay
+from tictactoe_policy._loading import load_checkpoint
+from tictactoe_policy._own_play import OwnPlay, find_losses
 from tictactoe_policy._sampling import right_moves, sample_mixed_positions
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_search import Teacher, analyze
 
 NAMES = ["3x3-k3", "4x4-k3", "4x4-k4", "5x5-k4", "5x5-k5", "6x6-k4", "6x6-k5", "6x6-k6"]
-NAMES += ["7x7-k5", "7x7-k7", "8x8-k5", "8x8-k8"]
+NAMES += ["7x7-k5", "7x7-k7", "8x8-k5", "8x8-k8", "15x15-k5"]
 
 
 def load(name):
@@ -26,10 +27,35 @@ def load(name):
     return policy, lambda views: policy.batch_choose_move(with_x_first(views)).values
 
 
-def test_the_bundle_has_every_common_game_in_5_mb():
+def test_the_bundle_has_every_common_game_in_5_mb_with_its_checkpoints():
     assert [OnnxPolicy.load(path).config.name for path in bundled_models().values()] == NAMES
     assert list(bundled_models()) == NAMES
-    assert sum(path.stat().st_size for path in bundled_models().values()) < 5_000_000
+    files = [*bundled_models().values(), *(ROOT / "policy/tictactoe_policy/checkpoints").iterdir()]
+    assert sum(path.stat().st_size for path in files) < 5_000_000
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_checkpoint_is_the_one_that_its_model_came_from(name):
+    policy, _ = load(name)
+    views = sample_mixed_positions(policy.config, 50, np.random.default_rng(3))
+    for ours, theirs in zip(
+        policy.predict(views), load_checkpoint(name).predict(views), strict=True
+    ):
+        assert ours is theirs is None or np.allclose(ours, theirs, atol=1e-3)
+    assert policy.has_value == (name != "3x3-k3")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("moves_first", [True, False])
+def test_no_sequence_of_replies_beats_5x5_k4(moves_first):
+    policy, _ = load("5x5-k4")
+    faced, lost = find_losses(policy.config, lambda views: policy.predict(views)[0], moves_first)
+    assert len(lost) == 0 < len(faced)
+
+
+def test_the_search_for_losses_finds_those_of_a_policy_that_has_some():
+    _, lost = find_losses(GameConfig(3), lambda views: 0.0 * views, moves_first=True)
+    assert len(lost) == 44  # the final boards that the second player wins, up to symmetry
 
 
 def test_3x3_plays_a_best_move_in_every_position():

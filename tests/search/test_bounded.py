@@ -1,5 +1,6 @@
 import threading
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -96,6 +97,19 @@ def test_a_search_that_could_never_finish_ends_by_the_clock_or_a_flag():
     assert not stop.is_set()
     threading.Timer(0.05, stop.set).start()
     assert analyze(position, Limits(), stop).depth < 20
+
+
+def test_the_threat_search_may_fill_the_board_whatever_its_memory_held(monkeypatch):
+    def dirty(shape, dtype):
+        return np.frombuffer(bytearray(b"\x7f" * np.dtype(dtype).itemsize * shape), dtype)
+
+    config = GameConfig(5, 4)
+    late = [p.movers_view for s in range(200) for p in random_game(config, Random(s))[21:-1]]
+    clean = Teacher(config, 1, 3).move_values(np.array(late))
+    monkeypatch.setattr(
+        "tictactoe_search._board.np", SimpleNamespace(empty=dirty, recarray=np.recarray)
+    )
+    assert (Teacher(config, 1, 3).move_values(np.array(late)) == clean).all()
 
 
 def test_labels_do_not_depend_on_their_order():

@@ -6,9 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import click
 
+from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.options import level_option, seed_option, with_client
 from tictactoe_client._client import Client
 from tictactoe_client._errors import TicTacToeError
@@ -28,16 +31,17 @@ _RESERVED_SHARE, _RESERVED_MS = 0.1, 25
 
 @click.command()
 @click.option("--win-length", default=5, help="Marks in a row.")
+@click.option("--engine", type=click.Choice(["search", "guided"]), default="guided")
 @level_option
 @seed_option
 @with_client
-def brain(client: Client, win_length: int, level: int | None, seed: int | None) -> None:
+def brain(client: Client, win_length: int, **choice: Any) -> None:
     """Play for a Gomocup (Piskvork) manager, on standard input and output."""
-    if level is not None:
-        check_level(level)
+    if choice["level"] is not None:
+        check_level(choice["level"])
     text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace")
     lines = filter(None, map(str.strip, iter(lambda: text.readline(_LONGEST_LINE), "")))
-    _Brain(client, lines, win_length, level, seed).run()
+    _Brain(partial(client.choose_move, **choice), lines, win_length).run()
 
 
 @dataclass
@@ -66,14 +70,11 @@ class _Brain:
 
     def __init__(
         self,
-        client: Client,
+        choose_move: Callable[..., pb.ChooseMoveResponse],
         lines: Iterator[str],
         win_length: int,
-        level: int | None,
-        seed: int | None,
     ) -> None:
-        self._client, self._lines, self._win_length = client, lines, win_length
-        self._level, self._seed = level, seed
+        self._choose_move, self._lines, self._win_length = choose_move, lines, win_length
         self._config: GameConfig | None = None
         self._cells: list[int] = []
         self._clock, self._rule = _Clock(), 0
@@ -105,7 +106,7 @@ class _Brain:
     def _start(self, size: str) -> str:
         config = GameConfig(_numbers(size, 1)[0], self._win_length)
         # Connect now, off the clock, and find out whether the server can search at all.
-        self._client.choose_move(Position.empty(config), engine="search", limits={"max_depth": 1})
+        self._choose_move(Position.empty(config), limits={"max_depth": 1})
         self._config, self._cells = config, [EMPTY] * config.cell_count
         self._clock.reset()
         return "OK"
@@ -164,13 +165,7 @@ class _Brain:
         if sum(cells) not in (0, -1):
             raise InputError("The side to move must have as many marks as the other, or one fewer.")
         position = Position.from_cells(cells, config.win_length, O if sum(cells) else X)
-        move = self._client.choose_move(
-            position,
-            engine="search",
-            limits={"max_time_ms": self._clock.thinking_ms()},
-            level=self._level,
-            seed=self._seed,
-        ).move
+        move = self._choose_move(position, limits={"max_time_ms": self._clock.thinking_ms()}).move
         self._cells = [*cells[:move], _OWN, *cells[move + 1 :]]
         self._clock.spend(time.monotonic() - started)
         return f"{move % config.board_size},{move // config.board_size}"

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from tictactoe_client._cli.board_file import BoardFile, Row
-from tictactoe_client._cli.output import harmless, json_number
+from tictactoe_client._cli.output import json_number, printable
 from tictactoe_client._client import Client
 from tictactoe_client._errors import BadInputError, ModelNotFoundError
 from tictactoe_game import InputError, config_for
@@ -126,7 +126,7 @@ def _json_line(result: _Result) -> str:
 
 def _text_line(result: _Result) -> str:
     if "reason" in result:
-        values = [result["reason"], harmless(result["message"])]
+        values = [result["reason"], printable(result["message"])]
     elif "scores" in result:
         values = ["" if score is None else f"{score:.6g}" for score in result["scores"]]
     else:

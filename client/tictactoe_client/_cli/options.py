@@ -56,6 +56,12 @@ game_options = stacked(
         "--first-player", type=click.Choice(["X", "O"], case_sensitive=False), default="X"
     ),
 )
+search_engine_option = click.option(
+    "--engine",
+    type=click.Choice(["search", "guided"]),
+    default="search",
+    help="Search alone, or led by the game's model.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 level_option = click.option("--level", type=int, help="From 1, a beginner, to 5.  [default: 5]")
 seed_option = click.option("--seed", type=int, help="Makes the answer repeatable.")
@@ -91,9 +97,8 @@ def _connect_locally(context: click.Context, stack: ExitStack, timeout: float) -
     if ParameterSource.COMMANDLINE in sources:
         raise InputError("Choose --local or --address, not both.")
     # Without its search, a server is ready in half the time.
-    only_models = (
-        context.info_name in ("scores", "models", "health")
-        or context.params.get("engine") == "policy"
+    only_models = context.info_name in ("scores", "models", "health") or (
+        context.info_name == "move" and context.params["engine"] == "policy"
     )
     return {"address": stack.enter_context(local_server(not only_models)), "timeout": timeout}
 

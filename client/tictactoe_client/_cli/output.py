@@ -26,7 +26,7 @@ def show_json(message: Message) -> None:
     click.echo(json.dumps(_plain(message)))
 
 
-def harmless(text: str) -> str:
+def printable(text: str) -> str:
     """Keep other people's text from steering the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
@@ -121,7 +121,7 @@ def draw(
 def table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
     """Align columns: numbers to the right, with separators, and text to the left."""
     is_number = [isinstance(value, int) for value in (rows[0] if rows else header)]
-    texts = [[f"{v:,}" if isinstance(v, int) else harmless(v) for v in r] for r in [header, *rows]]
+    texts = [[f"{v:,}" if isinstance(v, int) else printable(v) for v in r] for r in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     lines = [
         "  ".join(

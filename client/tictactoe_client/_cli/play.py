@@ -26,7 +26,7 @@ from tictactoe_game.checks import check_level, require_game
 from tictactoe_support.files import check_writable, write_atomically
 
 _HUMAN = "human"
-_PLAYERS = click.Choice([_HUMAN, "policy", "minimax", "quantum"])
+_PLAYERS = click.Choice([_HUMAN, "policy", "guided", "minimax", "quantum"])
 _HELP = "Type a square (b2) or a cell's number, or: hint, undo, quit."
 
 
@@ -37,6 +37,11 @@ _HELP = "Type a square (b2) or a cell's number, or: hint, undo, quit."
     "o_player",
     type=_PLAYERS,
     help="Who plays O.  [default: policy, or minimax where no model plays the game]",
+)
+@click.option(
+    "--engine",
+    type=click.Choice(["policy", "search", "guided"]),
+    help="The engine that plays O; the same as --o.",
 )
 @click.option("--board-size", type=int, help="From 3 to 20.  [default: the model's, or 3]")
 @game_options
@@ -49,6 +54,7 @@ def play(
     client: Client,
     x_player: str,
     o_player: str | None,
+    engine: str | None,
     board_size: int | None,
     win_length: int | None,
     first_player: str,
@@ -60,6 +66,9 @@ def play(
     if options["level"] is not None:
         check_level(options["level"])
     config = _game(client, options["model"], board_size, win_length)
+    if o_player and engine:
+        raise InputError("Choose --o or --engine, not both.")
+    o_player = o_player or ("minimax" if engine == "search" else engine)
     players = {X: x_player, O: o_player or _default_engine(client, config)}
     start = Position.empty(config, X if first_player == "X" else O)
     _Game(client, start, players, **options).run()
@@ -145,7 +154,7 @@ class _Game:
             return self.client.quantum_branch(self.position, seed=self.seed).move
         return self.client.choose_move(
             self.position,
-            engine="search" if engine == "minimax" else "policy",
+            engine="search" if engine == "minimax" else engine,
             model=self.model,
             level=self.level,
             seed=self.seed,
@@ -155,7 +164,9 @@ class _Game:
     def _hint(self) -> str:
         name = self.start.config.square_name
         try:
-            analysis = self.client.analyze(self.position, limits=self.limits)
+            analysis = self.client.analyze(
+                self.position, engine="guided", model=self.model, limits=self.limits
+            )
             return f"Try {name(analysis.moves[0].move)}. {summary_of(analysis)}"
         except TicTacToeError:
             pass  # a server without search can still ask its model

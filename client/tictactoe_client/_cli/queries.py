@@ -13,6 +13,7 @@ from tictactoe_client._cli.options import (
     json_option,
     level_option,
     read_board,
+    search_engine_option,
     seed_option,
     stacked,
     with_client,
@@ -55,7 +56,7 @@ def _answers_file(
         raise InputError("Give a board or --file, not both.")
     limits = options.pop("limits", {}).values()
     singular = [options.pop("level", None), options.pop("seed", None), *limits]
-    if options.pop("engine", "") == "search" or any(value is not None for value in singular):
+    if options.pop("engine", "policy") != "policy" or any(value is not None for value in singular):
         raise InputError("--file takes a model's best moves: no search, limit, level or seed.")
     from tictactoe_client._cli.file_answers import answer_file  # Rich is slow to import
 
@@ -64,7 +65,7 @@ def _answers_file(
 
 
 @board_command(
-    click.option("--engine", type=click.Choice(["policy", "search"]), default="policy"),
+    click.option("--engine", type=click.Choice(["policy", "search", "guided"]), default="policy"),
     level_option,
     seed_option,
     with_limits,
@@ -97,7 +98,7 @@ def branch(client: Client, board: _Words, as_json: bool, **options: Any) -> None
     _show(client.quantum_branch(read_board(board), **options), views.move_view, as_json)
 
 
-@board_command(with_limits)
+@board_command(search_engine_option, with_limits)
 def analyze(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Judge every move by search, and show the main line."""
     _show(client.analyze(read_board(board), **options), views.analysis_view, as_json)

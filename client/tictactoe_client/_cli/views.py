@@ -9,10 +9,10 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.output import (
     draw,
     draw_position,
-    harmless,
     label_width,
     outcome_name,
     position_of,
+    printable,
     side_name,
     standing,
     table,
@@ -51,9 +51,7 @@ def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str
     summary = f"{side_name(answer.player)} to move. Highest scores: {', '.join(best)}."
     lines = [draw(cells, labels), "", summary]
     if answer.HasField("x_expected_score"):
-        lines.append(
-            f"X's expected score is {answer.x_expected_score:.2f} (1 wins, 0.5 draws, 0 loses)."
-        )
+        lines.append(_expected_score(answer))
     return lines + _credit(answer)
 
 
@@ -79,7 +77,9 @@ def analysis_view(answer: pb.AnalyzeResponse) -> list[str]:
         click.style(key, dim=True),
         "",
         f"{standing(position)} {summary_of(answer)}",
+        *([_expected_score(answer)] if answer.outcome == pb.OUTCOME_UNKNOWN else []),
         f"Main line: {' '.join(line)}",
+        *_credit(answer),
     ]
 
 
@@ -130,7 +130,7 @@ def _alias_line(alias: pb.Alias) -> str:
     shares = (
         f"{name} {100 * weight / total:.4g}%" for name, weight in sorted(alias.weights.items())
     )
-    return harmless(f"{alias.name} is an alias: {', '.join(shares)}")
+    return printable(f"{alias.name} is an alias: {', '.join(shares)}")
 
 
 def _verdict(move: pb.MoveAnalysis, width: int) -> str:
@@ -140,8 +140,15 @@ def _verdict(move: pb.MoveAnalysis, width: int) -> str:
     return outcome_name(move.outcome)[0].upper() + (str(move.plies) if has_distance else "")
 
 
+def _expected_score(answer: pb.MoveScoresResponse | pb.AnalyzeResponse) -> str:
+    return f"X's expected score is {answer.x_expected_score:.2f} (1 wins, 0.5 draws, 0 loses)."
+
+
 def _credit(
-    answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse | pb.MoveScoresResponse,
+    answer: pb.ChooseMoveResponse
+    | pb.QuantumBranchResponse
+    | pb.MoveScoresResponse
+    | pb.AnalyzeResponse,
 ) -> list[str]:
-    credit = harmless(f"Model {answer.model}@{answer.model_version}")
+    credit = printable(f"Model {answer.model}@{answer.model_version}")
     return [click.style(credit, dim=True)] if answer.model else []

@@ -114,22 +114,54 @@ class _Engine:
 class _EngineEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Engine.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     ENGINE_UNSPECIFIED: _Engine.ValueType  # 0
-    """The same as ENGINE_POLICY."""
+    """For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_SEARCH."""
     ENGINE_POLICY: _Engine.ValueType  # 1
     """A served model."""
     ENGINE_SEARCH: _Engine.ValueType  # 2
     """Minimax search, which needs no model."""
+    ENGINE_GUIDED: _Engine.ValueType  # 3
+    """Search that a served model leads. For a game with no model, the same as ENGINE_SEARCH."""
 
 class Engine(_Engine, metaclass=_EngineEnumTypeWrapper):
     """What picks a move."""
 
 ENGINE_UNSPECIFIED: Engine.ValueType  # 0
-"""The same as ENGINE_POLICY."""
+"""For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_SEARCH."""
 ENGINE_POLICY: Engine.ValueType  # 1
 """A served model."""
 ENGINE_SEARCH: Engine.ValueType  # 2
 """Minimax search, which needs no model."""
+ENGINE_GUIDED: Engine.ValueType  # 3
+"""Search that a served model leads. For a game with no model, the same as ENGINE_SEARCH."""
 global___Engine = Engine
+
+class _Judgement:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _JudgementEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Judgement.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    JUDGEMENT_UNSPECIFIED: _Judgement.ValueType  # 0
+    """Nothing is known to be wrong with it."""
+    JUDGEMENT_INACCURACY: _Judgement.ValueType  # 1
+    """Its player's expected score falls by 0.1 or more."""
+    JUDGEMENT_MISTAKE: _Judgement.ValueType  # 2
+    """That falls by 0.2 or more, or it misses a forced block in a game not proven lost."""
+    JUDGEMENT_BLUNDER: _Judgement.ValueType  # 3
+    """Its outcome is proven, and so is a better one of another move."""
+
+class Judgement(_Judgement, metaclass=_JudgementEnumTypeWrapper):
+    """How bad a move is."""
+
+JUDGEMENT_UNSPECIFIED: Judgement.ValueType  # 0
+"""Nothing is known to be wrong with it."""
+JUDGEMENT_INACCURACY: Judgement.ValueType  # 1
+"""Its player's expected score falls by 0.1 or more."""
+JUDGEMENT_MISTAKE: Judgement.ValueType  # 2
+"""That falls by 0.2 or more, or it misses a forced block in a game not proven lost."""
+JUDGEMENT_BLUNDER: Judgement.ValueType  # 3
+"""Its outcome is proven, and so is a better one of another move."""
+global___Judgement = Judgement
 
 class _Weighting:
     ValueType = typing.NewType("ValueType", builtins.int)
@@ -236,7 +268,7 @@ class Limits(google.protobuf.message.Message):
     max_depth: builtins.int
     """Moves to look ahead, counting both sides'."""
     max_nodes: builtins.int
-    """Positions to visit."""
+    """Positions to visit. For ENGINE_GUIDED, those that the model judges."""
     max_time_ms: builtins.int
     """Milliseconds to think."""
     def __init__(
@@ -283,7 +315,7 @@ class ChooseMoveRequest(google.protobuf.message.Message):
 
     @property
     def limits(self) -> global___Limits:
-        """The budget of ENGINE_SEARCH."""
+        """The budget of ENGINE_SEARCH and ENGINE_GUIDED."""
 
     def __init__(
         self,
@@ -571,8 +603,11 @@ class AnalyzeRequest(google.protobuf.message.Message):
     POSITION_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
+    ENGINE_FIELD_NUMBER: builtins.int
     model: builtins.str
-    """A model whose game the position must belong to."""
+    """A model whose game the position must belong to, and which leads ENGINE_GUIDED."""
+    engine: global___Engine.ValueType
+    """ENGINE_SEARCH, the default here, or ENGINE_GUIDED."""
     @property
     def position(self) -> global___Position:
         """Any position that play can reach."""
@@ -587,9 +622,10 @@ class AnalyzeRequest(google.protobuf.message.Message):
         position: global___Position | None = ...,
         model: builtins.str = ...,
         limits: global___Limits | None = ...,
+        engine: global___Engine.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits", "position", b"position"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["limits", b"limits", "model", b"model", "position", b"position"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["engine", b"engine", "limits", b"limits", "model", b"model", "position", b"position"]) -> None: ...
 
 global___AnalyzeRequest = AnalyzeRequest
 
@@ -630,7 +666,7 @@ global___MoveAnalysis = MoveAnalysis
 
 @typing.final
 class AnalyzeResponse(google.protobuf.message.Message):
-    """An analysis. A finished game has only its state."""
+    """An analysis. A finished game has only its state and its score."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -640,12 +676,21 @@ class AnalyzeResponse(google.protobuf.message.Message):
     PRINCIPAL_VARIATION_FIELD_NUMBER: builtins.int
     DEPTH_FIELD_NUMBER: builtins.int
     NODES_FIELD_NUMBER: builtins.int
+    X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    MODEL_VERSION_FIELD_NUMBER: builtins.int
     outcome: global___Outcome.ValueType
     """The result for the player to move."""
     depth: builtins.int
     """How many moves ahead the search finished looking."""
     nodes: builtins.int
     """How many positions it visited."""
+    x_expected_score: builtins.float
+    """1 if X wins, 0.5 for a draw, 0 if O wins. Exact where the outcome is proven, else an estimate."""
+    model: builtins.str
+    """The model that led the search, if one did."""
+    model_version: builtins.str
+    """That model's version."""
     @property
     def state(self) -> global___GameState:
         """The position as it was sent."""
@@ -667,9 +712,13 @@ class AnalyzeResponse(google.protobuf.message.Message):
         principal_variation: collections.abc.Iterable[builtins.int] | None = ...,
         depth: builtins.int = ...,
         nodes: builtins.int = ...,
+        x_expected_score: builtins.float | None = ...,
+        model: builtins.str = ...,
+        model_version: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["depth", b"depth", "moves", b"moves", "nodes", b"nodes", "outcome", b"outcome", "principal_variation", b"principal_variation", "state", b"state"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "depth", b"depth", "model", b"model", "model_version", b"model_version", "moves", b"moves", "nodes", b"nodes", "outcome", b"outcome", "principal_variation", b"principal_variation", "state", b"state", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___AnalyzeResponse = AnalyzeResponse
 
@@ -1077,20 +1126,47 @@ class ReviewGameRequest(google.protobuf.message.Message):
 
     ATN_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
+    ENGINE_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    MOVES_FIELD_NUMBER: builtins.int
+    BOARD_SIZE_FIELD_NUMBER: builtins.int
+    WIN_LENGTH_FIELD_NUMBER: builtins.int
+    FIRST_PLAYER_FIELD_NUMBER: builtins.int
     atn: builtins.str
     """One game in ATN, of at most 1 MB."""
+    engine: global___Engine.ValueType
+    """ENGINE_SEARCH, the default here, or ENGINE_GUIDED."""
+    model: builtins.str
+    """A model whose game this must be, and which leads ENGINE_GUIDED."""
+    board_size: builtins.int
+    """For `moves`: the side of the board. It may be left out where a model is named."""
+    win_length: builtins.int
+    """For `moves`: how many in a row win. Unset: the named model's, else the board's side."""
+    first_player: global___Player.ValueType
+    """For `moves`: who moved first. Unset: X."""
     @property
     def limits(self) -> global___Limits:
         """The budget for each move. The moves also share the server's cap on time."""
+
+    @property
+    def moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """In place of `atn`: the cells that were marked, in order, from the empty board."""
 
     def __init__(
         self,
         *,
         atn: builtins.str = ...,
         limits: global___Limits | None = ...,
+        engine: global___Engine.ValueType = ...,
+        model: builtins.str = ...,
+        moves: collections.abc.Iterable[builtins.int] | None = ...,
+        board_size: builtins.int = ...,
+        win_length: builtins.int | None = ...,
+        first_player: global___Player.ValueType = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["atn", b"atn", "limits", b"limits"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "limits", b"limits", "win_length", b"win_length"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "atn", b"atn", "board_size", b"board_size", "engine", b"engine", "first_player", b"first_player", "limits", b"limits", "model", b"model", "moves", b"moves", "win_length", b"win_length"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___ReviewGameRequest = ReviewGameRequest
 
@@ -1129,18 +1205,24 @@ class ReviewedMove(google.protobuf.message.Message):
     OUTCOME_FIELD_NUMBER: builtins.int
     IS_BLUNDER_FIELD_NUMBER: builtins.int
     BEST_MOVES_FIELD_NUMBER: builtins.int
+    JUDGEMENT_FIELD_NUMBER: builtins.int
+    X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
     move: builtins.int
     """The cell."""
     player: global___Player.ValueType
     """Who made the move."""
     suffix: builtins.str
-    """The author's mark, or `??` on a blunder that had none."""
+    """The author's mark, or else `?!`, `?` or `??` for its judgement."""
     comment: builtins.str
-    """The author's comment, then the engine's verdict on a blunder."""
+    """The author's comment, then the engine's verdict on a slip."""
     outcome: global___Outcome.ValueType
     """The result of best play after this move, for its player."""
     is_blunder: builtins.bool
-    """Whether it gives away a proven outcome."""
+    """Whether its judgement is JUDGEMENT_BLUNDER."""
+    judgement: global___Judgement.ValueType
+    """How bad it is."""
+    x_expected_score: builtins.float
+    """After the move: 1 if X wins, 0.5 for a draw, 0 if O wins, or an estimate between."""
     @property
     def best_moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The best moves that its player had, ascending."""
@@ -1155,12 +1237,43 @@ class ReviewedMove(google.protobuf.message.Message):
         outcome: global___Outcome.ValueType = ...,
         is_blunder: builtins.bool = ...,
         best_moves: collections.abc.Iterable[builtins.int] | None = ...,
+        judgement: global___Judgement.ValueType = ...,
+        x_expected_score: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_move", b"_move", "move", b"move"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_move", b"_move", "best_moves", b"best_moves", "comment", b"comment", "is_blunder", b"is_blunder", "move", b"move", "outcome", b"outcome", "player", b"player", "suffix", b"suffix"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_move", b"_move", "_x_expected_score", b"_x_expected_score", "move", b"move", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_move", b"_move", "_x_expected_score", b"_x_expected_score", "best_moves", b"best_moves", "comment", b"comment", "is_blunder", b"is_blunder", "judgement", b"judgement", "move", b"move", "outcome", b"outcome", "player", b"player", "suffix", b"suffix", "x_expected_score", b"x_expected_score"]) -> None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_move", b"_move"]) -> typing.Literal["move"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___ReviewedMove = ReviewedMove
+
+@typing.final
+class AtnWarning(google.protobuf.message.Message):
+    """A place where a game's text may not say what its author meant."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LINE_FIELD_NUMBER: builtins.int
+    COLUMN_FIELD_NUMBER: builtins.int
+    MESSAGE_FIELD_NUMBER: builtins.int
+    line: builtins.int
+    """From 1."""
+    column: builtins.int
+    """From 1."""
+    message: builtins.str
+    """What was read there, and how to say otherwise."""
+    def __init__(
+        self,
+        *,
+        line: builtins.int = ...,
+        column: builtins.int = ...,
+        message: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["column", b"column", "line", b"line", "message", b"message"]) -> None: ...
+
+global___AtnWarning = AtnWarning
 
 @typing.final
 class ReviewGameResponse(google.protobuf.message.Message):
@@ -1173,10 +1286,23 @@ class ReviewGameResponse(google.protobuf.message.Message):
     STATE_FIELD_NUMBER: builtins.int
     RESULT_FIELD_NUMBER: builtins.int
     ANNOTATED_ATN_FIELD_NUMBER: builtins.int
+    WARNINGS_FIELD_NUMBER: builtins.int
+    COMMENT_FIELD_NUMBER: builtins.int
+    X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    MODEL_VERSION_FIELD_NUMBER: builtins.int
     result: builtins.str
     """`1-0`, `0-1` or `1/2-1/2`, from the text or else the board; empty if neither has one."""
     annotated_atn: builtins.str
     """The game again, with the engine's marks and verdicts."""
+    comment: builtins.str
+    """The author's comment before the first move."""
+    x_expected_score: builtins.float
+    """Of the empty board; see `ReviewedMove`."""
+    model: builtins.str
+    """The model that led the search, if one did."""
+    model_version: builtins.str
+    """That model's version."""
     @property
     def headers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Header]:
         """In the text's order."""
@@ -1189,6 +1315,10 @@ class ReviewGameResponse(google.protobuf.message.Message):
     def state(self) -> global___GameState:
         """The game after its last move."""
 
+    @property
+    def warnings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___AtnWarning]:
+        """In the text's order."""
+
     def __init__(
         self,
         *,
@@ -1197,8 +1327,14 @@ class ReviewGameResponse(google.protobuf.message.Message):
         state: global___GameState | None = ...,
         result: builtins.str = ...,
         annotated_atn: builtins.str = ...,
+        warnings: collections.abc.Iterable[global___AtnWarning] | None = ...,
+        comment: builtins.str = ...,
+        x_expected_score: builtins.float | None = ...,
+        model: builtins.str = ...,
+        model_version: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["annotated_atn", b"annotated_atn", "headers", b"headers", "moves", b"moves", "result", b"result", "state", b"state"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "annotated_atn", b"annotated_atn", "comment", b"comment", "headers", b"headers", "model", b"model", "model_version", b"model_version", "moves", b"moves", "result", b"result", "state", b"state", "warnings", b"warnings", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___ReviewGameResponse = ReviewGameResponse

@@ -141,7 +141,7 @@ class MoveServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ReviewGame(self, request, context):
-        """Replays a game written in ATN and judges each move.
+        """Replays a game, written in ATN or as a list of moves, and judges each move.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -83,7 +83,7 @@ class MoveServiceStub:
         tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
         tictactoe_api.v1.move_service_pb2.ReviewGameResponse,
     ]
-    """Replays a game written in ATN and judges each move."""
+    """Replays a game, written in ATN or as a list of moves, and judges each move."""
 
 class MoveServiceAsyncStub:
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
@@ -150,7 +150,7 @@ class MoveServiceAsyncStub:
         tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
         tictactoe_api.v1.move_service_pb2.ReviewGameResponse,
     ]
-    """Replays a game written in ATN and judges each move."""
+    """Replays a game, written in ATN or as a list of moves, and judges each move."""
 
 class MoveServiceServicer(metaclass=abc.ABCMeta):
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
@@ -237,6 +237,6 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         request: tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
         context: _ServicerContext,
     ) -> typing.Union[tictactoe_api.v1.move_service_pb2.ReviewGameResponse, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.ReviewGameResponse]]:
-        """Replays a game written in ATN and judges each move."""
+        """Replays a game, written in ATN or as a list of moves, and judges each move."""
 
 def add_MoveServiceServicer_to_server(servicer: MoveServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

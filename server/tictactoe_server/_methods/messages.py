@@ -10,10 +10,18 @@ from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._models.catalog import Catalog
 
 _Meaning = TypeVar("_Meaning")
+_Answer = TypeVar(
+    "_Answer",
+    pb.ChooseMoveResponse,
+    pb.QuantumBranchResponse,
+    pb.AnalyzeResponse,
+    pb.ReviewGameResponse,
+)
 _Number = TypeVar("_Number", bound=int)
 
 PLAYERS = {X: pb.PLAYER_X, O: pb.PLAYER_O}
 _FIRST_PLAYERS = {pb.PLAYER_UNSPECIFIED: X, pb.PLAYER_X: X, pb.PLAYER_O: O}
+_ENGINES = {value: value or pb.ENGINE_POLICY for value in pb.Engine.values()}
 _STATUSES = {status: pb.GameStatus.Value(f"GAME_STATUS_{status.name}") for status in Status}
 
 
@@ -21,6 +29,10 @@ def read_enum(field: str, value: _Number, meanings: Mapping[_Number, _Meaning]) 
     if value not in meanings:
         raise InputError(f"{field} must be from 0 to {max(meanings)}, not {value}.")
     return meanings[value]
+
+
+def read_engine(value: "pb.Engine.ValueType") -> "pb.Engine.ValueType":
+    return read_enum("engine", value, _ENGINES)
 
 
 def read_first_player(value: "pb.Player.ValueType") -> int:
@@ -47,6 +59,12 @@ def read_position(
     config = read_game(len(cells), win_length, model)
     first_player = read_first_player(message.first_player)
     return Position.from_cells(cells[:], config.win_length, first_player), model
+
+
+def credited(response: _Answer, model: OnnxPolicy | None) -> _Answer:
+    if model:
+        response.model, response.model_version = model.name, model.version
+    return response
 
 
 def write_state(state: pb.GameState, position: Position) -> None:

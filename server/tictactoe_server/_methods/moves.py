@@ -7,7 +7,14 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import FULL_STRENGTH, Position, random_source, rank_moves, softmax
 from tictactoe_game.checks import check_level, check_temperature
 from tictactoe_server._methods.limits import SearchLimits
-from tictactoe_server._methods.messages import PLAYERS, read_enum, read_position, write_state
+from tictactoe_server._methods.messages import (
+    PLAYERS,
+    credited,
+    read_engine,
+    read_enum,
+    read_position,
+    write_state,
+)
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._refusals import RefusalError
@@ -16,7 +23,6 @@ from tictactoe_server._work.jobs import PickMove, ScoreMoves
 if TYPE_CHECKING:
     from tictactoe_server._methods.searches import Searches
 
-_USES_SEARCH = {pb.ENGINE_UNSPECIFIED: False, pb.ENGINE_POLICY: False, pb.ENGINE_SEARCH: True}
 _WEIGHTINGS = {value: value or pb.WEIGHTING_UNIFORM for value in pb.Weighting.values()}
 
 
@@ -44,13 +50,14 @@ class Moves:
         if request.HasField("limits"):
             self._limits.check(request.limits)
 
-        if read_enum("engine", request.engine, _USES_SEARCH):
-            move = yield self._search().for_move(position, request.limits, level, seed, deadline)
-            return _move_response(position, move)
-        model = model or catalog.default_for(position.config, seed)
-        response = _move_response(position, (yield PickMove(model, position, level, seed)))
-        response.model, response.model_version = model.name, model.version
-        return response
+        if (engine := read_engine(request.engine)) == pb.ENGINE_POLICY:
+            model = model or catalog.default_for(position.config, seed)
+            move = yield PickMove(model, position, level, seed)
+        else:
+            searches, is_guided = self._search(), engine == pb.ENGINE_GUIDED
+            model = (model or catalog.guide_for(position.config, seed)) if is_guided else None
+            move = yield searches.for_move(position, model, request.limits, level, seed, deadline)
+        return credited(_move_response(position, move), model)
 
     def move_scores(
         self, request: pb.MoveScoresRequest, _deadline: Deadline
@@ -89,9 +96,7 @@ class Moves:
         model = model or catalog.default_for(position.config, seed)
         scores, _ = yield ScoreMoves(model, position)
         chances = softmax([scores[move] for move in position.legal_moves], temperature)
-        response = _branch_response(position, seed, chances)
-        response.model, response.model_version = model.name, model.version
-        return response
+        return credited(_branch_response(position, seed, chances), model)
 
     def play_move(self, request: pb.PlayMoveRequest, _deadline: Deadline) -> pb.PlayMoveResponse:
         position, _ = read_position(request.position, request.model, self._store.catalog)

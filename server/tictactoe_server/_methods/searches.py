@@ -1,19 +1,21 @@
 """The methods that search. Only this module imports the engine, and with it numba."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import tictactoe_search as search
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import Position
-from tictactoe_game.atn import check_atn_size, read_atn, write_atn
+from tictactoe_game import InputError, Position
+from tictactoe_game.atn import check_atn_size, read_atn
+from tictactoe_game.checks import require_game
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.limits import SearchLimits
-from tictactoe_server._methods.messages import PLAYERS, read_position, write_state
+from tictactoe_server._methods.messages import credited, read_engine, read_position, write_state
+from tictactoe_server._methods.reviews import OUTCOMES, read_moves, review_response
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Checkpoint, Search
-
-_OUTCOMES = {outcome: pb.Outcome.Value(f"OUTCOME_{outcome.name}") for outcome in search.Outcome}
 
 # A review analyses many positions, so by default each gets this fraction of a search's time.
 _REVIEW_DIVISOR = 5
@@ -24,13 +26,16 @@ class Searches:
         self._store, self._limits = store, limits
 
     def for_move(
-        self, position: Position, asked: pb.Limits, level: int, seed: int | None, deadline: Deadline
+        self,
+        position: Position,
+        guide: OnnxPolicy | None,
+        asked: pb.Limits,
+        level: int,
+        seed: int | None,
+        deadline: Deadline,
     ) -> Search:
-        return _job(
-            lambda stop, _: search.choose_move(
-                position, self._allow(asked, deadline), level=level, seed=seed, stop=stop
-            )
-        )
+        choose = partial(search.choose_move, level=level, seed=seed, network=_network(guide))
+        return _job(lambda stop, _: choose(position, self._allow(asked, deadline), stop=stop))
 
     def for_games_after_each_move(self, position: Position) -> Search:
         search.check_countable(position.config)
@@ -41,18 +46,22 @@ class Searches:
         )
 
     def analyze(self, request: pb.AnalyzeRequest, deadline: Deadline) -> Plan[pb.AnalyzeResponse]:
-        position, _ = read_position(request.position, request.model, self._store.catalog)
+        catalog = self._store.catalog
+        position, named = read_position(request.position, request.model, catalog)
+        is_guided = _is_guided(request.engine)
         self._limits.check(request.limits)
-        response = pb.AnalyzeResponse()
+        response = pb.AnalyzeResponse(x_expected_score=(1 + position.winner) / 2)
         write_state(response.state, position)
-        if not position.is_over:
-            analysis = yield _job(
-                lambda stop, _: search.analyze(
-                    position, self._allow(request.limits, deadline), stop
-                )
+        if position.is_over:
+            return response
+        guide = (named or catalog.guide_for(position.config)) if is_guided else None
+        analysis = yield _job(
+            lambda stop, _: search.analyze(
+                position, self._allow(request.limits, deadline), stop, network=_network(guide)
             )
-            _write_analysis(response, analysis)
-        return response
+        )
+        _write_analysis(response, analysis)
+        return credited(response, guide)
 
     def count_games(
         self, request: pb.CountGamesRequest, _deadline: Deadline
@@ -64,13 +73,22 @@ class Searches:
     def review_game(
         self, request: pb.ReviewGameRequest, deadline: Deadline
     ) -> Plan[pb.ReviewGameResponse]:
+        catalog = self._store.catalog
         check_atn_size(request.atn)
+        is_guided = _is_guided(request.engine)
         self._limits.check(request.limits)
+        named = catalog.named(request.model) if request.model else None
+        listed = read_moves(request, named)
 
         def review(stop: search.StopFlag, checkpoint: Checkpoint) -> pb.ReviewGameResponse:
-            record = read_atn(request.atn, checkpoint=checkpoint)
+            record = listed or read_atn(request.atn, checkpoint=checkpoint)
+            config = record.positions()[0].config
+            if named:
+                require_game(named.config, config)
+            guide = (named or catalog.guide_for(config)) if is_guided else None
             limits = self._allow(request.limits, deadline, _REVIEW_DIVISOR)
-            return _review_response(search.review_game(record, limits, stop), checkpoint)
+            review = search.review_game(record, limits, stop, network=_network(guide))
+            return credited(review_response(review, checkpoint), guide)
 
         response: pb.ReviewGameResponse = yield _job(review)
         return response
@@ -86,6 +104,16 @@ class Searches:
         )
 
 
+def _is_guided(value: "pb.Engine.ValueType") -> bool:
+    if value == pb.ENGINE_POLICY:
+        raise InputError("engine must be SEARCH or GUIDED here; for a model alone, ask MoveScores.")
+    return read_engine(value) == pb.ENGINE_GUIDED
+
+
+def _network(guide: OnnxPolicy | None) -> search.Network | None:
+    return guide.predict if guide else None
+
+
 def _job(run: Callable[[search.StopFlag, Checkpoint], Any]) -> Search:
     stop = search.StopFlag()
     return Search(lambda checkpoint: run(stop, checkpoint), stop.set, stop.hurry)
@@ -98,12 +126,13 @@ def _count(run: Callable[[search.StopFlag], Any]) -> Search:
 
 
 def _write_analysis(response: pb.AnalyzeResponse, analysis: search.Analysis) -> None:
-    response.outcome = _OUTCOMES[analysis.outcome]
+    response.outcome = OUTCOMES[analysis.outcome]
     for move in analysis.moves:
-        outcome = _OUTCOMES[move.outcome]
+        outcome = OUTCOMES[move.outcome]
         response.moves.add(move=move.move, outcome=outcome, plies=move.plies, score=move.score)
     response.principal_variation.extend(analysis.principal_variation)
     response.depth, response.nodes = analysis.depth, analysis.nodes
+    response.x_expected_score = analysis.x_expected_score
 
 
 def _census_response(census: search.Census) -> pb.CountGamesResponse:
@@ -125,25 +154,3 @@ def _game_counts(counts: search.GameCounts, move: int | None = None) -> pb.GameC
         o_wins=counts.o_wins,
         draws=counts.draws,
     )
-
-
-def _review_response(review: search.Review, checkpoint: Checkpoint) -> pb.ReviewGameResponse:
-    record = review.annotated
-    text = write_atn(record, checkpoint=checkpoint)
-    response = pb.ReviewGameResponse(result=record.result, annotated_atn=text)
-    for key, value in record.headers:
-        checkpoint()
-        response.headers.add(key=key, value=value)
-    *positions, end = record.positions()
-    for position, played, verdict in zip(positions, record.moves, review.verdicts, strict=True):
-        response.moves.add(
-            move=played.move,
-            player=PLAYERS[position.player],
-            suffix=played.suffix,
-            comment=played.comment,
-            outcome=_OUTCOMES[verdict.outcome],
-            is_blunder=verdict.is_blunder,
-            best_moves=verdict.best_moves,
-        )
-    write_state(response.state, end)
-    return response

@@ -36,6 +36,14 @@ class Catalog:
         return model
 
     def default_for(self, config: GameConfig, seed: int | None = None) -> OnnxPolicy:
+        if model := self.guide_for(config, seed):
+            return model
+        raise self._not_found(
+            f"No model plays {config.name} (the guided and search engines play any game)"
+        )
+
+    def guide_for(self, config: GameConfig, seed: int | None = None) -> OnnxPolicy | None:
+        """The game's default model, unless the game has no model at all."""
         if split := self.defaults.get(config):
             return split.draw(seed)
         if names := [name for name, model in self.models.items() if model.config == config]:
@@ -43,7 +51,7 @@ class Catalog:
                 "MODEL_AMBIGUOUS",
                 f"{config.name} has no default model; name one of: {_listed(names)}.",
             )
-        raise self._not_found(f"No model plays {config.name} (the search engine needs none)")
+        return None
 
     def is_default(self, model: OnnxPolicy) -> bool:
         split = self.defaults.get(model.config)

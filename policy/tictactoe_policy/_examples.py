@@ -1,6 +1,6 @@
-"""What a line network should learn from a set of positions.
+"""Training examples for a line network: policy and value targets for a set of positions.
 
-The teacher's proofs decide which moves are right. Among those, the target leans from the
+The teacher's proofs decide which moves are right. Among those, the policy target leans from the
 network's own policy towards the moves that it values most: regularised policy iteration, which
 lets it outgrow a shallow teacher.
 """
@@ -19,29 +19,29 @@ from tictactoe_policy._networks import LineNetwork, in_parts
 from tictactoe_policy._sampling import best_outcomes, narrowed
 from tictactoe_search import Teacher
 
-# In units of game result: how much the target values variety, and staying near the last policy.
+# In units of game result: the target's bonus for entropy, and its penalty for leaving the policy.
 _ENTROPY_WEIGHT = 0.025
-_INERTIA = 0.08
+_KL_WEIGHT = 0.08
 
-_URGENCY = 4  # of a win or block in one, against a deeper proof
+_TACTIC_WEIGHT = 4  # of a win or block in one, against a deeper proof
 
-# Of the teacher's word on one move's value, against 1 for the result of a move that was played.
+# Of the teacher's word on one move's value, against 1 for the return of a move that was played.
 _TEACHER_VALUE_WEIGHT = 0.05
 
 
 @dataclass
-class Lessons:
+class Examples:
     """Arrays of `[position, cell]`, but for the last four, which are of `[position]`."""
 
     boards: Array
-    right: Array
-    target: Array
-    values: Array
-    value_weights: Array
-    expected: Array  # the result to be expected for the mover, if it follows the target
-    urgency: Array  # how much a wrong move matters
-    wrongness: Array
-    surprise: Array
+    right_moves: Array
+    policy_targets: Array
+    action_values: Array
+    action_value_weights: Array
+    state_values: Array  # the mover's expected result, if it follows the policy target
+    wrong_move_weights: Array
+    wrong_move_losses: Array
+    divergences: Array  # of the network's policy from the target
 
     def __len__(self) -> int:
         return len(self.boards)
@@ -53,44 +53,44 @@ class Lessons:
 
 
 @dataclass(frozen=True)
-class Tutor:
-    """`trust` is the share of an unproven move's value that comes from the teacher's estimate."""
+class Labeller:
+    """`teacher_share` of an unproven move's value comes from the teacher's estimate."""
 
     network: LineNetwork
     teacher: Teacher
-    trust: float
+    teacher_share: float
 
-    def lessons(self, boards: Array) -> Lessons:
-        config = self.teacher.config
+    def label(self, boards: Array) -> Examples:
+        config, share = self.teacher.config, self.teacher_share
         teacher_values = self.teacher.move_values(boards)
         scores = self.teacher.scores(teacher_values)
         is_proven = np.abs(scores) == 1
-        urgent = winning_moves(config, boards) | required_blocks(config, boards)
-        right = narrowed(best_outcomes(boards, scores), urgent)
+        tactics = winning_moves(config, boards) | required_blocks(config, boards)
+        right = narrowed(best_outcomes(boards, scores), tactics)
 
-        log_chances, learnt = self._predict(boards)
-        values = np.where(is_proven, scores, self.trust * scores + (1 - self.trust) * learnt)
-        preference = (values + _INERTIA * log_chances.numpy()) / (_ENTROPY_WEIGHT + _INERTIA)
+        log_policy, predicted = self._predict(boards)
+        values = np.where(is_proven, scores, share * scores + (1 - share) * predicted)
+        logits = (values + _KL_WEIGHT * log_policy.numpy()) / (_ENTROPY_WEIGHT + _KL_WEIGHT)
         # In a decided position, win soonest or lose latest.
         fastest = is_proven & (teacher_values == teacher_values.max(axis=1, keepdims=True))
-        target = torch.tensor(np.where(narrowed(right, fastest), preference, -np.inf)).softmax(1)
+        targets = torch.tensor(np.where(narrowed(right, fastest), logits, -np.inf)).softmax(1)
 
-        weights = np.where(is_proven, 1, self.trust) * (boards == 0) * _TEACHER_VALUE_WEIGHT
-        return Lessons(
+        weights = np.where(is_proven, 1, share) * (boards == 0) * _TEACHER_VALUE_WEIGHT
+        return Examples(
             boards=boards,
-            right=right,
-            target=target.numpy(),
-            values=scores,
-            value_weights=weights.astype(np.float32),
-            expected=(target.numpy() * values).sum(axis=1),
-            urgency=np.where(urgent.any(axis=1), _URGENCY, 1).astype(np.float32),
-            wrongness=wrong_move_loss(log_chances, torch.tensor(right)).numpy(),
-            surprise=divergence(log_chances, target).numpy(),
+            right_moves=right,
+            policy_targets=targets.numpy(),
+            action_values=scores,
+            action_value_weights=weights.astype(np.float32),
+            state_values=(targets.numpy() * values).sum(axis=1),
+            wrong_move_weights=np.where(tactics.any(axis=1), _TACTIC_WEIGHT, 1).astype(np.float32),
+            wrong_move_losses=wrong_move_loss(log_policy, torch.tensor(right)).numpy(),
+            divergences=divergence(log_policy, targets).numpy(),
         )
 
     def _predict(self, boards: Array) -> tuple[torch.Tensor, Array]:
         # bfloat16 products are compiled anew for each shape, so keep to a few batch sizes.
-        padded = np.pad(boards, ((0, -len(boards) % 16), (0, 0)))
+        padded = np.pad(boards, ((0, -len(boards) % 16 * _has_bfloat16()), (0, 0)))
         with torch.no_grad(), fast_arithmetic():
             parts = [self.network.scores_and_move_values(part) for part in in_parts(padded)]
         scores, values = (torch.cat(each)[: len(boards)] for each in zip(*parts, strict=True))
