@@ -11,49 +11,61 @@ import numpy as np
 import torch
 
 from tictactoe_policy import TicTacToePolicy
-from tictactoe_policy._boards import Array, in_every_orientation, position_numbers
-from tictactoe_policy._losses import divergence, log_probabilities
+from tictactoe_policy._boards import Array, in_every_orientation
+from tictactoe_policy._losses import descend, divergence, log_probabilities
+from tictactoe_policy._networks import LineNetwork
 from tictactoe_policy._own_play import find_losses
 from tictactoe_policy._sampling import best_outcomes, sample_mixed_positions
 from tictactoe_search import Teacher
 
-MOST_ROUNDS, LOSSES_A_ROUND = 20, 30
-STEPS, BATCH_SIZE, LEARNING_RATE = 150, 256, 2e-4
+MOST_ROUNDS, LOSSES_A_ROUND = 20, 40
+STEPS, BATCH_SIZE, LEARNING_RATE = 150, 256, 1e-4
 MARGIN = 0.3  # by which the best move that holds must outscore the best that loses
 
 
-def led_to(faced: Array, ends: Array) -> Array:
-    """The boards whose marks are all on one of the `ends`."""
-    marks = np.abs(faced).sum(axis=1, keepdims=True)
-    return faced[(faced.astype(np.float32) @ ends.T == marks).any(axis=1)]
+def losses(policy: TicTacToePolicy) -> tuple[Array, Array]:
+    """Following ties takes several times as long, so that waits until there is no other loss."""
+    for ties in (False, True):
+        sides = [find_losses(policy.config, policy.network.score, first, ties) for first in (1, 0)]
+        faced, lost = map(np.concatenate, zip(*sides, strict=True))
+        print(f"{len(lost):,} lost boards, after {len(faced):,} moves", flush=True)
+        if len(lost):
+            break
+    return faced, lost
 
 
-def retrain(
-    policy: TicTacToePolicy, original: TicTacToePolicy, boards: Array, others: Array
-) -> None:
-    """Put a move that holds first on `boards`, and keep to the `original` on the `others`."""
-    teacher = Teacher(policy.config, depth=5, threat_depth=6)
+def shortfall(network: torch.nn.Module, boards: Array, holds: Array) -> torch.Tensor:
+    scores = network(torch.tensor(boards, dtype=torch.float32))
+    sets = holds, ~holds & (boards == 0)
+    best_holding, best_losing = (scores.masked_fill(torch.tensor(~s), -1e4).amax(1) for s in sets)
+    return (MARGIN + best_losing - best_holding).relu()
+
+
+def slips(policy: TicTacToePolicy, faced: Array, ends: Array) -> tuple[Array, Array]:
+    """The boards on the way to the `ends` that have a shortfall, and the moves that hold there."""
+    ends = in_every_orientation(policy.config, ends).T.astype(np.float32)
+    boards = faced[(faced @ ends).max(axis=1) == np.abs(faced).sum(axis=1)]
+    teacher = Teacher(policy.config, depth=2, threat_depth=6)
     holds = best_outcomes(boards, teacher.scores(teacher.move_values(boards)))
-    hard, holds, loses = (torch.tensor(each) for each in (boards, holds, ~holds & (boards == 0)))
-    optimizer, random = torch.optim.Adam(policy.network.parameters()), np.random.default_rng(42)
+    with torch.no_grad():
+        is_slip = shortfall(policy.network, boards, holds).numpy() > 0
+    return boards[is_slip], holds[is_slip]
+
+
+def retrain(network: LineNetwork, original: LineNetwork, hard: list[Array], others: Array) -> None:
+    """Close the shortfalls on the `hard` boards, and keep to the `original` on the `others`."""
+    optimizer, random = torch.optim.Adam(network.parameters()), np.random.default_rng(42)
     for step in range(STEPS):
-        usual = torch.tensor(random.choice(others, BATCH_SIZE), dtype=torch.float32)
+        boards = torch.tensor(random.choice(others, BATCH_SIZE), dtype=torch.float32)
         with torch.no_grad():
-            old_scores, old_values = original.network.scores_and_value(usual)
-        scores, values = policy.network.scores_and_value(usual)
-        drift = divergence(
-            log_probabilities(scores, usual), log_probabilities(old_scores, usual).exp()
+            old_scores, old_values = original.scores_and_value(boards)
+        scores, values = network.scores_and_value(boards)
+        old_policy = log_probabilities(old_scores, boards).exp()
+        drift = (
+            divergence(log_probabilities(scores, boards), old_policy) + (values - old_values) ** 2
         )
-        scores = policy.network(hard.float())
-        best_holding, best_losing = (
-            scores.masked_fill(~m, -1e4).amax(dim=1) for m in (holds, loses)
-        )
-        loss = (drift + (values - old_values).square()).mean()
-        loss += 1e-3 * (MARGIN + best_losing - best_holding).relu().sum()
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / STEPS)
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
+        loss = drift.mean() + 1e-3 * shortfall(network, *hard).sum()
+        descend(loss, LEARNING_RATE * (1 - step / STEPS), optimizer)
 
 
 @click.command()
@@ -61,21 +73,18 @@ def retrain(
 @click.option("--output", type=Path, required=True)
 def main(checkpoint: Path, output: Path) -> None:
     policy, random = TicTacToePolicy.load(checkpoint), np.random.default_rng(42)
-    config, original = policy.config, copy.deepcopy(policy)
-    sampled = sample_mixed_positions(config, 50_000, random)
-    hard = sampled[:0]
+    original = copy.deepcopy(policy.network)
+    sampled, found = sample_mixed_positions(policy.config, 50_000, random), []
     for _ in range(MOST_ROUNDS):
-        sides = [find_losses(config, policy.network.score, first) for first in (True, False)]
-        faced, lost = map(np.concatenate, zip(*sides, strict=True))
-        print(f"{len(lost):,} lost boards, after {len(faced):,} moves", flush=True)
+        faced, lost = losses(policy)
         if not len(lost):
             policy.save(output)
             return
-        ends = in_every_orientation(config, random.permutation(lost)[:LOSSES_A_ROUND])
-        hard = np.concatenate([hard, led_to(faced, ends)])
-        hard = hard[np.unique(position_numbers(config, hard, True), return_index=True)[1]]
+        found.append(slips(policy, faced, random.permutation(lost)[:LOSSES_A_ROUND]))
+        hard = list(map(np.concatenate, zip(*found, strict=True)))
+        print(f"retraining on {len(hard[0]):,} boards", flush=True)
         retrain(
-            policy, original, hard, np.concatenate([sampled, random.choice(faced, len(sampled))])
+            policy.network, original, hard, np.concatenate([sampled, random.choice(faced, 50_000)])
         )
     raise SystemExit("It still loses.")
 

@@ -14,3 +14,6 @@ fi
 PATH="$PWD/$toolchain/bin:$PATH" python -m grpc_tools.protoc --proto_path=proto \
   --python_out="$out" --grpc_python_out="$out" --mypy_out="$out" --mypy_grpc_out="$out" \
   proto/tictactoe_api/v1/move_service.proto
+"$toolchain/bin/python" -m grpc_tools.protoc --proto_path=proto \
+  --descriptor_set_out="$out/tictactoe_api/v1/open_inference.binpb" \
+  proto/inference/open_inference.proto

@@ -28,7 +28,10 @@ def main(arguments: list[str] | None = None) -> None:
         with errors_as_sentences():
             cli(arguments)
     except TicTacToeError as error:
-        fail(error, EXIT_BAD_INPUT if isinstance(error, BadInputError) else EXIT_FAILURE)
+        where = f" The request's id is {error.request_id}." if error.reason == "INTERNAL" else ""
+        fail(
+            f"{error}{where}", EXIT_BAD_INPUT if isinstance(error, BadInputError) else EXIT_FAILURE
+        )
 
 
 def pbrain() -> None:

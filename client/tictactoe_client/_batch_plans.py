@@ -9,8 +9,8 @@ import tictactoe_game as game
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._errors import ModelNotFoundError
-from tictactoe_client._fields import Board, Choice, cells_of, integer, player_of, text
-from tictactoe_client._plans import Plan, Rpc
+from tictactoe_client._fields import Board, Choice, Metadata, cells_of, integer, player_of, text
+from tictactoe_client._plans import CallOptions, Plan, Rpc
 from tictactoe_game import BOARD_SIZES, InputError, ModelMismatchError, board_size_of
 
 # Sent in place of a board that cannot be packed, so that the server refuses just that one.
@@ -26,10 +26,11 @@ def batch_choose_move(
     win_length: int | None = None,
     first_player: Choice = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.BatchChooseMoveResponse]:
     """Pick a move on each of any number of boards of one game. A bad board gets -1."""
     request = pb.BatchChooseMoveRequest()
-    return _batch(request, boards, model, win_length, first_player, timeout)
+    return _batch(request, boards, model, win_length, first_player, CallOptions(timeout, metadata))
 
 
 def batch_move_scores(
@@ -39,10 +40,11 @@ def batch_move_scores(
     win_length: int | None = None,
     first_player: Choice = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.BatchMoveScoresResponse]:
     """Score each of any number of boards of one game, as little-endian float32 bytes."""
     request = pb.BatchMoveScoresRequest()
-    return _batch(request, boards, model, win_length, first_player, timeout)
+    return _batch(request, boards, model, win_length, first_player, CallOptions(timeout, metadata))
 
 
 @dataclass
@@ -62,7 +64,7 @@ def _batch(
     model: str | None,
     win_length: int | None,
     first_player: Choice,
-    timeout: float | None,
+    options: CallOptions,
 ) -> Plan[Any]:
     if not _is_integer_array(boards):
         boards = _as_list(boards)
@@ -78,7 +80,7 @@ def _batch(
     while True:
         request.model = text("model", model)
         try:
-            pieces = yield from _send_pieces(request, packed, timeout)
+            pieces = yield from _send_pieces(request, packed, options)
         except ModelNotFoundError:
             # If the pinned version was replaced in mid-batch, answer all from the new one.
             if request.model == (model or "") or not restarts_left:
@@ -88,13 +90,13 @@ def _batch(
             return _joined(pieces, packed)
 
 
-def _send_pieces(request: Any, packed: _Packed, timeout: float | None) -> Plan[list[Any]]:
+def _send_pieces(request: Any, packed: _Packed, options: CallOptions) -> Plan[list[Any]]:
     method = type(request).__name__.removesuffix("Request")
     step = packed.boards_per_call * packed.cell_count
     pieces = []
     for start in range(0, len(packed.content) or 1, step):
         request.boards = packed.content[start : start + step]
-        pieces.append((yield Rpc(method, request, timeout, is_slow=True)))
+        pieces.append((yield Rpc(method, request, options, is_slow=True)))
         request.model = f"{pieces[0].model}@{pieces[0].model_version}"
     return pieces
 

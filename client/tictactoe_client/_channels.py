@@ -28,13 +28,13 @@ class Channels:
         has_choice = self._connection.may_have_replicas and rpc.method != HEALTH
         return (True, False) if has_choice else (False,)
 
-    def start(self, rpc: Rpc, timeout: float, only_ready: bool) -> Any:
+    def start(self, rpc: Rpc, headers: list[Any], timeout: float, only_ready: bool) -> Any:
         channel, stub = self._channel(rpc.is_slow, only_ready)
         if rpc.method == HEALTH:
             from grpc_health.v1.health_pb2_grpc import HealthStub
 
             stub = HealthStub(channel)
-        metadata = self._connection.metadata + (((DEDICATED_KEY, "1"),) if rpc.is_slow else ())
+        metadata = (*headers, (DEDICATED_KEY, "1")) if rpc.is_slow else tuple(headers)
         return getattr(stub, rpc.method)(rpc.request, timeout=timeout, metadata=metadata)
 
     def retire(self) -> list[Any]:

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import grpc
 
-from tictactoe_api import MAX_MESSAGE_BYTES
+from tictactoe_api import MAX_MESSAGE_BYTES, REQUEST_ID_KEY
 from tictactoe_client import _batch_plans, _plans
 from tictactoe_client._channels import Channels
 from tictactoe_client._connection import Connection, FilePath
@@ -21,6 +21,7 @@ from tictactoe_client._errors import (
     closed_error,
     translated_errors,
 )
+from tictactoe_client._fields import Metadata
 from tictactoe_client._plans import Plan, Rpc
 from tictactoe_client._policy import AsyncRemotePolicy, RemotePolicy
 from tictactoe_game import InputError, LimitExceededError
@@ -44,18 +45,21 @@ class _BaseClient:
         tls_cert: FilePath | None = None,
         tls_key: FilePath | None = None,
         tls_server_name: str | None = None,
+        metadata: Metadata = None,
+        interceptors: Sequence[Any] = (),
     ) -> None:
         """Calls are balanced over every address given, and every address of a DNS name.
 
         The address defaults to `TICTACTOE_ADDRESS`, else `localhost:50051`. `timeout` is each
         call's deadline in seconds, retries included: by default 10, and 60 for searches, counts
         and batches. Any `tls_` argument turns TLS on; `tls` alone trusts the public authorities.
+        `metadata` goes with every call. `interceptors` are gRPC's; `grpc.aio`'s for `AsyncClient`.
         """
         files = tls_ca, tls_cert, tls_key
         uses_tls = tls or any(setting is not None for setting in (*files, tls_server_name))
         with translated_errors(str(address)):
             self._connection = Connection(
-                address, token, files if uses_tls else None, tls_server_name
+                address, token, files if uses_tls else None, tls_server_name, metadata, interceptors
             )
         self.address = self._connection.address
         self._timeout = timeout
@@ -75,7 +79,7 @@ class _BaseClient:
 
     def _deadline_of(self, rpc: Rpc) -> float:
         default = _SLOW_SECONDS if rpc.is_slow else _QUICK_SECONDS
-        timeout = next(t for t in (rpc.timeout, self._timeout, default) if t is not None)
+        timeout = next(t for t in (rpc.options.timeout, self._timeout, default) if t is not None)
         if not 0 < timeout < math.inf:
             raise InputError(f"timeout must be a finite number of seconds above 0, not {timeout}.")
         if rpc.request.ByteSize() > MAX_MESSAGE_BYTES:  # gRPC's own refusal looks like overload
@@ -83,9 +87,9 @@ class _BaseClient:
         return monotonic() + min(timeout, _LONGEST_SECONDS)
 
     @contextmanager
-    def _attempt(self, has_fallback: bool) -> Iterator[None]:
+    def _attempt(self, headers: list[Any], has_fallback: bool) -> Iterator[None]:
         try:
-            with translated_errors(self.address):
+            with translated_errors(self.address, dict(headers)[REQUEST_ID_KEY]):
                 yield
         except Exception as error:
             if self._is_closed:  # gRPC has several ways to say so, and one looks like overload
@@ -157,9 +161,10 @@ class Client(_BaseClient):
 
     def _call(self, rpc: Rpc) -> Any:
         channels, deadline = self._channels_for(None, grpc), self._deadline_of(rpc)
+        headers = self._connection.headers_for(rpc.options.metadata)
         for only_ready in channels.passes_for(rpc):
-            with self._attempt(has_fallback=only_ready):
-                return channels.start(rpc, deadline - monotonic(), only_ready)
+            with self._attempt(headers, has_fallback=only_ready):
+                return channels.start(rpc, headers, deadline - monotonic(), only_ready)
         return None  # the last pass returns or raises
 
     def _run(self, plan: Plan[Any]) -> Any:
@@ -217,10 +222,11 @@ class AsyncClient(_BaseClient):
     async def _call(self, rpc: Rpc) -> Any:
         channels = self._channels_for(asyncio.get_running_loop(), grpc.aio)
         deadline = self._deadline_of(rpc)
+        headers = self._connection.headers_for(rpc.options.metadata)
         try:
             for only_ready in channels.passes_for(rpc):
-                with self._attempt(has_fallback=only_ready):
-                    return await channels.start(rpc, deadline - monotonic(), only_ready)
+                with self._attempt(headers, has_fallback=only_ready):
+                    return await channels.start(rpc, headers, deadline - monotonic(), only_ready)
         except asyncio.CancelledError:
             task = asyncio.current_task()
             if self._is_closed and task and not task.cancelling():

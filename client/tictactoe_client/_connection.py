@@ -11,8 +11,9 @@ from typing import Any
 
 import grpc
 
-from tictactoe_api import SERVICE_NAME
+from tictactoe_api import REQUEST_ID_KEY, SERVICE_NAME
 from tictactoe_client._errors import UnavailableError
+from tictactoe_client._fields import Metadata, headers_of
 from tictactoe_game import InputError
 from tictactoe_game.checks import quote
 from tictactoe_support.tokens import TOKEN_RULE, is_token
@@ -57,6 +58,8 @@ class Connection:
         token: str | None,
         tls_files: tuple[FilePath | None, FilePath | None, FilePath | None] | None,
         server_name: str | None,
+        metadata: Metadata,
+        interceptors: Sequence[Any],
     ) -> None:
         if address is None:
             address = os.environ.get("TICTACTOE_ADDRESS") or DEFAULT_ADDRESS
@@ -70,7 +73,16 @@ class Connection:
 
         if token is not None and not is_token(token):
             raise InputError(f"The token is not valid: {TOKEN_RULE}.")
-        self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
+        self._headers = headers_of(metadata) + [("authorization", f"Bearer {token}")] * bool(token)
+        self._interceptors = tuple(interceptors)
+
+    def headers_for(self, metadata: Metadata) -> list[tuple[str, str | bytes]]:
+        """A call's own replace the client's. It always has an id, so even a timeout can name it."""
+        own = headers_of(metadata)
+        headers = own + [header for header in self._headers if header[0] not in dict(own)]
+        if REQUEST_ID_KEY not in dict(headers):
+            headers.append((REQUEST_ID_KEY, os.urandom(8).hex()))
+        return headers
 
     def open(self, api: Any, *, only_ready: bool) -> Any:
         """Open a channel of `grpc` or `grpc.aio`.
@@ -91,9 +103,12 @@ class Connection:
             ("grpc.service_config", json.dumps(config)),
             ("grpc.default_authority", self._authority),
         ]
+        extras = {"interceptors": self._interceptors} if api is grpc.aio else {}
         if self._credentials:
-            return api.secure_channel(self._target, self._credentials, options)
-        return api.insecure_channel(self._target, options)
+            channel = api.secure_channel(self._target, self._credentials, options, **extras)
+        else:
+            channel = api.insecure_channel(self._target, options, **extras)
+        return channel if extras else grpc.intercept_channel(channel, *self._interceptors)
 
 
 def _read_address(text: str) -> tuple[str, str, int]:

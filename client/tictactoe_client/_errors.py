@@ -6,16 +6,19 @@ from typing import Any
 
 import grpc
 
-from tictactoe_api import REASON_KEY
+from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
 from tictactoe_game import InputError
 
 
 class TicTacToeError(Exception):
-    """`reason` is the contract's, or the name of the gRPC code where the service gave none."""
+    """`reason` is the contract's, or the name of the gRPC code where the service gave none.
 
-    def __init__(self, message: str, reason: str) -> None:
+    `request_id` is the call's in the server's log, or `None` if no call was made.
+    """
+
+    def __init__(self, message: str, reason: str, request_id: str | None = None) -> None:
         super().__init__(message, reason)
-        self.message, self.reason = message, reason
+        self.message, self.reason, self.request_id = message, reason, request_id
 
     def __str__(self) -> str:
         return self.message
@@ -61,19 +64,19 @@ def closed_error() -> TicTacToeError:
 
 
 @contextmanager
-def translated_errors(address: str) -> Iterator[None]:
+def translated_errors(address: str, request_id: str | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
         raise BadInputError(str(error), error.reason) from None
     except grpc.RpcError as error:
-        raise _from_status(error, address) from error
+        raise _from_status(error, address, request_id) from error
 
 
-def _from_status(status: Any, address: str) -> TicTacToeError:
+def _from_status(status: Any, address: str, request_id: str | None) -> TicTacToeError:
     code, details = status.code(), " ".join((status.details() or "").split())
-    reasons = [value for key, value in status.trailing_metadata() or () if key == REASON_KEY]
-    if reasons:
+    trailers = dict(iter(status.trailing_metadata() or ()))
+    if REASON_KEY in trailers:
         message = details
     elif code == grpc.StatusCode.DEADLINE_EXCEEDED:
         message = f"No answer came from {address} in time; raise the timeout, or {_HOW_TO_START}."
@@ -81,7 +84,11 @@ def _from_status(status: Any, address: str) -> TicTacToeError:
         message = f"Cannot reach a server at {address}; {_advice(details.lower())}."
     else:
         message = f"The call to {address} failed with {code.name}: {details}"
-    return _ERRORS.get(code, TicTacToeError)(message, reasons[0] if reasons else code.name)
+    reason, request_id = (
+        trailers.get(REASON_KEY, code.name),
+        trailers.get(REQUEST_ID_KEY, request_id),
+    )
+    return _ERRORS.get(code, TicTacToeError)(message, reason, request_id)
 
 
 _HOW_TO_START = "start a server with `tictactoe-server` (or `make serve`, or the command's --local)"

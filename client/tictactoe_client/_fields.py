@@ -1,5 +1,6 @@
 """A caller's Python values as the fields of a request."""
 
+import re
 from collections.abc import Iterable, Mapping
 from operator import index
 from typing import Any
@@ -16,6 +17,25 @@ Choice = int | str | None
 """A value of one of the contract's enums, or its name in any case, such as `search`."""
 
 Budget = pb.Limits | Mapping[str, int | None] | None
+
+Metadata = Mapping[str, str | bytes] | Iterable[tuple[str, str | bytes]] | None
+"""Headers to send. A name that ends in `-bin` takes bytes."""
+
+_HEADER_NAME, _HEADER_TEXT = re.compile(r"(?!grpc-)[a-z0-9_.-]+"), re.compile(r"[ -~]*")
+
+
+def headers_of(metadata: Metadata) -> list[tuple[str, str | bytes]]:
+    pairs = metadata.items() if isinstance(metadata, Mapping) else metadata or ()
+    headers = [(str(name).lower(), value) for name, value in pairs]
+    for name, value in headers:
+        if not _HEADER_NAME.fullmatch(name):
+            raise InputError(f"{quote(name)} cannot be the name of metadata.")
+        is_text = isinstance(value, str) and _HEADER_TEXT.fullmatch(value)
+        if not (isinstance(value, bytes) if name.endswith("-bin") else is_text):
+            raise InputError(
+                f"The metadata {name} must be printable ASCII, or bytes if its name ends in -bin."
+            )
+    return headers
 
 
 def cells_of(board: Board) -> list[int]:

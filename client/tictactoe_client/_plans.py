@@ -5,7 +5,7 @@
 
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from google.protobuf.message import Message
 
@@ -14,6 +14,7 @@ from tictactoe_client._fields import (
     Board,
     Budget,
     Choice,
+    Metadata,
     enum_value,
     integer,
     limits_of,
@@ -28,22 +29,27 @@ _Response = TypeVar("_Response")
 HEALTH = "Check"
 
 
+class CallOptions(NamedTuple):
+    timeout: float | None
+    metadata: Metadata
+
+
 @dataclass(frozen=True)
 class Rpc:
-    """One call. If `timeout` is `None` the client's applies: a longer one if it `is_slow`."""
+    """One call. With no timeout of its own it has the client's: a longer one if it `is_slow`."""
 
     method: str
     request: Message
-    timeout: float | None
+    options: CallOptions
     is_slow: bool = False
 
 
 Plan = Generator[Rpc, Any, _Response]
 
 
-def _one(request: Message, timeout: float | None, is_slow: bool = False) -> Plan[Any]:
+def _one(request: Message, options: CallOptions, is_slow: bool = False) -> Plan[Any]:
     method = type(request).__name__.removesuffix("Request")
-    return (yield Rpc(method, request, timeout, is_slow))
+    return (yield Rpc(method, request, options, is_slow))
 
 
 def choose_move(
@@ -57,6 +63,7 @@ def choose_move(
     level: int | None = None,
     seed: int | None = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.ChooseMoveResponse]:
     """Pick a move, with the `policy`, `search` or `guided` engine, at a `level` from 1 to 5."""
     request = pb.ChooseMoveRequest(
@@ -67,7 +74,11 @@ def choose_move(
         level=integer("level", level),
         seed=integer("seed", seed, 64),
     )
-    return _one(request, timeout, request.engine in (pb.ENGINE_SEARCH, pb.ENGINE_GUIDED))
+    return _one(
+        request,
+        CallOptions(timeout, metadata),
+        request.engine in (pb.ENGINE_SEARCH, pb.ENGINE_GUIDED),
+    )
 
 
 def move_scores(
@@ -77,10 +88,14 @@ def move_scores(
     win_length: int | None = None,
     first_player: Choice = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.MoveScoresResponse]:
     """Get a model's logit and probability for each cell."""
     position = position_of(board, win_length, first_player)
-    return _one(pb.MoveScoresRequest(position=position, model=text("model", model)), timeout)
+    return _one(
+        pb.MoveScoresRequest(position=position, model=text("model", model)),
+        CallOptions(timeout, metadata),
+    )
 
 
 def quantum_branch(
@@ -93,6 +108,7 @@ def quantum_branch(
     temperature: float | None = None,
     seed: int | None = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.QuantumBranchResponse]:
     """Draw a random legal move, weighted `uniform`, by `games` or by `policy`."""
     request = pb.QuantumBranchRequest(
@@ -102,7 +118,7 @@ def quantum_branch(
         temperature=temperature,
         seed=integer("seed", seed, 64),
     )
-    return _one(request, timeout, request.weighting == pb.WEIGHTING_GAMES)
+    return _one(request, CallOptions(timeout, metadata), request.weighting == pb.WEIGHTING_GAMES)
 
 
 def play_move(
@@ -113,6 +129,7 @@ def play_move(
     win_length: int | None = None,
     first_player: Choice = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.PlayMoveResponse]:
     """Get the state after `move`, or with no move the state of the board as it is."""
     request = pb.PlayMoveRequest(
@@ -120,7 +137,7 @@ def play_move(
         model=text("model", model),
         move=integer("move", move),
     )
-    return _one(request, timeout)
+    return _one(request, CallOptions(timeout, metadata))
 
 
 def analyze(
@@ -132,6 +149,7 @@ def analyze(
     engine: Choice = None,
     limits: Budget = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.AnalyzeResponse]:
     """Judge every legal move, with the `search` or `guided` engine."""
     request = pb.AnalyzeRequest(
@@ -140,7 +158,7 @@ def analyze(
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
     )
-    return _one(request, timeout, is_slow=True)
+    return _one(request, CallOptions(timeout, metadata), is_slow=True)
 
 
 def count_games(
@@ -150,11 +168,12 @@ def count_games(
     win_length: int | None = None,
     first_player: Choice = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.CountGamesResponse]:
     """Count every game that can follow a position, on a board up to 4x4."""
     position = position_of(board, win_length, first_player)
     request = pb.CountGamesRequest(position=position, model=text("model", model))
-    return _one(request, timeout, is_slow=True)
+    return _one(request, CallOptions(timeout, metadata), is_slow=True)
 
 
 def review_game(
@@ -168,6 +187,7 @@ def review_game(
     engine: Choice = None,
     limits: Budget = None,
     timeout: float | None = None,
+    metadata: Metadata = None,
 ) -> Plan[pb.ReviewGameResponse]:
     """Judge each move of a game, given as ATN, or as `moves` on a board of `board_size`."""
     request = pb.ReviewGameRequest(
@@ -180,17 +200,19 @@ def review_game(
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
     )
-    return _one(request, timeout, is_slow=True)
+    return _one(request, CallOptions(timeout, metadata), is_slow=True)
 
 
-def list_models(*, timeout: float | None = None) -> Plan[pb.ListModelsResponse]:
+def list_models(
+    *, timeout: float | None = None, metadata: Metadata = None
+) -> Plan[pb.ListModelsResponse]:
     """List the served models."""
-    return _one(pb.ListModelsRequest(), timeout)
+    return _one(pb.ListModelsRequest(), CallOptions(timeout, metadata))
 
 
-def is_ready(*, timeout: float | None = None) -> Plan[bool]:
+def is_ready(*, timeout: float | None = None, metadata: Metadata = None) -> Plan[bool]:
     """Ask a server whether it wants calls. If none answers, raise `UnavailableError`."""
     from grpc_health.v1 import health_pb2  # only this method pays for the import
 
-    response = yield Rpc(HEALTH, health_pb2.HealthCheckRequest(), timeout)
+    response = yield Rpc(HEALTH, health_pb2.HealthCheckRequest(), CallOptions(timeout, metadata))
     return bool(response.status == health_pb2.HealthCheckResponse.SERVING)

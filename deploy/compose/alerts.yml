@@ -29,9 +29,12 @@ groups:
         annotations: { summary: "A replica has used up its core; add replicas." }
 
       - alert: ModelRefused
-        expr: increase(tictactoe_model_load_failures_total[15m]) > 0
+        # The counter shows no rise for a file that was broken before the first scrape.
+        expr: >
+          tictactoe_model_files_refused > 0
+          or increase(tictactoe_model_load_failures_total[15m]) > 0
         labels: { severity: ticket }
-        annotations: { summary: "A model file was refused; the last good version still serves." }
+        annotations: { summary: "A model file was refused; any earlier version of it still serves." }
 
       - alert: RoutingRefused
         expr: increase(tictactoe_routing_load_failures_total[15m]) > 0

@@ -3,12 +3,15 @@
 Each raises the `InputError` that the rules themselves would.
 """
 
+from tictactoe_game._checkpoints import Checkpoint, carry_on
 from tictactoe_game._errors import quote
 from tictactoe_game._levels import check_level
 from tictactoe_game._position import check_cells, check_first_player, position_in, require_game
 from tictactoe_game._sampling import check_temperature
 
 __all__ = [
+    "Checkpoint",
+    "carry_on",
     "check_cells",
     "check_first_player",
     "check_level",

@@ -51,13 +51,13 @@ class OwnPlay:
 
 
 def find_losses(
-    config: GameConfig, score: Callable[[Array], Array], moves_first: bool
+    config: GameConfig, score: Callable[[Array], Array], moves_first: bool, ties: bool = True
 ) -> tuple[Array, Array]:
     """Return the boards that a symmetric policy can be led to, and the last boards of its losses.
 
     Unlike `OwnPlay` it counts no games, which brings 5x5 within reach: it follows one of each set
-    of symmetric boards, and none that the opponent can no longer win. It follows every move that
-    nearly ties for the best score, so its answer holds whatever the seed or the rounding.
+    of symmetric boards, and none that the opponent can no longer win. With `ties` it follows every
+    move that nearly ties for the best score, so its answer holds whatever the seed or the rounding.
     """
     faced, lost = [empty_boards(config, 0)], [empty_boards(config, 0)]
     boards, is_policy_turn = empty_boards(config, 1), moves_first
@@ -67,6 +67,7 @@ def find_losses(
             faced.append(boards)
             scores = np.where(allowed, score(boards), -np.inf)
             allowed = scores >= scores.max(axis=1, keepdims=True) - _NEAR_TIE
+            allowed &= ties | (allowed.cumsum(axis=1) == 1)
         parents, moves = allowed.nonzero()
         boards = play(boards[parents], moves)
         numbers = position_numbers(config, boards, up_to_symmetry=True)

@@ -3,6 +3,7 @@
 SERVICE_NAME = "tictactoe_api.v1.MoveService"
 ERROR_DOMAIN = "tictactoe_api.v1"
 REASON_KEY = "tictactoe-reason"
+REQUEST_ID_KEY = "x-request-id"
 
 DEDICATED_KEY = "tictactoe-dedicated"
 """With this header, a caller says that its connection is for slow calls only."""
@@ -18,5 +19,6 @@ __all__ = [
     "MAX_BATCH_CELLS",
     "MAX_MESSAGE_BYTES",
     "REASON_KEY",
+    "REQUEST_ID_KEY",
     "SERVICE_NAME",
 ]

@@ -3,7 +3,7 @@
 numpy is slow to reduce rows as short as a board, so the work is done on `[cell, board]` arrays.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, InputError, Position
+from tictactoe_game.checks import Checkpoint
 
 Array = NDArray[Any]
 
@@ -28,7 +29,7 @@ class BatchResult:
 
 
 def movers_view(
-    config: GameConfig, boards: Array, first_player: int, checkpoint: Callable[[], None]
+    config: GameConfig, boards: Array, first_player: int, checkpoint: Checkpoint
 ) -> tuple[Array, Array]:
     """Return float32 `[board, cell]` boards times the player to move, and which need a move.
 
@@ -79,7 +80,7 @@ def refusals(
     boards: Array,
     first_player: int,
     rows: Iterable[int],
-    checkpoint: Callable[[], None],
+    checkpoint: Checkpoint,
 ) -> dict[int, InputError]:
     """Ask the single-board rules what is wrong with each of `rows`."""
     errors = {}

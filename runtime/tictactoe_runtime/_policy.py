@@ -4,7 +4,7 @@ import errno
 import hashlib
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tictactoe_game import FULL_STRENGTH, InputError, ModelMismatchError, Position, X, pick_move
-from tictactoe_game.checks import check_first_player, position_in
+from tictactoe_game.checks import Checkpoint, carry_on, check_first_player, position_in
 from tictactoe_runtime._batches import (
     Array,
     BatchResult,
@@ -22,7 +22,7 @@ from tictactoe_runtime._batches import (
     refusals,
 )
 from tictactoe_runtime._rounding import calibrate, margin_for
-from tictactoe_runtime._session import ModelOutputError, Session, carry_on
+from tictactoe_runtime._session import ModelOutputError, Session
 from tictactoe_runtime.contract import MAX_FILE_BYTES
 
 _WARM_UP_BOARDS = 9
@@ -101,10 +101,7 @@ class OnnxPolicy:
 
     def predict(self, views: ArrayLike) -> tuple[Array, Array | None]:
         """Return the bare logits and any values, for unchecked boards in the mover's view."""
-        boards = np.ascontiguousarray(views, np.float32)
-        if self._session.metadata.has_value:
-            return self._session.score_and_value_many(boards)
-        return self._session.score_many(boards)[0], None
+        return self._predict(np.ascontiguousarray(views, np.float32), carry_on)
 
     def pick_moves(self, turns: Sequence[Turn]) -> list[int]:
         """Return what `pick_move` makes of each turn's `move_scores`, from one batch."""
@@ -123,27 +120,18 @@ class OnnxPolicy:
         return moves
 
     def batch_choose_move(
-        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Callable[[], None] = carry_on
+        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Checkpoint = carry_on
     ) -> BatchResult:
         """Return a move for each row of `[board, cell]` integers, and -1 for a bad board.
 
         `checkpoint` is called between slices of the work, and may raise to end it.
         """
         views, errors = self._read_boards(boards, first_player, checkpoint)
-        moves, are_close = best_cells(*self._score(views, checkpoint))
-        if errors:
-            moves[list(errors)], are_close[list(errors)] = -1, False
-        alone: dict[bytes, int] = {}
-        for row in are_close.nonzero()[0].tolist():
-            if (key := views[row].tobytes()) not in alone:
-                checkpoint()
-                scores = self._score_alone(views[row].tolist())
-                alone[key] = scores.index(max(scores))
-            moves[row] = alone[key]
+        moves = self._best_moves(views, *self._score(views, checkpoint), list(errors), checkpoint)
         return BatchResult(moves, errors)
 
     def batch_move_scores(
-        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Callable[[], None] = carry_on
+        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Checkpoint = carry_on
     ) -> BatchResult:
         """Return float32 `[board, cell]` scores: -inf where occupied, and all over a bad board."""
         views, errors = self._read_boards(boards, first_player, checkpoint)
@@ -151,13 +139,51 @@ class OnnxPolicy:
         scores[list(errors)] = -np.inf
         return BatchResult(scores, errors)
 
+    def batch_evaluate(
+        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Checkpoint = carry_on
+    ) -> tuple[Array, Array, Array | None]:
+        """Return the moves, the scores and X's expected scores, if it has a value, from one pass.
+
+        Unlike the other batch methods it raises for a bad board, and gives its index.
+        """
+        views, errors = self._read_boards(boards, first_player, checkpoint, most_errors=1)
+        for index, error in errors.items():
+            raise type(error)(f"Board {index}: {error}")
+        scores, values = self._predict(views, checkpoint)
+        margin = margin_for(self._rounding, float(np.abs(scores).max(initial=0)))
+        moves = self._best_moves(views, mask_occupied(scores, views), margin, [], checkpoint)
+        if values is None:
+            return moves, scores, None
+        players = np.where(views.sum(axis=1) == 0, first_player, -first_player)
+        return moves, scores, ((1 + players * values) / 2).astype(np.float32)
+
+    def _best_moves(
+        self, views: Array, scores: Array, margin: float, bad: list[int], checkpoint: Checkpoint
+    ) -> Array:
+        moves, are_close = best_cells(scores, margin)
+        if bad:
+            moves[bad], are_close[bad] = -1, False
+        alone: dict[bytes, int] = {}
+        for row in are_close.nonzero()[0].tolist():
+            if (key := views[row].tobytes()) not in alone:
+                checkpoint()
+                own_scores = self._score_alone(views[row].tolist())
+                alone[key] = own_scores.index(max(own_scores))
+            moves[row] = alone[key]
+        return moves
+
+    def _predict(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, Array | None]:
+        if self._session.metadata.has_value:
+            return self._session.score_and_value_many(views, checkpoint)
+        return self._session.score_many(views, checkpoint)[0], None
+
     def _pick_alone(self, position: Position, level: int, seed: int | None) -> int:
         scores = self.move_scores(position)
         if level == FULL_STRENGTH and seed is None:
             return scores.index(max(scores))  # what `pick_move` does, without listing the moves
         return pick_move(position, scores, level, seed)
 
-    def _score(self, views: Array, checkpoint: Callable[[], None]) -> tuple[Array, float]:
+    def _score(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, float]:
         """Return the masked scores, and how far sharing a batch may have moved them."""
         scores, largest = self._session.score_many(views, checkpoint)
         return mask_occupied(scores, views), margin_for(self._rounding, largest)
@@ -171,12 +197,16 @@ class OnnxPolicy:
         return position.movers_view
 
     def _read_boards(
-        self, boards: ArrayLike, first_player: int, checkpoint: Callable[[], None]
+        self,
+        boards: ArrayLike,
+        first_player: int,
+        checkpoint: Checkpoint,
+        most_errors: int | None = None,
     ) -> tuple[Array, dict[int, InputError]]:
         check_first_player(first_player)
         rows = self._as_rows(boards)
         views, playable = movers_view(self.config, rows, first_player, checkpoint)
-        bad_rows = (~playable).nonzero()[0].tolist()
+        bad_rows = (~playable).nonzero()[0][:most_errors].tolist()
         return views, refusals(self.config, rows, first_player, bad_rows, checkpoint)
 
     def _as_rows(self, boards: ArrayLike) -> Array:

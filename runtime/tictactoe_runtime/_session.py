@@ -1,7 +1,6 @@
 """An onnxruntime session that keeps to the model contract."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 from time import thread_time
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tictactoe_game import InputError
+from tictactoe_game.checks import Checkpoint, carry_on
 from tictactoe_runtime._batches import Array
 from tictactoe_runtime._pace import Pace
 from tictactoe_runtime.contract import (
@@ -37,10 +37,6 @@ class ModelOutputError(RuntimeError):
     """A model failed to run, or gave a score that is not finite or a value that is out of range."""
 
 
-def carry_on() -> None:
-    """The checkpoint of work that nobody interrupts."""
-
-
 class Session:
     """Opens a model and checks its signature. It is safe to share between threads."""
 
@@ -62,21 +58,17 @@ class Session:
         scores, values = self._run(np.array([view], np.float32), _SCORES_AND_VALUE)
         return _finite(scores[0].tolist()), float(_in_range(values)[0])
 
-    def score_many(
-        self, views: Array, checkpoint: Callable[[], None] = carry_on
-    ) -> tuple[Array, float]:
+    def score_many(self, views: Array, checkpoint: Checkpoint = carry_on) -> tuple[Array, float]:
         """Return the scores, and the size of the largest."""
         (scores,) = self._run_in_slices(views, _SCORES, checkpoint)
         return scores, _largest(scores)
 
-    def score_and_value_many(self, views: Array) -> tuple[Array, Array]:
-        scores, values = self._run_in_slices(views, _SCORES_AND_VALUE, carry_on)
+    def score_and_value_many(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, Array]:
+        scores, values = self._run_in_slices(views, _SCORES_AND_VALUE, checkpoint)
         _largest(scores)
         return scores, _in_range(values)
 
-    def _run_in_slices(
-        self, views: Array, names: list[str], checkpoint: Callable[[], None]
-    ) -> list[Array]:
+    def _run_in_slices(self, views: Array, names: list[str], checkpoint: Checkpoint) -> list[Array]:
         if 0 < len(views) <= self.pace.boards_per_run:
             return self._run(views, names)
         outputs, done = [np.empty_like(views), np.empty(len(views), np.float32)][: len(names)], 0

@@ -1,3 +1,5 @@
-"""The move service. Its public surface is the `tictactoe-server` command and the contract."""
+"""The move service: the `tictactoe-server` command, and the same server inside your own process."""
 
-__all__: list[str] = []
+from tictactoe_server._local import LocalServer
+
+__all__ = ["LocalServer"]

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,11 @@ import click
 
 from tictactoe_game import InputError
 from tictactoe_server._process import dry_run, exit_when_input_ends, serve
-from tictactoe_server._settings import Settings
+from tictactoe_server._settings import Settings, read_origin
 from tictactoe_support.commands import SERVER_MODULES, errors_as_sentences, require_extra
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PORT = click.IntRange(0, 65535)
-_ORIGIN = re.compile(r"\*|null|https?://[^/\s?#@]+")
 _SECURITY_VARIABLES = ("TLS_CERT", "TLS_KEY", "TLS_CLIENT_CA", "TOKEN_FILE")
 
 
@@ -56,10 +54,20 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     help="The model that answers for its game when a request names none. Repeatable.",
 )
 @_option("--routing", type=_FILE, help="A TOML file of defaults and weighted aliases.")
-@_option("--poll-seconds", type=_Seconds(0.01, 3600), default=1.0, help="Between looks at files.")
-@_option("--host", default="127.0.0.1", help="The address to listen on.")
-@_option("--port", type=_PORT, default=50051, help="For gRPC. 0 picks a free one.")
-@_option("--http-port", type=_PORT, default=8080, help="For Connect, metrics, health and the page.")
+@_option(
+    "--poll-seconds",
+    type=_Seconds(0.01, 3600),
+    default=Settings.poll_seconds,
+    help="Between looks at files.",
+)
+@_option("--host", default=Settings.host, help="The address to listen on.")
+@_option("--port", type=_PORT, default=Settings.port, help="For gRPC. 0 picks a free one.")
+@_option(
+    "--http-port",
+    type=_PORT,
+    default=Settings.http_port,
+    help="For Connect, metrics, health and the page.",
+)
 @_option("--probe-port", type=_PORT, help="Also serve /healthz and /readyz here, without TLS.")
 @_option(
     "--cors-origin",
@@ -69,7 +77,10 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     help="An origin whose pages may call the service, or *. Repeatable.",
 )
 @_option(
-    "--drain-seconds", type=_Seconds(0, 3600), default=0.0, help="To go on serving after SIGTERM."
+    "--drain-seconds",
+    type=_Seconds(0, 3600),
+    default=Settings.drain_seconds,
+    help="To go on serving after SIGTERM.",
 )
 @_option(
     "--max-connection-age-seconds",
@@ -79,14 +90,14 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
 @_option(
     "--memory-budget-mb",
     type=click.IntRange(128, 65_536),
-    default=256,
+    default=Settings.memory_budget_mb,
     help="The most memory for the requests and replies of all calls.",
 )
 @_option("--no-search", is_flag=True, help="Serve models only, in less time and memory.")
 @_option(
     "--search-threads",
     type=click.IntRange(1, 64),
-    default=2,
+    default=Settings.search_threads,
     help="Searches that one connection may run at once.",
 )
 @_option(
@@ -97,15 +108,20 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
 @_option(
     "--max-search-ms",
     type=click.IntRange(1, 3_600_000),
-    default=30_000,
+    default=Settings.max_search_ms,
     help="The most time for one call's search.",
 )
 @_option("--tls-cert", type=_FILE, help="A PEM certificate chain, for both ports.")
 @_option("--tls-key", type=_FILE, help="Its PEM key.")
 @_option("--tls-client-ca", type=_FILE, help="Require client certificates signed by these.")
 @_option("--token-file", type=_FILE, help="Require one of its bearer tokens, one on each line.")
-@_option("--log-format", type=click.Choice(["text", "json"]), default="text")
-@_option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info")
+@_option("--log-format", type=click.Choice(["text", "json"]), default=Settings.log_format)
+@_option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"]),
+    default=Settings.log_level,
+)
+@_option("--access-log", is_flag=True, help="Log a line for each call.")
 @click.option("--check", is_flag=True, help="Load the models and settings, list them, and exit.")
 @click.option("--until-input-ends", is_flag=True, hidden=True, help="For `tictactoe --local`.")
 def cli(
@@ -121,9 +137,9 @@ def cli(
         exit_when_input_ends()
     _refuse_empty_security_variables()
     options["default_search_ms"] = options["default_search_ms"] or min(
-        1000, options["max_search_ms"]
+        Settings.default_search_ms, options["max_search_ms"]
     )
-    origins = tuple(map(_read_origin, cors_origins))
+    origins = tuple(map(read_origin, cors_origins))
     settings = Settings(search=not no_search, cors_origins=origins, **options)
     (dry_run if check else serve)(settings)
 
@@ -133,15 +149,6 @@ def _refuse_empty_security_variables() -> None:
     for name in _SECURITY_VARIABLES:
         if os.environ.get(f"TICTACTOE_{name}") == "":
             raise InputError(f"TICTACTOE_{name} is set but empty; name a file, or unset it.")
-
-
-def _read_origin(text: str) -> str:
-    origin = text.lower().removesuffix("/")
-    if not _ORIGIN.fullmatch(origin):
-        raise InputError(
-            f"--cors-origin takes an origin such as https://example.com, not {text!r}."
-        )
-    return origin
 
 
 def main() -> None:

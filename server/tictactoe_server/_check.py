@@ -5,6 +5,7 @@ from rich.table import Table
 
 from tictactoe_game import InputError
 from tictactoe_server._calls.tokens import Tokens
+from tictactoe_server._calls.tracing import tracing_from_environment
 from tictactoe_server._models.catalog import Catalog
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._ports.listening import listen
@@ -20,6 +21,7 @@ def check(settings: Settings) -> None:
         listen(settings.host, 0, "--port").close()  # a free one, as a server may hold the real one
     except OSError as error:
         raise InputError(f"--host {settings.host} is not an address of this machine.") from error
+    tracing_from_environment()
     store = ModelStore(settings)
     _print(store.catalog)
     if store.loader.problems:

@@ -10,6 +10,7 @@ from tictactoe_server._outlet import Outlet
 
 _FLUSH_SECONDS = 1.0
 _LOGGER = logging.getLogger("tictactoe")
+_ACCESS_LOGGER = _LOGGER.getChild("access")
 _NEEDS_NO_QUOTES = re.compile(r"[\w.:/@,\[\]-]+", re.ASCII)
 
 
@@ -19,6 +20,10 @@ def log(
     _LOGGER.log(level, event, exc_info=error, extra={"fields": fields})
 
 
+def log_access(**fields: object) -> None:
+    _ACCESS_LOGGER.info("call", extra={"fields": fields})
+
+
 def configure_logs(log_format: str, level: str) -> None:
     """Send this server's events, and the errors of the libraries it uses, to standard error."""
     handler = _Handler()
@@ -26,6 +31,7 @@ def configure_logs(log_format: str, level: str) -> None:
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.captureWarnings(True)
     _LOGGER.setLevel(level.upper())
+    _ACCESS_LOGGER.setLevel(logging.INFO)  # it has its own switch
 
 
 def lost_lines() -> int:

@@ -64,7 +64,7 @@ def serve(settings: Settings) -> NoReturn:
         server.report_draining()
         with suppress(Empty):  # serve on while balancers notice; a second signal cuts that short
             events.get(timeout=settings.drain_seconds)
-    server.stop()
+    server.stop(settings.max_search_ms / 1000)
     _exit(1 if isinstance(event, Exception) else 0)
 
 

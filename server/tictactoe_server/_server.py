@@ -7,13 +7,16 @@ from typing import Any
 
 from tictactoe_server._calls.call import Route
 from tictactoe_server._calls.metrics import Metrics
+from tictactoe_server._calls.records import Observer, write_access_line
 from tictactoe_server._calls.tokens import Tokens
+from tictactoe_server._calls.tracing import tracing_from_environment
 from tictactoe_server._logs import log
+from tictactoe_server._methods.inference_service import inference_service
 from tictactoe_server._methods.move_service import move_service
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._ports.connect import Connect
 from tictactoe_server._ports.grpc_port import GrpcPort
 from tictactoe_server._ports.http_app import http_app, probe_app
+from tictactoe_server._ports.http_call import HttpCalls
 from tictactoe_server._ports.http_port import HttpPort
 from tictactoe_server._ports.listening import ConnectionCaps, listen
 from tictactoe_server._ports.tls import load_tls
@@ -33,6 +36,7 @@ class Server:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._stopped = threading.Event()
+        self._threads: list[threading.Thread] = []
 
         tls = load_tls(settings)
         self._tokens = Tokens(settings.token_file) if settings.token_file else None
@@ -44,16 +48,26 @@ class Server:
         self._memory = memory = MemoryBudget(settings.memory_budget_mb)
         self._scheduler = Scheduler(settings.search_threads)
         metrics = Metrics(self.store, vitals)
+        self._tracing = tracing_from_environment()
+        observers: list[Observer] = [self._tracing.add_span] if self._tracing else []
+        observers += [write_access_line] * settings.access_log  # second, to know the trace's id
         routes = [
-            Route(method, metrics.for_method(method.name), self._tokens, memory)
-            for method in move_service(settings, self.store)
+            Route(
+                m,
+                metrics.for_method(m.name),
+                None if m.is_probe else self._tokens,
+                memory,
+                observers,
+            )
+            for m in (*move_service(settings, self.store), *inference_service(self.store, vitals))
         ]
 
         caps = ConnectionCaps.within(settings.memory_budget_mb)
         self._grpc = GrpcPort(
             settings, routes, QuickWork(self._scheduler), memory, vitals, tls, caps.grpc
         )
-        app = http_app(settings, Connect(routes, QuickWork(self._scheduler)), metrics, vitals)
+        http_calls = HttpCalls(QuickWork(self._scheduler), memory.uploads)
+        app = http_app(settings, routes, http_calls, metrics, vitals)
         context = tls.for_http if tls else None
         self._http = [HttpPort("http", app, listener, vitals, context, caps.http)]
         if settings.probe_port is not None:
@@ -92,9 +106,8 @@ class Server:
         self._vitals.wants_calls = False
         log("draining", seconds=self._settings.drain_seconds)
 
-    def stop(self) -> None:
-        """Take no more calls, and answer those that were accepted."""
-        search_seconds = self._settings.max_search_ms / 1000
+    def stop(self, search_seconds: float) -> None:
+        """Take no more calls, and answer those that were accepted. Searches share that time."""
         main_port, *probe_ports = self._http
         self._scheduler.finish_within(search_seconds)
         main_port.stop(search_seconds + _SLACK_SECONDS - 1)
@@ -103,7 +116,15 @@ class Server:
         for port in probe_ports:
             port.stop(0)
         self._stopped.set()
+        if self._tracing:
+            self._tracing.close()
         log("stopped")
+
+    def join(self) -> None:
+        """After `stop`, wait for every thread to end. A process that is exiting has no need to."""
+        self._scheduler.close()
+        for thread in self._threads:
+            thread.join()
 
     def _repeat(self, name: str, seconds: float, *tasks: Callable[[], None]) -> None:
         def loop() -> None:
@@ -114,4 +135,5 @@ class Server:
                     except Exception as error:
                         log("background task failed", logging.ERROR, error=error, task=name)
 
-        threading.Thread(target=loop, name=name, daemon=True).start()
+        self._threads.append(threading.Thread(target=loop, name=name, daemon=True))
+        self._threads[-1].start()

@@ -1,44 +1,59 @@
-"""The server's settings. The command's help describes each."""
+"""The server's settings, and their defaults. The command's help describes each."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from tictactoe_game import InputError
 
+_ORIGIN = re.compile(r"\*|null|https?://[^/\s?#@]+")
+
 
 @dataclass(frozen=True)
 class Settings:
-    models: tuple[Path, ...]
-    with_bundled: bool
-    default_models: tuple[str, ...]
-    routing: Path | None
-    poll_seconds: float
+    models: tuple[Path, ...] = ()
+    with_bundled: bool = False
+    default_models: tuple[str, ...] = ()
+    routing: Path | None = None
+    poll_seconds: float = 1.0
 
-    host: str
-    port: int
-    http_port: int
-    probe_port: int | None
-    cors_origins: tuple[str, ...]
-    drain_seconds: float
-    max_connection_age_seconds: float | None
+    host: str = "127.0.0.1"
+    port: int = 50051
+    http_port: int = 8080
+    probe_port: int | None = None
+    cors_origins: tuple[str, ...] = ()
+    drain_seconds: float = 0.0
+    max_connection_age_seconds: float | None = None
 
-    memory_budget_mb: int
-    search: bool
-    search_threads: int
-    default_search_ms: int
-    max_search_ms: int
+    memory_budget_mb: int = 256
+    search: bool = True
+    search_threads: int = 2
+    default_search_ms: int = 1000
+    max_search_ms: int = 30_000
 
-    tls_cert: Path | None
-    tls_key: Path | None
-    tls_client_ca: Path | None
-    token_file: Path | None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    tls_client_ca: Path | None = None
+    token_file: Path | None = None
 
-    log_format: str
-    log_level: str
+    log_format: str = "text"
+    log_level: str = "info"
+    access_log: bool = False
 
     def __post_init__(self) -> None:
-        if self.default_search_ms > self.max_search_ms:
-            raise InputError("--default-search-ms may not exceed --max-search-ms.")
+        if not 0 < self.default_search_ms <= self.max_search_ms:
+            raise InputError(
+                "--default-search-ms must be 1 or more, and may not exceed --max-search-ms."
+            )
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
+
+
+def read_origin(text: str) -> str:
+    origin = text.lower().removesuffix("/")
+    if not _ORIGIN.fullmatch(origin):
+        raise InputError(
+            f"--cors-origin takes an origin such as https://example.com, not {text!r}."
+        )
+    return origin

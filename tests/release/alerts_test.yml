@@ -13,6 +13,17 @@ tests:
     promql_expr_test:
       - { expr: ALERTS, eval_time: 15m, exp_samples: [] }
 
+  - name: a file that was broken from the start raises its alert
+    interval: 1m
+    input_series:
+      - { series: 'tictactoe_ready{instance="a"}', values: 1x30 }
+      - { series: 'tictactoe_model_load_failures_total{instance="a"}', values: 1x30 }
+      - { series: 'tictactoe_model_files_refused{instance="a"}', values: 1x30 }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="ModelRefused", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
   - name: each kind of trouble raises its alert
     interval: 1m
     input_series:

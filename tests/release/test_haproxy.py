@@ -1,11 +1,14 @@
 """The shipped HAProxy configuration, in front of real servers."""
 
 import subprocess
+import time
 
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.support import raw
 from tests.support.cases import ROOT
+from tests.support.commands import output_of
 from tests.support.dns import name_server
 from tests.support.servers import SERVICE, fetch, free_port, load, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
@@ -20,7 +23,7 @@ def ports():
     ports = {"GRPC_PORT": str(free_port()), "HTTP_PORT": str(free_port())}
     command = ["/usr/sbin/haproxy", "-db", "-f", ROOT / "deploy/compose/haproxy.cfg"]
     with name_server(HOSTS) as dns:
-        variables = ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns}
+        variables = ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns, "IDLE_TIMEOUT": "2s"}
         with subprocess.Popen(command, env=variables) as proxy:
             yield ports
             proxy.terminate()
@@ -60,3 +63,19 @@ def test_calls_reach_every_replica_and_restarting_each_fails_none(ports, start_s
                 new = start(host)
                 wait_until(lambda new=new: has_traffic_on_both_ports(new))
     assert list(outcomes) == [("3x3-k3", 200)]
+
+
+def test_streams_pass_at_once_and_outlast_the_idle_timeout(ports, start_server):
+    flags = ["--port", ports["GRPC_PORT"], "--http-port", ports["HTTP_PORT"], "--no-search"]
+    replica, address = start_server("--host", HOSTS[0], *flags), f"127.0.0.1:{ports['GRPC_PORT']}"
+    wait_until(lambda: isinstance(raw.call(address, MOVE), pb.ChooseMoveResponse))
+    listing = output_of(
+        "grpcurl", "-plaintext", "-max-time", 5, address, f"{SERVICE[1:]}/ListModels"
+    )
+    assert "3x3-k3" in listing
+    with raw.channel(address) as connection:
+        watch = health_pb2_grpc.HealthStub(connection).Watch(health_pb2.HealthCheckRequest())
+        assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
+        time.sleep(5)
+        replica.stop()
+        assert next(watch).status == health_pb2.HealthCheckResponse.NOT_SERVING

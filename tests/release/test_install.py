@@ -2,34 +2,19 @@
 
 import re
 import shutil
-import sys
-import tomllib
 
 import pytest
 
+from tests.release.installs import install, lower_bounds
 from tests.support.cases import ROOT
 from tests.support.commands import assert_refused, output_of, run
 from tests.support.servers import free_port
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    output_of(sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT)
-    return next(folder.glob("*.whl"))
-
-
-def install(folder, *requirements):
-    output_of(sys.executable, "-m", "venv", folder / "venv")
-    output_of(folder / "venv/bin/pip", "install", "-c", ROOT / "constraints.txt", *requirements)
-    return folder / "venv" / "bin"
-
-
 def test_the_bare_client_is_thin_works_at_its_lowest_bounds_and_names_the_extras(
     wheel, server, tmp_path
 ):
-    bounds = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    commands = install(tmp_path, wheel, *(bound.replace(">=", "==") for bound in bounds))
+    commands = install(tmp_path, wheel, *lower_bounds())
     assert not re.search("numpy|torch|numba|onnx", output_of(commands / "pip", "freeze"))
 
     options = {"cwd": tmp_path, "TICTACTOE_ADDRESS": server.address}
@@ -60,5 +45,5 @@ def test_an_installed_package_trains_exports_serves_and_answers(wheel, tmp_path,
     assert "X plays c1" in output_of("examples/service.sh", **options)
     program = "import tictactoe_runtime as r, tictactoe_web as w; "
     program += "print(len(r.bundled_models()), (w.STATIC_FOLDER / 'index.html').exists())"
-    assert output_of("python", "-c", program, **options) == "12 True\n"
+    assert output_of("python", "-c", program, **options) == "13 True\n"
     shutil.rmtree(tmp_path / "venv")  # a gigabyte, which pytest would keep

@@ -1,6 +1,7 @@
 import gzip
 import json
 import logging
+import socket
 
 import pytest
 from hypothesis import given
@@ -13,6 +14,7 @@ from tests.support.servers import SERVICE, fetch
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_server._logs import _Formatter
 
+CONNECT_NODE = ROOT / "tests/server/connect_node"
 POSITION = {"position": {"cells": [0, 1, 1, 0, -1, -1, 0, 0, 0]}}
 BATCH = {"boards": "AAAAAAAAAAAA", "boardSize": 3}
 REQUESTS = dict.fromkeys(
@@ -57,6 +59,36 @@ def test_binary_and_gzip_give_what_grpc_gives(server):
         "ChooseMove", body, content_type="application/proto", content_encoding="gzip"
     )
     assert pb.ChooseMoveResponse.FromString(answer[2]) == raw.call(server.address, request)
+
+
+def test_every_member_of_a_gzip_body_is_read(server):
+    parts = pb.PlayMoveRequest(**POSITION), pb.PlayMoveRequest(move=0)
+    body = b"".join(gzip.compress(part.SerializeToString()) for part in parts)
+    headers = {"content_type": "application/proto", "content_encoding": "gzip"}
+    answer = pb.PlayMoveResponse.FromString(server.post("PlayMove", body, **headers)[2])
+    assert answer.state.position.cells[0] == 1
+    whole = gzip.compress(b"".join(part.SerializeToString() for part in parts))
+    damaged = [*(whole[:length] for length in range(1, len(whole))), whole + b"!"]
+    assert {server.post("PlayMove", each, **headers)[0] for each in damaged} == {400}
+
+
+@pytest.mark.skipif(not (CONNECT_NODE / "node_modules").exists(), reason="needs npm ci")
+def test_the_real_connect_client_agrees(server):
+    output = output_of("node", CONNECT_NODE / "call.js", server.url, ROOT / "proto/released.binpb")
+    assert json.loads(output) == {
+        **dict.fromkeys(["binary", "json", "gzip"], 4),
+        "brotli": "Unimplemented ENCODING_UNSUPPORTED",
+        "illegal": "InvalidArgument MOVE_ILLEGAL",
+    }
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="needs IPv6")
+def test_every_address_includes_ipv6_on_every_port(start_server):
+    server = start_server("--no-search", "--host", "0.0.0.0", "--probe-port", 0)
+    for port in (server.http_port, server.ready["probe"].rpartition(":")[2]):
+        assert [fetch(f"http://{host}:{port}/readyz")[0] for host in ("127.0.0.1", "[::1]")] == [
+            200
+        ] * 2
 
 
 @pytest.mark.parametrize(
@@ -105,9 +137,11 @@ def test_any_json_gets_an_answer_or_a_refusal(server, method, body):
 def test_only_a_named_origin_may_call_but_any_may_load_the_script(server, start_server):
     def allowed(target, origin):
         headers = {"origin": origin, "access-control-request-method": "POST"}
-        headers["access-control-request-headers"] = "content-type,authorization"
+        headers["access-control-request-headers"] = (
+            "content-type,authorization,traceparent,content-encoding,x-user-agent,x-request-id"
+        )
         answer = fetch(f"{target.url}{SERVICE}/ChooseMove", headers=headers, method="OPTIONS")
-        return answer[1]["access-control-allow-origin"]
+        return answer[1]["access-control-allow-origin"] if answer[0] == 200 else None
 
     named = start_server("--no-search", "--cors-origin", "https://games.example/")
     assert allowed(named, "https://games.example") == "https://games.example"

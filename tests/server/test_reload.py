@@ -70,6 +70,7 @@ def test_a_bad_file_is_logged_once_and_the_last_good_version_serves(serve, tmp_p
         time.sleep(10 * POLL)
         assert len(server.events("model refused")) == count
         assert server.metric("tictactoe_model_load_failures_total") == count
+        assert server.metric("tictactoe_model_files_refused") == 1
         assert client.choose_move(EMPTY).move == 1
     (tmp_path / "a.onnx").write_bytes(favourite_cell_model(3))
     wait_until(lambda: client.choose_move(EMPTY).move == 3)

@@ -125,3 +125,23 @@ def test_grpcurl_needs_no_proto_file(server):
     assert "SERVING" in output_of(
         "grpcurl", "-plaintext", server.address, "grpc.health.v1.Health/Check"
     )
+
+
+@pytest.mark.skipif(not shutil.which("grpcurl"), reason="needs grpcurl")
+def test_every_unary_method_that_reflection_lists_is_implemented(server):
+    grpcurl = ["grpcurl", "-plaintext", server.address]
+    services = [name for name in output_of(*grpcurl, "list").split() if "reflection" not in name]
+    methods = [
+        name for service in services for name in output_of(*grpcurl, "list", service).split()
+    ]
+    assert {"grpc.health.v1.Health.List", "inference.GRPCInferenceService.ModelInfer"} < set(
+        methods
+    )
+    for method in set(methods) - {"grpc.health.v1.Health.Watch"}:
+        result = run(*grpcurl, method)
+        assert (
+            result.returncode == 0
+            or "InvalidArgument" in result.stderr
+            or "NotFound" in result.stderr
+        )
+    assert "SERVING" in output_of(*grpcurl, "grpc.health.v1.Health/List")

@@ -1,6 +1,7 @@
 """Real server processes on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import tempfile
@@ -16,6 +17,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.commands import BIN, environment
 
+# The release tests run some of these against a server with other versions of its dependencies.
+SERVER = os.environ.get("SERVER_UNDER_TEST") or BIN / "tictactoe-server"
 SERVICE = "/tictactoe_api.v1.MoveService"
 
 
@@ -51,7 +54,7 @@ class ServerProcess:
     def __init__(self, *flags, launcher=(), waits=True, **variables):
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
-        command = [BIN / "tictactoe-server", "--port=0", "--http-port=0", "--log-format=json"]
+        command = [SERVER, "--port=0", "--http-port=0", "--log-format=json"]
         self.output = Path(self._folder.name, "output")
         with self._log.open("w") as log, self.output.open("w") as output:
             self.process = subprocess.Popen(

@@ -1,8 +1,8 @@
 """Reading a game, and replaying it against the rules."""
 
-from collections.abc import Callable
 from typing import NoReturn
 
+from tictactoe_game._checkpoints import Checkpoint, carry_on
 from tictactoe_game._errors import InputError, LimitExceededError, quote
 from tictactoe_game._position import Position, player_name
 from tictactoe_game.atn._record import (
@@ -20,13 +20,6 @@ MAX_ATN_BYTES = 1_000_000
 
 _SUFFIXES = ("##", "#", "!!", "!?", "?!", "!", "??", "?")
 _SECOND_GAME = "a second game starts here; give one game at a time."
-
-
-Checkpoint = Callable[[], None]
-
-
-def carry_on() -> None:
-    """The checkpoint of work that nobody interrupts."""
 
 
 def read_atn(text: str, *, checkpoint: Checkpoint = carry_on) -> GameRecord:

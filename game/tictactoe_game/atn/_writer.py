@@ -1,8 +1,9 @@
 """Writing a game so that it reads back the same."""
 
+from tictactoe_game._checkpoints import Checkpoint, carry_on
 from tictactoe_game._errors import InputError
 from tictactoe_game._position import Position, player_name
-from tictactoe_game.atn._reader import Checkpoint, carry_on, parse
+from tictactoe_game.atn._reader import parse
 from tictactoe_game.atn._record import GameRecord, RecordedMove
 from tictactoe_game.atn._tokens import AtnError, escape
 

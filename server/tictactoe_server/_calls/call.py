@@ -1,15 +1,20 @@
-"""One call, from its request's bytes to its reply's: token, parsing, handler, metrics, status."""
+"""One call, from bytes to bytes: id, token, parsing, handler, metrics, status and record."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter, time
 from typing import Any, Protocol
 
 from google.protobuf.message import Message
+from grpc import StatusCode
 
+from tictactoe_api import REQUEST_ID_KEY
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._calls.codecs import Codec
 from tictactoe_server._calls.metrics import MethodMetrics
+from tictactoe_server._calls.records import CallRecord, Observer
+from tictactoe_server._calls.request_ids import request_id_for
 from tictactoe_server._calls.status import Status, status_of
 from tictactoe_server._calls.tokens import Tokens
 from tictactoe_server._logs import log
@@ -25,6 +30,7 @@ class Caller(Protocol):
     """What a port tells of a caller, and does for it. Any thread may answer or cancel."""
 
     deadline: float
+    request_id: str  # which goes back with the answer
 
     @property
     def connection(self) -> str: ...
@@ -52,6 +58,7 @@ class Route:
     metrics: MethodMetrics
     tokens: Tokens | None
     memory: MemoryBudget
+    observers: Sequence[Observer]
 
 
 class Call:
@@ -60,13 +67,26 @@ class Call:
     No method raises: the caller gets a status instead.
     """
 
-    __slots__ = ("_caller", "_codec", "_held", "_model", "_plan", "_route", "_started", "was_shed")
+    __slots__ = (
+        "_caller",
+        "_codec",
+        "_held",
+        "_model",
+        "_plan",
+        "_queued",
+        "_ran_from",
+        "_route",
+        "_started",
+        "was_shed",
+    )
 
     def __init__(self, route: Route, caller: Caller, codec: Codec) -> None:
         self._route, self._caller, self._codec = route, caller, codec
         self._plan: Plan[Message] | None = None
-        self._started, self._held = 0.0, 0
-        self._model = ""
+        self._started = self._queued = self._ran_from = 0.0
+        self._held = 0
+        self._model: OnnxPolicy | None = None
+        caller.request_id = request_id_for(caller.header(REQUEST_ID_KEY))
         self.was_shed = False
 
     @property
@@ -101,13 +121,17 @@ class Call:
             outcome = self._route.method.handler(self._parse(body), self)
             if not isinstance(outcome, Message):
                 self._plan, job = outcome, next(outcome)
-                self._model = "" if isinstance(job, Search) else job.model.name
+                self._model = None if isinstance(job, Search) else job.model
+                self._queued = perf_counter()
         except StopIteration as end:
             self._answer(end.value)
         except Exception as error:
             self.fail(error)
         else:
             self._answer(outcome) if isinstance(outcome, Message) else submit(job, self)
+
+    def note_start(self) -> None:
+        self._ran_from = perf_counter()
 
     def succeed(self, result: Any) -> None:
         assert self._plan
@@ -122,12 +146,14 @@ class Call:
     def fail(self, error: Exception) -> None:
         if not self._started:
             self._begin()
-        name = self._route.method.name
-        status = status_of(error, method=name, model=self._model)
+        about = {"method": self._route.method.name, "request_id": self._caller.request_id}
+        status = status_of(error, **about, model=self._model.name if self._model else "")
         self.was_shed = status.reason == "OVERLOADED"
-        log("call refused", logging.DEBUG, method=name, reason=status.reason)
+        log("call refused", logging.DEBUG, None, **about, reason=status.reason)
         self._end("", status.code.name)
         self._caller.refuse(status)
+        if self._route.observers:
+            self._report(status, None)
 
     def _begin(self) -> None:
         self._started = perf_counter()
@@ -153,8 +179,10 @@ class Call:
         except Exception as error:
             self.fail(error)
         else:
-            self._end(getattr(response, "model", ""), "OK")
+            self._end(self._model.name if self._model else getattr(response, "model", ""), "OK")
             self._caller.reply(body, on_sent)
+            if self._route.observers:
+                self._report(None, response)
 
     def _hold_reply(self, length: int) -> Callable[[], None]:
         replies = self._route.memory.replies
@@ -167,3 +195,27 @@ class Call:
         if self._held:
             self._route.memory.requests.release(self._held)
         self._route.metrics.finish(model, code, perf_counter() - self._started)
+
+    def _report(self, status: Status | None, response: Message | None) -> None:
+        now, method, caller = perf_counter(), self._route.method, self._caller
+        record = CallRecord(
+            method.service,
+            method.name,
+            caller.request_id,
+            caller.connection,
+            caller.header,
+            code=status.code if status else StatusCode.OK,
+            reason=status.reason if status else "",
+            model=self._model.name if self._model else getattr(response, "model", ""),
+            model_version=self._model.version
+            if self._model
+            else getattr(response, "model_version", ""),
+            took=now - self._started,
+            waited=(self._ran_from or now) - self._queued if self._queued else 0.0,
+            ran=now - self._ran_from if self._ran_from else 0.0,
+        )
+        try:
+            for observer in self._route.observers:
+                observer(record)
+        except Exception as error:
+            log("call not recorded", logging.ERROR, error, request_id=caller.request_id)

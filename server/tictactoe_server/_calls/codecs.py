@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError, Message
@@ -15,8 +15,16 @@ from tictactoe_game.checks import quote
 _MAX_JSON_VALUES = 1000
 
 
+class Codec(Protocol):
+    @property
+    def parse(self) -> Callable[[type[Message], bytes], Any]: ...
+
+    @property
+    def write(self) -> Callable[[Any], bytes]: ...
+
+
 @dataclass(frozen=True, slots=True)
-class Codec:
+class _Functions:
     parse: Callable[[type[Message], bytes], Any]
     write: Callable[[Message], bytes]
 
@@ -72,5 +80,5 @@ def _write_json(message: Message) -> bytes:
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
 
-BINARY = Codec(_parse_binary, _write_binary)
-JSON = Codec(_parse_json, _write_json)
+BINARY = _Functions(_parse_binary, _write_binary)
+JSON = _Functions(_parse_json, _write_json)

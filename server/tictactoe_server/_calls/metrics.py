@@ -81,6 +81,11 @@ class Metrics(Collector):
         yield CounterMetricFamily(
             "tictactoe_model_load_failures", "Model files refused.", store.loader.failures
         )
+        yield GaugeMetricFamily(
+            "tictactoe_model_files_refused",
+            "Model files that stand refused now.",
+            store.loader.refused,
+        )
         yield CounterMetricFamily(
             "tictactoe_log_lines_lost", "Log lines that nobody took.", lost_lines()
         )

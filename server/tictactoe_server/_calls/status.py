@@ -18,6 +18,7 @@ _CODES = {
     "OVERLOADED": StatusCode.RESOURCE_EXHAUSTED,
     "TOKEN_INVALID": StatusCode.UNAUTHENTICATED,
     "SEARCH_DISABLED": StatusCode.UNIMPLEMENTED,
+    "ENCODING_UNSUPPORTED": StatusCode.UNIMPLEMENTED,
     "INTERNAL": StatusCode.INTERNAL,
     "CANCELLED": StatusCode.CANCELLED,  # for the metrics: nobody is left to hear it
 }

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
@@ -13,10 +12,10 @@ from tictactoe_game import BOARD_SIZES, GameConfig, InputError, LimitExceededErr
 from tictactoe_runtime import BatchResult, OnnxPolicy
 from tictactoe_server._methods.messages import read_first_player, read_game
 from tictactoe_server._methods.table import Deadline, Plan
+from tictactoe_server._methods.tensors import Array
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Batch
 
-Array = NDArray[Any]
 _Request = pb.BatchChooseMoveRequest | pb.BatchMoveScoresRequest
 _Response = TypeVar("_Response", pb.BatchChooseMoveResponse, pb.BatchMoveScoresResponse)
 
@@ -68,8 +67,7 @@ class Batches:
         return model or catalog.default_for(config)
 
 
-def _read_boards(content: bytes, config: GameConfig) -> Array:
-    count, left_over = divmod(len(content), config.cell_count)
+def check_batch_size(count: int, config: GameConfig) -> None:
     if count > MAX_BATCH_BOARDS:
         raise LimitExceededError(
             f"A batch may have at most {MAX_BATCH_BOARDS:,} boards, not {count:,}."
@@ -79,6 +77,11 @@ def _read_boards(content: bytes, config: GameConfig) -> Array:
             f"A batch may have at most {MAX_BATCH_CELLS:,} cells, which is "
             f"{MAX_BATCH_CELLS // config.cell_count:,} of these boards, not {count:,}."
         )
+
+
+def _read_boards(content: bytes, config: GameConfig) -> Array:
+    count, left_over = divmod(len(content), config.cell_count)
+    check_batch_size(count, config)
     if left_over:
         raise InputError(
             f"boards has {len(content):,} bytes, which is not a whole number "

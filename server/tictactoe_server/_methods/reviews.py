@@ -3,10 +3,10 @@
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, BoardSizeError, GameConfig, InputError, Position
 from tictactoe_game.atn import GameRecord, write_atn
+from tictactoe_game.checks import Checkpoint
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Judgement, Outcome, Review
 from tictactoe_server._methods.messages import PLAYERS, read_first_player, read_game, write_state
-from tictactoe_server._work.jobs import Checkpoint
 
 OUTCOMES = {outcome: pb.Outcome.Value(f"OUTCOME_{outcome.name}") for outcome in Outcome}
 _JUDGEMENTS = {each: pb.Judgement.Value(f"JUDGEMENT_{each.name}") for each in Judgement}

@@ -8,14 +8,14 @@ import tictactoe_search as search
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import InputError, Position
 from tictactoe_game.atn import check_atn_size, read_atn
-from tictactoe_game.checks import require_game
+from tictactoe_game.checks import Checkpoint, require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.limits import SearchLimits
 from tictactoe_server._methods.messages import credited, read_engine, read_position, write_state
 from tictactoe_server._methods.reviews import OUTCOMES, read_moves, review_response
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._work.jobs import Checkpoint, Search
+from tictactoe_server._work.jobs import Search
 
 # A review analyses many positions, so by default each gets this fraction of a search's time.
 _REVIEW_DIVISOR = 5

@@ -1,6 +1,6 @@
 """What a method is. A service is a list of them."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Set
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -26,17 +26,21 @@ Handler = Callable[[Any, Deadline], Message | Plan[Any]]
 
 @dataclass(frozen=True)
 class Method:
-    """A method `is_bulky` if a good request to it may be large."""
+    """A method `is_bulky` if a good request to it may be large. A probe needs no token."""
 
     service: str
     name: str
     request_type: type[Message]
     handler: Handler
     is_bulky: bool
+    is_probe: bool
 
 
 def methods_of(
-    service: ServiceDescriptor, handlers: dict[str, Handler], bulky: set[str]
+    service: ServiceDescriptor,
+    handlers: dict[str, Handler],
+    bulky: Set[str],
+    probes: Set[str] = frozenset(),
 ) -> list[Method]:
     return [
         Method(
@@ -45,6 +49,7 @@ def methods_of(
             GetMessageClass(service.methods_by_name[name].input_type),
             handler,
             name in bulky,
+            name in probes,
         )
         for name, handler in handlers.items()
     ]

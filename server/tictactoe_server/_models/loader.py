@@ -40,6 +40,10 @@ class Loader:
     def problems(self) -> list[str]:
         return [file.problem for file in self._files.values() if file.problem]
 
+    @property
+    def refused(self) -> int:
+        return sum(bool(file.problem) and file.is_reported for file in list(self._files.values()))
+
     def refresh(self) -> None:
         """Look at the files once more.
 

@@ -15,7 +15,7 @@ import grpc
 from google.rpc import status_pb2
 from grpc._cython import cygrpc
 
-from tictactoe_api import DEDICATED_KEY, REASON_KEY
+from tictactoe_api import DEDICATED_KEY, REASON_KEY, REQUEST_ID_KEY
 from tictactoe_server._calls.status import Status
 from tictactoe_server._logs import log
 
@@ -26,19 +26,28 @@ _TIMED_OUT = cygrpc.CompletionType.queue_timeout
 _MOST_WAITING = 512
 _PATIENCE_SECONDS = 20.0
 
-Metadata = Iterable[tuple[str, str | bytes]]
+Metadata = tuple[tuple[str, str | bytes], ...]
 Callback = Callable[[], None]
 
 
 class CoreCall:
     """One call. Any thread may act on it; its callbacks run on the polling thread."""
 
-    __slots__ = ("_call", "_event", "_has_sent_headers", "_is_watched", "_server", "deadline")
+    __slots__ = (
+        "_call",
+        "_event",
+        "_has_sent_headers",
+        "_is_watched",
+        "_server",
+        "deadline",
+        "request_id",
+    )
 
     def __init__(self, event: Any, server: "CoreServer") -> None:
         self.deadline: float = event.call_details.deadline
         self._event, self._call, self._server = event, event.call, server
         self._has_sent_headers = self._is_watched = False
+        self.request_id = ""
 
     @property
     def path(self) -> str:
@@ -69,7 +78,7 @@ class CoreCall:
         self._await_caller(operations, on_sent)
 
     def reply(self, body: bytes, on_sent: Callback | None = None) -> None:
-        operations = self._ending(None, 0, b"")
+        operations = self._ending((), 0, b"")
         operations.append(cygrpc.SendMessageOperation(body, _NO_FLAGS))
         self._await_caller(operations, on_sent)
 
@@ -77,13 +86,13 @@ class CoreCall:
         details = status_pb2.Status(code=status.code.value[0], message=status.message)
         details.details.add().Pack(status.error_info())
         rich = "grpc-status-details-bin", details.SerializeToString()
-        self.finish(status.code, status.message, [(REASON_KEY, status.reason), rich])
+        self.finish(status.code, status.message, ((REASON_KEY, status.reason), rich))
 
     def finish(
         self,
         code: grpc.StatusCode = grpc.StatusCode.OK,
         details: str = "",
-        trailers: Metadata | None = None,
+        trailers: Metadata = (),
     ) -> None:
         operations = self._ending(trailers, code.value[0], details.encode(errors="replace"))
         self._await_caller(operations, None)
@@ -104,7 +113,9 @@ class CoreCall:
         self._has_sent_headers = True
         return [cygrpc.SendInitialMetadataOperation(None, _NO_FLAGS)]
 
-    def _ending(self, trailers: Metadata | None, code: int, details: bytes) -> list[Any]:
+    def _ending(self, trailers: Metadata, code: int, details: bytes) -> list[Any]:
+        # Not in the headers: once a client has had those, it will not retry a refused call.
+        trailers += ((REQUEST_ID_KEY, self.request_id),) if self.request_id else ()
         operations = self._headers()
         operations.append(cygrpc.SendStatusFromServerOperation(trailers, code, details, _NO_FLAGS))
         if not self._is_watched:

@@ -7,10 +7,11 @@ from functools import partial
 
 import grpc
 
-from tictactoe_api import MAX_MESSAGE_BYTES
+from tictactoe_api import MAX_MESSAGE_BYTES, REQUEST_ID_KEY
 from tictactoe_game import InputError
 from tictactoe_server._calls.call import Call, Route
 from tictactoe_server._calls.codecs import BINARY
+from tictactoe_server._calls.request_ids import request_id_for
 from tictactoe_server._ports.grpc_core import CoreCall, CoreServer
 from tictactoe_server._ports.grpc_standard import Health, Reflection
 from tictactoe_server._ports.tls import Tls
@@ -65,7 +66,8 @@ class GrpcPort:
         self._work, self._memory, self._vitals = work, memory, vitals
         services = list(dict.fromkeys(route.method.service for route in routes))
         self._health = Health(services, vitals, self._read_small)
-        self._standard = self._health.routes() | Reflection(services, self._read_small).routes()
+        files = [route.method.request_type.DESCRIPTOR.file for route in routes]
+        self._standard = self._health.routes() | Reflection(files, self._read_small).routes()
         # Each has its own queue in the core, so that a flood on one cannot starve another. The
         # bulky methods share the common queue, which bounds their memory together.
         small = [path for path, route in self._routes.items() if not route.method.is_bulky]
@@ -153,6 +155,7 @@ class GrpcPort:
         if path in self._standard:
             self._standard[path](caller)
         elif (route := self._routes.get(path)) is None:
+            caller.request_id = request_id_for(caller.header(REQUEST_ID_KEY))
             caller.finish(grpc.StatusCode.UNIMPLEMENTED, "There is no such method.")
         elif (call := Call(route, caller, BINARY)).is_admitted():
             if route.method.is_bulky:

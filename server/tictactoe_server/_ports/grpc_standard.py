@@ -5,8 +5,11 @@ from functools import partial
 from typing import Any
 
 import grpc
+from google.protobuf.descriptor_pool import DescriptorPool
+from google.protobuf.empty_pb2 import Empty
+from grpc_health.v1 import health_pb2
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
 from tictactoe_game import InputError
@@ -54,8 +57,9 @@ class Health:
 
     def routes(self) -> Routes:
         return {
-            f"/{_HEALTH}/{name}": partial(_receive, self._read, HealthCheckRequest, handler)
-            for name, handler in (("Check", self._check), ("Watch", self._watch))
+            f"/{_HEALTH}/Check": partial(_receive, self._read, HealthCheckRequest, self._check),
+            f"/{_HEALTH}/Watch": partial(_receive, self._read, HealthCheckRequest, self._watch),
+            f"/{_HEALTH}/List": partial(_receive, self._read, Empty, self._list),
         }
 
     def tell_watchers(self) -> None:
@@ -74,6 +78,11 @@ class Health:
             call.reply(_health_of(True, self._vitals.is_ready()))
         else:
             call.finish(grpc.StatusCode.NOT_FOUND, "There is no such service.")
+
+    def _list(self, call: CoreCall, _request: Empty) -> None:
+        health = HealthCheckResponse.FromString(_health_of(True, self._vitals.is_ready()))
+        listing = health_pb2.HealthListResponse  # type: ignore[attr-defined]
+        call.reply(listing(statuses=dict.fromkeys(self._services, health)).SerializeToString())
 
     def _watch(self, call: CoreCall, request: HealthCheckRequest) -> None:
         if len(self._watches) >= _MOST_WATCHES:
@@ -104,9 +113,14 @@ def _health_of(is_known: bool, is_ready: bool) -> bytes:
 
 
 class Reflection:
-    def __init__(self, services: Sequence[str], read: Reader) -> None:
-        names = (*services, _HEALTH, reflection.SERVICE_NAME)
-        self._servicer: Any = reflection.ReflectionServicer(names)
+    """It has a pool of its own, so that it tells of these files and of no others in the process."""
+
+    def __init__(self, files: Sequence[Any], read: Reader) -> None:
+        pool, names = DescriptorPool(), []
+        for file in dict.fromkeys([*files, health_pb2.DESCRIPTOR, reflection_pb2.DESCRIPTOR]):
+            pool.AddSerializedFile(file.serialized_pb)
+            names += [service.full_name for service in file.services_by_name.values()]
+        self._servicer: Any = reflection.ReflectionServicer(names, pool)
         self._await_question = partial(_receive, read, ServerReflectionRequest, self._answer)
 
     def routes(self) -> Routes:

@@ -1,6 +1,6 @@
 """The routes of the HTTP port."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,11 +10,15 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import Mount, Route, Router
 
-from tictactoe_api import REASON_KEY
+from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
+from tictactoe_server._calls import call
 from tictactoe_server._calls.metrics import Metrics
+from tictactoe_server._methods.inference_service import INFERENCE_SERVICE
 from tictactoe_server._ports.connect import Connect
+from tictactoe_server._ports.http_call import HttpCalls
+from tictactoe_server._ports.inference_http import JSON_LENGTH_KEY, inference_routes
 from tictactoe_server._settings import Settings
 from tictactoe_server._vitals import Vitals
 from tictactoe_web import STATIC_FOLDER
@@ -25,6 +29,11 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_REQUEST_HEADERS = [
+    *("authorization", "content-encoding", "x-user-agent", REQUEST_ID_KEY, JSON_LENGTH_KEY),
+    *("connect-protocol-version", "connect-timeout-ms"),
+    *("traceparent", "tracestate", "baggage"),
+]
 _STATIC_HEADERS = {
     "access-control-allow-origin": "*",  # any page may load the component; calls are another matter
     "cache-control": "no-cache",
@@ -36,22 +45,33 @@ def probe_app(vitals: Vitals) -> Starlette:
     return Starlette(routes=_probe_routes(vitals))
 
 
-def http_app(settings: Settings, connect: Connect, metrics: Metrics, vitals: Vitals) -> Starlette:
+def http_app(
+    settings: Settings,
+    routes: Sequence[call.Route],
+    calls: HttpCalls,
+    metrics: Metrics,
+    vitals: Vitals,
+) -> Starlette:
     async def scrape(_request: Request) -> Response:
         return Response(metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     cors = Middleware(
         CORSMiddleware,
         allow_origins=settings.cors_origins,
-        allow_methods=["POST"],
-        allow_headers=["authorization", "connect-protocol-version", "connect-timeout-ms"],
-        expose_headers=[REASON_KEY],
+        allow_methods=["GET", "POST"],
+        allow_headers=_REQUEST_HEADERS,
+        expose_headers=[REASON_KEY, REQUEST_ID_KEY, JSON_LENGTH_KEY],
     )
-    calls = [Route("/{method}", connect, methods=["POST"])]
+    connect = Connect(routes, calls)
+    methods = [Route("/{method}", connect, methods=["POST"])]
+    inference = (route for route in routes if route.method.service == INFERENCE_SERVICE)
+    v2 = Router(inference_routes(inference, calls), middleware=[cors])
     files = [path for path in STATIC_FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
     return Starlette(
         routes=[
-            *(Mount(f"/{name}", routes=calls, middleware=[cors]) for name in connect.services),
+            *(Mount(f"/{name}", routes=methods, middleware=[cors]) for name in connect.services),
+            Route("/v2", v2),
+            Route("/v2/{rest:path}", v2),
             *_probe_routes(vitals),
             Route("/metrics", scrape),
             *map(_static_route, files),

@@ -3,26 +3,61 @@
 import asyncio
 import math
 import time
-import zlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from grpc import StatusCode
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Send
 
-from tictactoe_api import MAX_MESSAGE_BYTES
-from tictactoe_game import InputError, LimitExceededError
-from tictactoe_game.checks import quote
+from tictactoe_api import REQUEST_ID_KEY
+from tictactoe_game import InputError
 from tictactoe_server._calls.call import Call, Submit
 from tictactoe_server._calls.status import Status
+from tictactoe_server._ports.http_body import check_length, decompress
 from tictactoe_server._ports.http_port import Connection
 from tictactoe_server._refusals import RefusalError, caller_gone
 from tictactoe_server._work.memory import SMALL_BYTES
+from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.uploads import Upload, Uploads
 
 Respond = Callable[[bytes | Status], Response]
+
+HTTP_STATUSES = {
+    StatusCode.INVALID_ARGUMENT: 400,
+    StatusCode.UNAUTHENTICATED: 401,
+    StatusCode.NOT_FOUND: 404,
+    StatusCode.RESOURCE_EXHAUSTED: 429,
+    StatusCode.CANCELLED: 499,
+    StatusCode.INTERNAL: 500,
+    StatusCode.UNIMPLEMENTED: 501,
+}
+
+
+class HttpCalls:
+    """Starts the calls of every protocol on the port, and does their quick work."""
+
+    def __init__(self, work: QuickWork, uploads: Uploads) -> None:
+        self._work, self._uploads = work, uploads
+        self._has_turn_coming = False
+
+    async def start(self, call: Call, caller: "HttpCaller") -> None:
+        if call.is_admitted():
+            await caller.upload(call, self._uploads, self._work.submit)
+            self._take_turns_soon()
+
+    def _take_turns_soon(self) -> None:
+        """After the requests that have arrived meanwhile, so that their moves share a batch."""
+        if self._work.waiting and not self._has_turn_coming:
+            self._has_turn_coming = True
+            asyncio.get_running_loop().call_soon(self._take_turns)
+
+    def _take_turns(self) -> None:
+        self._has_turn_coming = False
+        self._work.take_turns()
+        self._take_turns_soon()
 
 
 class HttpCaller:
@@ -31,7 +66,7 @@ class HttpCaller:
     shares_streams = False
 
     def __init__(self, request: Request) -> None:
-        self.deadline = math.inf
+        self.deadline, self.request_id = math.inf, ""
         self.connection = request.client.host if request.client else "unknown"
         self._request, self._socket = request, Connection.of(request.scope)
         self._loop = asyncio.get_running_loop()
@@ -77,6 +112,7 @@ class HttpCaller:
 
     async def respond(self, respond: Respond, send: Send) -> None:
         response = respond(await self._answer)
+        response.headers[REQUEST_ID_KEY] = self.request_id
         if self._watch:
             self._watch.cancel()
         try:
@@ -89,17 +125,17 @@ class HttpCaller:
             self._on_sent = self._watch = None  # or cycles would hold the request and the reply
 
     async def _read_body(self, take_place: Callable[[], Awaitable[None]]) -> bytes:
-        _check_length(int(self.header("content-length") or 0))
+        check_length(int(self.header("content-length") or 0))
         chunks, length = [], 0
         try:
             async for chunk in self._request.stream():
                 chunks.append(chunk)
-                _check_length(length := length + len(chunk))
+                check_length(length := length + len(chunk))
                 if length > SMALL_BYTES:
                     await take_place()
         except ClientDisconnect:
             raise caller_gone() from None
-        return _decompress(b"".join(chunks), self.header("content-encoding").lower())
+        return decompress(b"".join(chunks), self.header("content-encoding").strip().lower())
 
     async def _await_leaving(self, callback: Callable[[], None]) -> None:
         seconds = self.deadline - time.time()
@@ -118,21 +154,3 @@ class HttpCaller:
             return
         with suppress(RuntimeError):  # the port has closed
             self._loop.call_soon_threadsafe(action, *arguments)
-
-
-def _decompress(body: bytes, encoding: str) -> bytes:
-    if encoding in ("", "identity"):
-        return body
-    if encoding != "gzip":
-        raise InputError(f"content-encoding may be gzip, not {quote(encoding)}.")
-    try:
-        body = zlib.decompressobj(wbits=31).decompress(body, MAX_MESSAGE_BYTES + 1)
-    except zlib.error:
-        raise InputError("The body is not gzip, as its header says.") from None
-    _check_length(len(body))
-    return body
-
-
-def _check_length(length: int) -> None:
-    if length > MAX_MESSAGE_BYTES:
-        raise LimitExceededError(f"A request may be {MAX_MESSAGE_BYTES:,} bytes at most.")

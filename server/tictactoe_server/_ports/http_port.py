@@ -30,6 +30,7 @@ class Connection(H11Protocol):
     def __init__(self, cap: int, **settings: Any) -> None:
         super().__init__(**settings)
         self.app_state = {"connection": self}  # which uvicorn copies into each request's scope
+        self.access_log = False
         self._cap = cap
         self._is_held_back = False
 
@@ -85,6 +86,11 @@ class Connection(H11Protocol):
             self.abort()
 
 
+class _Config(uvicorn.Config):
+    def configure_logging(self) -> None:
+        """uvicorn would change its loggers, which another server in the process may be using."""
+
+
 class HttpPort(uvicorn.Server):
     def __init__(
         self,
@@ -98,14 +104,12 @@ class HttpPort(uvicorn.Server):
         self.name, self._vitals = name, vitals
         self.port: int = listener.getsockname()[1]
         protocol: Any = partial(Connection, most_connections)
-        config = uvicorn.Config(
+        config = _Config(
             app,
             http=protocol,
             ws="none",
             loop="asyncio",
             lifespan="off",
-            log_config=None,
-            access_log=False,
             server_header=False,
             proxy_headers=False,
             backlog=most_connections,

@@ -37,6 +37,8 @@ def _descriptor_limit() -> int:
 
 
 def listen(host: str, port: int, flag: str) -> socket.socket:
+    if host in ("0.0.0.0", "::"):  # as for gRPC, either means every address of both families
+        host = "::" if socket.has_dualstack_ipv6() else "0.0.0.0"
     try:
         # IPv4 where the name has it, as that is where clients of `localhost` look first.
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from tictactoe_game import Position
+from tictactoe_game.checks import Checkpoint
 from tictactoe_runtime import OnnxPolicy
-
-Checkpoint = Callable[[], None]
-"""Long work calls this between its slices. It raises if the work is to end there."""
 
 
 @dataclass(slots=True)
@@ -69,6 +67,9 @@ class Waiter(Protocol):
     def time_remaining(self) -> float: ...
 
     def on_leaving(self, callback: Callable[[], None]) -> None: ...
+
+    def note_start(self) -> None:
+        """Its turn has come."""
 
     def succeed(self, result: Any) -> None: ...
 

@@ -3,10 +3,10 @@
 import os
 import sys
 import threading
-import time
 from collections import Counter
 from contextlib import suppress
 from typing import Any, cast
+from weakref import WeakSet
 
 from tictactoe_server._refusals import overloaded
 from tictactoe_server._work.fair_queue import FairQueue
@@ -33,6 +33,8 @@ class Lane:
         self._waiting: FairQueue[Ticket] = FairQueue()
         self._running: Counter[str] = Counter()
         self._thread_count = 0
+        self._is_closed = False
+        self._started: WeakSet[threading.Thread] = WeakSet()
 
     def add(self, ticket: Ticket) -> None:
         """When the queue is full, the connection with the most in it loses its newest."""
@@ -42,7 +44,10 @@ class Lane:
             if self._thread_count < min(
                 self._most_threads, self._running.total() + len(self._waiting)
             ):
-                threading.Thread(target=self._work, name="lane", daemon=True).start()
+                self._started.add(
+                    thread := threading.Thread(target=self._work, name="lane", daemon=True)
+                )
+                thread.start()
                 self._thread_count += 1
             self._changed.notify()
         if refused:
@@ -51,6 +56,15 @@ class Lane:
     def remove(self, ticket: Ticket) -> None:
         with self._changed:
             self._waiting.remove(ticket.connection, ticket)
+
+    def close(self) -> None:
+        """Wait for the work in hand, and end the threads."""
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+            threads = list(self._started)
+        for thread in threads:
+            thread.join()
 
     def _one_too_many(self, newcomer: str) -> Ticket | None:
         if len(self._waiting) <= self._capacity:
@@ -69,8 +83,8 @@ class Lane:
 
     def _run_next(self) -> bool:
         with self._changed:
-            connection = self._changed.wait_for(self._next_turn, _IDLE_SECONDS)
-            if connection is None:
+            self._changed.wait_for(lambda: self._next_turn() or self._is_closed, _IDLE_SECONDS)
+            if (connection := self._next_turn()) is None:
                 self._thread_count -= 1
                 return False
             tickets = self._take(connection)
@@ -101,7 +115,7 @@ class Lane:
                 tickets.append(self._waiting.take(other))
                 places -= places_taken_by(next_job)
         for ticket in tickets:
-            ticket.started_at = time.monotonic()
+            ticket.start()
         return tickets
 
 

@@ -90,6 +90,7 @@ class QuickWork:
             elif waiter.time_remaining() <= 0:
                 waiter.fail(caller_gone())
             else:
+                waiter.note_start()
                 yield job, waiter
 
     def _try_batch(self, job: Batch, waiter: Waiter) -> None:

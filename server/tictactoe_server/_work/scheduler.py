@@ -47,6 +47,10 @@ class Scheduler:
         """From now on, shorten searches so that all that were accepted end in that time."""
         self._shutdown = time.monotonic(), time.monotonic() + seconds
 
+    def close(self) -> None:
+        for lane in (self._searches, *self._model_lanes.values()):
+            lane.close()
+
     def tend(self) -> None:
         """Apply the rules that depend on the clock. Call it many times a second."""
         with self._lock:

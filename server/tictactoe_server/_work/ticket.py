@@ -22,6 +22,10 @@ class Ticket:
         self._waiter, self._on_close = waiter, on_close
         self._closed = threading.Lock()  # whoever takes it first gives the answer
 
+    def start(self) -> None:
+        self.started_at = time.monotonic()
+        self._waiter.note_start()
+
     def checkpoint(self) -> None:
         if self._closed.locked():
             raise caller_gone()
