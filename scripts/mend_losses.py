@@ -18,15 +18,18 @@ from tictactoe_policy._own_play import find_losses
 from tictactoe_policy._sampling import best_outcomes, sample_mixed_positions
 from tictactoe_search import Teacher
 
-MOST_ROUNDS, LOSSES_A_ROUND = 20, 40
+MOST_ROUNDS, LOSSES_A_ROUND = 20, 60
 STEPS, BATCH_SIZE, LEARNING_RATE = 150, 256, 1e-4
-MARGIN = 0.3  # by which the best move that holds must outscore the best that loses
+MARGIN = 0.05  # by which the best move that holds must outscore the best that loses
 
 
 def losses(policy: TicTacToePolicy) -> tuple[Array, Array]:
-    """Following ties takes several times as long, so that waits until there is no other loss."""
-    for ties in (False, True):
-        sides = [find_losses(policy.config, policy.network.score, first, ties) for first in (1, 0)]
+    """The whole check takes minutes, so it waits until a quick one finds nothing."""
+    for is_quick in (True, False):
+        sides = [
+            find_losses(policy.config, policy.network.score, first, is_quick)
+            for first in (True, False)
+        ]
         faced, lost = map(np.concatenate, zip(*sides, strict=True))
         print(f"{len(lost):,} lost boards, after {len(faced):,} moves", flush=True)
         if len(lost):
@@ -42,14 +45,15 @@ def shortfall(network: torch.nn.Module, boards: Array, holds: Array) -> torch.Te
 
 
 def slips(policy: TicTacToePolicy, faced: Array, ends: Array) -> tuple[Array, Array]:
-    """The boards on the way to the `ends` that have a shortfall, and the moves that hold there."""
+    """The boards on the way to the `ends` where its move loses, and the moves that hold."""
     ends = in_every_orientation(policy.config, ends).T.astype(np.float32)
     boards = faced[(faced @ ends).max(axis=1) == np.abs(faced).sum(axis=1)]
-    teacher = Teacher(policy.config, depth=2, threat_depth=6)
-    holds = best_outcomes(boards, teacher.scores(teacher.move_values(boards)))
-    with torch.no_grad():
-        is_slip = shortfall(policy.network, boards, holds).numpy() > 0
-    return boards[is_slip], holds[is_slip]
+    for teacher in (Teacher(policy.config, 2, 6), Teacher(policy.config, 10)):
+        holds = best_outcomes(boards, teacher.scores(teacher.move_values(boards)))
+        with torch.no_grad():
+            is_slip = shortfall(policy.network, boards, holds).numpy() > 0
+        boards, holds = boards[is_slip], holds[is_slip]
+    return boards, holds
 
 
 def retrain(network: LineNetwork, original: LineNetwork, hard: list[Array], others: Array) -> None:

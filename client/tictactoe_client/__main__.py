@@ -1,5 +1,6 @@
 """The `tictactoe` command."""
 
+import io
 import sys
 
 import click
@@ -24,6 +25,8 @@ def cli(**_connection: object) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a comment may have any character
     try:
         with errors_as_sentences():
             cli(arguments)

@@ -1,5 +1,6 @@
 """A caller's Python values as the fields of a request."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from operator import index
@@ -7,11 +8,11 @@ from typing import Any
 
 import tictactoe_game as game
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import InputError, board_size_of, parse_board
+from tictactoe_game import InputError, board_size_of, parse_board, read_cells
 from tictactoe_game.checks import check_cells, quote
 
 Board = Iterable[Any] | str | pb.Position | game.Position
-"""Cells (flat, in rows, or a numpy array), text such as `XO./.X./O..`, or a position."""
+"""Cells, as numbers or letters (flat, in rows, or a numpy array), text, or a position."""
 
 Choice = int | str | None
 """A value of one of the contract's enums, or its name in any case, such as `search`."""
@@ -52,7 +53,11 @@ def cells_of(board: Board) -> list[int]:
         if any(not isinstance(row, list | tuple) or len(row) != len(cells) for row in cells):
             raise game.BoardSizeError("A board given in rows needs as many rows as columns.")
         cells = [cell for row in cells for cell in row]
+    if any(isinstance(cell, str | None) for cell in cells):
+        return list(parse_board(json.dumps(cells, ensure_ascii=False, default=str)))
     board_size_of(len(cells))
+    if 2 in cells and 1 in cells:  # with no X beside it, a 2 is more likely a slip than an O
+        return list(read_cells(list(map(str, cells))))
     check_cells(cells)
     return list(map(int, cells))
 

@@ -32,13 +32,13 @@ class ConvolutionalLines(nn.Module):
         length, width = config.win_length, network.embedding.shape[1]
         shapes = [torch.ones(1, length), torch.ones(length, 1), torch.eye(length)]
         shapes = [*shapes, shapes[2].flip(0)][: 4 if length > 1 else 1]
-        signs, self._hinge_offsets, hinges = _hinges(length)
-        states = network.line_states
-        with torch.no_grad():
-            self._embedding = _on_hinges(hinges, states @ network.embedding)
-            self._line_worth = _on_hinges(hinges, states @ network.line_worth)
-        self._to_hinges = [signs[:, :, None, None] * shape for shape in shapes]
-        self._hinge_sums = [shape.repeat(len(signs), 1, 1, 1) for shape in shapes]
+        signs, self._ramp_offsets, self._to_states = _state_detectors(length)
+        self._embedding, self._line_worth = (
+            _by_state(network.line_states @ weights, length, len(signs))
+            for weights in (network.embedding, network.line_worth)
+        )
+        self._to_ramps = [signs[:, :, None, None] * shape for shape in shapes]
+        self._state_counts = [shape.repeat(len(signs), 1, 1, 1) for shape in shapes]
         self._gather = [shape.repeat(width, 1, 1, 1) * GATHER_SCALE for shape in shapes]
         self._scatter = [shape.repeat(width, 1, 1, 1) * SCATTER_SCALE for shape in shapes]
         self._to_empty = -torch.ones(width, 2, 1, 1), torch.ones(width)
@@ -48,8 +48,9 @@ class ConvolutionalLines(nn.Module):
         board = inputs.reshape(inputs.shape[0], 1, self._size, self._size)
         marks = torch.cat([board.relu(), (-board).relu()], dim=1)
         empty = conv2d(marks, *self._to_empty)
-        hinges = [conv2d(marks, kernel, self._hinge_offsets).relu() for kernel in self._to_hinges]
-        lines = [conv2d(each, self._embedding) for each in hinges]
+        ramps = (conv2d(marks, kernel, self._ramp_offsets).relu() for kernel in self._to_ramps)
+        states = [conv2d(each, self._to_states).relu() for each in ramps]
+        lines = [conv2d(each, self._embedding) for each in states]
         cells = _scatter(lines, self._scatter).relu() * empty
         for layer in network.message_rounds():
             sent = _each_cell(layer.to_lines, cells)
@@ -61,7 +62,7 @@ class ConvolutionalLines(nn.Module):
             heard = heard + _each_cell(layer.from_board, max_pool2d(cells, self._size))
             cells = cells + _each_cell(layer.update, heard.relu()) * empty
 
-        worth = conv2d(_scatter(hinges, self._hinge_sums), self._line_worth)
+        worth = conv2d(_scatter(states, self._state_counts), self._line_worth)
         scores = (_each_cell(network.policy_head, cells) + worth).flatten(1)
         move_values = (_each_cell(network.value_head, cells).flatten(1) / VALUE_SCALE).tanh()
         return scores, state_value(inputs, scores, move_values)
@@ -80,24 +81,27 @@ def _scatter(lines: list[Tensor], kernels: list[Tensor]) -> Tensor:
     return reduce(lambda total, each: each + total, sums)
 
 
-def _hinges(win_length: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Features of a line that a convolution and a ReLU can make, and that span its embedding.
+def _state_detectors(win_length: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Two layers of whole numbers that set channel m of a side to 1 if it alone has m marks.
 
-    Hinge m of a side is how far its marks exceed m - 1, or 0 if the other side has a mark there.
-    Return the weights of the two sides' marks, the offsets, and `[pair of counts, hinge]`.
+    The first gives a ramp for each m: by how much the side's marks exceed m - 1, if the line is
+    open. The second takes twice the next ramp from each, which leaves only its first step.
     """
     channels = -(-2 * win_length // _CHANNEL_BLOCK) * _CHANNEL_BLOCK
-    signs, offsets = torch.zeros(channels, 2), torch.zeros(channels)
+    signs, offsets, steps = torch.zeros(channels, 2), torch.zeros(channels), torch.eye(channels)
     for side in range(2):
         rows = slice(side * win_length, (side + 1) * win_length)
         signs[rows, side], signs[rows, 1 - side] = 1, -win_length - 1
         offsets[rows] = 1 - torch.arange(win_length)
-    counts = torch.cartesian_prod(*[torch.arange(win_length + 1.0)] * 2)
-    is_unfinished = counts.amax(dim=1, keepdim=True) < win_length
-    return signs, offsets, (counts @ signs.T + offsets).relu() * is_unfinished
+        steps[rows, rows] -= 2 * torch.ones(win_length - 1).diag(1)
+    return signs, offsets, steps[:, :, None, None]
 
 
-def _on_hinges(hinges: Tensor, table: Tensor) -> Tensor:
-    """The 1x1 kernel that turns a line's hinges into its row of `table`."""
-    weights: Tensor = torch.linalg.pinv(hinges.double()) @ table.double()
-    return weights.T.float()[:, :, None, None].contiguous()
+def _by_state(table: Tensor, win_length: int, channels: int) -> Tensor:
+    """The 1x1 kernel from those channels to the rows of a `[pair of counts, feature]` table."""
+    grid = table.detach().reshape(win_length + 1, win_length + 1, -1).clone()
+    grid[0, 0] /= 2  # an empty line is open for both sides
+    rows = torch.cat(
+        [grid[:-1, 0], grid[0, :-1], grid.new_zeros(channels - 2 * win_length, table.shape[1])]
+    )
+    return rows.T[:, :, None, None].contiguous()

@@ -15,7 +15,9 @@ from tictactoe_policy._boards import (
     play,
     position_numbers,
     successors,
+    winning_moves,
 )
+from tictactoe_policy._sampling import narrowed
 
 _NEAR_TIE = 1e-3
 
@@ -51,13 +53,14 @@ class OwnPlay:
 
 
 def find_losses(
-    config: GameConfig, score: Callable[[Array], Array], moves_first: bool, ties: bool = True
+    config: GameConfig, score: Callable[[Array], Array], moves_first: bool, takes_wins: bool = False
 ) -> tuple[Array, Array]:
     """Return the boards that a symmetric policy can be led to, and the last boards of its losses.
 
     Unlike `OwnPlay` it counts no games, which brings 5x5 within reach: it follows one of each set
-    of symmetric boards, and none that the opponent can no longer win. With `ties` it follows every
-    move that nearly ties for the best score, so its answer holds whatever the seed or the rounding.
+    of symmetric boards, and none that the opponent can no longer win. It follows every move that
+    nearly ties for the best score, so its answer holds whatever the seed or the rounding. To assume
+    that the policy `takes_wins` spares it most of the work.
     """
     faced, lost = [empty_boards(config, 0)], [empty_boards(config, 0)]
     boards, is_policy_turn = empty_boards(config, 1), moves_first
@@ -67,7 +70,10 @@ def find_losses(
             faced.append(boards)
             scores = np.where(allowed, score(boards), -np.inf)
             allowed = scores >= scores.max(axis=1, keepdims=True) - _NEAR_TIE
-            allowed &= ties | (allowed.cumsum(axis=1) == 1)
+        elif takes_wins:
+            allowed = narrowed(
+                allowed, winning_moves(config, boards) | winning_moves(config, -boards)
+            )
         parents, moves = allowed.nonzero()
         boards = play(boards[parents], moves)
         numbers = position_numbers(config, boards, up_to_symmetry=True)

@@ -1,28 +1,43 @@
 """Users' files: read however they were saved, and never left half-written."""
 
-import codecs
+import io
+import json
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from tictactoe_game import InputError
 
 
-def encoding_of(start: bytes) -> str:
-    """Name the encoding of a file that starts so. Windows tools often write UTF-16."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start[1:2] == b"\0":
-        return "utf-16-le"
-    return "utf-8-sig"
+def decode(content: bytes, encoding: str | None = None) -> str:
+    """Without an `encoding`: UTF-8, UTF-16 or Windows-1252, as the bytes show."""
+    if encoding:
+        try:
+            return content.decode(encoding)
+        except UnicodeError as error:
+            raise InputError(f"The text is not {encoding}: {error}.") from None
+    from bs4 import UnicodeDammit  # slow to import
+
+    dammit = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), "windows-1252"])
+    return dammit.unicode_markup or ""
 
 
-def decode(content: bytes) -> str:
-    try:
-        return content.decode(encoding_of(content))
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")  # what Windows calls ANSI
+def numbered_lines(file: BinaryIO, encoding: str | None, longest: int) -> Iterator[tuple[int, str]]:
+    """Stream the lines that are not blank. One that is too long is cut just past `longest`."""
+    start = cast("io.BufferedReader", file).peek(4)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError("The file is a workbook or an archive; save it as CSV.")
+    with io.TextIOWrapper(file, encoding or json.detect_encoding(start), errors="replace") as text:
+        for number, line in enumerate(iter(lambda: text.readline(longest + 1), ""), 1):
+            rest = line
+            while rest and not rest.endswith("\n"):
+                rest = text.readline(longest)
+            if line.strip("\ufeff\x1a \n"):
+                yield number, line.strip("\ufeff\x1a\n")
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -37,6 +52,13 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
     if not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {target}: the folder {target.parent} is read-only.")
+
+
+def set_aside(path: Path) -> Path:
+    """Move `NAME.EXT` to `NAME.1.EXT`, or to the next number that is free. Return that path."""
+    target = path.resolve() if path.is_symlink() else path
+    names = (target.with_name(f"{target.stem}.{number}{target.suffix}") for number in count(1))
+    return target.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:

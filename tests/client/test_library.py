@@ -148,3 +148,20 @@ def test_the_client_and_its_command_import_nothing_heavy():
     loaded = set(output_of(sys.executable, "-c", program).split())
     assert "grpc" in loaded
     assert not loaded & {"numpy", "numba", "torch", "onnxruntime", "rich"}
+
+
+@pytest.mark.parametrize(
+    "board",
+    [
+        ["X", "O", "", "", "x", " ", "O", None, "."],
+        [["X", "O", None], [None, "X", None], ["O", None, None]],
+        ("XO.", ".X.", "O.."),
+        [1, 2, 0, 0, 1, 0, 2, 0, 0],
+        [1, -1, None, None, 1, None, -1, None, None],
+        np.array(list("XO..X.O..")).reshape(3, 3),
+    ],
+    ids=str,
+)
+def test_it_takes_every_board_that_the_command_does(client, board):
+    assert client.play_move(board).state.position.cells == [1, -1, 0, 0, 1, 0, -1, 0, 0]
+    assert client.batch_choose_move([board]).moves == [8]

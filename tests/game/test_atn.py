@@ -75,7 +75,11 @@ def test_the_limit_counts_bytes():
         read_atn("1. Xb2 " + "é" * 500_000)
 
 
-@pytest.mark.parametrize("unit", ["1 ", "[a ", "9", " ", ". ", '["', "1.\n", "[", "{}", '[a"'])
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "unit",
+    ["1 ", "[a ", "9", " ", ". ", '["', "1.\n", "[", "{}", '[a"', "(", "(Xa1) ", "Oa1x ", "$1 "],
+)
 def test_a_megabyte_of_near_misses_is_one_comment(unit):
     """A reader that backtracks would not finish this."""
     record = read_atn("1. Xb2 z" + " " + unit * (990_000 // len(unit)))
@@ -84,7 +88,13 @@ def test_a_megabyte_of_near_misses_is_one_comment(unit):
 
 @pytest.mark.parametrize(
     ("comment", "is_braced"),
-    [("in 1952. Then Oa1", False), ("a\nb", False), ("Oa1 next", True), ("not 1-0 yet", True)],
+    [
+        ("in 1952. Not Xa1", False),
+        ("then Oa1", True),
+        ("a\nb", False),
+        ("Oa1 next", True),
+        ("not 1-0 yet", True),
+    ],
 )
 def test_braces_are_written_only_where_needed(comment, is_braced):
     assert ("{" in write_atn(GameRecord(moves=(RecordedMove(4, "", comment),)))) == is_braced

@@ -1,56 +1,67 @@
-"""Table rows: splitting one into fields, and picking the board's fields by `--columns`."""
+"""Which of a table's columns hold the board and the game's settings: by name, or by `--columns`."""
 
-import csv
 import re
 from contextlib import suppress
 
-from tictactoe_game import InputError
+from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
 
-_QUOTED = re.compile(r'"[^"]*"')
-_DELIMITERS = set("\t;,")
-_MOST_COLUMNS = 16_384  # a spreadsheet's
+Layout = tuple[list[int], dict[int, str]]
+"""The board's columns in the cells' order, if anything tells; and the name of each setting's."""
+
+_PLACES = [a + b for a in ("top", "middle", "bottom") for b in ("left", "middle", "right")]
 
 
-def split_fields(line: str, delimiter: str | None = None) -> list[str]:
-    try:
-        rows = csv.reader([line], delimiter=delimiter or delimiter_of(line), skipinitialspace=True)
-        return next(rows, [])
-    except csv.Error:
-        return [line]
+def layout_of(header: tuple[str, ...], spec: str | None) -> Layout:
+    names = {index: plain_name(name) for index, name in enumerate(header)}
+    settings = {i: n for i, n in names.items() if n in ("winlength", "firstplayer", "boardsize")}
+    if spec is not None:
+        chosen = [index for item in spec.split(",") for index in _span(item, [*names.values()])]
+        return _squares({index: names.get(index, "") for index in chosen}) or chosen, settings
+    rest = {index: name for index, name in names.items() if name and index not in settings}
+    whole = [i for known in ("cells", "board", "position") for i in rest if rest[i] == known]
+    return _squares(rest) or _numbered(rest) or whole[:1] or [*rest] * bool(settings), settings
 
 
-def delimiter_of(*lines: str) -> str:
-    """The mark that most lines have. A comma is the last resort, as it may be a decimal mark."""
-    divided = [bare for line in lines if _DELIMITERS & set(bare := _QUOTED.sub("", line))]
-    for mark in "\t;":
-        if 2 * sum(mark in line for line in divided) > len(divided):
-            return mark
-    return "," if divided else "|"
+def plain_name(name: str) -> str:
+    """`Win Length`, `win_length` and `winLength` are one name."""
+    return re.sub(r"[\W_]|square", "", name.casefold())
 
 
-def column_indexes(spec: str, header: list[str]) -> list[int]:
-    """Read `1-9`, `2,4,6`, `board` or `TL-BR`. Numbers count from 1, and come before names."""
-    indexes: list[int] = []
-    names = [name.strip().casefold() for name in header]
-    for item in spec.split(","):
-        indexes += _range_of(item.strip(), names)
-    return indexes
+def _squares(names: dict[int, str]) -> list[int]:
+    count = sum(bool(re.fullmatch(r"[a-t][0-9]{1,2}", name)) for name in names.values())
+    config = GameConfig(min(max(round(count**0.5), 3), 20))
+    ours = [config.square_name(cell) for cell in range(config.cell_count)]
+    for order in (ours, _PLACES, [a + b for a in "tmb" for b in "lmr"]):
+        found = sorted((order.index(name), i) for i, name in names.items() if name in order)
+        if [cell for cell, _ in found] == [*range(len(order))]:
+            return [index for _, index in found]
+        if 3 * len(found) > 2 * len(order):
+            raise InputError(f"The header must name each square once, {order[0]} to {order[-1]}.")
+    return []
 
 
-def _range_of(item: str, names: list[str]) -> range:
+def _numbered(names: dict[int, str]) -> list[int]:
+    """`0` to `8` in any order. From 1, as in `V1` to `V9`, only rising: it could be a keypad's."""
+    matches = {i: re.fullmatch(r"(?!move)\D*([0-9]{1,3})", name) for i, name in names.items()}
+    numbers = {index: int(match[1]) for index, match in matches.items() if match}
+    cells, from_one = [*range(len(numbers))], [number - 1 for number in numbers.values()]
+    is_whole = len(cells) > 8 and cells in (sorted(numbers.values()), from_one)
+    return sorted(numbers, key=numbers.__getitem__) if is_whole else []
+
+
+def _span(item: str, names: list[str]) -> range:
+    """Read `1-9`, `board` or `TL-BR`. Numbers count from 1, and come before names."""
+
+    def index_of(column: str) -> int:
+        if re.fullmatch(r"[-:. 0-9]*", column):
+            return range(1, 16_385).index(int(column))  # a spreadsheet has no more
+        return names.index(plain_name(column))
+
     splits = [(item[: m.start()], item[m.end() :]) for m in re.finditer(r"[-:]|\.\.", item)]
     for first, last in [(item, item), *splits]:
         with suppress(ValueError):
-            if span := range(_index_of(first, names), _index_of(last, names) + 1):
+            if span := range(index_of(first), index_of(last) + 1):
                 return span
-    raise InputError(
-        f"--columns {quote(item)} is not a column's number (from 1), "
-        "a name in the header row, or a rising range such as 1-9."
-    )
-
-
-def _index_of(column: str, names: list[str]) -> int:
-    if column.isdecimal() and 0 < int(column) <= _MOST_COLUMNS:
-        return int(column) - 1
-    return names.index(column.strip().casefold() or "\0")
+    kinds = "a column's number (from 1), a name in the header, or a rising range such as 1-9"
+    raise InputError(f"--columns {quote(item)} is not {kinds}.")

@@ -62,9 +62,22 @@ search_engine_option = click.option(
     default="search",
     help="Search alone, or led by the game's model.",
 )
+encoding_option = click.option(
+    "--encoding",
+    callback=lambda _context, _option, name: name and _checked_encoding(name),
+    help="Of the input, such as cp1251 or shift_jis.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 level_option = click.option("--level", type=int, help="From 1, a beginner, to 5.  [default: 5]")
 seed_option = click.option("--seed", type=int, help="Makes the answer repeatable.")
+
+
+def _checked_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise click.BadParameter(f"{name!r} is not an encoding of text.") from None
+    return name
 
 
 def with_client(command: _Command) -> _Command:
@@ -130,17 +143,17 @@ class _BoardCommand(click.Command):
 
 def board_command(*options: _Decorator) -> Callable[[_Command], click.Command]:
     board = click.argument("board", nargs=-1, type=click.UNPROCESSED, metavar="[BOARD]")
-    decorate = stacked(board, game_options, *options, json_option, with_client)
+    decorate = stacked(board, game_options, *options, encoding_option, json_option, with_client)
     return lambda command: click.command(cls=_BoardCommand)(decorate(command))
 
 
-def read_board(words: tuple[str, ...]) -> tuple[int, ...]:
+def read_board(words: tuple[str, ...], encoding: str | None = None) -> tuple[int, ...]:
     """Read the board from the arguments, or else from standard input."""
     if words and words != ("-",):
         return parse_board(" ".join(words))
     if not words and sys.stdin.isatty():
         raise BoardSizeError("No board was given; write one such as XO./.X./O.., or pipe it in.")
-    return parse_board(decode(sys.stdin.buffer.read(4 * MAX_BOARD_TEXT + 4)))
+    return parse_board(decode(sys.stdin.buffer.read(4 * MAX_BOARD_TEXT + 4), encoding))
 
 
 def uses_colour() -> bool:

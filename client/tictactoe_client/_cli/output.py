@@ -23,7 +23,7 @@ def show(*lines: str) -> None:
 
 
 def show_json(message: Message) -> None:
-    click.echo(json.dumps(_plain(message)))
+    click.echo(json.dumps(plain(message)))
 
 
 def printable(text: str) -> str:
@@ -35,7 +35,7 @@ def json_number(value: float) -> float | None:
     return float(f"{value:.9g}") if math.isfinite(value) else None
 
 
-def _plain(message: Message) -> dict[str, Any]:
+def plain(message: Message) -> dict[str, Any]:
     """Unlike proto JSON: the contract's own names, counts as numbers, and null for unset."""
     fields: dict[str, Any] = {}
     for field in message.DESCRIPTOR.fields:
@@ -53,7 +53,7 @@ def _plain(message: Message) -> dict[str, Any]:
 
 def _plain_value(field: Any, value: Any) -> Any:
     if isinstance(value, Message):
-        return _plain(value)
+        return plain(value)
     if field.enum_type and value in field.enum_type.values_by_number:
         return field.enum_type.values_by_number[value].name
     return json_number(value) if field.type == field.TYPE_FLOAT else value

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 import click
 from google.protobuf.message import Message
@@ -20,8 +20,10 @@ from tictactoe_client._cli.options import (
     with_limits,
 )
 from tictactoe_client._cli.output import show, show_json
+from tictactoe_client._cli.row_answers import Answerer
 from tictactoe_client._client import Client
 from tictactoe_game import InputError, config_for
+from tictactoe_game.checks import check_level
 from tictactoe_support.commands import EXIT_FAILURE
 
 _Answer = TypeVar("_Answer", bound=Message)
@@ -42,26 +44,24 @@ def _show(answer: _Answer, view: Callable[[_Answer], list[str]], as_json: bool) 
         show(*view(answer))
 
 
-def _answers_file(
-    client: Client, board: _Words, options: dict[str, Any], as_json: bool, *, scores: bool
-) -> bool:
-    """Answer `--file`, if it is given. Either way, take its options out of `options`."""
-    file: BinaryIO | None = options.pop("file")
-    columns = options.pop("columns")
+def _board_or_file(
+    client: Client, board: _Words, as_json: bool, options: dict[str, Any]
+) -> tuple[int, ...] | None:
+    """Return the one board, or else answer `--file`. Only the call's own `options` are left."""
+    file, columns, encoding = (options.pop(name, None) for name in ("file", "columns", "encoding"))
     if file is None:
         if columns is not None:
             raise InputError("--columns goes with --file.")
-        return False
+        return read_board(board, encoding)
     if board:
         raise InputError("Give a board or --file, not both.")
-    limits = options.pop("limits", {}).values()
-    singular = [options.pop("level", None), options.pop("seed", None), *limits]
-    if options.pop("engine", "policy") != "policy" or any(value is not None for value in singular):
-        raise InputError("--file takes a model's best moves: no search, limit, level or seed.")
     from tictactoe_client._cli.file_answers import answer_file  # Rich is slow to import
 
-    answer_file(client, file, columns, scores=scores, as_json=as_json, **options)
-    return True
+    if options.get("level") is not None:
+        check_level(options["level"])
+    command = str(click.get_current_context().command.name)
+    answer_file(Answerer(client, command, options), file, columns, encoding, as_json)
+    return None
 
 
 @board_command(
@@ -73,15 +73,14 @@ def _answers_file(
 )
 def move(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Choose a move."""
-    if not _answers_file(client, board, options, as_json, scores=False):
-        _show(client.choose_move(read_board(board), **options), views.move_view, as_json)
+    if cells := _board_or_file(client, board, as_json, options):
+        _show(client.choose_move(cells, **options), views.move_view, as_json)
 
 
 @board_command(_file_options)
 def scores(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Show a model's score for each cell, as a heat map."""
-    if not _answers_file(client, board, options, as_json, scores=True):
-        cells = read_board(board)
+    if cells := _board_or_file(client, board, as_json, options):
         answer = client.move_scores(cells, **options)
         _show(answer, lambda answer: views.scores_view(cells, answer), as_json)
 
@@ -95,19 +94,21 @@ def scores(client: Client, board: _Words, as_json: bool, **options: Any) -> None
 )
 def branch(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Draw a random legal move."""
-    _show(client.quantum_branch(read_board(board), **options), views.move_view, as_json)
+    cells = read_board(board, options.pop("encoding"))
+    _show(client.quantum_branch(cells, **options), views.move_view, as_json)
 
 
-@board_command(search_engine_option, with_limits)
+@board_command(search_engine_option, with_limits, _file_options)
 def analyze(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Judge every move by search, and show the main line."""
-    _show(client.analyze(read_board(board), **options), views.analysis_view, as_json)
+    if cells := _board_or_file(client, board, as_json, options):
+        _show(client.analyze(cells, **options), views.analysis_view, as_json)
 
 
 @board_command()
 def solve(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Count every game that can follow, on a board up to 4x4."""
-    cells = read_board(board)
+    cells = read_board(board, options.pop("encoding"))
     answer = client.count_games(cells, **options)
     _show(answer, lambda answer: views.census_view(config_for(len(cells)), answer), as_json)
 

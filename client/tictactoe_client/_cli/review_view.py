@@ -30,6 +30,7 @@ def review_view(answer: pb.ReviewGameResponse, every_board: bool) -> list[str]:
     end = position_of(answer.state)
     lines = [printable(f"{header.key}: {header.value}") for header in answer.headers]
     result = f" Result: {answer.result}." if answer.result else ""
+    lines += [printable(answer.comment)] * bool(answer.comment)
     lines += [""] * bool(lines)
     lines += [
         standing(end) + result,

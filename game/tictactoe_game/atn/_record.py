@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Self
 
@@ -25,12 +25,29 @@ class RecordedMove:
 
 
 @dataclass(frozen=True)
+class AtnWarning:
+    """A place where a game's text may not say what its author meant. Both count from 1."""
+
+    line: int
+    column: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"At line {self.line}, column {self.column}: {self.message}"
+
+
+@dataclass(frozen=True)
 class GameRecord:
-    """`result` is `1-0`, `0-1`, `1/2-1/2` or empty. The headers say which game is played."""
+    """`result` is `1-0`, `0-1`, `1/2-1/2` or empty. The headers say which game is played.
+
+    `comment` stands before the first move. `warnings` are the reader's, and no part of the game.
+    """
 
     headers: tuple[Header, ...] = ()
     moves: tuple[RecordedMove, ...] = ()
     result: str = ""
+    comment: str = ""
+    warnings: tuple[AtnWarning, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, start: Position, moves: Iterable[int], headers: Iterable[Header] = ()) -> Self:

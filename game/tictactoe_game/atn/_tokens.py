@@ -1,10 +1,12 @@
 """Cutting ATN into tokens. No pattern backtracks, so this takes linear time."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from tictactoe_game._errors import InputError
+from tictactoe_game._checkpoints import Checkpoint
 
 _DASH = r"[-‐‑–—−]"
 _DOTS = r"(?:\.{2,4}+|…)"
@@ -21,6 +23,8 @@ _TOKEN = re.compile(
     | (?P<result> {_RESULT} )
     | (?P<move> (?:(?P<number>[0-9]{{1,9}}+) {_BLANK}*+ (?:{_DOTS}|\.) \s*+)? (?:{_DOTS}\s*+)?
           (?P<played>{_SHAPE}) (?P<suffix>[\#!?]*+) [,;]? )
+    | (?P<glyph> (?: \$[0-9]{{1,3}}+ | [!?]{{1,2}}+ | \#{{1,2}}+ ) (?!\S) )
+    | (?P<star> \* (?={_BLANK}*+ (?:\n|\Z|\[)) )
     """,
     re.VERBOSE,
 )
@@ -28,59 +32,122 @@ _TOKEN = re.compile(
 # A match holds the interpreter, so a comment is matched a short stretch at a time.
 _STRETCH = "{0,256}+"
 _IN_BRACES = re.compile(rf"(?:[^}}\\]|\\[\s\S]){_STRETCH}")
+_TURN = rf"{_NUMBER} {_BLANK}*+ (?:{_DOTS}{_BLANK}*+)? {_SHAPE}"
 _FREE_TEXT = re.compile(
-    rf"""(?: (?! (?<=\s) (?: \{{ | {_RESULT}
-        | {_NUMBER} {_BLANK}*+ (?:{_DOTS}{_BLANK}*+)? {_SHAPE} )) . ){_STRETCH}""",
-    re.VERBOSE,
+    rf"(?: (?! (?<=\s) (?: \{{ | {_RESULT} | {_TURN} )) . ){_STRETCH}", re.VERBOSE
 )
 _SPACE = re.compile(r"[\s\ufeff]{0,4096}+")
 
-
-class AtnError(InputError):
-    """The text is not a legal game. `line` and `column` count from 1."""
-
-    reason = "ATN_INVALID"
-
-    def __init__(self, text: str, offset: int, problem: str) -> None:
-        self.line = text.count("\n", 0, offset) + 1
-        self.column = offset - text.rfind("\n", 0, offset)
-        super().__init__(f"At line {self.line}, column {self.column}: {problem}")
+# What pairing the brackets of variations needs to see. A header ends any that are still open.
+_LANDMARK = re.compile(rf"[()]|(?<!\S)\{{|^\[|(?<![A-Za-z]){_SHAPE}", re.MULTILINE)
 
 
 class Token(NamedTuple):
-    """`kind` is header, result, move, braced or text."""
+    """`kind` is header, result, move, glyph, star, braced, variation or text.
+
+    `gap` is the space before it.
+    """
 
     kind: str
     start: int
     text: str
-    starts_line: bool
+    gap: str
     match: re.Match[str] | None = None
 
+    @property
+    def starts_line(self) -> bool:
+        return "\n" in self.gap
 
-def tokens(text: str, checkpoint: Callable[[], None]) -> Iterator[Token]:
-    """Yield every token. Free text runs to the line's end, or to a turn, result or brace."""
 
-    def skip(pattern: re.Pattern[str], start: int) -> int:
-        while (match := pattern.match(text, start)) and match.end() > start:
-            checkpoint()
+class SlipError(Exception):
+    """What is wrong at an offset. Its line is worked out only if it comes to be reported."""
+
+    def __init__(self, offset: int, problem: str) -> None:
+        super().__init__(offset, problem)
+        self.offset, self.problem = offset, problem
+
+
+class Source:
+    """The text of one or more games."""
+
+    def __init__(self, text: str, checkpoint: Checkpoint) -> None:
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self._checkpoint = checkpoint
+
+    @cached_property
+    def may_have_pgn(self) -> bool:
+        return any(sign in self.text for sign in "($!?#")
+
+    def place_of(self, offset: int) -> tuple[int, int]:
+        """The line and the column, from 1."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def tokens(self, end: int, *, is_literal: bool) -> Iterator[Token]:
+        """Yield every token from an offset. Free text ends with its line, or at a turn or result.
+
+        Read literally, there are no variations, and a glyph opens free text as any word does.
+        """
+        token = None
+        while (start := self._skip(_SPACE, end)) < len(self.text):
+            self._checkpoint()
+            gap = self.text[end:start] if token else "\n"
+            is_in_text = bool(is_literal and token and token.kind == "glyph" and "\n" not in gap)
+            kind, end, match = self._token_at(start, is_literal, is_in_text)
+            token = Token(kind, start, self.text[start:end].rstrip(), gap, match)
+            end = start + len(token.text)
+            yield token
+
+    def _token_at(
+        self, start: int, is_literal: bool, is_in_text: bool
+    ) -> tuple[str, int, re.Match[str] | None]:
+        if is_in_text and (end := self._skip(_FREE_TEXT, start)) > start:
+            return "text", end, None
+        if match := _TOKEN.match(self.text, start):
+            return str(match.lastgroup), match.end(), match
+        if self.text[start] == "{":
+            end = self._skip(_IN_BRACES, start + 1) + 1
+            if self.text[end - 1 : end] != "}":
+                raise SlipError(start, "this { is never closed by a }.")
+            return "braced", end, None
+        if is_literal:
+            return "text", self._skip(_FREE_TEXT, start + 1), None
+        opens, closes = self._variations
+        following = bisect_right(opens, start - 1)
+        if opens[following] == start:
+            return "variation", closes[start], None
+        return "text", self._skip(_FREE_TEXT, start + 1, opens[following]), None
+
+    def _skip(self, pattern: re.Pattern[str], start: int, limit: int | None = None) -> int:
+        limit = limit or len(self.text)
+        while (match := pattern.match(self.text, start, limit)) and match.end() > start:
+            self._checkpoint()
             start = match.end()
         return start
 
-    end = 0
-    while (start := skip(_SPACE, end)) < len(text):
-        checkpoint()
-        starts_line = end == 0 or text.find("\n", end, start) >= 0
-        if match := _TOKEN.match(text, start):
-            end = match.end()
-            yield Token(str(match.lastgroup), start, match[0], starts_line, match)
-        elif text[start] == "{":
-            end = skip(_IN_BRACES, start + 1) + 1
-            if text[end - 1 : end] != "}":
-                raise AtnError(text, start, "this { is never closed by a }.")
-            yield Token("braced", start, text[start:end], starts_line)
-        else:
-            end = skip(_FREE_TEXT, start + 1)
-            yield Token("text", start, text[start:end].rstrip(), starts_line)
+    @cached_property
+    def _variations(self) -> tuple[list[int], dict[int, int]]:
+        """Where each pair of brackets with a move in it opens, in order, and where each ends."""
+        unclosed: list[int] = []
+        closes, last_move, offset = {}, -1, 0
+        while match := _LANDMARK.search(self.text, offset):
+            self._checkpoint()
+            offset = match.end()
+            if match[0] == "(":
+                unclosed.append(match.start())
+            elif match[0] == "{":
+                offset = self._skip(_IN_BRACES, offset)
+            elif match[0] == "[":
+                unclosed.clear()
+            elif match[0] != ")":
+                last_move = offset
+            elif unclosed and (start := unclosed.pop()) < last_move and self.text[start - 1] != ":":
+                closes[start] = offset
+        return [*sorted(closes), len(self.text)], closes
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
 
 def escape(text: str, special: str) -> str:

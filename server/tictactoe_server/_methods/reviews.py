@@ -1,5 +1,7 @@
 """The messages of `ReviewGame`."""
 
+from dataclasses import asdict
+
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, BoardSizeError, GameConfig, InputError, Position
 from tictactoe_game.atn import GameRecord, write_atn
@@ -41,6 +43,8 @@ def review_response(review: Review, checkpoint: Checkpoint) -> pb.ReviewGameResp
         result=record.result,
         annotated_atn=write_atn(record, checkpoint=checkpoint),
         x_expected_score=review.x_expected_score,
+        comment=record.comment,
+        warnings=[pb.AtnWarning(**asdict(warning)) for warning in record.warnings],
     )
     for key, value in record.headers:
         checkpoint()

@@ -1,0 +1,137 @@
+"""A game at the terminal, from its first prompt to its last."""
+
+import sys
+from dataclasses import dataclass, replace
+
+import click
+
+from tictactoe_client._cli.game_files import SaveFile, set_up_moves, with_move
+from tictactoe_client._cli.output import draw_position, show, standing
+from tictactoe_client._cli.views import summary_of
+from tictactoe_client._client import Client
+from tictactoe_client._errors import TicTacToeError
+from tictactoe_client._fields import Budget
+from tictactoe_game import InputError, Position, player_name
+from tictactoe_game.atn import GameRecord
+
+HUMAN = "human"
+
+_HELP = "Type a square (b2) or a cell's number, or: hint, undo, quit."
+
+
+@dataclass
+class GameLoop:
+    client: Client
+    game: GameRecord
+    players: dict[int, str]
+    model: str | None
+    level: int | None
+    seed: int | None
+    limits: Budget
+    save: SaveFile | None
+
+    @property
+    def position(self) -> Position:
+        return self.game.positions()[-1]
+
+    def run(self) -> None:
+        names = ", ".join(f"{player_name(side)}: {name}" for side, name in self.players.items())
+        show(f"{self.position.config.win_length} in a row wins. {names}.")
+        if HUMAN in self.players.values():
+            show(_HELP)
+        self._draw()
+        while not self.position.is_over:
+            if self.players[self.position.player] != HUMAN:
+                self._make(self._engine_move())
+            elif not self._take_turn():
+                break
+        show(standing(self.position) if self.position.is_over else "The game is unfinished.")
+        if self.save and self.game.moves:
+            self.save.write(self.game)
+            show(f"Saved in {self.save.path}.")
+
+    def _take_turn(self) -> bool:
+        """Carry out one line of input, and return whether to go on."""
+        click.echo(f"{player_name(self.position.player)}> ", nl=False)
+        line = sys.stdin.buffer.readline(1024).decode(errors="replace")
+        word = line.strip().lower()
+        if not line or not sys.stdin.isatty():
+            click.echo()
+        if not line or word in ("q", "quit", "exit"):
+            return False
+        if word in ("u", "undo"):
+            self._undo()
+        elif word in ("h", "hint"):
+            show(self._hint())
+        elif word in ("", "?", "help"):
+            show(_HELP)
+        else:
+            self._try_move(word)
+        return True
+
+    def _try_move(self, word: str) -> None:
+        position = self.position
+        square = word.replace(" ", "").removeprefix(player_name(position.player).lower())
+        try:
+            move = int(square) if square.isdecimal() else position.config.parse_square(square)
+            position.play(move)
+        except InputError as error:
+            show(f"{error} {_HELP}")
+        else:
+            self._make(move)
+
+    def _engine_move(self) -> int:
+        engine = self.players[self.position.player]
+        if engine == "quantum":
+            return self.client.quantum_branch(self.position, seed=self.seed).move
+        return self.client.choose_move(
+            self.position,
+            engine="search" if engine == "minimax" else engine,
+            model=self.model,
+            level=self.level,
+            seed=self.seed,
+            limits=self.limits,
+        ).move
+
+    def _hint(self) -> str:
+        name = self.position.config.square_name
+        try:
+            analysis = self.client.analyze(
+                self.position, engine="guided", model=self.model, limits=self.limits
+            )
+            return f"Try {name(analysis.moves[0].move)}. {summary_of(analysis)}"
+        except TicTacToeError:
+            pass  # a server without search can still ask its model
+        try:
+            return f"Try {name(self.client.choose_move(self.position, model=self.model).move)}."
+        except TicTacToeError as error:
+            return f"No hint: {error}"
+
+    def _undo(self) -> None:
+        """Go back to before a person's last move, so that the engine's reply goes too."""
+        played = list(enumerate(self.game.positions()))[set_up_moves(self.game) : -1]
+        own_plies = [ply for ply, before in played if self.players[before.player] == HUMAN]
+        if not own_plies:
+            show("There is no move of yours to undo.")
+            return
+        self._keep(replace(self.game, moves=self.game.moves[: own_plies[-1]]))
+        self._draw()
+
+    def _make(self, move: int) -> None:
+        mover = player_name(self.position.player)
+        self._keep(with_move(self.game, move))
+        show(f"{mover} plays {self.position.config.square_name(move)}.")
+        self._draw()
+
+    def _draw(self) -> None:
+        show(
+            "",
+            draw_position(self.position, self.game.moves[-1].move if self.game.moves else None),
+            "",
+        )
+
+    def _keep(self, game: GameRecord) -> None:
+        """Save after every change, so that a lost connection or Ctrl-C loses nothing."""
+        self.game = game
+        if self.save:
+            self.save.write(game)

@@ -1,0 +1,88 @@
+"""Asking the server about a file's rows: in batches where it can, and else one at a time."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from tictactoe_client._cli.output import json_number, plain
+from tictactoe_client._cli.rows import Row
+from tictactoe_client._client import Client
+from tictactoe_client._errors import BadInputError, ModelNotFoundError
+from tictactoe_game import config_for
+
+Result = dict[str, Any]
+
+_ROWS_PER_BATCH = 4096
+
+
+class Answerer:
+    """Answers as `move`, `scores` or `analyze` would, with one version of each game's model."""
+
+    def __init__(self, client: Client, command: str, options: dict[str, Any]) -> None:
+        self._client, self._command, self._options = client, command, dict(options)
+        self._model, self._win_length, self._first_player = (
+            self._options.pop(name) for name in ("model", "win_length", "first_player")
+        )
+        self._pinned: dict[tuple[int, int | None], str] = {}
+        choices = [options.get("level"), options.get("seed"), *options.get("limits", {}).values()]
+        is_plain = options.get("engine", "policy") == "policy" and choices.count(None) == len(
+            choices
+        )
+        self.rows_per_call = _ROWS_PER_BATCH if is_plain else 1
+
+    def answer(self, rows: list[Row]) -> list[Result]:
+        games: dict[tuple[int, int | None, str], list[Row]] = defaultdict(list)
+        results = {}
+        for row in rows:
+            if row.error:
+                results[row.line] = {"reason": row.error.reason, "message": str(row.error)}
+            else:
+                win_length = self._win_length if row.win_length is None else row.win_length
+                games[len(row.cells), win_length, row.first_player or self._first_player].append(
+                    row
+                )
+        for game, members in games.items():
+            lines = (row.line for row in members)
+            results.update(zip(lines, self._answer_game(members, *game), strict=True))
+        return [{"line": row.line} | results[row.line] for row in rows]
+
+    def _answer_game(
+        self, rows: list[Row], cell_count: int, win_length: int | None, first_player: str
+    ) -> list[Result]:
+        model = self._pinned.get((cell_count, win_length), self._model)
+        game = {"model": model, "win_length": win_length, "first_player": first_player}
+        try:
+            answer = self._ask([row.cells for row in rows], game)
+        except BadInputError as error:
+            if model and isinstance(error, ModelNotFoundError):
+                raise  # no fault of these rows
+            return [{"reason": error.reason, "message": error.message}] * len(rows)
+        if answer.model:
+            self._pinned[cell_count, win_length] = f"{answer.model}@{answer.model_version}"
+
+        credit = {"model": answer.model, "model_version": answer.model_version}
+        results = [values | credit for values in self._values(answer, cell_count)]
+        for refusal in getattr(answer, "errors", ()):
+            results[refusal.index] = {"reason": refusal.reason, "message": refusal.message}
+        return results
+
+    def _ask(self, boards: list[tuple[int, ...]], game: dict[str, Any]) -> Any:
+        if self._command == "scores":
+            return self._client.batch_move_scores(boards, **game)
+        if self.rows_per_call > 1:
+            return self._client.batch_choose_move(boards, **game)
+        ask = self._client.analyze if self._command == "analyze" else self._client.choose_move
+        return ask(boards[0], **game, **self._options)
+
+    def _values(self, answer: Any, cell_count: int) -> Iterator[Result]:
+        name = config_for(cell_count).square_name
+        if self._command == "scores":
+            rows = struct.iter_unpack(f"<{cell_count}f", answer.scores)
+            yield from ({"scores": list(map(json_number, row))} for row in rows)
+        elif self._command == "analyze":
+            best = answer.moves[0].move if answer.moves else None
+            yield {"move": best, "square": None if best is None else name(best)} | plain(answer)
+        else:
+            moves = answer.moves if self.rows_per_call > 1 else [answer.move]
+            yield from ({"move": move, "square": name(move)} for move in moves)

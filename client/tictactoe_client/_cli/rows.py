@@ -1,0 +1,70 @@
+"""What a row's fields are: a board and its game, a mistyped board, a list of moves, or words."""
+
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from tictactoe_client._cli.columns import plain_name
+from tictactoe_game import BOARD_SIZES, InputError, board_size_of, parse_board, read_cells
+from tictactoe_game.checks import quote
+
+CELL_COUNTS = {size * size for size in BOARD_SIZES}
+
+_PLAYERS = {"x": "X", "1": "X", "o": "O", "2": "O", "-1": "O"}
+_MARK = re.compile(r"[-xob._+*/|×○·❌⭕⬜]", re.IGNORECASE)
+_LIST = re.compile(r"[{\[].*|[0-9]{8,}|(-?[012][,; ]+){4}.*|(.{3}/){2}.{3}")
+_MOVE = re.compile(r"(?<![\w.-])(?:[xo]?[a-t])?[0-9]{1,3}(?![\w.-])", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    """A board, with any settings of its own; or what is wrong with its line."""
+
+    line: int
+    cells: tuple[int, ...] = ()
+    error: InputError | None = None
+    win_length: int | None = None
+    first_player: str | None = None
+
+
+def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Row:
+    """One field is a board, a few are its rows, and more are its cells."""
+    if len(board) == 1 or (min(map(len, board)) >= len(board) and not any(map(is_cell, board))):
+        cells = parse_board("\n".join(board))
+    else:
+        board_size_of(len(board))
+        cells = read_cells([field.replace(",", ".") for field in board])
+    values: dict[str, Any] = {"boardsize": board_size_of(len(cells))}
+    for name, text in settings:
+        plain = re.sub(r"[.,]0*$|[ _]|player", "", text.lower())
+        number = int(plain) if re.fullmatch("[0-9]{1,9}", plain) else None
+        value = _PLAYERS.get(plain) if name == "firstplayer" else number
+        is_unset = plain_name(plain) in ("", "null", "nan", "na", "unspecified")
+        if not is_unset and (value is None or values.setdefault(name, value) != value):
+            rule = "win_length is one number, first_player X or O, and board_size the board's side"
+            raise InputError(f"The setting {quote(text)} does not fit: {rule}.")
+    return Row(line, cells, None, values.get("winlength"), values.get("firstplayer"))
+
+
+def is_cell(field: str) -> bool:
+    with suppress(InputError):
+        return bool(read_cells([field.replace(",", ".")]))
+    return False
+
+
+def resembles_a_board(text: str) -> bool:
+    is_mostly_marks = 5 * len(_MARK.findall(text)) >= 3 * len(text.replace(" ", "")) > 15
+    return is_mostly_marks or bool(_LIST.fullmatch(text.strip()))
+
+
+def could_be_data(text: str, fields: list[str]) -> bool:
+    """Whether a row may be meant as a board, however badly typed. If so, it is no title."""
+    words = [field.strip() for field in fields if field.strip()]
+    numbers, cells = sorted(filter(str.isdecimal, words)), sum(map(is_cell, words))
+    if len(numbers) > 2:  # unless they number the columns
+        return numbers not in (sorted(map(str, range(n, n + len(numbers)))) for n in (0, 1))
+    return cells > 3 or 2 * cells > len(words) or any(map(resembles_a_board, [text, *words]))
+
+
+def is_a_move_list(text: str) -> bool:
+    moves = list(text) if text.isdecimal() else _MOVE.findall(text)
+    return len(moves) == len(set(moves)) > 2 and not set(moves) <= set("012")

@@ -1,0 +1,68 @@
+import json
+
+from tests.support.commands import assert_refused
+from tictactoe_game.atn import read_atn, read_atn_games
+
+
+def moves_in(path):
+    return [move.move for move in read_atn(path.read_text()).moves]
+
+
+def test_saving_moves_other_games_aside_and_says_so(tictactoe, tmp_path):
+    path = tmp_path / "game.atn"
+    outputs = [
+        tictactoe("play", "--o", "human", "--save", path, stdin=typed).stdout
+        for typed in ("0\n", "", "1\n2\n", "3\n")
+    ]
+    assert ["is now in" in output for output in outputs] == [False, False, True, True]
+    assert "game.2.atn" in outputs[-1]
+    assert {each.name: moves_in(each) for each in tmp_path.iterdir()} == {
+        "game.1.atn": [0],
+        "game.2.atn": [1, 2],
+        "game.atn": [3],
+    }
+
+
+def test_a_resumed_game_keeps_its_file_its_notes_and_its_players(tictactoe, tmp_path):
+    path = tmp_path / "game.atn"
+    path.write_text('[PlayerX "Zoë"] [PlayerO "minimax"]\n{Opening.} 1. Xa3! a corner', "cp1252")
+    assert tictactoe("play", "--resume", path, stdin="b3\n").returncode == 0
+    game = read_atn(path.read_text("utf-8"))
+    assert (moves_in(path), game.comment, game.moves[0].comment) == (
+        [0, 4, 1, 2],
+        "Opening.",
+        "a corner",
+    )
+    assert ("PlayerX", "Zoë") in game.headers
+    assert list(tmp_path.iterdir()) == [path]
+    assert_refused(tictactoe("play", "--resume", path, "--board-size", 4), "--board-size")
+    tictactoe("play", "--resume", path, "--x", "minimax")
+    assert_refused(tictactoe("play", "--resume", path), "is over")
+
+
+def test_a_game_from_a_board_is_saved_as_legal_moves_that_undo_leaves_alone(tictactoe, tmp_path):
+    path, flags = tmp_path / "game.atn", ["--first-player", "O", "--o", "human"]
+    output = tictactoe(
+        "play", "--from", "OO./XX./...", *flags, "--save", path, stdin="undo\nc3\n"
+    ).stdout
+    game = read_atn(path.read_text())
+    assert "no move of yours" in output
+    assert (game.positions()[4].cells[:6], game.result) == ((-1, -1, 0, 1, 1, 0), "0-1")
+    assert dict(game.headers)["StartBoard"] == "OO./XX./..."
+
+
+def test_review_takes_several_games_and_gives_warnings_with_the_files_lines(tictactoe):
+    text = '[Event "A"]\n1. Xb2 Ob3 *\n\n[Event "B"]\n1. Xa1 Ob2\n2. X c3\n'
+    result = tictactoe("review", "-", stdin=text)
+    assert ("Game 1 of 2" in result.stdout, "Game 2 of 2" in result.stdout) == (True, True)
+    assert result.stderr.startswith("Warning: At line 6, column 1: '2. X c3' looks like X's move")
+    answers = map(json.loads, tictactoe("review", "-", "--json", stdin=text).stdout.splitlines())
+    assert [[warning["line"] for warning in answer["warnings"]] for answer in answers] == [[], [6]]
+    annotated = read_atn_games(tictactoe("review", "-", "--atn", stdin=text).stdout)
+    assert [game.moves[1].suffix for game in annotated] == ["??", ""]
+
+
+def test_review_takes_an_encoding(tictactoe, tmp_path):
+    (tmp_path / "game.atn").write_text("1. Xb2 центр", "cp1251")
+    assert "центр" in tictactoe("review", tmp_path / "game.atn", "--encoding", "cp1251").stdout
+    assert_refused(tictactoe("review", tmp_path / "game.atn", "--encoding", "utf-8"), "not utf-8")
