@@ -7,7 +7,8 @@ DEV := $(VENV)/.has-dev
 CONTRACT := proto/released.binpb
 
 .PHONY: serve test test-thorough test-release lint format stubs check-contract release-contract pins
-.PHONY: bench bench-against bench-isolation bench-rapfi bench-search bench-training bench-models
+.PHONY: bench bench-against bench-calibration bench-isolation bench-levels bench-models
+.PHONY: bench-rapfi bench-search bench-training
 
 serve: $(SERVER)
 	$(BIN)/tictactoe-server $(ARGS)
@@ -55,7 +56,7 @@ bench: $(DEV) .tools/mlserver/.done
 	$(BIN)/python -m bench.serving $(ARGS)
 	$(BIN)/python -m bench.operations
 
-bench-against bench-isolation bench-rapfi bench-search bench-models: bench-%: $(DEV)
+bench-against bench-calibration bench-isolation bench-levels bench-models bench-rapfi bench-search: bench-%: $(DEV)
 	$(BIN)/python -m bench.$* $(ARGS)
 
 bench-training: $(DEV) .tools/published/.done

@@ -15,12 +15,12 @@ from tictactoe_policy._boards import Array, in_every_orientation
 from tictactoe_policy._losses import descend, divergence, log_probabilities
 from tictactoe_policy._networks import LineNetwork
 from tictactoe_policy._own_play import find_losses
-from tictactoe_policy._sampling import best_outcomes, sample_mixed_positions
+from tictactoe_policy._sampling import sample_mixed_positions
 from tictactoe_search import Teacher
 
-MOST_ROUNDS, LOSSES_A_ROUND = 20, 60
+MOST_ROUNDS, LOSSES_A_ROUND = 20, 30
 STEPS, BATCH_SIZE, LEARNING_RATE = 150, 256, 1e-4
-MARGIN = 0.05  # by which the best move that holds must outscore the best that loses
+MARGIN = 0.1  # by which the best move that holds must outscore the best that loses
 
 
 def losses(policy: TicTacToePolicy) -> tuple[Array, Array]:
@@ -48,12 +48,11 @@ def slips(policy: TicTacToePolicy, faced: Array, ends: Array) -> tuple[Array, Ar
     """The boards on the way to the `ends` where its move loses, and the moves that hold."""
     ends = in_every_orientation(policy.config, ends).T.astype(np.float32)
     boards = faced[(faced @ ends).max(axis=1) == np.abs(faced).sum(axis=1)]
-    for teacher in (Teacher(policy.config, 2, 6), Teacher(policy.config, 10)):
-        holds = best_outcomes(boards, teacher.scores(teacher.move_values(boards)))
-        with torch.no_grad():
-            is_slip = shortfall(policy.network, boards, holds).numpy() > 0
-        boards, holds = boards[is_slip], holds[is_slip]
-    return boards, holds
+    teacher = Teacher(policy.config, depth=1, threat_depth=6)
+    holds = teacher.scores(teacher.move_values(boards)) > -1
+    with torch.no_grad():
+        is_slip = holds.any(axis=1) & (shortfall(policy.network, boards, holds).numpy() > 0)
+    return boards[is_slip], holds[is_slip]
 
 
 def retrain(network: LineNetwork, original: LineNetwork, hard: list[Array], others: Array) -> None:
@@ -68,7 +67,7 @@ def retrain(network: LineNetwork, original: LineNetwork, hard: list[Array], othe
         drift = (
             divergence(log_probabilities(scores, boards), old_policy) + (values - old_values) ** 2
         )
-        loss = drift.mean() + 1e-3 * shortfall(network, *hard).sum()
+        loss = drift.mean() + 3e-3 * shortfall(network, *hard).sum()
         descend(loss, LEARNING_RATE * (1 - step / STEPS), optimizer)
 
 

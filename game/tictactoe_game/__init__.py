@@ -12,7 +12,7 @@ from tictactoe_game._errors import (
     ModelMismatchError,
     UnreachablePositionError,
 )
-from tictactoe_game._levels import FULL_STRENGTH, pick_move
+from tictactoe_game._levels import FULL_STRENGTH, pick_move, pick_move_lazily
 from tictactoe_game._matches import Player, Tally, play_game
 from tictactoe_game._position import EMPTY, O, Position, Status, X, player_name
 from tictactoe_game._sampling import random_source, rank_moves, softmax
@@ -43,6 +43,7 @@ __all__ = [
     "format_board",
     "parse_board",
     "pick_move",
+    "pick_move_lazily",
     "play_game",
     "player_name",
     "random_source",

@@ -5,7 +5,7 @@ at a glance: a cell on lines that are filling up, whatever follows.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -30,10 +30,10 @@ class _Sight(NamedTuple):
 
 
 _SIGHTS = {
-    1: _Sight(sees_a_win=0.85, sees_a_block=0.4, thinks=0.05, wariness=0.1, focus=2),
-    2: _Sight(sees_a_win=0.99, sees_a_block=0.97, thinks=0.1, wariness=0.1, focus=2),
-    3: _Sight(sees_a_win=1, sees_a_block=1, thinks=0.3, wariness=0.5, focus=3),
-    4: _Sight(sees_a_win=1, sees_a_block=1, thinks=0.6, wariness=0.8, focus=4),
+    1: _Sight(sees_a_win=0.75, sees_a_block=0.25, thinks=0, wariness=0.1, focus=1.7),
+    2: _Sight(sees_a_win=0.99, sees_a_block=0.97, thinks=0.05, wariness=0.1, focus=2),
+    3: _Sight(sees_a_win=1, sees_a_block=1, thinks=0.2, wariness=0.35, focus=2.5),
+    4: _Sight(sees_a_win=1, sees_a_block=1, thinks=0.42, wariness=0.6, focus=3.5),
 }
 
 
@@ -49,21 +49,32 @@ def pick_move(
 
     At full strength it is the best-scored move, and a seed only chooses among equals.
     """
+    return pick_move_lazily(position, lambda: scores, level, seed)
+
+
+def pick_move_lazily(
+    position: Position, score: Callable[[], Sequence[float]], level: int, seed: int | None
+) -> int:
+    """`pick_move`, for scores that are costly: a weak player seldom looks at them."""
     check_level(level)
     position.require_in_progress()
     if level == FULL_STRENGTH and seed is None:
-        return max(position.legal_moves, key=scores.__getitem__)
+        return max(position.legal_moves, key=score().__getitem__)
     random = random_source(position, seed)
-    if level == FULL_STRENGTH:
-        return _best(position.legal_moves, scores, random)
+    move = _without_thought(position, level, random)
+    return _best(position.legal_moves, score(), random) if move is None else move
 
-    sight = _SIGHTS[level]
+
+def _without_thought(position: Position, level: int, random: Random) -> int | None:
+    """Or `None`, if the player thinks this move through."""
+    if not (sight := _SIGHTS.get(level)):
+        return None
     wins, blocks = (position.winning_moves(side) for side in (position.player, -position.player))
     for urgent, chance in ((wins, sight.sees_a_win), (blocks, sight.sees_a_block)):
         if urgent and random.random() < chance:
             return random.choice(urgent)
     if not wins and not blocks and random.random() < sight.thinks:
-        return _best(position.legal_moves, scores, random)
+        return None
     appeal, moves = _appeal(position, sight.wariness), position.legal_moves
     return random.choices(moves, [appeal[move] ** sight.focus for move in moves])[0]
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tictactoe_game import FULL_STRENGTH, InputError, ModelMismatchError, Position, X, pick_move
+from tictactoe_game import FULL_STRENGTH, InputError, ModelMismatchError, Position, X, pick_move, pick_move_lazily
 from tictactoe_game.checks import Checkpoint, carry_on, check_first_player, position_in
 from tictactoe_runtime._batches import (
     Array,
@@ -178,10 +178,10 @@ class OnnxPolicy:
         return self._session.score_many(views, checkpoint)[0], None
 
     def _pick_alone(self, position: Position, level: int, seed: int | None) -> int:
-        scores = self.move_scores(position)
         if level == FULL_STRENGTH and seed is None:
+            scores = self.move_scores(position)
             return scores.index(max(scores))  # what `pick_move` does, without listing the moves
-        return pick_move(position, scores, level, seed)
+        return pick_move_lazily(position, lambda: self.move_scores(position), level, seed)
 
     def _score(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, float]:
         """Return the masked scores, and how far sharing a batch may have moved them."""

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import partial
 
 import numpy as np
 
-from tictactoe_game import FULL_STRENGTH, Position, pick_move, rank_moves, softmax
+from tictactoe_game import FULL_STRENGTH, Position, pick_move_lazily, rank_moves, softmax
 from tictactoe_game.checks import check_level
 from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import sides
 from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
 from tictactoe_search._exact import solve_moves
+from tictactoe_search._forecast import expected_result
 from tictactoe_search._guided import GuidedSearch, Network
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
 from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE
@@ -114,8 +116,8 @@ def choose_move(
         return size // 2 * (size + 1)  # no search sees far enough to tell the centre from its ring
     if level != FULL_STRENGTH:
         limits = replace(limits, max_depth=min(level, limits.max_depth or level))
-    search = _search(position, limits, stop, BEST_MOVES_ONLY, network)
-    return pick_move(position, _preferences(position, search), level, seed)
+    search = partial(_search, position, limits, stop, BEST_MOVES_ONLY, network)
+    return pick_move_lazily(position, lambda: _preferences(position, search()), level, seed)
 
 
 def summarize(position: Position, search: _Search) -> Analysis:
@@ -124,7 +126,7 @@ def summarize(position: Position, search: _Search) -> Analysis:
     best_value = search.values[ranked[0]]
     score = moves[0].score
     if _outcome_of(moves) is Outcome.UNKNOWN and not isinstance(search, _ExactSearch):
-        score = search.root_estimate()
+        score = expected_result(position.config, search.root_estimate())
     return Analysis(
         outcome=_outcome_of(moves),
         moves=moves,

@@ -24,7 +24,7 @@ MOST_TELLING_MARKS = 8
 
 
 def estimate_scale(win_length: int) -> int:
-    """An estimate over this, through tanh, is about the result that follows in play."""
+    """An estimate over this, through tanh, is on about the scale of a network's value."""
     return 2 * _one_threat(win_length)
 
 

@@ -7,6 +7,7 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.servers import ServerProcess
 from tictactoe_web import STATIC_FOLDER
 
 expect.set_options(timeout=30_000)
@@ -34,16 +35,33 @@ def page(browser):
         assert errors == []
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
+@pytest.fixture(scope="session")
+def requested():
+    """The paths that the site has been asked for."""
+    return []
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, requested):
     """A plain file server with a copy of the component: another origin, and no service."""
+
+    class Files(http.server.SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            requested.append(self.path)
+
     folder = tmp_path_factory.mktemp("site")
     shutil.copytree(STATIC_FOLDER, folder, dirs_exist_ok=True)
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    handler = functools.partial(Files, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as files:
         threading.Thread(target=files.serve_forever).start()
         yield folder, f"http://127.0.0.1:{files.server_port}"
         files.shutdown()
+
+
+@pytest.fixture(scope="session")
+def service(site):
+    with ServerProcess("--cors-origin", site[1], "--default-search-ms", 200) as process:
+        yield process
 
 
 @pytest.fixture

@@ -6,28 +6,9 @@ from playwright.sync_api import expect
 
 from tests.support.cases import ALL_GAMES, WIDE_GAMES, every_position, random_game
 from tests.support.models import put
-from tests.support.servers import ServerProcess
+from tests.support.pages import marks, play, replay, wait_for_events
 from tictactoe_game import GameConfig
 from tictactoe_search import analyze
-
-
-@pytest.fixture(scope="module")
-def service(site):
-    with ServerProcess("--cors-origin", site[1]) as process:
-        yield process
-
-
-def marks(page):
-    return "".join(text or "." for text in page.locator(".cell").all_text_contents())
-
-
-def play(page, cell):
-    page.locator(".cell").nth(cell).click()
-
-
-def wait_for_events(page, count):
-    page.wait_for_function(f"events.length >= {count}")
-    return page.evaluate("events")
 
 
 def test_the_browsers_rules_and_moves_are_the_solvers_on_all_5478_positions(embed):
@@ -192,10 +173,6 @@ def test_the_token_property_opens_a_guarded_server(embed, site, start_server, tm
     expect(page.locator(".cell")).to_have_count(16)
 
 
-def replay(atn):
-    return f'<tic-tac-toe><script type="text/atn">{atn}</script></tic-tac-toe>'
-
-
 def test_a_replay_steps_through_its_comments_and_markup_stays_text(embed, service):
     markup = "<img src=x onerror=alert(1)>"
     page = embed(replay(f'[<b>Event "{markup}"]\n1. Xb2 {markup}\n1... Ob3'), service.url)
@@ -213,13 +190,14 @@ def test_a_bad_replay_shows_the_readers_error(embed, service):
 
 def test_styles_come_once_stay_inside_and_yield_to_the_page(embed):
     page = embed(
-        """<style>#themed { --ttt-cell: rgb(1, 2, 3) } .status { color: rgb(4, 5, 6) }</style>
+        """<style>#themed { --ttt-cell: rgb(1, 2, 3) } .status { color: rgb(4, 5, 6) }
+        body button { background: red }</style>
         <tic-tac-toe id="themed"></tic-tac-toe><tic-tac-toe></tic-tac-toe><p class="board">"""
     )
     expect(page.locator("#themed .cell").first).to_have_css("background-color", "rgb(1, 2, 3)")
     expect(page.locator(".status").first).to_have_css("color", "rgb(4, 5, 6)")
     expect(page.locator("p.board")).to_have_css("display", "block")
-    expect(page.locator("style[data-tic-tac-toe]")).to_have_count(1)
+    assert page.evaluate("document.adoptedStyleSheets.length") == 1
     page.emulate_media(color_scheme="dark", reduced_motion="reduce")
     expect(page.locator(".frame").first).to_have_css("background-color", "rgb(24, 26, 39)")
     expect(page.locator(".cell").first).to_have_css("transition-duration", "0s")

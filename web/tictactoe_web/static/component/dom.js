@@ -28,6 +28,18 @@ export function button(attributes, text, action) {
   return element;
 }
 
+/** Setting the same text again would have a screen reader repeat it.
+ * @param {Element} element @param {string} text */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** @param {Element} element @param {boolean} isPresent @param {Element} parent */
+export function setPresent(element, isPresent, parent) {
+  if (!isPresent) element.remove();
+  else if (!element.parentNode) parent.append(element);
+}
+
 /** Resolves after a time, or rejects at once when aborted.
  * @param {number} ms @param {AbortSignal} signal @returns {Promise<void>} */
 export function sleep(ms, signal) {

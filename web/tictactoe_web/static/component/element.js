@@ -9,10 +9,14 @@ import { addStyles } from "./styles.js";
 
 const SCRIPT_FOLDER = new URL("..", import.meta.url).href;
 
+/** These leave the game as it is. */
+const DISPLAY_ATTRIBUTES = ["coordinates", "evaluation", "hint"];
+
 export class TicTacToeElement extends HTMLElement {
   static observedAttributes = [
     ...["quantum", "auto-play", "solve", "server"],
-    ...["board-size", "win-length", "first-player", "human", "model", "level"],
+    ...["board-size", "win-length", "first-player", "human", "model", "level", "engine"],
+    ...DISPLAY_ATTRIBUTES,
   ];
 
   /** @type {Mode | undefined} */
@@ -34,7 +38,7 @@ export class TicTacToeElement extends HTMLElement {
   set token(value) {
     const hasChanged = value !== this.#token;
     this.#token = value;
-    if (hasChanged && this.querySelector(".error")) this.#restartSoon();
+    if (hasChanged && this.isConnected) this.#mode?.retry();
   }
 
   connectedCallback() {
@@ -46,34 +50,41 @@ export class TicTacToeElement extends HTMLElement {
     }
     addStyles(this);
     this.#atnObserver.observe(this, { childList: true, subtree: true, characterData: true });
-    this.#restartSoon();
+    if (!this.#mode || this.#isRestartDue || atnIn(this) !== this.#atn) this.#restartSoon();
+    else this.#mode.resume();
   }
 
   disconnectedCallback() {
     this.#atnObserver.disconnect();
-    this.#mode?.stop();
+    this.#mode?.suspend();
   }
 
-  /** @param {string} _name @param {string | null} before @param {string | null} after */
-  attributeChangedCallback(_name, before, after) {
-    if (before !== after) this.#restartSoon();
+  /** @param {string} name @param {string | null} before @param {string | null} after */
+  attributeChangedCallback(name, before, after) {
+    if (before === after) return;
+    if (!DISPLAY_ATTRIBUTES.includes(name)) return this.#restartSoon();
+    this.#mode?.refresh();
+    if (!this.isConnected) this.#mode?.suspend();
   }
 
   /** Several changes in a row make one restart. */
   #restartSoon() {
-    if (this.#isRestartDue) return;
     this.#isRestartDue = true;
     queueMicrotask(() => {
-      this.#isRestartDue = false;
-      if (this.isConnected) this.#restart();
+      if (this.#isRestartDue && this.isConnected) this.#restart();
     });
   }
 
   #restart() {
-    this.#mode?.stop();
+    this.#isRestartDue = false;
+    this.#mode?.suspend();
     this.querySelector(":scope > .frame")?.remove(); // a clone has one that is not its own
     this.#atn = atnIn(this);
-    const service = new Service(this.getAttribute("server") || SCRIPT_FOLDER, () => this.#token);
+    const service = new Service(
+      this.getAttribute("server") || SCRIPT_FOLDER,
+      () => this.#token,
+      ({ reason, message }) => this.#mode?.emit("problem", { reason, message }),
+    );
     const LiveMode = this.hasAttribute("solve") ? SolveMode : PlayMode;
     this.#mode = new (this.#atn === undefined ? LiveMode : ReplayMode)(this, service);
     this.append(this.#mode.element);

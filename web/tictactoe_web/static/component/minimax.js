@@ -13,7 +13,7 @@ export function bestMoves(state) {
 }
 
 /** @param {State} state @returns {number} for the player to move; larger for a sooner end */
-function valueOf(state) {
+export function valueOf(state) {
   if (state.status === "DRAW") return 0;
   if (state.status !== "IN_PROGRESS") return state.cells.filter(Boolean).length - 10;
   const key = playerToMove(state) + state.cells.join();

@@ -1,12 +1,22 @@
-// What the three modes share: a status line, and one task at a time that a newer one drops.
-import { button, make } from "./dom.js";
+// What the three modes share. A mode changes its state, and `render` alone turns that into the page.
+import { Board } from "./board.js";
+import { button, make, setText } from "./dom.js";
+import { Task } from "./task.js";
 
+/** @import { State } from "./rules.js" */
 /** @import { Service } from "./service.js" */
 
 export class Mode {
-  element = make("div", { class: "frame" });
-  status = make("p", { class: "status", role: "status" });
-  #task = new AbortController();
+  // Boards and moves read from the left, in a page of any direction.
+  element = make("div", { class: "frame", dir: "ltr" });
+  board = new Board((cell) => this.pick(cell));
+  /** @type {Task[]} */
+  #tasks = [];
+  /** What the mode cannot go on without. */
+  task = this.newTask();
+  #message = make("span");
+  #retry = button({ class: "retry" }, "Try again", () => this.retry());
+  status = make("p", { class: "status", role: "status" }, this.#message);
 
   /** @param {HTMLElement} host @param {Service} service */
   constructor(host, service) {
@@ -16,27 +26,56 @@ export class Mode {
 
   start() {}
 
-  /** End every timer and call. */
-  stop() {
-    this.#task.abort();
+  /** @param {number} _cell */
+  pick(_cell) {}
+
+  /** Draw all but the status, and return the words for that. */
+  draw() {
+    return "";
   }
 
-  /**
-   * Drop the running task and start this one. If it fails, say why and offer another try.
-   * @param {(signal: AbortSignal) => Promise<void>} task
-   */
-  run(task) {
-    this.stop();
-    const { signal } = (this.#task = new AbortController());
-    task(signal).catch((error) => {
-      if (signal.aborted) return;
-      const retry = button({ class: "retry" }, "Try again", () => this.run(task));
-      this.status.replaceChildren(make("span", { class: "error" }, error.message), " ", retry);
-    });
+  /** Called for a change to an attribute that only affects how the game is shown. */
+  refresh() {
+    this.render();
+  }
+
+  newTask() {
+    const task = new Task(() => this.render());
+    this.#tasks.push(task);
+    return task;
+  }
+
+  suspend() {
+    for (const task of this.#tasks) task.suspend();
+  }
+
+  resume() {
+    for (const task of this.#tasks) task.resume();
+  }
+
+  retry() {
+    for (const task of this.#tasks) if (task.error) task.resume();
+  }
+
+  render() {
+    const { error } = this.task;
+    const text = this.draw();
+    this.board.showCoordinates(this.host.hasAttribute("coordinates"));
+    this.#message.className = error ? "error" : "";
+    setText(this.#message, error?.message ?? text);
+    if (error && !this.#retry.parentNode) this.status.append(this.#retry);
+    if (error || !this.#retry.parentNode) return;
+    if (this.#retry.matches(":focus")) this.board.focus();
+    this.#retry.remove();
   }
 
   /** @param {string} type @param {object} detail */
   emit(type, detail) {
     this.host.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
+  }
+
+  /** @param {State} state @param {number[]} moves those that led to it */
+  emitPosition({ game, cells, status }, moves) {
+    this.emit("position", { ...game, cells: [...cells], status, moves });
   }
 }

@@ -1,116 +1,189 @@
 // A live game: a person against an engine, or an engine against itself.
-import { Board } from "./board.js";
-import { make, sleep } from "./dom.js";
-import { engineFor } from "./engines.js";
+import { enable, make, setPresent, setText, sleep } from "./dom.js";
+import { Engine } from "./engine.js";
 import { Mode } from "./mode.js";
-import { playerToMove, randomMove, stateOf } from "./rules.js";
+import { play, playerToMove, randomMove, squareName, stateOf } from "./rules.js";
+import { ScoreBar } from "./score-bar.js";
 import { gameOf, readSettings } from "./settings.js";
 import { control, describe, Timeline } from "./timeline.js";
 
-/** @import { Engine } from "./engines.js" */
 /** @import { State } from "./rules.js" */
 
 const REPLY_PAUSE_MS = 200;
 const AUTO_MOVE_PAUSE_MS = 500;
 const NEXT_GAME_PAUSE_MS = 1500;
-const WARNING = "The multiverse is not answering, so this browser rolls its own dice for now.";
 
 export class PlayMode extends Mode {
-  #board = new Board((cell) => this.#pick(cell));
   #timeline = new Timeline(
-    () => this.#proceed(),
+    (index) => this.#stepTo(index),
     () => this.start(),
   );
-  #warning = make("p", { class: "quantum-warning", role: "alert" }, WARNING);
-  #pause = control("pause", "Pause", "⏯️", () => this.#setPaused(!this.#isPaused));
-  #isPaused = false;
-  /** @type {Engine | undefined} */
+  #bar = new ScoreBar();
+  #pause = control("pause", "Pause", "⏯️", () => this.#togglePause());
+  #hintButton = control("hint", "Hint", "💡", () => this.#askForHint());
+  #warning = make("p", { class: "quantum-warning", role: "alert" });
+
+  #scoring = this.newTask();
+  #hinting = this.newTask();
+  /** Pending while quantum moves come from the browser, as the server cannot give them. */
+  #reconnecting = this.newTask();
+
+  /** @type {Engine | undefined} none until the game is known */
   #engine;
   /** @type {string | undefined} the person's side; none in auto-play */
   #human;
+  #isPaused = false;
+  /** @type {number | undefined} */
+  #hint;
+  /** @type {WeakMap<State, number>} X's expected score */
+  #scores = new WeakMap();
 
   start() {
     if (!this.status.parentNode) {
-      this.element.append(this.status, this.#board.element, this.#timeline.element);
+      this.element.append(this.status, this.board.element, this.#timeline.element);
     }
-    this.run(async (signal) => {
+    this.#isPaused = false;
+    this.#reconnecting.cancel();
+    if (this.#engine) return this.#newGame(this.#timeline.states[0]);
+    this.task.run(async (signal) => {
       const settings = readSettings(this.host);
       const game = await gameOf(settings, this.service, signal);
       signal.throwIfAborted();
-      this.#engine = engineFor(settings, game, this.service, (isFailing) => this.#warn(isFailing));
+      this.#engine = new Engine(settings, game, this.service);
       this.#human = settings.autoPlay ? undefined : settings.human;
-      if (settings.autoPlay && !this.#pause.parentNode) {
-        this.status.setAttribute("aria-live", "off"); // it would never stop talking
-        this.#pause.setAttribute("aria-pressed", "false");
-        this.#timeline.element.append(this.#pause);
-      }
-      this.#timeline.reset([stateOf(game)]);
+      if (settings.autoPlay) this.status.setAttribute("aria-live", "off"); // it would never stop
+      this.#newGame(stateOf(game));
     });
+    this.render();
   }
 
-  /** Show the timeline's state, and start whatever is due after it. */
-  #proceed() {
-    this.stop();
-    const { state, isAtEnd } = this.#timeline;
-    const isOver = state.status !== "IN_PROGRESS";
-    const isPersonsTurn = !isOver && playerToMove(state) === this.#human;
-    this.#board.show(state, isPersonsTurn);
-    const prompt = isPersonsTurn ? `Your move, as ${this.#human}.` : undefined;
-    this.status.textContent = describe(state, prompt);
-
-    if (isAtEnd && !isPersonsTurn && !this.#isPaused) {
-      if (!isOver) this.#advance((engine, signal) => this.#engineMove(engine, state, signal));
-      else if (!this.#human) this.#startNextGame();
-    }
-    this.emit("position", { ...state.game, cells: [...state.cells], status: state.status });
+  refresh() {
+    this.#score();
+    this.render();
   }
 
   /** @param {number} cell */
-  #pick(cell) {
+  pick(cell) {
+    const player = playerToMove(this.#timeline.state);
+    const next = play(this.#timeline.state, cell);
+    this.#timeline.push(next);
+    this.#proceed();
+    const { cells, status, winningCells } = next;
+    this.emit("move", { move: cell, player, cells: [...cells] });
+    if (status !== "IN_PROGRESS") this.emit("gameover", { status, winningCells });
+  }
+
+  draw() {
+    setPresent(this.#warning, this.#reconnecting.isPending, this.element);
+    const cause = this.#reconnecting.error?.message;
+    if (cause) setText(this.#warning, `${cause} For now, this browser rolls its own dice.`);
+    this.#timeline.draw();
+    if (!this.#engine) return "Finding the game…";
+
+    const { state, element: controls } = this.#timeline;
+    this.board.show(state, {
+      isPlayable: this.#isPersonsTurn,
+      isBusy: this.#isDue,
+      hint: this.#hint,
+    });
+    this.#bar.place(this.host, this.status);
+    this.#bar.show(this.#scores.get(state), this.#scoring.error?.message);
+    setPresent(this.#pause, !this.#human, controls);
+    this.#pause.setAttribute("aria-pressed", String(this.#isPaused));
+    setPresent(this.#hintButton, Boolean(this.#human) && this.host.hasAttribute("hint"), controls);
+    enable(this.#hintButton, this.#isPersonsTurn);
+    return this.#hinting.error?.message ?? this.#news();
+  }
+
+  #news() {
+    const { state, isAtEnd } = this.#timeline;
+    if (this.#isPaused) return `Paused. ${describe(state)}`;
+    if (this.#hint !== undefined) return `Hint: try ${squareName(state.game, this.#hint)}.`;
+    if (this.#hinting.isPending) return "Looking for a hint…";
+    if (this.#isDue) return describe(state, `${playerToMove(state)} is thinking…`);
+    if (isAtEnd) return describe(state, `Your move, as ${this.#human}.`);
+    if (this.#isPersonsTurn) return "History: step forward, or play another move here.";
+    return `History: step forward to go on${this.#timeline.index ? ", or back to play" : ""}.`;
+  }
+
+  get #isPersonsTurn() {
     const { state } = this.#timeline;
-    this.#board.show(state, false);
-    this.#advance((engine, signal) => engine.play(state, cell, signal));
+    return state.status === "IN_PROGRESS" && playerToMove(state) === this.#human;
   }
 
-  /** @param {Engine} engine @param {State} state @param {AbortSignal} signal */
-  async #engineMove(engine, state, signal) {
-    await sleep(this.#human ? REPLY_PAUSE_MS : AUTO_MOVE_PAUSE_MS, signal);
-    const opensAutoPlay = !this.#human && state.lastMove === undefined;
-    if (opensAutoPlay) return engine.play(state, randomMove(state), signal);
-    return engine.reply(state, signal);
+  /** Whether the engine is to move now. */
+  get #isDue() {
+    const { state, isAtEnd } = this.#timeline;
+    const mayGoOn = this.#human ? isAtEnd && !this.#isPersonsTurn : !this.#isPaused;
+    return state.status === "IN_PROGRESS" && mayGoOn;
   }
 
-  /** @param {(engine: Engine, signal: AbortSignal) => State | Promise<State>} nextState */
-  #advance(nextState) {
-    this.run(async (signal) => {
-      if (!this.#engine) return;
-      const player = playerToMove(this.#timeline.state);
-      const next = await nextState(this.#engine, signal);
-      signal.throwIfAborted();
-      this.#timeline.push(next);
-      const { lastMove: move, cells, status, winningCells } = next;
-      this.emit("move", { move, player, cells: [...cells] });
-      if (status !== "IN_PROGRESS") this.emit("gameover", { status, winningCells });
-    });
-  }
-
-  #startNextGame() {
-    this.run(async (signal) => {
-      await sleep(NEXT_GAME_PAUSE_MS, signal);
-      this.#timeline.reset(this.#timeline.states.slice(0, 1));
-    });
-  }
-
-  /** @param {boolean} isPaused */
-  #setPaused(isPaused) {
-    this.#isPaused = isPaused;
-    this.#pause.setAttribute("aria-pressed", String(isPaused));
+  /** @param {State} start */
+  #newGame(start) {
+    this.#timeline.reset([start]);
     this.#proceed();
   }
 
-  /** @param {boolean} isFailing */
-  #warn(isFailing) {
-    if (!isFailing) this.#warning.remove();
-    else if (!this.#warning.parentNode) this.element.append(this.#warning);
+  /** @param {number} index */
+  #stepTo(index) {
+    this.#timeline.index = index;
+    this.#isPaused = !this.#human;
+    this.#proceed();
+  }
+
+  #togglePause() {
+    this.#isPaused = !this.#isPaused;
+    this.#proceed();
+  }
+
+  /** Drop all that was about another board, and start what is due on this one. */
+  #proceed() {
+    const { state, moves } = this.#timeline;
+    this.#hint = undefined;
+    this.#hinting.cancel();
+    this.task.cancel();
+    if (this.#isDue) this.task.run((signal) => this.#reply(state, signal));
+    else if (!this.#human && !this.#isPaused) this.task.run((signal) => this.#playAgain(signal));
+    this.#score();
+    this.render();
+    this.emitPosition(state, moves);
+  }
+
+  /** @param {State} state @param {AbortSignal} signal */
+  async #reply(state, signal) {
+    const engine = /** @type {Engine} */ (this.#engine);
+    await sleep(this.#human ? REPLY_PAUSE_MS : AUTO_MOVE_PAUSE_MS, signal);
+    const opensAutoPlay = !this.#human && state.lastMove === undefined;
+    if (opensAutoPlay) return this.pick(randomMove(state));
+    const move = await engine.move(state, signal).catch((error) => {
+      if (!engine.isQuantum || signal.aborted) throw error;
+      this.#reconnecting.recover(error, async (later) => void (await engine.move(state, later)));
+    });
+    signal.throwIfAborted();
+    if (move !== undefined) this.#reconnecting.cancel();
+    this.pick(move ?? randomMove(state));
+  }
+
+  /** @param {AbortSignal} signal */
+  async #playAgain(signal) {
+    await sleep(NEXT_GAME_PAUSE_MS, signal);
+    this.#newGame(this.#timeline.states[0]);
+  }
+
+  #score() {
+    const [engine, { state }] = [this.#engine, this.#timeline];
+    this.#scoring.cancel();
+    if (!engine || !this.host.hasAttribute("evaluation") || this.#scores.has(state)) return;
+    this.#scoring.run(async (signal) => {
+      this.#scores.set(state, await engine.score(state, signal));
+    });
+  }
+
+  #askForHint() {
+    this.#hinting.run(async (signal) => {
+      const hint = await this.#engine?.hint(this.#timeline.state, signal);
+      if (!signal.aborted) this.#hint = hint;
+    });
+    this.render();
   }
 }

@@ -1,13 +1,26 @@
 // An annotated game to step through. The server reads the ATN, so there is only one reader.
-import { Board } from "./board.js";
-import { button, make } from "./dom.js";
+import { button, make, setText } from "./dom.js";
 import { Mode } from "./mode.js";
 import { play, squareName, stateOf } from "./rules.js";
-import { fromGameState } from "./service.js";
+import { ScoreBar } from "./score-bar.js";
+import { ScoreGraph } from "./score-graph.js";
+import { gameIn } from "./service.js";
+import { readEngine } from "./settings.js";
 import { describe, Timeline } from "./timeline.js";
 
 /** @import { Game } from "./rules.js" */
-/** @typedef {{ move: number, player: string, suffix: string, comment: string }} ReviewedMove */
+/**
+ * @typedef {object} ReviewedMove
+ * @property {number} move
+ * @property {string} player
+ * @property {string} suffix
+ * @property {string} comment
+ * @property {string} [judgement]
+ * @property {number} xExpectedScore
+ */
+
+/** @type {Record<string, string | undefined>} for a game that was resigned or agreed */
+const RESULTS = { "1-0": "X wins, 1-0.", "0-1": "O wins, 0-1.", "1/2-1/2": "A draw, 1/2-1/2." };
 
 /** @param {Element} host @returns {string | undefined} */
 export function atnIn(host) {
@@ -15,63 +28,119 @@ export function atnIn(host) {
 }
 
 export class ReplayMode extends Mode {
-  #board = new Board();
   #timeline = new Timeline(
-    () => this.#show(),
-    () => this.#timeline.goTo(0),
+    (index) => this.#stepTo(index),
+    () => this.#stepTo(0),
   );
-  #comment = make("p", { class: "comment", "aria-live": "polite" });
-  /** @type {ReviewedMove[]} */
-  #moves = [];
+  #bar = new ScoreBar();
+  #comment = make("p", { class: "comment", "aria-live": "polite", dir: "auto" });
+  /** @type {any} the contract's ReviewGameResponse, once it has come */
+  #review;
+  /** @type {ScoreGraph | undefined} */
+  #graph;
   /** @type {HTMLButtonElement[]} */
   #moveButtons = [];
 
   start() {
     this.element.replaceChildren(this.status);
-    this.run(async (signal) => {
-      this.status.textContent = "Reading the game…";
-      const request = { atn: atnIn(this.host) };
+    this.task.run(async (signal) => {
+      const engine = readEngine(this.host) === "ENGINE_GUIDED" ? "ENGINE_GUIDED" : undefined;
+      const model = (engine && this.host.getAttribute("model")) || undefined;
+      const request = { atn: atnIn(this.host), engine, model };
       const review = await this.service.call("ReviewGame", request, { signal, timeoutMs: 30_000 });
       signal.throwIfAborted();
-
-      const { game } = fromGameState(review.state);
-      const states = [stateOf(game)];
-      this.#moves = review.moves;
-      for (const { move } of this.#moves) states.push(play(states[states.length - 1], move));
-      this.#moveButtons = this.#moves.map((move, ply) => this.#moveButton(game, move, ply));
-      const result = make("span", { class: "result" }, review.result);
-      this.element.append(
-        this.#board.element,
-        this.#timeline.element,
-        make("div", { class: "moves" }, ...this.#moveButtons, result),
-        this.#comment,
-        headerList(review.headers),
-      );
-      this.#timeline.reset(states);
+      this.#build(review);
+      this.task.cancel();
+      this.#stepTo(0);
+      this.emit("review", { atn: review.annotatedAtn });
     });
+    this.render();
   }
 
-  /** @param {Game} game @param {ReviewedMove} reviewed @param {number} ply */
-  #moveButton(game, { move, player, suffix }, ply) {
-    const turn = ply % 2 === 0 ? `${ply / 2 + 1}. ` : "";
-    const text = turn + player.replace("PLAYER_", "") + squareName(game, move) + suffix;
-    return button({ class: "move" }, text, () => this.#timeline.goTo(ply + 1));
-  }
-
-  #show() {
-    const { state, index } = this.#timeline;
-    this.#board.show(state);
-    this.status.textContent = describe(state);
-    this.#comment.textContent = this.#moves[index - 1]?.comment ?? "Step forward, or pick a move.";
+  draw() {
+    if (!this.#graph) return "Reviewing the game…";
+    const { state, index, isAtEnd } = this.#timeline;
+    const { moves, comment, result } = this.#review;
+    this.board.show(state);
+    this.#timeline.draw();
+    this.#bar.place(this.host, this.status);
+    this.#bar.show((moves[index - 1] ?? this.#review).xExpectedScore);
+    this.#graph.pointAt(index);
+    if (!this.host.hasAttribute("evaluation")) this.#graph.element.remove();
+    else if (!this.#graph.element.parentNode) this.#timeline.element.after(this.#graph.element);
+    setText(
+      this.#comment,
+      moves[index - 1]?.comment ?? (comment || "Step forward, or pick a move."),
+    );
     this.#moveButtons.forEach((element, ply) => {
       element.setAttribute("aria-current", ply === index - 1 ? "step" : "false");
     });
+    return describe(state, isAtEnd ? (RESULTS[result] ?? "The record ends here.") : undefined);
   }
+
+  /** @param {any} review */
+  #build(review) {
+    /** @type {ReviewedMove[]} */
+    const moves = review.moves;
+    const game = gameIn(review.state.position);
+    const states = [stateOf(game)];
+    for (const { move } of moves) states.push(play(states[states.length - 1], move));
+    this.#review = review;
+    this.#timeline.reset(states);
+    const scores = [review, ...moves].map(({ xExpectedScore }) => xExpectedScore ?? 0.5);
+    this.#graph = new ScoreGraph(scores, moves.map(slipOf), (index) => this.#stepTo(index));
+    this.#moveButtons = moves.map((move, ply) => this.#moveButton(game, move, ply));
+    this.element.append(
+      ...warningList(review.warnings ?? []),
+      this.board.element,
+      this.#timeline.element,
+      make(
+        "div",
+        { class: "moves" },
+        ...this.#moveButtons,
+        make("span", { class: "result" }, review.result),
+      ),
+      this.#comment,
+      headerList(review.headers),
+    );
+  }
+
+  /** @param {Game} game @param {ReviewedMove} reviewed @param {number} ply */
+  #moveButton(game, reviewed, ply) {
+    const { move, player, suffix } = reviewed;
+    const turn = ply % 2 === 0 ? `${ply / 2 + 1}. ` : "";
+    const text = turn + player.replace("PLAYER_", "") + squareName(game, move) + suffix;
+    const slip = slipOf(reviewed);
+    return button({ class: `move ${slip}`.trim(), title: slip }, text, () => this.#stepTo(ply + 1));
+  }
+
+  /** @param {number} index */
+  #stepTo(index) {
+    this.#timeline.index = index;
+    this.render();
+    this.emitPosition(this.#timeline.state, this.#timeline.moves);
+  }
+}
+
+/** @param {ReviewedMove} move @returns {string} inaccuracy, mistake, blunder or nothing */
+function slipOf({ judgement = "" }) {
+  return judgement.replace(/JUDGEMENT_(UNSPECIFIED)?/, "").toLowerCase();
+}
+
+/** @param {{ line: number, column: number, message: string }[]} warnings */
+function warningList(warnings) {
+  const items = warnings.map(({ line, column, message }) =>
+    make("li", {}, `Line ${line}, column ${column}: ${message}`),
+  );
+  return items.length
+    ? [make("ul", { class: "warnings", "aria-label": "Warnings" }, ...items)]
+    : [];
 }
 
 /** @param {{ key: string, value: string }[]} headers */
 function headerList(headers) {
   const list = make("dl", { class: "headers" });
-  for (const { key, value } of headers) list.append(make("dt", {}, key), make("dd", {}, value));
+  for (const { key, value } of headers)
+    list.append(make("dt", {}, key), make("dd", {}, make("bdi", {}, value)));
   return list;
 }

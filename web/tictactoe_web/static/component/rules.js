@@ -15,6 +15,9 @@
 /** @type {Game} */
 export const CLASSIC = { size: 3, winLength: 3, firstPlayer: "X" };
 
+/** X's score at each ending. */
+export const SCORES = { X_WON: 1, DRAW: 0.5, O_WON: 0 };
+
 const DIRECTIONS = [
   [0, 1],
   [1, 0],

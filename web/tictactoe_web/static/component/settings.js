@@ -13,6 +13,7 @@
  * @property {number} [winLength]
  * @property {number} [level]
  * @property {string} [model]
+ * @property {string} [engine] as the contract names it
  */
 
 /**
@@ -23,21 +24,28 @@
 
 const LARGEST_SIZE = 20;
 
+/** @param {Element} element @param {string} name @param {string[]} allowed in any case */
+function read(element, name, allowed) {
+  const value = element.getAttribute(name)?.trim().toUpperCase();
+  if (!value || allowed.some((each) => each.toUpperCase() === value)) return value || undefined;
+  throw new Error(`${name} must be one of ${allowed.join(", ")}.`);
+}
+
+/** @param {Element} element */
+export function readEngine(element) {
+  const name = read(element, "engine", ["policy", "search", "guided"]);
+  return name && `ENGINE_${name}`;
+}
+
 /** @param {Element} element @returns {Settings} */
 export function readSettings(element) {
-  /** @param {string} name @param {string[]} allowed */
-  const read = (name, allowed) => {
-    const value = element.getAttribute(name)?.trim().toUpperCase();
-    if (!value || allowed.includes(value)) return value || undefined;
-    throw new Error(`${name} must be one of ${allowed.join(", ")}.`);
-  };
   /** @param {string} name @param {number} least @param {number} most */
   const number = (name, least, most) => {
     const allowed = Array.from({ length: most - least + 1 }, (_, i) => String(least + i));
-    return Number(read(name, allowed)) || undefined;
+    return Number(read(element, name, allowed)) || undefined;
   };
   /** @param {string} name */
-  const player = (name) => (read(name, ["X", "O"]) === "O" ? "O" : "X");
+  const player = (name) => (read(element, name, ["X", "O"]) === "O" ? "O" : "X");
 
   const model = element.getAttribute("model") || undefined;
   const size = number("board-size", 3, LARGEST_SIZE);
@@ -50,6 +58,7 @@ export function readSettings(element) {
     winLength: number("win-length", 1, size ?? (model ? LARGEST_SIZE : 3)),
     level: number("level", 1, 5),
     model,
+    engine: readEngine(element),
   };
 }
 

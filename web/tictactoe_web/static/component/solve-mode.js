@@ -1,5 +1,4 @@
 // Brute force: every game of 3×3, a slice at a time so that the page stays alive.
-import { Board } from "./board.js";
 import { make, sleep } from "./dom.js";
 import { Mode } from "./mode.js";
 import { CLASSIC, linesOf, stateOf } from "./rules.js";
@@ -36,40 +35,41 @@ function* playOut(cells, mark, orders, tally) {
 }
 
 export class SolveMode extends Mode {
-  #board = new Board();
   #progress = make("progress", { max: String(ALL_ORDERS), "aria-label": "Games enumerated" });
   #tallies = make("dl", { class: "tallies" });
+  #cells = Array(9).fill(0);
+  /** @type {Tally} */
+  #tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
 
   start() {
     const restart = control("restart", "Restart", "🔄", () => this.#solve());
     const controls = make("div", { class: "controls" }, this.#progress, restart);
-    this.element.replaceChildren(this.status, this.#board.element, controls, this.#tallies);
+    this.element.replaceChildren(this.status, this.board.element, controls, this.#tallies);
     this.#solve();
   }
 
-  #solve() {
-    this.run(async (signal) => {
-      const cells = Array(9).fill(0);
-      const tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
-      this.status.textContent = "Playing every game…";
-      const slices = playOut(cells, 1, ALL_ORDERS, tally);
-      while (!slices.next().done) {
-        this.#board.show(stateOf(CLASSIC, cells));
-        this.#showTally(tally);
-        await sleep(FRAME_MS, signal);
-      }
-      this.#showTally(tally);
-      this.status.textContent = `Solved: ${tally.games.toLocaleString("en")} games.`;
-    });
-  }
-
-  /** @param {Tally} tally */
-  #showTally(tally) {
-    this.#progress.value = tally.orders;
+  /** The board ends empty: the last game to be played says nothing of the game's value. */
+  draw() {
+    this.board.show(stateOf(CLASSIC, this.#cells));
+    this.#progress.value = this.#tally.orders;
     const rows = Object.entries(TALLIES).map(([name, label]) => {
-      const count = tally[/** @type {keyof Tally} */ (name)].toLocaleString("en");
+      const count = this.#tally[/** @type {keyof Tally} */ (name)].toLocaleString("en");
       return make("div", {}, make("dt", {}, label), make("dd", {}, count));
     });
     this.#tallies.replaceChildren(...rows);
+    const games = this.#tally.games.toLocaleString("en");
+    return this.task.isPending ? "Playing every game…" : `Solved: ${games} games.`;
+  }
+
+  #solve() {
+    this.#cells = Array(9).fill(0);
+    this.#tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
+    const slices = playOut(this.#cells, 1, ALL_ORDERS, this.#tally);
+    this.task.run(async (signal) => {
+      while (!slices.next().done) {
+        this.render();
+        await sleep(FRAME_MS, signal);
+      }
+    });
   }
 }

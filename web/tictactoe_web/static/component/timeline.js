@@ -23,20 +23,24 @@ export class Timeline {
   /** @type {State[]} */
   states = [];
   index = 0;
-  #onChange;
-  #back = control("back", "Step back", "⏪", () => this.goTo(this.index - 1));
-  #forward = control("forward", "Step forward", "⏩", () => this.goTo(this.index + 1));
+  #back;
+  #forward;
 
-  /** @param {() => void} onChange @param {() => void} onRestart */
-  constructor(onChange, onRestart) {
-    this.#onChange = onChange;
+  /** @param {(index: number) => void} onStep @param {() => void} onRestart */
+  constructor(onStep, onRestart) {
+    this.#back = control("back", "Step back", "⏪", () => onStep(this.index - 1));
+    this.#forward = control("forward", "Step forward", "⏩", () => onStep(this.index + 1));
     const restart = control("restart", "Restart", "🔄", onRestart);
     this.element = make("div", { class: "controls" }, this.#back, this.#forward, restart);
-    this.#enableSteps();
   }
 
   get state() {
     return this.states[this.index];
+  }
+
+  /** Those that led to the state on show. */
+  get moves() {
+    return this.states.slice(0, this.index + 1).flatMap(({ lastMove }) => lastMove ?? []);
   }
 
   get isAtEnd() {
@@ -45,24 +49,15 @@ export class Timeline {
 
   /** @param {State[]} states */
   reset(states) {
-    this.states = states;
-    this.goTo(0);
+    [this.states, this.index] = [states, 0];
   }
 
   /** Add a state after the one on show; any that followed it are dropped. @param {State} state */
   push(state) {
-    this.states.splice(this.index + 1, Infinity, state);
-    this.goTo(this.index + 1);
+    this.states.splice(++this.index, Infinity, state);
   }
 
-  /** @param {number} index */
-  goTo(index) {
-    this.index = index;
-    this.#enableSteps();
-    this.#onChange();
-  }
-
-  #enableSteps() {
+  draw() {
     enable(this.#back, this.index > 0);
     enable(this.#forward, !this.isAtEnd);
   }

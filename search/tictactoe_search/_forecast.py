@@ -1,0 +1,30 @@
+"""From an engine's estimate to the result that follows it in strong play.
+
+An estimate says how pleasant a position is. Where the board is cramped, a sound defender holds all
+but a large advantage, so a win needs an estimate beyond a margin. The constants are fitted to games
+of the guided engine against itself: `make bench-calibration` checks them.
+"""
+
+import math
+
+from tictactoe_game import GameConfig
+
+# The margin, and the spread of the logistic curve about it.
+_CRAMPED, _ROOMY = (0.6, 0.1), (0.0, 0.45)
+
+# For each win length, the smallest side that leaves room to force a win.
+_ROOMY_FROM = {1: 3, 2: 3, 3: 4, 4: 6, 5: 11}
+
+_SUREST = 0.998  # only a proof is certain
+
+
+def expected_result(config: GameConfig, estimate: float) -> float:
+    """Both are from -1 to 1, for one side."""
+    is_roomy = config.board_size >= _ROOMY_FROM.get(config.win_length, math.inf)
+    margin, spread = _ROOMY if is_roomy else _CRAMPED
+
+    def lead(estimate: float) -> float:
+        win, loss = (1 / (1 + math.exp((margin - side * estimate) / spread)) for side in (1, -1))
+        return win - loss
+
+    return _SUREST * lead(estimate) / lead(1)

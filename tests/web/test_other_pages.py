@@ -1,0 +1,114 @@
+"""The component as a guest: under other pages' policies, directions, layouts and colours."""
+
+import json
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+
+from tests.support.pages import play, replay, wait_for_events
+from tests.support.servers import wait_until
+
+LIGHTNESS = """(element) => {
+  const context = new OffscreenCanvas(1, 1).getContext("2d");
+  context.fillStyle = getComputedStyle(element).color;
+  context.fillRect(0, 0, 1, 1);
+  return context.getImageData(0, 0, 1, 1).data[1];
+}"""
+
+# Firefox has no driver here, so the page plays by itself, and reports in the address of a request.
+PLAYS_BY_ITSELF = """
+const until = async (find) => {
+  while (!find()) await new Promise((resolve) => setTimeout(resolve, 50));
+  return find();
+};
+const one = (selector) => document.querySelector(selector);
+(await until(() => one("[aria-label='h8, empty']"))).click();
+const reply = await until(() => one("[data-mark=O]"));
+await until(() => one("[role=meter]") && one(".graph circle"));
+const cells = [...document.querySelectorAll("tic-tac-toe:first-of-type .cell")];
+const report = {
+  rows: new Set(cells.map((cell) => cell.getBoundingClientRect().top)).size,
+  isLeftToRight: cells[0].getBoundingClientRect().left < cells[1].getBoundingClientRect().left,
+  markWidth: parseFloat(getComputedStyle(reply, "::before").width),
+};
+fetch("/report?" + encodeURIComponent(JSON.stringify(report)));
+"""
+
+
+def strict_page(site, service, markup):
+    """Right to left, and under a policy that allows nothing inline and no data: address."""
+    (site[0] / "strict.html").write_text(
+        f"""<!doctype html><html dir="rtl"><meta charset="utf-8">
+        <meta http-equiv="content-security-policy" content="default-src 'self' {service.url}">
+        <script type="module" src="{service.url}/tic-tac-toe.js"></script>{markup}"""
+    )
+    return f"{site[1]}/strict.html"
+
+
+def test_under_a_strict_policy_and_right_to_left_it_is_the_same_picture(page, embed, site, service):
+    def picture():
+        page.get_by_role("button", name="Ob3").click()
+        page.get_by_role("button", name="Ob3").blur()
+        page.mouse.move(0, 700)
+        return page.locator(".stage").screenshot(animations="disabled")
+
+    markup = replay("1. Xa1 Ob3", "coordinates evaluation")
+    embed(markup, service.url)
+    plain, complaints = picture(), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(strict_page(site, service, markup))
+    assert picture() == plain
+    assert [text for text in complaints if "Content Security" in text] == []
+    first, second = (move.bounding_box()["x"] for move in page.locator(".move").all())
+    assert first < second
+
+
+@pytest.mark.parametrize(("screen", "width"), [(1000, 352), (320, 304)])
+def test_in_a_parent_that_shrinks_to_fit_the_board_stays_put(embed, page, screen, width):
+    page.set_viewport_size({"width": screen, "height": 640})
+    embed('<div style="display: inline-block"><tic-tac-toe></tic-tac-toe></div>')
+    boxes = [page.locator(".board").bounding_box()]
+    play(page, 0)
+    wait_for_events(page, 2)
+    boxes.append(page.locator(".board").bounding_box())
+    page.get_by_text("⏪").click()
+    assert boxes == [page.locator(".board").bounding_box()] * 2
+    assert page.locator("tic-tac-toe").bounding_box()["width"] == width
+
+
+@pytest.mark.parametrize(
+    ("scheme", "background", "is_text_light"),
+    [
+        ("dark", "white", False),
+        ("light", "#102030", True),
+        ("light", "linear-gradient(#fff, #eee)", False),
+        ("dark", "transparent", True),
+    ],
+)
+def test_text_and_marks_show_up_on_whatever_background_is_set(
+    embed, page, scheme, background, is_text_light
+):
+    page.emulate_media(color_scheme=scheme)
+    play(embed(f'<tic-tac-toe style="--ttt-background: {background}"></tic-tac-toe>'), 0)
+    for part in (".status", "[data-mark=X]"):
+        assert (page.locator(part).evaluate(LIGHTNESS) > 128) == is_text_light
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not shutil.which("firefox-esr"), reason="needs firefox-esr")
+def test_firefox_plays_gomoku_and_shows_a_review(site, service, requested, tmp_path):
+    (site[0] / "play.js").write_text(PLAYS_BY_ITSELF)
+    (tmp_path / "user.js").write_text('user_pref("network.dns.disabled", true);')
+    markup = '<tic-tac-toe board-size="15" win-length="5" engine="guided" evaluation></tic-tac-toe>'
+    markup += replay("1. Xb2 Ob3", "evaluation") + '<script type="module" src="play.js"></script>'
+    command = ["firefox-esr", "--headless", "--no-remote", "--profile", tmp_path]
+    with subprocess.Popen([*command, strict_page(site, service, markup)]) as firefox:
+        try:
+            (path,) = wait_until(lambda: [p for p in requested if p.startswith("/report?")], 120)
+        finally:
+            firefox.terminate()
+    report = json.loads(unquote(path.partition("?")[2]))
+    assert (report["rows"], report["isLeftToRight"]) == (15, True)
+    assert report["markWidth"] > 15

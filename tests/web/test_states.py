@@ -1,0 +1,107 @@
+"""The component always says what is going on, and never what was."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.models import put
+from tests.support.pages import marks, play, replay, wait_for_events
+
+
+def set_attribute(page, name, value=""):
+    page.locator("tic-tac-toe").evaluate("(e, pair) => e.setAttribute(...pair)", [name, value])
+
+
+def test_a_mark_shows_at_once_and_the_wait_is_named(embed, page, service):
+    page.route("**/tictactoe_api.v1.MoveService/*", lambda _route: None)
+    play(embed('<tic-tac-toe board-size="4" evaluation></tic-tac-toe>', service.url), 0)
+    assert marks(page)[0] == "X"
+    expect(page.locator(".status")).to_contain_text("O is thinking")
+    expect(page.locator(".board")).to_have_attribute("aria-busy", "true")
+    expect(page.get_by_role("meter")).to_have_count(0)
+
+
+def test_history_is_called_history(embed):
+    play(page := embed("<tic-tac-toe></tic-tac-toe>"), 0)
+    wait_for_events(page, 2)
+    page.get_by_text("⏪").click()
+    expect(page.locator(".status")).to_have_text("History: step forward to go on, or back to play.")
+
+
+def test_stepping_back_pauses_auto_play_visibly_and_it_resumes(embed):
+    wait_for_events(page := embed("<tic-tac-toe auto-play></tic-tac-toe>"), 2)
+    page.get_by_text("⏪").click()
+    expect(page.get_by_text("⏯️")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".status")).to_contain_text("Paused")
+    count = page.evaluate("events.length")
+    page.get_by_text("⏯️").click()
+    assert len(wait_for_events(page, count + 2)) > count
+
+
+def test_quantum_names_the_real_cause_and_forgets_it_on_recovery(
+    embed, site, server, start_server, tmp_path
+):
+    play(page := embed("<tic-tac-toe quantum></tic-tac-toe>", server.url), 0)
+    warning = page.locator(".quantum-warning")
+    expect(warning).to_contain_text(f"--cors-origin {site[1]}")
+    page.get_by_text("🔄").click()
+    expect(warning).to_have_count(0)
+
+    flags = "--no-search", "--cors-origin", site[1], "--token-file", put(tmp_path / "t", b"secret")
+    play(embed("<tic-tac-toe quantum></tic-tac-toe>", start_server(*flags).url), 0)
+    expect(warning).to_contain_text("token")
+    page.locator("tic-tac-toe").evaluate("(element) => (element.token = 'secret')")
+    expect(warning).to_have_count(0)
+    assert marks(page).count(".") == 7
+
+
+def test_a_bad_gateway_is_named_and_trying_again_keeps_the_focus(embed, page, service):
+    page.clock.install()
+    page.route("**/ChooseMove", lambda route: route.fulfill(status=502, body="<h1>Bad</h1>"))
+    play(embed('<tic-tac-toe level="5"></tic-tac-toe>', service.url), 0)
+    expect(page.locator(".error")).to_have_text("The server answered with status 502.")
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1"))  # or it would try by itself
+    page.get_by_text("Try again").focus()
+    page.unroute("**/ChooseMove")
+    page.keyboard.press("Enter")
+    page.clock.resume()
+    expect(page.get_by_label("a3, X")).to_be_focused()
+    assert marks(page) == "X...O...."
+
+
+def test_solve_ends_on_an_empty_board(embed):
+    expect((page := embed("<tic-tac-toe solve></tic-tac-toe>")).locator(".status")).to_contain_text(
+        "Solved"
+    )
+    assert marks(page) == "........."
+
+
+def test_the_bar_the_coordinates_and_a_move_in_the_page_leave_the_game_alone(embed, service):
+    page = embed(
+        '<tic-tac-toe model="5x5-k4" engine="guided"></tic-tac-toe><div></div>', service.url
+    )
+    with page.expect_request(lambda request: "ENGINE_GUIDED" in (request.post_data or "")):
+        play(page, 12)
+    page.evaluate("document.body.lastChild.append(document.querySelector('tic-tac-toe'))")
+    wait_for_events(page, 2)
+    before = marks(page)
+    for name in ("coordinates", "evaluation"):
+        set_attribute(page, name)
+    expect(page.locator(".ranks, .files")).to_have_text(["54321", "abcde"])
+    assert 40 < int(page.get_by_role("meter").get_attribute("aria-valuenow")) < 70
+    assert (marks(page), before.count(".")) == (before, 23)
+
+
+def test_on_3x3_the_bar_is_exact_and_needs_no_server(embed):
+    page = embed("<tic-tac-toe evaluation></tic-tac-toe>")
+    expect(page.locator(".evaluation")).to_have_text("Even")
+    for cell in (0, 1, 3):
+        play(page, cell)
+    expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", "0")
+
+
+@pytest.mark.parametrize(("result", "words"), [("0-1", "O wins"), ("", "ends here")])
+def test_a_replay_tells_of_its_positions_and_of_a_resignation(embed, page, service, result, words):
+    page.add_init_script("addEventListener('position', ({ detail }) => (window.shown = detail))")
+    embed(replay(f"1. Xb2 {result}"), service.url).get_by_text("⏩").click()
+    expect(page.locator(".status")).to_contain_text(words)
+    assert page.evaluate("[shown.cells[4], shown.moves]") == [1, [4]]
