@@ -14,10 +14,12 @@ def pins(name: str, extra: str = "") -> set[str]:
     for requirement in map(Requirement, distribution(name).requires or []):
         if not requirement.marker or requirement.marker.evaluate({"extra": extra}):
             version = distribution(requirement.name).version.partition("+")[0]
-            found |= {f"{canonicalize_name(requirement.name)}=={version}", *pins(requirement.name)}
+            found.add(f"{canonicalize_name(requirement.name)}=={version}")
+            found.update(*(pins(requirement.name, each) for each in requirement.extras or [""]))
     return found
 
 
-for target in ("server", "train"):
-    lines = ["# Written by `make pins`.", *sorted(pins("tictactoe-service", target))]
+for target, extras in {"server": ("server", "tracing"), "train": ("train",)}.items():
+    needs = set().union(*(pins("tictactoe-service", extra) for extra in extras))
+    lines = ["# Written by `make pins`.", *sorted(needs)]
     (FOLDER / f"{target}.txt").write_text("\n".join(lines) + "\n")

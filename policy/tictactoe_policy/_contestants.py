@@ -7,7 +7,15 @@ from functools import cache, partial
 from pathlib import Path
 from random import Random
 
-from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, X, pick_move_lazily
+from tictactoe_game import (
+    FULL_STRENGTH,
+    GameConfig,
+    InputError,
+    Player,
+    Position,
+    X,
+    pick_move_lazily,
+)
 from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._loading import find_model, load_policy
 from tictactoe_policy._piskvork import PiskvorkEngine
@@ -116,7 +124,9 @@ def _model(name: str, level: int) -> Contestant:
     policy = load_policy(path)
 
     def for_game(_config: GameConfig, seed: int) -> Player:
-        return lambda position: pick_move_lazily(position, partial(policy.move_scores, position), level, seed)
+        return lambda position: pick_move_lazily(
+            position, partial(policy.move_scores, position), level, seed
+        )
 
     return Contestant(policy.config, for_game)
 

@@ -11,7 +11,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tictactoe_game import FULL_STRENGTH, InputError, ModelMismatchError, Position, X, pick_move, pick_move_lazily
+from tictactoe_game import (
+    FULL_STRENGTH,
+    InputError,
+    ModelMismatchError,
+    Position,
+    X,
+    pick_move,
+    pick_move_lazily,
+)
 from tictactoe_game.checks import Checkpoint, carry_on, check_first_player, position_in
 from tictactoe_runtime._batches import (
     Array,

@@ -6,7 +6,7 @@ moves, and the later of those less deeply. Either way a value beyond `PROVEN` is
 moves were left out, a loss is only `LIKELY`.
 """
 
-from tictactoe_search._board import place, take_back
+from tictactoe_search._board import effect_at, place, take_back
 from tictactoe_search._compile import Array, Record, int64, kernel
 from tictactoe_search._forcing import forcing_win, must_stop
 from tictactoe_search._moves import (
@@ -23,7 +23,7 @@ from tictactoe_search._values import INFINITY, LIKELY, PROVEN, WIN
 # Of a selective search. Its strength hardly changes over a wide range of each.
 _WIDEST, _WIDEST_WHEN_LOSING = 10, 16
 _FULL_DEPTH_MOVES, _ONE_PLY_LESS_MOVES = 3, 7
-_TEMPO_SIXTEENTHS = 5
+_TEMPO_SIXTEENTHS = 4
 
 
 @kernel
@@ -91,11 +91,16 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
 
         value = INFINITY
         if depth == 1 and next_depth == 0 and not is_threat:
-            gained, blocked = 3 * work.cell_worths[side, move], work.cell_worths[1 - side, move]
+            gained, blocked = (
+                3 * work.cell_worths[side, move],
+                int64(work.cell_worths[1 - side, move]),
+            )
+            if work.is_selective:
+                gained, blocked = effect_at(work, side, move)
             value = -estimate(work, 1 - side, -blocked, gained)
         if value <= floor:
-            # At the horizon, neither this quiet move nor any later one can beat its estimate.
-            if is_in_turn:
+            # This quiet move cannot beat its estimate. At full width, nor can any later one.
+            if is_in_turn and not work.is_selective:
                 keep_only_threats(work)
         else:
             place(work, side, move, next_depth > 0)

@@ -2,7 +2,8 @@
 
 The sides are 0, which moves at the root, and 1. A line is open for a side while the other has no
 mark on it. An open line with n marks is worth 4^n to its side, and a position's estimate is the
-mover's total less the other's.
+mover's total less the other's. A selective search orders moves by the same worths, but weighs the
+totals otherwise.
 """
 
 import numpy as np
@@ -17,6 +18,10 @@ _LINES = 4 * _CELLS
 _LINES_AT_A_CELL = 2 * _LONGEST_SIDE
 _LEVELS = _CELLS + 1
 
+# A selective search's weights, in tenths of the worths, by how many marks a line lacks. They are
+# fitted to the values of the 15x15-k5 model: two marks in an open line count for more than 4^2.
+_SELECTIVE_TENTHS = (10, 16, 23, 30, 15, 10)
+
 _LAYOUT = np.dtype(
     [
         # The game
@@ -26,6 +31,7 @@ _LAYOUT = np.dtype(
         ("degrees", np.uint16, _CELLS),
         ("lines_at", np.uint16, (_CELLS, _LINES_AT_A_CELL)),
         ("worths", np.int32, _LONGEST_SIDE + 2),
+        ("weights", np.int32, _LONGEST_SIDE + 2),  # a line's part in `totals`, by its marks
         ("cell_keys", np.int64, _CELLS),
         # The position. All but `taken` and `marks` have a row for each side.
         ("taken", np.uint8, _CELLS),
@@ -107,6 +113,8 @@ def load(work: Record, view: Array) -> None:
     """Set up a board on which 1 is the mover's own."""
     work.marks = work.is_selective = work.is_proving = 0
     work.forcing_until = 1 << 62
+    for marks in range(work.win_length + 2):
+        work.weights[marks] = work.worths[marks]
     for side in range(2):
         work.keys[side], work.totals[side], work.ripe_count[side] = 0, work.line_count, 0
         for line in range(work.line_count):
@@ -127,6 +135,38 @@ def load(work: Record, view: Array) -> None:
 
 
 @kernel
+def turn_selective(work: Record) -> None:
+    work.is_selective = True
+    for marks in range(work.win_length + 1):
+        lacks = min(work.win_length - marks, len(_SELECTIVE_TENTHS) - 1)
+        work.weights[marks] = work.worths[marks] * _SELECTIVE_TENTHS[lacks] // 10
+    for side in range(2):
+        work.totals[side] = 0
+        for line in range(work.line_count):
+            is_open = not work.counts[1 - side, line]
+            work.totals[side] += work.weights[work.counts[side, line]] * is_open
+
+
+@kernel
+def _effect(worths: Array, ours: int, theirs: int) -> tuple[int, int]:
+    """What one more mark on a line gains for its side, and what it takes from the other."""
+    return worths[ours + 1] - worths[ours] if not theirs else 0, worths[theirs] if not ours else 0
+
+
+@kernel
+def effect_at(work: Record, side: int, cell: int) -> tuple[int, int]:
+    """The same, for the totals, of a mark on a cell."""
+    gained = blocked = 0
+    for index in range(work.degrees[cell]):
+        line = work.lines_at[cell, index]
+        gain, block = _effect(
+            work.weights, int64(work.counts[side, line]), int64(work.counts[1 - side, line])
+        )
+        gained, blocked = gained + gain, blocked + block
+    return gained, blocked
+
+
+@kernel
 def place(work: Record, side: int, cell: int, ranks: bool) -> None:
     """Mark a cell. Unless the search below `ranks` moves, the cells' worths are left stale."""
     work.taken[cell] = 1 + side
@@ -135,37 +175,35 @@ def place(work: Record, side: int, cell: int, ranks: bool) -> None:
     gained = blocked = 0
     for index in range(work.degrees[cell]):
         line = work.lines_at[cell, index]
-        ours, theirs = work.counts[side, line], work.counts[1 - side, line]
+        ours, theirs = int64(work.counts[side, line]), int64(work.counts[1 - side, line])
         work.counts[side, line] = ours + 1
-        gain = work.worths[ours + 1] - work.worths[ours] if not theirs else 0
-        block = work.worths[theirs] if not ours else 0
+        gain, block = _effect(work.weights, ours, theirs)
         gained, blocked = gained + gain, blocked + block
         if ours + 3 == work.win_length and not theirs:
             work.ripe_lines[side, work.ripe_count[side]] = line
             work.ripe_count[side] += 1
-        if ranks and gain | block:
-            _spread(work, side, line, gain, -block)
     work.totals[side] += gained
     work.totals[1 - side] -= blocked
+    if ranks:
+        weigh(work, side, cell, 1)
 
 
 @kernel
 def take_back(work: Record, side: int, cell: int, ranks: bool) -> None:
     """Undo the last `place`, given the same arguments."""
+    if ranks:
+        weigh(work, side, cell, -1)
     work.taken[cell] = 0
     work.marks -= 1
     work.keys[side] ^= work.cell_keys[cell]
     gained = blocked = ripened = 0
     for index in range(work.degrees[cell]):
         line = work.lines_at[cell, index]
-        ours, theirs = work.counts[side, line] - 1, work.counts[1 - side, line]
+        ours, theirs = int64(work.counts[side, line]) - 1, int64(work.counts[1 - side, line])
         work.counts[side, line] = ours
-        gain = work.worths[ours + 1] - work.worths[ours] if not theirs else 0
-        block = work.worths[theirs] if not ours else 0
+        gain, block = _effect(work.weights, ours, theirs)
         gained, blocked = gained + gain, blocked + block
         ripened += (ours + 3 == work.win_length) & (theirs == 0)
-        if ranks and gain | block:
-            _spread(work, side, line, -gain, block)
     work.ripe_count[side] -= ripened
     work.totals[side] -= gained
     work.totals[1 - side] += blocked
@@ -176,9 +214,8 @@ def weigh(work: Record, side: int, cell: int, sign: int) -> None:
     """Bring the cells' worths up to date with the last mark (1), or make them stale again (-1)."""
     for index in range(work.degrees[cell]):
         line = work.lines_at[cell, index]
-        ours, theirs = work.counts[side, line] - 1, work.counts[1 - side, line]
-        gain = work.worths[ours + 1] - work.worths[ours] if not theirs else 0
-        block = work.worths[theirs] if not ours else 0
+        ours, theirs = int64(work.counts[side, line]) - 1, int64(work.counts[1 - side, line])
+        gain, block = _effect(work.worths, ours, theirs)
         if gain | block:
             _spread(work, side, line, sign * gain, -sign * block)
 

@@ -1,7 +1,7 @@
 """Iterative deepening at the root of a bounded search: at full width, and then selectively."""
 
 from tictactoe_search._alpha_beta import negamax
-from tictactoe_search._board import gain_at, place, take_back
+from tictactoe_search._board import gain_at, place, take_back, turn_selective
 from tictactoe_search._compile import Array, Record, int64, kernel
 from tictactoe_search._forcing import forcing_win, must_stop
 from tictactoe_search._root import (
@@ -55,7 +55,8 @@ def deepen(
         find_remote_cells(work)
     max_depth = min(max_depth, work.cell_count - work.marks)
     for depth in range(1, max_depth + 1):
-        work.is_selective |= may_prune and work.nodes - first_node > _FULL_WIDTH_NODES
+        if may_prune and work.nodes - first_node > _FULL_WIDTH_NODES:
+            turn_selective(work)
         if _is_settled(work, margin):
             return depth - 1
         nodes_before = work.nodes

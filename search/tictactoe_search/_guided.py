@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tictactoe_game import Position, symmetries
-from tictactoe_search._board import load, new_workspace
+from tictactoe_search._board import load, new_workspace, turn_selective
 from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import Array, Record, new_record
 from tictactoe_search._limits import Limits, StopFlag
@@ -103,7 +103,7 @@ class GuidedSearch:
         config = self._position.config
         work, growth = new_workspace(config), new_record(GROWTH)
         load(work, np.array(self._position.movers_view, np.int8))
-        work.is_selective = True
+        turn_selective(work)
         growth.max_visits, growth.max_depth = visits, depth or config.cell_count
         growth.judges_every_move, growth.leaf, growth.node_count = every_move, NONE, 1
         growth.estimate_scale = estimate_scale(config.win_length)

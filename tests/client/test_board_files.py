@@ -101,7 +101,7 @@ def test_files_as_people_make_them(tictactoe, case):
 @pytest.mark.parametrize(
     "text",
     [
-        "Board;Win Length;FIRST-PLAYER;boardSize\nO../.../...;2,0;o;3\n",
+        "Board;Win Length;FIRST-PLAYER;boardSize\nO../.../...;2,0;o;3E+00\n",
         "0,1,2,3,4,5,6,7,8,winLength,first_player\n-1,0,0,0,0,0,0,0,0,2,-1\n",
         '{"WinLength": "2", "state": {"position": {"cells": "O........", "firstPlayer": 2}}}\n',
     ],
@@ -157,6 +157,10 @@ def test_a_mistyped_board_is_never_a_title(slip):
 def test_columns_are_advised_only_where_they_are_sure(text, advice):
     assert read(text)[0][1].endswith(f"add --columns{advice}.")
     assert not advice or read(text, advice) == BOARDS
+
+
+def test_a_header_alone_is_no_board():
+    assert read(HEADER) == []
 
 
 def test_a_header_that_misses_a_square_is_refused():

@@ -79,3 +79,9 @@ def test_the_docs_name_every_server_flag_and_link_only_to_what_exists():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_pytest_fixture_in_the_docs_passes(tmp_path):
+    (code,) = blocks(ROOT / "docs" / "python.md", "python")
+    (tmp_path / "test_mine.py").write_text(code)
+    assert "1 passed" in output_of(sys.executable, "-m", "pytest", cwd=tmp_path)

@@ -45,6 +45,8 @@ class BoardFile:
         if filled and filled[0][1].strip() == "[":
             raise InputError("The file is one JSON array; make it JSON Lines with: jq -c '.[]'")
         start = next((i for i, row in enumerate(filled) if could_be_data(*row[1:])), 0)
+        if len(filled) == 1 and not could_be_data(*filled[0][1:]):
+            start = bool(layout_of(tuple(filled[0][2]), None)[0])  # a header, and no more
         self._first_line, self._header = 0, tuple[str, ...]()
         for self._first_line, _, fields in filled[:start]:
             note(f"Line {self._first_line} is taken for a title or header.")
@@ -54,7 +56,7 @@ class BoardFile:
         self._blank_widths = {
             len(row) for row in self._data if "" in row and all(map(is_cell, row))
         }
-        if filled and not filled[start][1].lstrip().startswith("{"):
+        if self._data and not filled[start][1].lstrip().startswith("{"):
             self._layout_of(self._header)  # a fault there is the file's, and no row's
 
     def __iter__(self) -> Iterator[Row]:

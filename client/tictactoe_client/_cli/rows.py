@@ -35,7 +35,7 @@ def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Ro
         cells = read_cells([field.replace(",", ".") for field in board])
     values: dict[str, Any] = {"boardsize": board_size_of(len(cells))}
     for name, text in settings:
-        plain = re.sub(r"[.,]0*$|[ _]|player", "", text.lower())
+        plain = re.sub(r"([.,]0*)?(e\+?0+)?$|[ _]|player", "", text.lower())
         number = int(plain) if re.fullmatch("[0-9]{1,9}", plain) else None
         value = _PLAYERS.get(plain) if name == "firstplayer" else number
         is_unset = plain_name(plain) in ("", "null", "nan", "na", "unspecified")
