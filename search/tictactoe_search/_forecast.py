@@ -1,8 +1,8 @@
 """From an engine's estimate to the result that follows it in strong play.
 
-An estimate says how pleasant a position is. Where the board is cramped, a sound defender holds all
-but a large advantage, so a win needs an estimate beyond a margin. The constants are fitted to games
-of the guided engine against itself: `make bench-calibration` checks them.
+An estimate says how pleasant a position is. A sound defender holds a small advantage, and on a
+cramped board all but a large one: a win needs an estimate beyond a margin. The constants are fitted to
+games of the guided engine against itself: `make bench-calibration` checks them.
 """
 
 import math
@@ -10,7 +10,7 @@ import math
 from tictactoe_game import GameConfig
 
 # The margin, and the spread of the logistic curve about it.
-_CRAMPED, _ROOMY = (0.6, 0.1), (0.0, 0.45)
+_CRAMPED, _ROOMY = (0.6, 0.1), (0.65, 0.23)
 
 # For each win length, the smallest side that leaves room to force a win.
 _ROOMY_FROM = {1: 3, 2: 3, 3: 4, 4: 6, 5: 11}

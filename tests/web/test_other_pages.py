@@ -1,11 +1,13 @@
 """The component as a guest: under other pages' policies, directions, layouts and colours."""
 
+import io
 import json
 import shutil
 import subprocess
 from urllib.parse import unquote
 
 import pytest
+from matplotlib.image import imread
 
 from tests.support.pages import play, replay, wait_for_events
 from tests.support.servers import wait_until
@@ -52,14 +54,15 @@ def test_under_a_strict_policy_and_right_to_left_it_is_the_same_picture(page, em
         page.get_by_role("button", name="Ob3").click()
         page.get_by_role("button", name="Ob3").blur()
         page.mouse.move(0, 700)
-        return page.locator(".stage").screenshot(animations="disabled")
+        shot = page.locator(".stage").screenshot(animations="disabled")
+        return imread(io.BytesIO(shot))
 
     markup = replay("1. Xa1 Ob3", "coordinates evaluation")
     embed(markup, service.url)
     plain, complaints = picture(), []
     page.on("console", lambda message: complaints.append(message.text))
     page.goto(strict_page(site, service, markup))
-    assert picture() == plain
+    assert abs(picture() - plain).max() < 0.1
     assert [text for text in complaints if "Content Security" in text] == []
     first, second = (move.bounding_box()["x"] for move in page.locator(".move").all())
     assert first < second

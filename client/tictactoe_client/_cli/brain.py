@@ -31,7 +31,7 @@ _RESERVED_SHARE, _RESERVED_MS = 0.1, 25
 
 @click.command()
 @click.option("--win-length", default=5, help="Marks in a row.")
-@click.option("--engine", type=click.Choice(["search", "guided"]), default="guided")
+@click.option("--engine", type=click.Choice(["search", "guided"]), default="search")
 @level_option
 @seed_option
 @with_client
