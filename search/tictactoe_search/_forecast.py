@@ -1,8 +1,8 @@
 """From an engine's estimate to the result that follows it in strong play.
 
 An estimate says how pleasant a position is. A sound defender holds a small advantage, and on a
-cramped board all but a large one: a win needs an estimate beyond a margin. The constants are fitted to
-games of the guided engine against itself: `make bench-calibration` checks them.
+cramped board all but a large one: a win needs an estimate beyond a margin. The constants are fitted
+to games of the guided engine against itself, and `make bench-calibration` checks them.
 """
 
 import math

@@ -36,8 +36,8 @@ _SUREST = 0.999  # only a proof is certain
 class GuidedSearch:
     """Searches on construction, and has the interface of `BoundedSearch`.
 
-    The network sees one board at a time. Batches would be a third quicker, but would spend visits
-    on worse lines, and would let rounding and a slow model's pace change the answer.
+    The network sees one board at a time. On 15x15 a batch saves only a quarter of a board's time,
+    and how it is sliced, which follows the model's pace, could change the answer by rounding.
     """
 
     def __init__(

@@ -39,6 +39,7 @@ CLEAN_FILES = {
     "squares, any order": "C1,b1,A1,c2,b2,a2,c3,b3,a3\n0,0,-1,0,1,0,0,-1,1\n0,0,0,-1,-1,0,1,1,0\n",
     "an index and a label": ",V1,V2,V3,V4,V5,V6,V7,V8,V9,y\n0," + CSV.replace("\n", ",1\n1,")[:-2],
     "a row in each column": "XO.,.X.,O..\n.XX,.OO,...\n",
+    "one name over all the cells": "board\n" + CSV,
     "spaces": CSV.replace(",", "  "),
     "json squares": "\n".join(
         json.dumps(dict(sorted(zip(HEADER.strip().split(","), b, strict=True)))) for b in BOARDS
@@ -58,7 +59,7 @@ def test_columns_pick_the_board_from_a_wider_table(columns):
     assert read(table, columns) == BOARDS
     notes = []
     assert read(table, note=notes.append) == BOARDS
-    assert notes[-1].startswith("Ignoring 'id', 'note';")
+    assert notes[-1].startswith("Ignoring columns 'id', 'note'.")
 
 
 @pytest.mark.parametrize("note", ["one; two", "one\ttwo"])
@@ -157,6 +158,10 @@ def test_a_mistyped_board_is_never_a_title(slip):
 def test_columns_are_advised_only_where_they_are_sure(text, advice):
     assert read(text)[0][1].endswith(f"add --columns{advice}.")
     assert not advice or read(text, advice) == BOARDS
+
+
+def test_columns_may_be_picked_under_a_title():
+    assert read("My games\n" + CSV.replace("\n", ",won\n"), "1-9") == BOARDS
 
 
 def test_a_header_alone_is_no_board():

@@ -51,6 +51,8 @@ class BoardFile:
         for self._first_line, _, fields in filled[:start]:
             note(f"Line {self._first_line} is taken for a title or header.")
             self._header = max(tuple(fields), self._header, key=lambda row: sum(map(bool, row)))
+        if sum(map(bool, self._header)) == 1 and columns is None:
+            self._header = ()  # a title, or the name of the only column
         self._data = [fields for _, _, fields in filled[start:]]
         # If it is all cells, and leaves the empty ones blank, bare separators are the empty board.
         self._blank_widths = {
@@ -66,9 +68,7 @@ class BoardFile:
                 try:
                     yield self._read(number, text, fields)
                 except InputError as error:
-                    yield Row(
-                        number, error=type(error)(f"{error} {self._advice(text, fields)}".strip())
-                    )
+                    yield Row(number, error=type(error)(f"{error}{self._advice(text, fields)}"))
 
     def _read(self, number: int, text: str, fields: list[str]) -> Row:
         if len(text) > _MAX_LINE:
@@ -84,38 +84,30 @@ class BoardFile:
                 with suppress(InputError):
                     return read_row(number, cells, [])
             return read_row(number, [text], [])
-        if max(board) >= len(fields) or (header and "".join(fields[len(header) :]).strip()):
-            wanted = len(header) or max(board) + 1
+        wanted = max(len(header), max(board) + 1)
+        if max(board) >= len(fields) or (not self._columns and "".join(fields[wanted:]).strip()):
             raise BoardSizeError(f"The row has {len(fields)} columns, not {wanted}.")
         given = [(name, fields[index]) for index, name in settings.items() if index < len(fields)]
         return read_row(number, [fields[index] for index in board], given)
 
     def _lay_out(self, header: tuple[str, ...]) -> Layout:
         board, settings = layout_of(header, self._columns)
-        names = [
-            quote(name) if name else f"column {i}"
-            for i, name in enumerate(header or [""] * len(self._data[0]), 1)
-        ]
-        ignored = [name for index, name in enumerate(names) if index not in {*board, *settings}]
+        names = header if board and max(board) < len(header) else [""] * len(self._data[0])
+        used = {*board, *settings}
+        ignored = [quote(name or i + 1) for i, name in enumerate(names) if i not in used]
         if board and ignored and self._layout_of.cache_info().misses < _MOST_NOTES:
-            self._note(f"Ignoring {', '.join(ignored)[:300]}; --columns chooses the board's.")
+            self._note(f"Ignoring columns {', '.join(ignored)[:300]}. See --columns.")
         return board, settings
 
     def _advice(self, text: str, fields: list[str]) -> str:
         if "\ufffd" in text:
-            return "The line is not UTF-8; name the file's --encoding, such as cp1252."
+            return " The line is not UTF-8; name the file's --encoding, such as cp1252."
         if is_a_move_list(text):
-            return "This looks like a list of moves, not a board; `tictactoe review` reads games."
-        if (
-            self._columns
-            or len(fields) < 2
-            or text.lstrip()[0] in "{["
-            or self._layout_of(self._header)[0]
-        ):
-            return ""
-        return f"If the board is part of a wider table, add --columns{self._board_columns}." * (
-            len(fields) not in CELL_COUNTS
-        )
+            return " This looks like a list of moves, not a board; `tictactoe review` reads games."
+        is_a_table = len(fields) not in {1, *CELL_COUNTS} and text.lstrip()[0] not in "{["
+        if is_a_table and not self._layout_of(self._header)[0]:
+            return f" If the board is part of a wider table, add --columns{self._board_columns}."
+        return ""
 
     @cached_property
     def _board_columns(self) -> str:
