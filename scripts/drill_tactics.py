@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from tictactoe_policy import TicTacToePolicy
-from tictactoe_policy._boards import required_blocks, winning_moves
+from tictactoe_policy._boards import cell_lines, required_blocks, winning_moves
 from tictactoe_policy._losses import descend, log_probabilities, wrong_move_loss
 from tictactoe_policy._sampling import sample_positions
 
-POSITIONS, HARDEST, STEPS, LEARNING_RATE = 60_000, 96, 150, 0.5
+POSITIONS, STEPS, LEARNING_RATE = 40_000, 120, 3.0
 CAUTION = 4  # divides the scores, so that a narrow pass still counts as a loss
 
 
@@ -24,26 +24,25 @@ CAUTION = 4  # divides the scores, so that a narrow pass still counts as a loss
 @click.option("--output", type=Path, required=True)
 def main(checkpoint: Path, output: Path) -> None:
     policy = TicTacToePolicy.load(checkpoint)
-    config, network = policy.config, policy.network
+    config, network, lines = policy.config, policy.network, cell_lines(policy.config)
     boards = sample_positions(config, POSITIONS, np.random.default_rng(42), skill=0)
     right = winning_moves(config, boards) | required_blocks(config, boards)
     boards, right = boards[right.any(axis=1)], torch.tensor(right[right.any(axis=1)])
 
-    def losses(scores: torch.Tensor, rows: slice | torch.Tensor) -> torch.Tensor:
-        log_policy = log_probabilities(scores / CAUTION, torch.tensor(boards[rows]))
-        return wrong_move_loss(log_policy, right[rows])
-
-    hardest = losses(torch.tensor(network.score(boards)), slice(None)).topk(HARDEST).indices
-    network.requires_grad_(False)
-    worths = network.line_worth.requires_grad_()
-    worths.register_hook(
-        lambda grad: grad * (torch.arange(len(grad)) % (len(grad) // 2) == 0)[:, None]
-    )
-    optimizer = torch.optim.Adam([worths], betas=(0.9, 0.9))
+    # The scores are linear in these weights, so the network need run only once.
+    scores = torch.tensor(network.score(boards))
+    is_one_short = (boards @ lines == side * (config.win_length - 1) for side in (1, -1))
+    counts = torch.tensor(np.stack([each.astype(np.float32) @ lines.T for each in is_one_short], 2))
+    gains = torch.zeros(2, requires_grad=True)
+    optimizer = torch.optim.Adam([gains], betas=(0.8, 0.9))
     for step in range(STEPS):
-        loss = losses(network(torch.tensor(boards[hardest]).float()), hardest).mean()
+        log_policy = log_probabilities((scores + counts @ gains) / CAUTION, torch.tensor(boards))
+        loss = wrong_move_loss(log_policy, right).sum() + 1e-3 * gains.square().sum()
         descend(loss, LEARNING_RATE * (1 - step / STEPS), optimizer)
-    print(f"loss on the hardest: {loss.item():.4f}")
+
+    print(f"gains: {gains.tolist()}, loss: {loss.item():.2f}")
+    with torch.no_grad():
+        network.line_worth[:: len(network.line_worth) // 2, 0] += gains / network.line_states.max()
     policy.save(output)
 
 

@@ -5,5 +5,4 @@ from pathlib import Path
 
 def bundled_models() -> dict[str, Path]:
     """Return each bundled model's file by its name, which is its game's, such as `8x8-k5`."""
-    paths = Path(__file__).with_name("models").glob("*.onnx")
-    return {path.stem: path for path in sorted(paths, key=lambda path: (len(path.stem), path))}
+    return {path.stem: path for path in sorted(Path(__file__).with_name("models").glob("*.onnx"))}

@@ -129,7 +129,8 @@ def _announce(server: "Server", settings: Settings) -> None:
     addresses, output = server.addresses, Outlet(sys.stdout)
     page = f"{'https' if settings.tls_cert else 'http'}://{addresses['http']}/"
     output.write(f"Serving gRPC on {addresses['grpc']} and the page on {page}")
-    if model := next(iter(server.store.catalog.models.values()), None):
+    models = server.store.catalog.models.values()
+    if model := min(models, key=lambda model: model.board_size, default=None):
         # A command that works as printed, even where the environment is not activated.
         neighbour = Path(sys.argv[0]).with_name("tictactoe")
         command = str(neighbour) if neighbour.is_file() and not which("tictactoe") else "tictactoe"

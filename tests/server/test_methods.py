@@ -121,9 +121,9 @@ def test_analyze_and_count_games_on_4x4_need_no_settings(client):
     assert not census.total.HasField("move")
 
 
-def test_a_finished_game_is_analysed_as_its_state_alone(client):
+def test_a_finished_game_is_analysed_as_its_state_and_score_alone(client):
     answer = client.analyze("XXX/OO./...")
-    assert [field.name for field, _ in answer.ListFields()] == ["state"]
+    assert [field.name for field, _ in answer.ListFields()] == ["state", "x_expected_score"]
 
 
 def test_a_search_answers_before_the_callers_deadline(client):
