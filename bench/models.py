@@ -20,6 +20,7 @@ from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_search import Teacher
 
 AGAINST_SEARCH = ("5x5-k4", "6x6-k4", "7x7-k5", "8x8-k5")
+LARGEST_AGAINST_MCTS = 8  # beyond, random rollouts are no opponent
 SKILLS = {"random": 0.0, "skilled": 0.8}
 SAMPLES = 150_000
 MOST_TACTICS = 20_000
@@ -76,6 +77,8 @@ def main(names: tuple[str, ...], speed_only: bool) -> None:
             )
         if policy.board_size <= 4:
             print(f"  gives away the value in {value_kept(policy)} positions")
+        if policy.board_size > LARGEST_AGAINST_MCTS:
+            continue
         match = play_match(name, "mcts", games=100, opening_moves=0)
         as_x, as_o = (results(Tally.of(side)) for side in (match.results_as_x, match.results_as_o))
         print(f"  against MCTS: {as_x} as X, {as_o} as O", flush=True)
