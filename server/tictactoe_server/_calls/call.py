@@ -122,7 +122,8 @@ class Call:
             if not isinstance(outcome, Message):
                 self._plan, job = outcome, next(outcome)
                 self._model = None if isinstance(job, Search) else job.model
-                self._queued = perf_counter()
+                if self._route.observers:
+                    self._queued = perf_counter()
         except StopIteration as end:
             self._answer(end.value)
         except Exception as error:
@@ -131,7 +132,8 @@ class Call:
             self._answer(outcome) if isinstance(outcome, Message) else submit(job, self)
 
     def note_start(self) -> None:
-        self._ran_from = perf_counter()
+        if self._queued:
+            self._ran_from = perf_counter()
 
     def succeed(self, result: Any) -> None:
         assert self._plan

@@ -50,11 +50,11 @@ class Moves:
         if request.HasField("limits"):
             self._limits.check(request.limits)
 
-        if (engine := read_engine(request.engine)) == pb.ENGINE_POLICY:
+        if not request.engine or read_engine(request.engine) == pb.ENGINE_POLICY:
             model = model or catalog.default_for(position.config, seed)
             move = yield PickMove(model, position, level, seed)
         else:
-            searches, is_guided = self._search(), engine == pb.ENGINE_GUIDED
+            searches, is_guided = self._search(), request.engine == pb.ENGINE_GUIDED
             model = (model or catalog.guide_for(position.config, seed)) if is_guided else None
             move = yield searches.for_move(position, model, request.limits, level, seed, deadline)
         return credited(_move_response(position, move), model)

@@ -20,13 +20,14 @@ from tictactoe_server._calls.status import Status
 from tictactoe_server._logs import log
 
 _NO_FLAGS = 0
+_REQUEST_ID = REQUEST_ID_KEY.encode()  # the core is quicker with bytes
 _TIMED_OUT = cygrpc.CompletionType.queue_timeout
 
 # Calls that wait for their caller to send or to read: how many, and for how long.
 _MOST_WAITING = 512
 _PATIENCE_SECONDS = 20.0
 
-Metadata = tuple[tuple[str, str | bytes], ...]
+Metadata = tuple[tuple[str | bytes, str | bytes], ...]
 Callback = Callable[[], None]
 
 
@@ -115,7 +116,7 @@ class CoreCall:
 
     def _ending(self, trailers: Metadata, code: int, details: bytes) -> list[Any]:
         # Not in the headers: once a client has had those, it will not retry a refused call.
-        trailers += ((REQUEST_ID_KEY, self.request_id),) if self.request_id else ()
+        trailers += ((_REQUEST_ID, self.request_id.encode()),) if self.request_id else ()
         operations = self._headers()
         operations.append(cygrpc.SendStatusFromServerOperation(trailers, code, details, _NO_FLAGS))
         if not self._is_watched:
