@@ -28,7 +28,9 @@ def load(name):
 
 
 def test_the_bundle_has_every_common_game_in_5_mb_with_its_checkpoints():
-    assert [OnnxPolicy.load(path).config.name for path in bundled_models().values()] == sorted(NAMES)
+    assert [OnnxPolicy.load(path).config.name for path in bundled_models().values()] == sorted(
+        NAMES
+    )
     assert list(bundled_models()) == sorted(NAMES)
     files = [*bundled_models().values(), *(ROOT / "policy/tictactoe_policy/checkpoints").iterdir()]
     assert sum(path.stat().st_size for path in files) < 5_000_000

@@ -39,7 +39,11 @@ REFUSALS = [
     (choose(position={"cells": [0] * 16, "win_length": 4}, model="4x4-k3"), "MODEL_MISMATCH", "k4"),
     (choose(position={"cells": [0] * 9, "win_length": 0}), "FIELD_INVALID", "win_length"),
     (choose(position={"cells": [0] * 9, "first_player": 7}), "FIELD_INVALID", "first_player"),
-    (choose(position={"cells": [0] * 9, "win_length": 2}), "MODEL_NOT_FOUND", "served: 15x15-k5, 3x3-k3"),
+    (
+        choose(position={"cells": [0] * 9, "win_length": 2}),
+        "MODEL_NOT_FOUND",
+        "served: 15x15-k5, 3x3-k3",
+    ),
     (choose(model="n" * 100_000), "MODEL_NOT_FOUND", r"nnn\.\.\.; served"),
     (choose(model="3x3-k3@000000000000"), "MODEL_NOT_FOUND", "is at version"),
     (choose(engine=9), "FIELD_INVALID", "engine"),
