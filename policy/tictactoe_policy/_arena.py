@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from random import Random
 
 from tictactoe_game import GameConfig, InputError, Position, Tally, play_game
+from tictactoe_policy._boards import is_large
 from tictactoe_policy._contestants import contestant
 from tictactoe_policy._progress import Report, silent
 
 _Z_95 = 1.96
 
 # On a board larger than 8x8, a mark near the edge would be a move thrown away.
-_LARGEST_OPEN_SIZE, _OPENING_REACH = 8, 3
+_OPENING_REACH = 3
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,12 @@ def _random_opening(config: GameConfig, moves: int, random: Random) -> Position:
         raise InputError(f"opening_moves must be 0 or more, not {moves}.")
     position = Position.empty(config)
     for _ in range(min(moves, longest)):
-        central = [move for move in position.legal_moves if _is_central(config.board_size, move)]
+        central = [move for move in position.legal_moves if _is_central(config, move)]
         position = position.play(random.choice(central or position.legal_moves))
     return position
 
 
-def _is_central(size: int, cell: int) -> bool:
+def _is_central(config: GameConfig, cell: int) -> bool:
+    size = config.board_size
     distance = max(abs(place - size // 2) for place in divmod(cell, size))
-    return size <= _LARGEST_OPEN_SIZE or distance <= _OPENING_REACH
+    return not is_large(config) or distance <= _OPENING_REACH

@@ -24,12 +24,13 @@ from tictactoe_search import Limits, Network, choose_move
 from tictactoe_support.commands import require_extra
 
 _PISKVORK = "piskvork:PATH"
+_SEARCH_OPTIONS = {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH}
 _OPTIONS: dict[str, Mapping[str, int | None]] = {
     "random": {},
     _PISKVORK: {"ms": None, "nodes": None, "depth": None},
     "mcts": {"rollouts": 2000},
-    "search": {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH},
-    "guided": {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH},
+    "search": _SEARCH_OPTIONS,
+    "guided": _SEARCH_OPTIONS,
 }
 _MODEL_OPTIONS = {"level": FULL_STRENGTH}
 _SEARCH_LIMITS, _GUIDED_LIMITS = Limits(max_depth=4), Limits(max_nodes=256)
