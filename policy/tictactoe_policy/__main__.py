@@ -72,10 +72,13 @@ def train(board_size: int, win_length: int | None, hidden_size: int | None, **op
     With --start-from, the architecture and the hidden size default to that checkpoint's.
     """
     config = GameConfig(board_size, win_length)
-    from tictactoe_policy._loading import load_checkpoint
+    from tictactoe_policy._loading import find_model, load_checkpoint
     from tictactoe_policy.training import train_policy
 
-    source = load_checkpoint(options["start_from"]) if options["start_from"] else None
+    source = None
+    if options["start_from"] is not None:
+        find_model(options["start_from"])  # a name that is neither is bad input
+        source = load_checkpoint(options["start_from"])
     options["architecture"] = options["architecture"] or (
         source.architecture if source else "dense"
     )
