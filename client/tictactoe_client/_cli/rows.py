@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tictactoe_client._cli.columns import plain_name
@@ -45,12 +46,14 @@ def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Ro
     return Row(line, cells, None, values.get("winlength"), values.get("firstplayer"))
 
 
+@lru_cache(maxsize=256)
 def is_cell(field: str) -> bool:
     with suppress(InputError):
         return bool(read_cells([field.replace(",", ".")]))
     return False
 
 
+@lru_cache(maxsize=256)
 def resembles_a_board(text: str) -> bool:
     is_mostly_marks = 5 * len(_MARK.findall(text)) >= 3 * len(text.replace(" ", "")) > 15
     return is_mostly_marks or bool(_LIST.fullmatch(text.strip()))
