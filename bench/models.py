@@ -8,15 +8,10 @@ import numpy as np
 
 from tictactoe_game import Position, Tally
 from tictactoe_policy._arena import play_match
-from tictactoe_policy._boards import (
-    Array,
-    all_positions,
-    required_blocks,
-    winning_moves,
-    with_x_first,
-)
+from tictactoe_policy._boards import Array, all_positions, with_x_first
 from tictactoe_policy._sampling import right_moves, sample_positions
 from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher
 
 AGAINST_SEARCH = ("5x5-k4", "6x6-k4", "7x7-k5", "8x8-k5")

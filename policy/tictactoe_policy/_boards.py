@@ -1,13 +1,14 @@
-"""The rules over arrays. Boards are int8 `[position, cell]`, with 1 for the player to move."""
+"""Sets of boards to learn from: int8 `[position, cell]`, with 1 for the player to move."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, symmetries
+from tictactoe_runtime.rules import is_unfinished, play
 
 Array = NDArray[Any]
 
@@ -28,56 +29,6 @@ def with_x_first(boards: Array) -> Array:
     """Turn the mover's view back into X and O, for a game that X started."""
     cells: Array = np.where(boards.sum(axis=1, keepdims=True) == 0, boards, -boards)
     return cells
-
-
-def play(boards: Array, moves: Array) -> Array:
-    """Make one move on each board, and turn it to face the next player."""
-    after = -boards
-    after[np.arange(len(boards)), moves] = -1
-    return after
-
-
-@lru_cache(maxsize=16)
-def cell_lines(config: GameConfig) -> Array:
-    """`[cell, line]`: 1 where the cell is on the line."""
-    matrix = np.zeros((config.cell_count, len(config.lines)), np.float32)
-    for index, line in enumerate(config.lines):
-        matrix[list(line), index] = 1
-    return matrix
-
-
-def is_lost(config: GameConfig, boards: Array) -> Array:
-    """Whether the move just made completed a line."""
-    lost: Array = (boards @ cell_lines(config) == -config.win_length).any(axis=1)
-    return lost
-
-
-def is_unfinished(config: GameConfig, boards: Array) -> Array:
-    unfinished: Array = ~is_lost(config, boards) & (boards == 0).any(axis=1)
-    return unfinished
-
-
-def winning_moves(config: GameConfig, boards: Array) -> Array:
-    """Boolean `[position, cell]`: where the player to move completes a line."""
-    lines = cell_lines(config)
-    one_short = boards @ lines == config.win_length - 1
-    winning: Array = (one_short.astype(np.float32) @ lines.T > 0) & (boards == 0)
-    return winning
-
-
-def required_blocks(config: GameConfig, boards: Array) -> Array:
-    """Boolean `[position, cell]`: the opponent's winning cells, unless the mover wins first."""
-    can_win = winning_moves(config, boards).any(axis=1, keepdims=True)
-    blocks: Array = winning_moves(config, -boards) & ~can_win
-    return blocks
-
-
-def is_dead_draw(config: GameConfig, boards: Array) -> Array:
-    """Whether each side can block all the other's lines, by the theorem of Erdos and Selfridge."""
-    own, other = (boards == 1) @ cell_lines(config), (boards == -1) @ cell_lines(config)
-    our_sum, their_sum = (2**own * (other == 0)).sum(axis=1), (2**other * (own == 0)).sum(axis=1)
-    dead: Array = np.maximum(2 * our_sum, their_sum) < 2**config.win_length
-    return dead
 
 
 def random_choice(allowed: Array, random: np.random.Generator) -> Array:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._boards import Array, all_positions, is_dead_draw, winning_moves
+from tictactoe_policy._boards import Array, all_positions
 from tictactoe_policy._progress import Report
 from tictactoe_policy._sampling import (
     Stream,
@@ -17,6 +17,7 @@ from tictactoe_policy._sampling import (
     with_blocks_first,
 )
 from tictactoe_policy._settings import check_samples
+from tictactoe_runtime.rules import is_dead_draw, winning_moves
 from tictactoe_search import Teacher
 from tictactoe_support.files import check_writable, write_atomically
 

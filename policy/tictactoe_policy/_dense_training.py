@@ -15,7 +15,6 @@ from tictactoe_policy._boards import (
     first_of_each,
     in_every_orientation,
     position_numbers,
-    winning_moves,
 )
 from tictactoe_policy._losses import descend, divergence, log_probabilities, wrong_move_loss
 from tictactoe_policy._networks import Network
@@ -30,6 +29,7 @@ from tictactoe_policy._sampling import (
     with_blocks_first,
 )
 from tictactoe_policy._settings import Settings, one_cycle
+from tictactoe_runtime.rules import winning_moves
 from tictactoe_search import Teacher
 
 _EXACT_STEPS = 6000

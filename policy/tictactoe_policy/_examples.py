@@ -13,10 +13,11 @@ from typing import Self
 import numpy as np
 import torch
 
-from tictactoe_policy._boards import Array, required_blocks, winning_moves
+from tictactoe_policy._boards import Array
 from tictactoe_policy._losses import divergence, log_probabilities, wrong_move_loss
 from tictactoe_policy._networks import LineNetwork, in_parts
 from tictactoe_policy._sampling import best_outcomes, narrowed
+from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher
 
 # In units of game result: the target's bonus for entropy, and its penalty for leaving the policy.

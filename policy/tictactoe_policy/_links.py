@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._boards import Array, cell_lines, is_large
+from tictactoe_policy._boards import Array, is_large
+from tictactoe_runtime.rules import cell_lines
 
 _Bags = tuple[Tensor, Tensor, Tensor]
 

@@ -5,8 +5,9 @@ from enum import IntEnum
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._boards import Array, positions_played, random_choice, required_blocks
+from tictactoe_policy._boards import Array, positions_played, random_choice
 from tictactoe_policy._progress import Report, silent
+from tictactoe_runtime.rules import required_blocks
 from tictactoe_search import Teacher
 
 _LABELS_PER_REPORT = 2048

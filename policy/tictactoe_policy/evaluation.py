@@ -7,13 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tictactoe_game import GameConfig, InputError, O, Player, Position, Tally, X, play_game
-from tictactoe_policy._boards import (
-    Array,
-    all_positions,
-    best_legal,
-    required_blocks,
-    winning_moves,
-)
+from tictactoe_policy._boards import Array, all_positions, best_legal
 from tictactoe_policy._dataset import label
 from tictactoe_policy._own_play import OwnPlay
 from tictactoe_policy._progress import Report, silent
@@ -25,6 +19,7 @@ from tictactoe_policy._sampling import (
     sample_positions,
 )
 from tictactoe_policy._settings import check_samples
+from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher
 
 if TYPE_CHECKING:

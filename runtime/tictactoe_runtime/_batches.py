@@ -1,11 +1,11 @@
-"""The rules over many boards at once, with no Python work for a good board.
+"""Checks and moves for many boards at once, with no Python work for a good board.
 
 numpy is slow to reduce rows as short as a board, so the work is done on `[cell, board]` arrays.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, InputError, Position
 from tictactoe_game.checks import Checkpoint
+from tictactoe_runtime.rules import movers
 
 Array = NDArray[Any]
 
@@ -35,7 +36,7 @@ def movers_view(
 
     The others come back empty.
     """
-    step = _PRODUCTS_PER_SLICE // _sum_weights(config).size
+    step = _PRODUCTS_PER_SLICE // (len(config.lines) * config.cell_count)
     if len(boards) <= step:
         return _movers_view(config, boards, first_player)
     parts = []
@@ -48,17 +49,9 @@ def movers_view(
 
 def _movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[Array, Array]:
     cells = boards.astype(np.float32, order="C")
-    marks = np.square(cells)
-    sums = _sum_weights(config) @ cells.T
-    players = sums[0]
-    players += first_player
-    playable = np.abs(sums).max(axis=0) <= 1
-    playable &= marks @ _counting_rows(config.cell_count)[0] < config.cell_count
-    if marks.max(initial=0) > 1:
-        playable &= marks.max(axis=1) <= 1
-    players *= playable
+    players = movers(config, cells, first_player)
     cells *= players[:, None]
-    return cells, playable
+    return cells, players != 0
 
 
 def mask_occupied(scores: Array, views: Array) -> Array:
@@ -98,16 +91,3 @@ def refusals(
 def _counting_rows(cell_count: int) -> Array:
     """Times a column of ones and zeros, these count the ones and add up their places."""
     return np.array([np.ones(cell_count), np.arange(cell_count)], np.float32)
-
-
-@lru_cache(maxsize=32)
-def _sum_weights(config: GameConfig) -> Array:
-    """`[sum, cell]`, scaled so that a board needs a move only if no sum is beyond 1 or -1.
-
-    The first, with the first player added, is the player to move. The others are of the lines.
-    """
-    weights = np.zeros((1 + len(config.lines), config.cell_count), np.float32)
-    weights[0] = -2
-    for row, line in enumerate(config.lines, 1):
-        weights[row, line] = 1 / (config.win_length - 0.5)
-    return weights
