@@ -8,6 +8,7 @@ import numpy as np
 
 from tictactoe_game import FULL_STRENGTH, Position, pick_move_lazily, rank_moves, softmax
 from tictactoe_game.checks import check_level
+from tictactoe_search._advised import advised_search
 from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import sides
 from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
@@ -144,6 +145,9 @@ def _search(
     position.require_in_progress()
     stop = stop or StopFlag()
     if not is_solved(position.config):
+        is_large = position.config.board_size > LARGEST_FULL_WIDTH_SIZE
+        if network and is_large and margin == BEST_MOVES_ONLY and not limits.max_depth:
+            return advised_search(position, limits, stop, network)
         if network:
             return GuidedSearch(position, limits, stop, margin, network)
         return BoundedSearch(position, limits, stop, margin)

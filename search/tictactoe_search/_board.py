@@ -58,6 +58,7 @@ _LAYOUT = np.dtype(
         ("depths", np.int32, _CELLS),
         ("trial_values", np.int32, _CELLS),
         ("is_remote", np.uint8, _CELLS),
+        ("handicaps", np.int32, _CELLS),  # taken from its estimate, but never from a proof
         ("earlier_best", np.int64),  # the best of `values`, a depth before
     ],
     align=True,
@@ -123,7 +124,7 @@ def load(work: Record, view: Array) -> None:
             work.cell_worths[side, cell], work.taken[cell] = work.degrees[cell], 0
     work.killers[work.cell_count] = -1  # the threat search may reach a full board
     for cell in range(work.cell_count):
-        work.killers[cell], work.is_remote[cell] = -1, 0
+        work.killers[cell], work.is_remote[cell], work.handicaps[cell] = -1, 0, 0
         if view[cell]:
             place(work, int64(view[cell] < 0), cell, True)
     for side in range(2):

@@ -1,10 +1,12 @@
 """One bounded search of one position, from its limits to its findings."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tictactoe_game import Position
 from tictactoe_search._board import every_move_draws, load, new_workspace
-from tictactoe_search._compile import Array
+from tictactoe_search._compile import Array, Record
 from tictactoe_search._deepening import (
     LARGEST_FULL_WIDTH_SIZE,
     deepen,
@@ -23,7 +25,10 @@ _PROOF_ENTRIES = 1 << 14
 
 
 class BoundedSearch:
-    """Searches on construction. A fresh table, the default, makes the answer repeatable."""
+    """Searches on construction. A fresh table, the default, makes the answer repeatable.
+
+    `advise` may first put handicaps in the workspace, and moves to try first in the table.
+    """
 
     def __init__(
         self,
@@ -32,6 +37,7 @@ class BoundedSearch:
         stop: StopFlag,
         margin: int,
         table: Array | None = None,
+        advise: Callable[[Record, Array], None] | None = None,
     ) -> None:
         self._position = position
         self._work = work = new_workspace(position.config)
@@ -47,6 +53,8 @@ class BoundedSearch:
         self._table = new_table(_entries_for(limits, max_depth)) if table is None else table
         self.proofs = new_table(_PROOF_ENTRIES if may_prune else 0)
         work.max_nodes = min(limits.max_nodes or work.max_nodes, work.max_nodes)
+        if advise:
+            advise(work, self._table)
 
         with stop._also_after(limits._shortest_ms):
             self.depth = deepen(

@@ -139,11 +139,11 @@ def _search_moves(
             is_idle = work.is_selective and work.is_remote[move] and best > -LIKELY // 2
             shallow = 2 - depth % 2 if is_idle else shallow
             place(work, 0, move, depth > 1)
-            value = _search_move(work, table, stop, shallow, best, margin)
+            value = _search_move(work, table, stop, move, shallow, best, margin)
             if is_idle and value < PROVEN:
                 value = min(value, best - 1)
             elif shallow < depth and value >= best:
-                value = _search_move(work, table, stop, depth, best, margin)
+                value = _search_move(work, table, stop, move, depth, best, margin)
             take_back(work, 0, move, depth > 1)
             if must_stop(work, stop):
                 return
@@ -154,15 +154,19 @@ def _search_moves(
 
 @kernel
 def _search_move(
-    work: Record, table: Array, stop: Array, depth: int, best: int, margin: int
+    work: Record, table: Array, stop: Array, move: int, depth: int, best: int, margin: int
 ) -> int:
+    """The value, less its handicap, of the move that has just been placed."""
+    handicap = int64(work.handicaps[move])
+    best += handicap * (abs(best) <= LIKELY // 2)
     floor = max(best - margin, -INFINITY)
     ceiling = INFINITY if floor == -INFINITY else best + 1
     value = -negamax(work, table, stop, 1, depth - 1, -ceiling, -floor)
     if value >= ceiling:
         value = -negamax(work, table, stop, 1, depth - 1, -INFINITY, -floor)
     # An upper bound proves no win, and would pass for a proof at the next depth.
-    return min(value, LIKELY) if value <= floor else value
+    value = min(value, LIKELY) if value <= floor else value
+    return value - handicap * (abs(value) <= LIKELY // 2)
 
 
 @kernel

@@ -11,7 +11,7 @@ from tictactoe_search._board import load, new_workspace, turn_selective
 from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import Array, Record, new_record
 from tictactoe_search._limits import Limits, StopFlag
-from tictactoe_search._playouts import GROWTH, grow
+from tictactoe_search._playouts import GROWTH, grow, leave_hints
 from tictactoe_search._root import EVERY_MOVE
 from tictactoe_search._table import new_table
 from tictactoe_search._tree import NODE, NONE, ROOT, UNPROVEN, add_node
@@ -28,6 +28,10 @@ _MOST_PRIORS, _MOST_NODES = 4_000_000, 200_000
 
 _VISITS_AT_NO_DEPTH = 16  # a limit on depth doubles this for each ply
 _MOST_TRANSPOSITIONS = 1 << 16
+
+# In units of `estimate_scale`: for a value that is 1 lower, for e times fewer visits, and at most.
+_HANDICAP_BY_VALUE, _HANDICAP_BY_VISITS, _MOST_HANDICAP = 0.4, 0.04, 0.4
+_LOST_HANDICAP = 8.0
 
 _UNIT = 1_000_000  # a value of 1, on the engines' scale
 _SUREST = 0.999  # only a proof is certain
@@ -60,18 +64,35 @@ class GuidedSearch:
         self.values, self.depth, self.nodes = list(prover.values), prover.depth, 1
         self._draws = {move for move in position.legal_moves if prover.is_draw(move)}
         self._line: dict[Position, int] = {}
-        self._is_guided = False
+        self.is_guided = False
         self._twins = _twins_in(position)
         for move in position.legal_moves:
             if not self._is_proven(move):
                 proven = filter(self._is_proven, self._twins[move])
                 self.values[move] = self.values[next(proven, move)]
         unproven = [move for move in position.legal_moves if not self._is_proven(move)]
-        if margin != EVERY_MOVE and (len(unproven) == 1 or max(self.values) > PROVEN):
-            return
-        if unproven:
-            with stop._also_after(ms and max(1, ms - int(1000 * (time.monotonic() - started)))):
+        if unproven and (margin == EVERY_MOVE or not self.has_one_answer):
+            with stop._also_after(limits._ms_left_since(started)):
                 self._grow(network, stop, visits, limits.max_depth, margin == EVERY_MOVE)
+
+    @property
+    def has_one_answer(self) -> bool:
+        """Whether a move is proven to win, or at most one is left that might not lose."""
+        return max(self.values) > PROVEN or sum(value >= -PROVEN for value in self.values) <= 1
+
+    def advise(self, work: Record, table: Array) -> None:
+        """Handicap an alpha-beta's moves by how far they trail here, and hint at the replies."""
+        if not self.is_guided:
+            return
+        tried = [child for child in self._children_of(self._nodes[ROOT]) if child["proof"] < PROVEN]
+        handicaps = np.where(np.array(self.values) < -PROVEN, _LOST_HANDICAP, _MOST_HANDICAP)
+        for child in tried:
+            shortfall = float(child["value"] - tried[0]["value"])
+            rarity = math.log(tried[0]["visits"] / child["visits"])
+            handicap = _HANDICAP_BY_VALUE * shortfall + _HANDICAP_BY_VISITS * rarity
+            handicaps[list(self._twins[child["move"]])] = min(max(handicap, 0), _MOST_HANDICAP)
+        work.handicaps[: len(handicaps)] = handicaps * estimate_scale(work.win_length)
+        leave_hints(work, table, self._nodes, ROOT, 0)
 
     def is_draw(self, move: int) -> bool:
         return move in self._draws
@@ -80,12 +101,12 @@ class GuidedSearch:
         return self._prover.has_exact_distance(move)
 
     def estimate(self, move: int) -> float:
-        if not self._is_guided:
+        if not self.is_guided:
             return self._prover.estimate(move)
         return max(-_SUREST, min(self.values[move] / _UNIT, _SUREST))
 
     def root_estimate(self) -> float:
-        if not self._is_guided:
+        if not self.is_guided:
             return self._prover.root_estimate()
         return self.estimate(self.values.index(max(self.values)))
 
@@ -123,7 +144,7 @@ class GuidedSearch:
             logits = np.ascontiguousarray(logits, np.float32)
             value = math.nan if values is None else values.item()
         if nodes[ROOT]["visits"]:
-            self.nodes, self._is_guided = int(growth.visits), True
+            self.nodes, self.is_guided = int(growth.visits), True
             self._read_values(priors[0])
             self._read_line()
             self.depth = min(max(len(self._line), self.depth), int(growth.max_depth))

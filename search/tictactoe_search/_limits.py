@@ -1,6 +1,7 @@
 """The two ways to end a search: a budget, and a flag."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -33,6 +34,10 @@ class Limits:
     @property
     def _shortest_ms(self) -> int | None:
         return min(filter(None, (self.max_time_ms, self.deadline_ms)), default=None)
+
+    def _ms_left_since(self, started: float) -> int | None:
+        ms = self._shortest_ms
+        return ms and max(1, ms - int(1000 * (time.monotonic() - started)))
 
 
 class StoppedError(Exception):

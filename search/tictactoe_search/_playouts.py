@@ -37,7 +37,7 @@ GROWTH = np.dtype(
     align=True,
 )
 
-# The threat search at each new position. It takes about half as long as a bundled network.
+# The threat search at each new position. It takes about a third as long as a bundled network.
 _THREAT_DEPTH, _THREAT_NODES = 3, 200
 
 _PRIOR_TEMPERATURE = 1.2
@@ -214,3 +214,22 @@ def _back_up(growth: Record, work: Record, nodes: Array) -> bool:
             take_back(work, growth.depth & 1, int64(node.move), True)
         growth.leaf = node.parent
     return bool(is_open and (growth.judges_every_move or nodes[ROOT].proof < PROVEN))
+
+
+@kernel
+def leave_hints(work: Record, table: Array, nodes: Array, index: int, side: int) -> None:
+    """Note in an alpha-beta's table the most visited move of each position from this one down."""
+    child, best = int64(nodes[index].first_child), NONE
+    while child != NONE:
+        move = int64(nodes[child].move)
+        place(work, side, move, False)
+        leave_hints(work, table, nodes, child, 1 - side)
+        take_back(work, side, move, False)
+        if nodes[child].proof < PROVEN and (
+            best == NONE or nodes[child].visits > nodes[best].visits
+        ):
+            best = child
+        child = int64(nodes[child].sibling)
+    if best != NONE:
+        own, other = work.keys[side], work.keys[1 - side]
+        remember(table, own, other, 0, 0, EXACT, int64(nodes[best].move))

@@ -1,5 +1,5 @@
 import threading
-from functools import cache
+from functools import cache, reduce
 from random import Random
 
 import numpy as np
@@ -89,6 +89,31 @@ def test_it_follows_the_networks_priors_and_then_its_values():
     assert choose_move(start, Limits(max_nodes=8), network=likes(6, 0)) == 6
     assert choose_move(start, Limits(max_nodes=8), network=likes(12, 0)) == 12
     assert analyze(start, Limits(max_nodes=400), network=likes(6, 0.9)).moves[0].move == 13
+
+
+def test_beyond_8x8_the_network_sways_a_quiet_choice():
+    start = Position.empty(GameConfig(15, 5)).play(112)
+    for cells in ([96, 98, 126, 128], [97, 111, 113, 127]):
+
+        def likes(boards, cells=cells):
+            return 9.0 * np.isin(np.arange(225), cells)[None], np.zeros(1)
+
+        assert choose_move(start, Limits(max_nodes=8), network=likes) in cells
+
+
+def test_beyond_8x8_no_network_talks_it_into_a_lost_game():
+    """X has two open pairs that cross at 112, and the network looks only at a far corner."""
+    start = reduce(Position.play, [110, 0, 111, 14, 82, 210, 97], Position.empty(GameConfig(15, 5)))
+
+    def astray(boards):
+        return 20 * np.eye(225)[[224]], np.zeros(1)
+
+    def x_after(move):
+        return analyze(start.play(move), Limits(max_nodes=20_000)).outcome
+
+    assert x_after(224) is Outcome.WIN
+    choices = {choose_move(start, Limits(max_nodes=4), network=astray) for _ in range(2)}
+    assert [x_after(move) for move in choices] == [Outcome.UNKNOWN]
 
 
 @settings(max_examples=30)
