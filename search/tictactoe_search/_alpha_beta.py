@@ -6,8 +6,9 @@ moves, and the later of those less deeply. Either way a value beyond `PROVEN` is
 moves were left out, a loss is only `LIKELY`.
 """
 
-from tictactoe_search._board import effect_at, place, take_back
+from tictactoe_search._board import gain_at, needs_worths, place, take_back
 from tictactoe_search._compile import Array, Record, int64, kernel
+from tictactoe_search._estimate import as_estimate, estimate, small_gain
 from tictactoe_search._forcing import forcing_win, must_stop
 from tictactoe_search._moves import (
     UNTHREATENED,
@@ -20,10 +21,10 @@ from tictactoe_search._moves import (
 from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, holds, look_up, remember
 from tictactoe_search._values import INFINITY, LIKELY, PROVEN, WIN
 
-# Of a selective search. Its strength hardly changes over a wide range of each.
-_WIDEST, _WIDEST_WHEN_LOSING = 10, 16
-_FULL_DEPTH_MOVES, _ONE_PLY_LESS_MOVES = 3, 7
-_TEMPO_SIXTEENTHS = 4
+# Of a selective search. Tuned by self-play on 15x15.
+_WIDEST, _WIDEST_WHEN_LOSING = 7, 16
+_FULL_DEPTH_MOVES, _ONE_PLY_LESS_MOVES, _LATE_DEPTH_TIMES_MOVES = 1, 5, 7
+_FUTILITY_PLIES = 4
 
 
 @kernel
@@ -45,9 +46,9 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     if not work.totals[0] | work.totals[1] or must_stop(work, stop):
         return 0
     if losses:  # a forced block costs no depth
-        place(work, side, block, depth > 0)
+        place(work, side, block, needs_worths(work, depth))
         value = -negamax(work, table, stop, 1 - side, depth, -beta, -alpha)
-        take_back(work, side, block, depth > 0)
+        take_back(work, side, block, needs_worths(work, depth))
         return value
 
     hint = -1
@@ -63,7 +64,17 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
         return value
     defences = list_defences(work, side) if depth > 0 or work.is_selective else UNTHREATENED
     if depth == 0 and defences == UNTHREATENED:
-        return estimate(work, side, 0, 0)
+        return estimate(work, side)
+
+    is_calm = defences == UNTHREATENED and _may_guess(work, alpha, beta)
+    if is_calm:
+        value, margin = estimate(work, side), (depth + _FUTILITY_PLIES) * small_gain(work)
+        if value - margin >= beta:  # reverse futility pruning
+            return beta
+        if value + 3 * margin // 2 < alpha:  # razoring
+            if depth == 1:
+                return value
+            depth -= 1
 
     order_moves(work, side, defences, hint)
     best = -INFINITY if defences == UNTHREATENED else (marks + 4) - WIN
@@ -75,7 +86,7 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
             break
         next_depth, reduction = depth - 1, 0
         if work.is_selective:
-            if defences == UNTHREATENED and tried >= _width(work, depth, best):
+            if defences == UNTHREATENED and tried >= _width(work, best):
                 is_complete = False
                 break
             if defences != UNTHREATENED and not is_threat:
@@ -84,33 +95,25 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
                 is_complete = False
                 continue
             elif defences == UNTHREATENED:
-                reduction = min(
-                    next_depth, (tried >= _FULL_DEPTH_MOVES) + (tried >= _ONE_PLY_LESS_MOVES)
-                )
+                reduction = min(next_depth, _reduction(depth, tried, is_calm))
         tried += 1
 
         value = INFINITY
-        if depth == 1 and next_depth == 0 and not is_threat:
-            gained, blocked = (
-                3 * work.cell_worths[side, move],
-                int64(work.cell_worths[1 - side, move]),
-            )
-            if work.is_selective:
-                gained, blocked = effect_at(work, side, move)
-            value = -estimate(work, 1 - side, -blocked, gained)
+        if depth == 1 and not is_threat and not work.is_selective:
+            lead = work.totals[side] - work.totals[1 - side]
+            value = as_estimate(lead + gain_at(work, side, move))
         if value <= floor:
-            # This quiet move cannot beat its estimate. At full width, nor can any later one.
-            if is_in_turn and not work.is_selective:
+            if is_in_turn:  # this quiet move cannot beat its estimate, nor can any later one
                 keep_only_threats(work)
         else:
-            place(work, side, move, next_depth > 0)
+            place(work, side, move, needs_worths(work, next_depth))
             ceiling = beta if tried == 1 else floor + 1
             value = -negamax(work, table, stop, 1 - side, next_depth - reduction, -ceiling, -floor)
             if reduction and value > floor:
                 value = -negamax(work, table, stop, 1 - side, next_depth, -ceiling, -floor)
             if ceiling <= value < beta:
                 value = -negamax(work, table, stop, 1 - side, next_depth, -beta, -floor)
-            take_back(work, side, move, next_depth > 0)
+            take_back(work, side, move, needs_worths(work, next_depth))
         if value > best:
             best, best_move, floor = value, move, max(floor, value)
 
@@ -124,18 +127,24 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
 
 
 @kernel
-def estimate(work: Record, side: int, our_change: int, their_change: int) -> int:
-    """A selective search ends on either side's move, so it must allow for having the move."""
-    ours, theirs = work.totals[side] + our_change, work.totals[1 - side] + their_change
-    value = ours - theirs + work.is_selective * (ours * _TEMPO_SIXTEENTHS >> 4)
-    return int64(max(-LIKELY // 2, min(value, LIKELY // 2)))
+def _may_guess(work: Record, alpha: int, beta: int) -> bool:
+    """Whether the search is off the main line, and no result is at stake."""
+    is_scouting = beta - alpha == 1 and abs(beta) < LIKELY // 2
+    return bool(work.is_selective and is_scouting and not work.is_proving)
 
 
 @kernel
-def _width(work: Record, depth: int, best: int) -> int:
+def _reduction(depth: int, tried: int, is_calm: bool) -> int:
+    """How many plies less a late move is first searched."""
+    is_far_down = is_calm and depth * tried >= _LATE_DEPTH_TIMES_MOVES
+    return int64((tried >= _FULL_DEPTH_MOVES) + (tried >= _ONE_PLY_LESS_MOVES) + is_far_down)
+
+
+@kernel
+def _width(work: Record, best: int) -> int:
     """While every move so far loses, look further for a defence."""
     if best >= -LIKELY // 2:
-        return int64(min(_WIDEST, 4 + 2 * depth))
+        return int64(_WIDEST)
     return int64(work.cell_count if work.is_proving else _WIDEST_WHEN_LOSING)
 
 

@@ -1,9 +1,8 @@
 """A bounded search's working memory: a board whose line counts are kept up to date move by move.
 
 The sides are 0, which moves at the root, and 1. A line is open for a side while the other has no
-mark on it. An open line with n marks is worth 4^n to its side, and a position's estimate is the
-mover's total less the other's. A selective search orders moves by the same worths, but weighs the
-totals otherwise.
+mark on it. An open line with n marks is worth 4^n to its side. Those worths add up to a total for
+each side, and to a worth for each cell, by which moves are ordered.
 """
 
 import numpy as np
@@ -18,9 +17,8 @@ _LINES = 4 * _CELLS
 _LINES_AT_A_CELL = 2 * _LONGEST_SIDE
 _LEVELS = _CELLS + 1
 
-# A selective search's weights, in tenths of the worths, by how many marks a line lacks. They are
-# fitted to the values of the 15x15-k5 model: two marks in an open line count for more than 4^2.
-_SELECTIVE_TENTHS = (10, 16, 23, 30, 15, 10)
+# In a selective search's totals, a line that lacks three marks counts this many times its worth.
+_PAIR_WEIGHT = 3
 
 _LAYOUT = np.dtype(
     [
@@ -138,9 +136,8 @@ def load(work: Record, view: Array) -> None:
 @kernel
 def turn_selective(work: Record) -> None:
     work.is_selective = True
-    for marks in range(work.win_length + 1):
-        lacks = min(work.win_length - marks, len(_SELECTIVE_TENTHS) - 1)
-        work.weights[marks] = work.worths[marks] * _SELECTIVE_TENTHS[lacks] // 10
+    pair = max(work.win_length - 3, 0)
+    work.weights[pair] = work.worths[pair] * (_PAIR_WEIGHT if pair else 1)
     for side in range(2):
         work.totals[side] = 0
         for line in range(work.line_count):
@@ -155,16 +152,9 @@ def _effect(worths: Array, ours: int, theirs: int) -> tuple[int, int]:
 
 
 @kernel
-def effect_at(work: Record, side: int, cell: int) -> tuple[int, int]:
-    """The same, for the totals, of a mark on a cell."""
-    gained = blocked = 0
-    for index in range(work.degrees[cell]):
-        line = work.lines_at[cell, index]
-        gain, block = _effect(
-            work.weights, int64(work.counts[side, line]), int64(work.counts[1 - side, line])
-        )
-        gained, blocked = gained + gain, blocked + block
-    return gained, blocked
+def needs_worths(work: Record, depth: int) -> bool:
+    """Whether a search to this depth reads the cells' worths."""
+    return bool(depth > 0 or work.is_selective)
 
 
 @kernel

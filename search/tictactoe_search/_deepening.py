@@ -1,7 +1,7 @@
 """Iterative deepening at the root of a bounded search: at full width, and then selectively."""
 
 from tictactoe_search._alpha_beta import negamax
-from tictactoe_search._board import gain_at, place, take_back, turn_selective
+from tictactoe_search._board import gain_at, needs_worths, place, take_back, turn_selective
 from tictactoe_search._compile import Array, Record, int64, kernel
 from tictactoe_search._forcing import forcing_win, must_stop
 from tictactoe_search._root import (
@@ -27,7 +27,7 @@ _FEW_CELLS = 36
 _FULL_WIDTH_NODES = 1500
 
 # Of a selective search's moves at the root, these get the whole depth without earning it.
-_LEADING_MOVES = 6
+_LEADING_MOVES = 7
 
 _NODES_FOR_THE_LINE = 500
 
@@ -138,13 +138,13 @@ def _search_moves(
             shallow = max(depth - reduction * work.is_selective, 2 - depth % 2)
             is_idle = work.is_selective and work.is_remote[move] and best > -LIKELY // 2
             shallow = 2 - depth % 2 if is_idle else shallow
-            place(work, 0, move, depth > 1)
+            place(work, 0, move, needs_worths(work, depth - 1))
             value = _search_move(work, table, stop, move, shallow, best, margin)
             if is_idle and value < PROVEN:
                 value = min(value, best - 1)
             elif shallow < depth and value >= best:
                 value = _search_move(work, table, stop, move, depth, best, margin)
-            take_back(work, 0, move, depth > 1)
+            take_back(work, 0, move, needs_worths(work, depth - 1))
             if must_stop(work, stop):
                 return
         best, tried = max(best, value), tried + 1

@@ -5,7 +5,6 @@ A threat is a move after which its side could win at once. A double threat has t
 
 import numpy as np
 
-from tictactoe_search._board import gain_at
 from tictactoe_search._compile import Record, int64, kernel
 
 # `work.threats[level, index]` holds a threat's cell, its reply, and its second reply or one of:
@@ -108,25 +107,29 @@ def order_moves(work: Record, side: int, defences: int, hint: int) -> None:
     """Fill this level's `order`: with the threats, and the `defences` or else every live cell."""
     order = work.order[work.marks]
     for cell in range(np.uint64(work.cell_count)):
-        gain = min(3 * work.cell_worths[side, cell] + work.cell_worths[1 - side, cell], _MOST_GAIN)
+        gain = _promise(work, side, cell)
         is_wanted = (gain > 0) & (work.taken[cell] == 0) & (defences == UNTHREATENED)
         order[cell] = (gain << _GAIN_SHIFT | _CELL_MASK - int64(cell)) * is_wanted
     for index in range(defences):
-        order[work.defences[index]] = _place_of(work, side, work.defences[index], 0)
-    # An idle threat only uses itself up, so a selective search goes by what else the move does.
-    discount = 3 * work.worths[work.win_length - 2] * work.is_selective
+        order[work.defences[index]] = _place_of(work, side, work.defences[index])
     for index in range(list_threats(work, side)):
         cell = int64(work.threats[work.marks, index, 0])
-        order[cell] = _place_of(work, side, cell, discount) | _THREAT
+        order[cell] = _place_of(work, side, cell) | _THREAT
     for cell, bonus in ((work.killers[work.marks], _KILLER), (hint, _HINT)):
         if cell >= 0 and order[cell]:
             order[cell] |= bonus
 
 
 @kernel
-def _place_of(work: Record, side: int, cell: int, discount: int) -> int:
-    gain = max(1, min(gain_at(work, side, cell) - discount, _MOST_GAIN))
-    return gain << _GAIN_SHIFT | _CELL_MASK - cell
+def _promise(work: Record, side: int, cell: int) -> int:
+    """At full width this is `gain_at`. A selective search heeds the other side more."""
+    ours = (3 - work.is_selective) * work.cell_worths[side, cell]
+    return int64(min(ours + work.cell_worths[1 - side, cell], _MOST_GAIN))
+
+
+@kernel
+def _place_of(work: Record, side: int, cell: int) -> int:
+    return max(1, _promise(work, side, cell)) << _GAIN_SHIFT | _CELL_MASK - cell
 
 
 @kernel

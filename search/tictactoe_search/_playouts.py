@@ -7,9 +7,9 @@ call begins with the network's answer.
 import numpy as np
 
 from tictactoe_game import BOARD_SIZES
-from tictactoe_search._alpha_beta import estimate
 from tictactoe_search._board import every_move_draws, place, take_back
 from tictactoe_search._compile import Array, Record, int64, kernel
+from tictactoe_search._estimate import estimate
 from tictactoe_search._limits import is_stopped
 from tictactoe_search._moves import list_defences, order_moves, winning_cells
 from tictactoe_search._table import EXACT, holds, look_up, remember
@@ -191,7 +191,7 @@ def _expand(
         row[cell] = row[cell] / total if wanted[cell] else NO_MOVE
 
     if np.isnan(value):
-        value = np.tanh(estimate(work, side, 0, 0) / growth.estimate_scale)
+        value = np.tanh(estimate(work, side) / growth.estimate_scale)
     node.row, node.untried_move = growth.row_count, next_untried(row, NONE)
     node.own_value = node.value = value
     growth.row_count += 1
