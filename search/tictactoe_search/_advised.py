@@ -12,8 +12,8 @@ from tictactoe_search._guided import GuidedSearch, Network
 from tictactoe_search._limits import Limits, StopFlag
 from tictactoe_search._root import BEST_MOVES_ONLY
 
-_TREE_SHARE = 0.25
-_NODES_A_VISIT = 1500  # about the same shares, where the limit is on nodes
+_TREE_SHARE = 0.1  # more costs alpha-beta more than the better advice is worth
+_NODES_A_VISIT = 1500
 
 
 def advised_search(

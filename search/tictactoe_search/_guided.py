@@ -30,7 +30,7 @@ _VISITS_AT_NO_DEPTH = 16  # a limit on depth doubles this for each ply
 _MOST_TRANSPOSITIONS = 1 << 16
 
 # In units of `estimate_scale`: for a value that is 1 lower, for e times fewer visits, and at most.
-_HANDICAP_BY_VALUE, _HANDICAP_BY_VISITS, _MOST_HANDICAP = 0.4, 0.04, 0.4
+_HANDICAP_BY_VALUE, _HANDICAP_BY_VISITS, _MOST_HANDICAP = 0.2, 0.02, 0.2
 _LOST_HANDICAP = 8.0
 
 _UNIT = 1_000_000  # a value of 1, on the engines' scale
