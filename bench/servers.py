@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 PEERS = ROOT / "bench" / "peers"
 BIN = Path(sys.executable).parent
 MLSERVER_BIN = ROOT / ".tools" / "mlserver" / "bin"
-SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[-2:]
+SERVER_CORE, LOAD_CORE = (2 * sorted(os.sched_getaffinity(0)))[-2:]  # the same, if there is one
 
 HEALTH = "/grpc.health.v1.Health/Check"
 CHOOSE_MOVE = "/tictactoe_api.v1.MoveService/ChooseMove"
