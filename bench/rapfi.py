@@ -2,7 +2,7 @@
 
 import click
 
-from bench.servers import processor
+from bench.machine import processor
 from tictactoe_policy._arena import play_match
 from tictactoe_search import warm_up
 

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 PEERS = ROOT / "bench" / "peers"
 BIN = Path(sys.executable).parent
 MLSERVER_BIN = ROOT / ".tools" / "mlserver" / "bin"
-SERVER_CORE, LOAD_CORE = (2 * sorted(os.sched_getaffinity(0)))[-2:]  # the same, if there is one
+SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[-2:]
 
 HEALTH = "/grpc.health.v1.Health/Check"
 CHOOSE_MOVE = "/tictactoe_api.v1.MoveService/ChooseMove"
@@ -109,10 +109,6 @@ def _sources_of(commit: str) -> str:
         folder.mkdir(parents=True)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return os.pathsep.join(str(package.parent) for package in folder.glob("*/tictactoe_*"))
-
-
-def processor() -> str:
-    return Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0].strip("\t: ")
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from bench.servers import processor
+from bench.machine import processor
 
 Figures = dict[tuple[str, str], float]
 """One round's, by measure and server."""
