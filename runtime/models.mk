@@ -45,8 +45,10 @@ $(RUNS)/5x5-k4.pt: $(RUNS)/5x5-k4-valued.pt
 $(RUNS)/11x11-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 100 --search-depth 2
 $(RUNS)/15x15-k5-draft.pt: $(RUNS)/11x11-k5.pt
 	$(LINES) --epochs 30 --search-depth 2 --learning-rate 0.004
-$(RUNS)/15x15-k5.pt: $(RUNS)/15x15-k5-draft.pt
+$(RUNS)/15x15-k5-drilled.pt: $(RUNS)/15x15-k5-draft.pt
 	$(RUN) $(BIN)/python scripts/drill_tactics.py $< --output $@
+$(RUNS)/15x15-k5.pt: $(RUNS)/15x15-k5-drilled.pt
+	$(RUN) $(BIN)/python scripts/fit_patterns.py $< --output $@
 
 $(patsubst %,$(RUNS)/%.pt,3x3-k3 4x4-k3-policy 4x4-k4-policy 5x5-k4-policy 6x6-k4-policy): | $(DEV)
 

@@ -40,7 +40,7 @@ _REFUSALS = {
 def to_onnx(policy: TicTacToePolicy) -> bytes:
     model = trace(policy.for_export().eval(), (policy.config.cell_count,), policy.has_value)
     facts = policy.config, policy.architecture, policy.parameter_count, policy.has_value
-    return finished(model, ModelMetadata(*facts))
+    return finished(model, ModelMetadata(*facts, policy.patterns))
 
 
 def trace(module: nn.Module, board_shape: tuple[int, ...], has_value: bool) -> onnx.ModelProto:

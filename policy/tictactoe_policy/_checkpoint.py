@@ -12,6 +12,7 @@ import torch
 from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
 from tictactoe_policy._networks import DENSE, Network, new_network
+from tictactoe_runtime.patterns import Patterns, pack, unpack
 from tictactoe_support.files import write_atomically
 
 
@@ -20,7 +21,11 @@ class CheckpointError(InputError):
 
 
 def write_checkpoint(
-    path: str | os.PathLike[str], config: GameConfig, hidden_size: int, network: Network
+    path: str | os.PathLike[str],
+    config: GameConfig,
+    hidden_size: int,
+    network: Network,
+    patterns: Patterns | None,
 ) -> None:
     content = {
         "format_version": 1,
@@ -31,11 +36,15 @@ def write_checkpoint(
     }
     if network.architecture != DENSE:
         content |= {"format_version": 2, "architecture": network.architecture}
+    if patterns:
+        content["patterns"] = torch.from_numpy(pack(patterns))
     write_tensors(path, content)
 
 
-def read_checkpoint(path: str | os.PathLike[str]) -> tuple[GameConfig, int, Network]:
-    """Return a checkpoint's game, hidden size and network."""
+def read_checkpoint(
+    path: str | os.PathLike[str],
+) -> tuple[GameConfig, int, Network, Patterns | None]:
+    """Return a checkpoint's game, hidden size, network and any pattern network."""
     content = read_tensors(path)
     try:
         version = content.get("format_version", 1)
@@ -46,9 +55,10 @@ def read_checkpoint(path: str | os.PathLike[str]) -> tuple[GameConfig, int, Netw
         architecture = DENSE if version == 1 else _field(content, "architecture", str)
         network = new_network(architecture, config, hidden_size)
         _load_weights(network, _field(content, "state_dict", Mapping))
+        patterns = _read_patterns(content["patterns"]) if "patterns" in content else None
     except InputError as error:
         raise CheckpointError(f"Cannot load {path}: {error}") from error
-    return config, hidden_size, network
+    return config, hidden_size, network, patterns
 
 
 def write_tensors(path: str | os.PathLike[str], content: Mapping[str, Any]) -> None:
@@ -75,6 +85,12 @@ def _field(content: Mapping[str, Any], name: str, kind: type) -> Any:
     if not isinstance(content.get(name), kind):
         raise InputError(f"it has no valid {name}, so it is not a policy's checkpoint.")
     return content[name]
+
+
+def _read_patterns(weights: object) -> Patterns:
+    if not isinstance(weights, torch.Tensor) or weights.dtype != torch.int16:
+        raise InputError("its patterns are not integers of 16 bits.")
+    return unpack(weights.numpy())
 
 
 def _load_weights(network: Network, weights: Mapping[str, Any]) -> None:

@@ -20,7 +20,7 @@ from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._loading import find_model, load_policy
 from tictactoe_policy._piskvork import PiskvorkEngine
 from tictactoe_runtime import bundled_models
-from tictactoe_search import Limits, Network, choose_move
+from tictactoe_search import Limits, choose_move
 from tictactoe_support.commands import require_extra
 
 _PISKVORK = "piskvork:PATH"
@@ -104,14 +104,14 @@ def _guided(text: str) -> Contestant:
     policy = load_policy(find_model(named[1])) if named else None
 
     @cache
-    def network_for(config: GameConfig) -> Network | None:
+    def player_for(config: GameConfig) -> Callable[..., int]:
         path = bundled_models().get(config.name)
         model = policy or (load_policy(path) if path else None)
-        return model.predict if model else None
+        return partial(play, network=model.predict, patterns=model.patterns) if model else play
 
     return Contestant(
         policy.config if policy else None,
-        lambda config, seed: partial(play, seed=seed, network=network_for(config)),
+        lambda config, seed: partial(player_for(config), seed=seed),
     )
 
 

@@ -17,6 +17,7 @@ from tictactoe_policy._checkpoint import read_checkpoint, write_checkpoint
 from tictactoe_policy._convolutions import ConvolutionalLines
 from tictactoe_policy._game import TicTacToeGame
 from tictactoe_policy._networks import DENSE, LineNetwork, in_parts, new_network
+from tictactoe_runtime.patterns import Patterns
 
 
 class _WithValue(nn.Module):
@@ -41,6 +42,7 @@ class TicTacToePolicy:
         self.hidden_size = hidden_size
         self.game = TicTacToeGame(config)
         self.network = new_network(architecture, config, hidden_size)
+        self.patterns: Patterns | None = None
 
     @property
     def board_size(self) -> int:
@@ -105,12 +107,12 @@ class TicTacToePolicy:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint. An earlier file stays whole until the new one is."""
-        write_checkpoint(path, self.config, self.hidden_size, self.network)
+        write_checkpoint(path, self.config, self.hidden_size, self.network, self.patterns)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a checkpoint of any format, without running code from it."""
-        config, hidden_size, network = read_checkpoint(path)
+        config, hidden_size, network, patterns = read_checkpoint(path)
         policy = cls(config, hidden_size)
-        policy.network = network
+        policy.network, policy.patterns = network, patterns
         return policy

@@ -62,6 +62,7 @@ class OnnxPolicy:
         self.architecture = self._session.metadata.architecture
         self.parameter_count = self._session.metadata.parameter_count
         self.has_value = self._session.metadata.has_value
+        self.patterns = self._session.metadata.patterns
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
+from tictactoe_runtime.patterns import Patterns, from_text, to_text
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
 import onnxruntime
@@ -66,6 +67,7 @@ class ModelMetadata:
     architecture: str = ""
     parameter_count: int = 0
     has_value: bool = False
+    patterns: Patterns | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_properties(cls, properties: Mapping[str, str]) -> Self:
@@ -76,11 +78,13 @@ class ModelMetadata:
                 f"and this release reads {_FORMAT_VERSION}."
             )
         has_count = _PREFIX + "parameter_count" in properties
+        patterns = properties.get(_PREFIX + "patterns")
         return cls(
             GameConfig(_integer(properties, "board_size"), _integer(properties, "win_length")),
             properties.get(_PREFIX + "architecture", "")[:_LONGEST_ARCHITECTURE],
             _integer(properties, "parameter_count") if has_count else 0,
             properties.get(_PREFIX + "has_value", "").strip() == "1",
+            None if patterns is None else from_text(patterns),
         )
 
     def to_properties(self) -> dict[str, str]:
@@ -93,6 +97,8 @@ class ModelMetadata:
         }
         if self.has_value:
             values["has_value"] = 1
+        if self.patterns:
+            values["patterns"] = to_text(self.patterns)
         return {_PREFIX + key: str(value) for key, value in values.items()}
 
 

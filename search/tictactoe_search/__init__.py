@@ -10,6 +10,7 @@ from tictactoe_search._census import (
 )
 from tictactoe_search._guided import Network
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._patterns import Patterns
 from tictactoe_search._review import Review, review_game
 from tictactoe_search._teacher import Teacher
 from tictactoe_search._verdicts import Judgement, Verdict
@@ -24,6 +25,7 @@ __all__ = [
     "MoveAnalysis",
     "Network",
     "Outcome",
+    "Patterns",
     "Review",
     "StopFlag",
     "StoppedError",

@@ -8,23 +8,25 @@ moves were left out, a loss is only `LIKELY`.
 
 from tictactoe_search._board import gain_at, needs_worths, place, take_back
 from tictactoe_search._compile import Array, Record, int64, kernel
-from tictactoe_search._estimate import as_estimate, estimate, small_gain
+from tictactoe_search._estimate import as_estimate, estimate
 from tictactoe_search._forcing import forcing_win, must_stop
 from tictactoe_search._moves import (
     UNTHREATENED,
     keep_only_threats,
     list_defences,
     next_move,
+    order_by_patterns,
     order_moves,
     winning_cells,
 )
+from tictactoe_search._selection import (
+    futility_margin,
+    has_tried_enough,
+    late_move_reduction,
+    may_guess,
+)
 from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, holds, look_up, remember
-from tictactoe_search._values import INFINITY, LIKELY, PROVEN, WIN
-
-# Of a selective search. Tuned by self-play on 15x15.
-_WIDEST, _WIDEST_WHEN_LOSING = 7, 16
-_FULL_DEPTH_MOVES, _ONE_PLY_LESS_MOVES, _LATE_DEPTH_TIMES_MOVES = 1, 5, 7
-_FUTILITY_PLIES = 4
+from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, PROVEN, WIN
 
 
 @kernel
@@ -66,9 +68,9 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     if depth == 0 and defences == UNTHREATENED:
         return estimate(work, side)
 
-    is_calm = defences == UNTHREATENED and _may_guess(work, alpha, beta)
+    is_calm = defences == UNTHREATENED and may_guess(work, alpha, beta)
     if is_calm:
-        value, margin = estimate(work, side), (depth + _FUTILITY_PLIES) * small_gain(work)
+        value, margin = estimate(work, side), futility_margin(work, depth)
         if value - margin >= beta:  # reverse futility pruning
             return beta
         if value + 3 * margin // 2 < alpha:  # razoring
@@ -76,17 +78,22 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
                 return value
             depth -= 1
 
-    order_moves(work, side, defences, hint)
+    highest_gain = 0
+    if work.is_selective and work.has_patterns:
+        highest_gain = order_by_patterns(work, side, defences, hint)
+    else:
+        order_moves(work, side, defences, hint)
     best = -INFINITY if defences == UNTHREATENED else (marks + 4) - WIN
     best_move = hint if defences == UNTHREATENED else work.defences[0]  # if all lose, block one
     floor, tried, is_complete = max(alpha, best), 0, True
     while floor < beta:
-        move, is_threat, is_in_turn = next_move(work)
+        move, gain, is_threat, is_in_turn = next_move(work)
         if move < 0:
             break
         next_depth, reduction = depth - 1, 0
         if work.is_selective:
-            if defences == UNTHREATENED and tried >= _width(work, best):
+            shortfall = max(highest_gain - gain, 0)
+            if defences == UNTHREATENED and has_tried_enough(work, depth, tried, best, shortfall):
                 is_complete = False
                 break
             if defences != UNTHREATENED and not is_threat:
@@ -95,7 +102,8 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
                 is_complete = False
                 continue
             elif defences == UNTHREATENED:
-                reduction = min(next_depth, _reduction(depth, tried, is_calm))
+                reduction = late_move_reduction(work, depth, tried, is_calm, shortfall)
+                reduction = min(reduction, next_depth)
         tried += 1
 
         value = INFINITY
@@ -127,28 +135,6 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
 
 
 @kernel
-def _may_guess(work: Record, alpha: int, beta: int) -> bool:
-    """Whether the search is off the main line, and no result is at stake."""
-    is_scouting = beta - alpha == 1 and abs(beta) < LIKELY // 2
-    return bool(work.is_selective and is_scouting and not work.is_proving)
-
-
-@kernel
-def _reduction(depth: int, tried: int, is_calm: bool) -> int:
-    """How many plies less a late move is first searched."""
-    is_far_down = is_calm and depth * tried >= _LATE_DEPTH_TIMES_MOVES
-    return int64((tried >= _FULL_DEPTH_MOVES) + (tried >= _ONE_PLY_LESS_MOVES) + is_far_down)
-
-
-@kernel
-def _width(work: Record, best: int) -> int:
-    """While every move so far loses, look further for a defence."""
-    if best >= -LIKELY // 2:
-        return int64(_WIDEST)
-    return int64(work.cell_count if work.is_proving else _WIDEST_WHEN_LOSING)
-
-
-@kernel
 def _recall(
     work: Record, table: Array, side: int, depth: int, alpha: int, beta: int
 ) -> tuple[bool, int, int]:
@@ -163,5 +149,5 @@ def _recall(
         or (entry.bound == AT_MOST and value <= alpha)
     )
     is_deep_enough = entry.depth >= depth or (work.is_selective and abs(value) > PROVEN)
-    is_enough &= not (work.is_proving and LIKELY // 2 < abs(value) < PROVEN)
+    is_enough &= not (work.is_proving and MOST_ESTIMATE < abs(value) < PROVEN)
     return bool(is_enough and is_deep_enough), value, int64(entry.move)

@@ -1,5 +1,6 @@
 """Analysis and play on any board: exact up to 4x4, and bounded beyond."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
@@ -16,6 +17,7 @@ from tictactoe_search._exact import solve_moves
 from tictactoe_search._forecast import expected_result
 from tictactoe_search._guided import GuidedSearch, Network
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._patterns import Patterns
 from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE
 from tictactoe_search._small_board import is_solved
 from tictactoe_search._values import PROVEN, WIN
@@ -109,15 +111,23 @@ def choose_move(
     seed: int | None = None,
     stop: StopFlag | None = None,
     network: Network | None = None,
+    patterns: Patterns | None = None,
 ) -> int:
-    """Pick a move. Below full strength, it looks `level` moves ahead, if it looks at all."""
+    """Pick a move. Below full strength, it looks `level` moves ahead, if it looks at all.
+
+    Beyond 8x8, the `patterns` of the `network`'s policy make it much stronger.
+    """
     check_level(level)
     size = position.config.board_size
     if level == FULL_STRENGTH and size > LARGEST_FULL_WIDTH_SIZE and not position.mark_count:
         return size // 2 * (size + 1)  # no search sees far enough to tell the centre from its ring
     if level != FULL_STRENGTH:
         limits = replace(limits, max_depth=min(level, limits.max_depth or level))
-    search = partial(_search, position, limits, stop, BEST_MOVES_ONLY, network)
+    search: Callable[[], _Search]
+    if network and size > LARGEST_FULL_WIDTH_SIZE and not limits.max_depth:
+        search = partial(advised_search, position, limits, stop or StopFlag(), network, patterns)
+    else:
+        search = partial(_search, position, limits, stop, BEST_MOVES_ONLY, network)
     return pick_move_lazily(position, lambda: _preferences(position, search()), level, seed)
 
 
@@ -127,7 +137,7 @@ def summarize(position: Position, search: _Search) -> Analysis:
     best_value = search.values[ranked[0]]
     score = moves[0].score
     if _outcome_of(moves) is Outcome.UNKNOWN and not isinstance(search, _ExactSearch):
-        score = expected_result(position.config, search.root_estimate())
+        score = expected_result(position, search.root_estimate())
     return Analysis(
         outcome=_outcome_of(moves),
         moves=moves,
@@ -145,9 +155,6 @@ def _search(
     position.require_in_progress()
     stop = stop or StopFlag()
     if not is_solved(position.config):
-        is_large = position.config.board_size > LARGEST_FULL_WIDTH_SIZE
-        if network and is_large and margin == BEST_MOVES_ONLY and not limits.max_depth:
-            return advised_search(position, limits, stop, network)
         if network:
             return GuidedSearch(position, limits, stop, margin, network)
         return BoundedSearch(position, limits, stop, margin)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tictactoe_game import BOARD_SIZES, GameConfig
 from tictactoe_search._compile import Array, Record, int64, kernel
+from tictactoe_search._patterns import PATTERNS
 from tictactoe_search._values import MOST_TELLING_MARKS
 
 _LONGEST_SIDE = BOARD_SIZES[-1]
@@ -20,8 +21,12 @@ _LEVELS = _CELLS + 1
 # In a selective search's totals, a line that lacks three marks counts this many times its worth.
 _PAIR_WEIGHT = 3
 
+_CACHE_LINE = 64
+
 _LAYOUT = np.dtype(
     [
+        ("patterns", PATTERNS),  # first, so that its rows start on cache lines
+        ("has_patterns", np.int64),
         # The game
         *((name, np.int64) for name in ("size", "win_length", "cell_count", "line_count")),
         ("line_starts", np.uint16, _LINES),
@@ -65,7 +70,8 @@ _LAYOUT = np.dtype(
 
 def new_workspace(config: GameConfig) -> Record:
     """It is left uninitialised, as a search touches only a little of it."""
-    work = np.empty(1, _LAYOUT).view(np.recarray)[0]
+    memory = np.empty(_LAYOUT.itemsize + _CACHE_LINE, np.uint8)
+    work = np.recarray(1, _LAYOUT, buf=memory.data, offset=-memory.ctypes.data % _CACHE_LINE)[0]
     _lay_out(work, config.board_size, config.win_length)
     return work
 
@@ -110,7 +116,7 @@ def _scrambled(cell: int) -> int:
 @kernel
 def load(work: Record, view: Array) -> None:
     """Set up a board on which 1 is the mover's own."""
-    work.marks = work.is_selective = work.is_proving = 0
+    work.marks = work.is_selective = work.is_proving = work.has_patterns = 0
     work.forcing_until = 1 << 62
     for marks in range(work.win_length + 2):
         work.weights[marks] = work.worths[marks]
@@ -154,7 +160,7 @@ def _effect(worths: Array, ours: int, theirs: int) -> tuple[int, int]:
 @kernel
 def needs_worths(work: Record, depth: int) -> bool:
     """Whether a search to this depth reads the cells' worths."""
-    return bool(depth > 0 or work.is_selective)
+    return bool(not work.has_patterns if work.is_selective else depth > 0)
 
 
 @kernel

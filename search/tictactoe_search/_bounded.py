@@ -14,6 +14,7 @@ from tictactoe_search._deepening import (
     has_exact_distance,
 )
 from tictactoe_search._limits import Limits, StopFlag
+from tictactoe_search._patterns import Patterns, use_patterns
 from tictactoe_search._table import new_table
 from tictactoe_search._values import PROVEN, as_scores, estimate_scale
 
@@ -28,6 +29,7 @@ class BoundedSearch:
     """Searches on construction. A fresh table, the default, makes the answer repeatable.
 
     `advise` may first put handicaps in the workspace, and moves to try first in the table.
+    `patterns` take the place of line counts where the search may be selective.
     """
 
     def __init__(
@@ -38,6 +40,7 @@ class BoundedSearch:
         margin: int,
         table: Array | None = None,
         advise: Callable[[Record, Array], None] | None = None,
+        patterns: Patterns | None = None,
     ) -> None:
         self._position = position
         self._work = work = new_workspace(position.config)
@@ -53,6 +56,8 @@ class BoundedSearch:
         self._table = new_table(_entries_for(limits, max_depth)) if table is None else table
         self.proofs = new_table(_PROOF_ENTRIES if may_prune else 0)
         work.max_nodes = min(limits.max_nodes or work.max_nodes, work.max_nodes)
+        if patterns:
+            use_patterns(work, patterns)
         if advise:
             advise(work, self._table)
 

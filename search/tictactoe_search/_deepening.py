@@ -15,7 +15,7 @@ from tictactoe_search._root import (
 )
 from tictactoe_search._table import move_in
 from tictactoe_search._threats import prove_moves
-from tictactoe_search._values import INFINITY, LIKELY, OCCUPIED, PROVEN, WIN
+from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, OCCUPIED, PROVEN, WIN
 
 # Up to this size, a search that has only a depth for its limit sees all there is to that depth.
 LARGEST_FULL_WIDTH_SIZE = 8
@@ -23,7 +23,8 @@ LARGEST_FULL_WIDTH_SIZE = 8
 # With no more cells than this that matter, full width sees as far, and proves more.
 _FEW_CELLS = 36
 
-# With more, the search turns selective once a depth has taken it past this.
+# With more, the search turns selective once a depth has taken it past this. With a pattern
+# network it does so at once, as the guided engine has already looked for what is quick to prove.
 _FULL_WIDTH_NODES = 1500
 
 # Of a selective search's moves at the root, these get the whole depth without earning it.
@@ -55,7 +56,7 @@ def deepen(
         find_remote_cells(work)
     max_depth = min(max_depth, work.cell_count - work.marks)
     for depth in range(1, max_depth + 1):
-        if may_prune and work.nodes - first_node > _FULL_WIDTH_NODES:
+        if may_prune and (work.has_patterns or work.nodes - first_node > _FULL_WIDTH_NODES):
             turn_selective(work)
         if _is_settled(work, margin):
             return depth - 1
@@ -69,7 +70,7 @@ def deepen(
             work.depths[cell] = work.depths[cell] if work.is_selective else depth
         # A likely result is worth the cost of trying every defence.
         work.earlier_best, best = best, max(work.values[: work.cell_count])
-        work.is_proving = abs(best) > LIKELY // 2
+        work.is_proving = abs(best) > MOST_ESTIMATE
         if work.is_selective:
             is_thorough = margin == EVERY_MOVE
             nodes = (work.nodes - nodes_before) // (2 if is_thorough else 4)
@@ -132,11 +133,13 @@ def _search_moves(
     while move >= 0:
         value = int64(work.values[move])
         is_known = abs(value) > PROVEN if work.is_selective else WIN - abs(value) <= work.marks + 2
-        if not is_known:
+        is_idle = work.is_selective and work.is_remote[move] and best > -MOST_ESTIMATE
+        if is_idle and work.has_patterns and not is_known:
+            value = -MOST_ESTIMATE
+        elif not is_known:
             # By an even number of plies, so that the estimates still compare.
             reduction = 2 * ((tried >= _LEADING_MOVES) + (tried >= 3 * _LEADING_MOVES) * depth // 3)
             shallow = max(depth - reduction * work.is_selective, 2 - depth % 2)
-            is_idle = work.is_selective and work.is_remote[move] and best > -LIKELY // 2
             shallow = 2 - depth % 2 if is_idle else shallow
             place(work, 0, move, needs_worths(work, depth - 1))
             value = _search_move(work, table, stop, move, shallow, best, margin)
@@ -158,7 +161,7 @@ def _search_move(
 ) -> int:
     """The value, less its handicap, of the move that has just been placed."""
     handicap = int64(work.handicaps[move])
-    best += handicap * (abs(best) <= LIKELY // 2)
+    best += handicap * (abs(best) <= MOST_ESTIMATE)
     floor = max(best - margin, -INFINITY)
     ceiling = INFINITY if floor == -INFINITY else best + 1
     value = -negamax(work, table, stop, 1, depth - 1, -ceiling, -floor)
@@ -166,7 +169,7 @@ def _search_move(
         value = -negamax(work, table, stop, 1, depth - 1, -INFINITY, -floor)
     # An upper bound proves no win, and would pass for a proof at the next depth.
     value = min(value, LIKELY) if value <= floor else value
-    return value - handicap * (abs(value) <= LIKELY // 2)
+    return value - handicap * (abs(value) <= MOST_ESTIMATE)
 
 
 @kernel
@@ -184,5 +187,5 @@ def _keep_what_holds(work: Record, depth: int, margin: int) -> None:
         if value != OCCUPIED and (has_chosen or abs(value) > PROVEN):
             work.values[cell] = value
             work.depths[cell] = work.depths[cell] if work.is_selective else depth
-        elif has_chosen and best > -LIKELY // 2:
+        elif has_chosen and best > -MOST_ESTIMATE:
             work.values[cell] = min(work.values[cell], best - 1)

@@ -6,6 +6,7 @@ A threat is a move after which its side could win at once. A double threat has t
 import numpy as np
 
 from tictactoe_search._compile import Record, int64, kernel
+from tictactoe_search._patterns import logit_at, policy_weights
 
 # `work.threats[level, index]` holds a threat's cell, its reply, and its second reply or one of:
 NO_SECOND, MANY = -1, -2
@@ -18,6 +19,9 @@ _CELL_MASK = 511
 _THREAT = 1 << 9
 _GAIN_SHIFT, _MOST_GAIN = 10, (1 << 19) - 1
 _KILLER, _HINT = 1 << 29, 1 << 30
+
+LOGIT = 64
+"""The gain that stands for one unit of a pattern network's logit."""
 
 
 @kernel
@@ -121,6 +125,32 @@ def order_moves(work: Record, side: int, defences: int, hint: int) -> None:
 
 
 @kernel
+def order_by_patterns(work: Record, side: int, defences: int, hint: int) -> int:
+    """Like `order_moves`, by the pattern network's logits. Return the highest gain."""
+    order, weights = work.order[work.marks], policy_weights(work, side)
+    for cell in range(work.cell_count):
+        order[cell] = 0
+    for cell in range(work.cell_count * (defences == UNTHREATENED)):
+        place = _place_by_logit(logit_at(work, side, cell, weights), cell)
+        order[cell] = place * (work.taken[cell] == 0)
+    for cell in work.defences[: max(defences, 0)]:
+        order[cell] = _place_by_logit(logit_at(work, side, cell, weights), cell)
+    for index in range(list_threats(work, side)):
+        cell = int64(work.threats[work.marks, index, 0])
+        order[cell] = _place_by_logit(logit_at(work, side, cell, weights), cell) | _THREAT
+    highest = _first_place(work) >> _GAIN_SHIFT
+    if hint >= 0 and order[hint]:
+        order[hint] |= _HINT
+    return highest
+
+
+@kernel
+def _place_by_logit(logit: float, cell: int) -> int:
+    gain = max(1, min(int64(logit * np.float32(LOGIT)) + _MOST_GAIN // 2, _MOST_GAIN))
+    return gain << _GAIN_SHIFT | _CELL_MASK - cell
+
+
+@kernel
 def _promise(work: Record, side: int, cell: int) -> int:
     """At full width this is `gain_at`. A selective search heeds the other side more."""
     ours = (3 - work.is_selective) * work.cell_worths[side, cell]
@@ -133,17 +163,23 @@ def _place_of(work: Record, side: int, cell: int) -> int:
 
 
 @kernel
-def next_move(work: Record) -> tuple[int, bool, bool]:
-    """Take the best from this level's `order`, or -1; say if it is a threat, and if it is there
-    by its gain alone."""
+def next_move(work: Record) -> tuple[int, int, bool, bool]:
+    """Take the best from this level's `order`, or -1. Also give its gain, whether it is a threat,
+    and whether it is there by its gain alone."""
+    best = _first_place(work)
+    if not best:
+        return -1, 0, False, False
+    move = _CELL_MASK - (best & _CELL_MASK)
+    work.order[work.marks, move] = 0
+    return move, best >> _GAIN_SHIFT & _MOST_GAIN, bool(best & _THREAT), best < _KILLER
+
+
+@kernel
+def _first_place(work: Record) -> int:
     order, best = work.order[work.marks], np.int32(0)
     for cell in range(np.uint64(work.cell_count)):
         best = max(best, order[cell])
-    if not best:
-        return -1, False, False
-    move = _CELL_MASK - int64(best & _CELL_MASK)
-    order[move] = 0
-    return move, bool(best & _THREAT), bool(best < _KILLER)
+    return int64(best)
 
 
 @kernel

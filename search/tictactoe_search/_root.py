@@ -2,13 +2,21 @@
 
 from tictactoe_search._board import gain_at
 from tictactoe_search._compile import Record, int64, kernel
-from tictactoe_search._moves import winning_cells, wins_at
+from tictactoe_search._moves import (
+    list_defences,
+    next_move,
+    order_by_patterns,
+    winning_cells,
+    wins_at,
+)
 from tictactoe_search._values import OCCUPIED, WIN
 
 BEST_MOVES_ONLY = 1
 EVERY_MOVE = 4 * WIN
 
 _LAST_CELL = 511
+
+_CANDIDATES = 20  # of a pattern network
 
 
 @kernel
@@ -31,6 +39,9 @@ def value_at_a_glance(work: Record) -> None:
 @kernel
 def find_remote_cells(work: Record) -> None:
     """Line counts rate a mark on its own as highly as one in the fight, where it is needed."""
+    if work.has_patterns:
+        _find_unlikely_cells(work)
+        return
     reach, size = min(work.marks, 2), work.size
     for cell in range(work.cell_count):
         work.is_remote[cell] = reach > 0
@@ -40,6 +51,17 @@ def find_remote_cells(work: Record) -> None:
             for near_row in range(max(0, row - reach), min(size, row + reach + 1)):
                 for near_column in range(max(0, column - reach), min(size, column + reach + 1)):
                     work.is_remote[near_row * size + near_column] = 0
+
+
+@kernel
+def _find_unlikely_cells(work: Record) -> None:
+    for cell in range(work.cell_count):
+        work.is_remote[cell] = True
+    order_by_patterns(work, 0, list_defences(work, 0), -1)
+    for _ in range(_CANDIDATES):
+        move = next_move(work)[0]
+        if move >= 0:
+            work.is_remote[move] = False
 
 
 @kernel

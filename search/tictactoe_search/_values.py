@@ -15,6 +15,7 @@ WIN = 10_000_000
 PROVEN = WIN - 500  # no board has that many marks
 LIKELY = PROVEN - 100
 INFINITY = WIN + 100
+MOST_ESTIMATE = LIKELY // 2
 
 OCCUPIED = -INFINITY
 """The value of a cell that is no legal move."""

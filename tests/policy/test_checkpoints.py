@@ -37,6 +37,8 @@ def test_format_version_may_be_missing(tmp_path):
         ({"hidden_size": 10**12}, "hidden_size"),
         ({"state_dict": None}, "state_dict"),
         ({"state_dict": {1: 2}}, "do not fit"),
+        ({"patterns": torch.zeros(63_648)}, "patterns are not integers"),
+        ({"patterns": torch.zeros(5, dtype=torch.int16)}, "patterns are not a row"),
     ],
 )
 def test_a_foreign_checkpoint_is_refused(tmp_path, changes, words):

@@ -40,6 +40,8 @@ def test_each_checkpoint_is_the_one_that_its_model_came_from(name):
     ):
         assert ours is theirs is None or np.allclose(ours, theirs, atol=1e-3)
     assert policy.has_value == (name != "3x3-k3")
+    np.testing.assert_equal(policy.patterns, load_checkpoint(name).patterns)
+    assert bool(policy.patterns) == (name == "15x15-k5")
 
 
 @pytest.mark.thorough

@@ -64,6 +64,8 @@ def test_any_file_that_keeps_the_contract_plays(tmp_path):
         (favourite_cell_model(0, win_length=4), "win_length"),
         (favourite_cell_model(0, batch=1), r"fixed batch size of 1; .* \[batch, 9\]"),
         (favourite_cell_model(0, has_value=1), "promises a value"),
+        (favourite_cell_model(0, patterns="AAA"), "patterns are not 16-bit integers in base64"),
+        (favourite_cell_model(0, patterns="AAA="), "patterns are not a row of 63,648 weights"),
         (favourite_cell_model(0, value=math.nan), "value of size nan"),
         (favourite_cell_model(0, value=-1.01), "from -1 to 1"),
         (

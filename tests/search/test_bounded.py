@@ -106,9 +106,8 @@ def test_the_threat_search_may_fill_the_board_whatever_its_memory_held(monkeypat
     config = GameConfig(5, 4)
     late = [p.movers_view for s in range(200) for p in random_game(config, Random(s))[21:-1]]
     clean = Teacher(config, 1, 3).move_values(np.array(late))
-    monkeypatch.setattr(
-        "tictactoe_search._board.np", SimpleNamespace(empty=dirty, recarray=np.recarray)
-    )
+    numpy = SimpleNamespace(empty=dirty, recarray=np.recarray, uint8=np.uint8)
+    monkeypatch.setattr("tictactoe_search._board.np", numpy)
     assert (Teacher(config, 1, 3).move_values(np.array(late)) == clean).all()
 
 

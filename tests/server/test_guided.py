@@ -6,6 +6,9 @@ from tests.support.models import favourite_cell_model
 from tests.support.servers import wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import BadInputError, Client, ModelNotFoundError, TicTacToeError
+from tictactoe_game import Position
+from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_search import Limits, choose_move
 
 FEW = {"max_nodes": 20}
 FIVE = {"win_length": 5, "engine": "guided", "limits": FEW}
@@ -28,6 +31,16 @@ def test_a_model_with_no_value_leads_the_search_but_cannot_make_it_miss_a_block(
         options = {"model": "mine", "engine": "guided", "limits": {"max_nodes": 1}}
         assert client.choose_move("X...../....../....../....../....../......", **options).move == 17
         assert client.choose_move("XXXX../....../....../O...../O...../O.....", **options).move == 4
+
+
+def test_at_gomoku_it_plays_with_the_models_patterns(client):
+    policy = OnnxPolicy.load(bundled_models()["15x15-k5"])
+    position = Position.empty(policy.config).play(112)
+    for _ in range(8):
+        move = client.choose_move(position.cells, **FIVE | {"limits": {"max_nodes": 4}}).move
+        guide = {"network": policy.predict, "patterns": policy.patterns}
+        assert move == choose_move(position, Limits(max_nodes=4), **guide)
+        position = position.play(move)
 
 
 @pytest.mark.parametrize("engine", ["search", "guided"])

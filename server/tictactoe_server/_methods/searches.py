@@ -34,7 +34,9 @@ class Searches:
         seed: int | None,
         deadline: Deadline,
     ) -> Search:
-        choose = partial(search.choose_move, level=level, seed=seed, network=_network(guide))
+        choose = partial(search.choose_move, level=level, seed=seed)
+        if guide:
+            choose = partial(choose, network=guide.predict, patterns=guide.patterns)
         return _job(lambda stop, _: choose(position, self._allow(asked, deadline), stop=stop))
 
     def for_games_after_each_move(self, position: Position) -> Search:

@@ -1,0 +1,139 @@
+"""Give a model a pattern network, for the guided engine's alpha-beta beyond 8x8.
+
+In each round the search plays itself with the network so far. The network then learns from two
+teachers: the model's scores and value, and the search's moves and results.
+"""
+
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import click
+import numpy as np
+import torch
+
+from tictactoe_export._convert import to_onnx
+from tictactoe_game import GameConfig, Position
+from tictactoe_policy import TicTacToePolicy
+from tictactoe_policy._boards import Array
+from tictactoe_policy._losses import log_probabilities
+from tictactoe_policy._pattern_network import PatternNetwork
+from tictactoe_runtime import OnnxPolicy
+from tictactoe_search import Limits, Patterns, StopFlag
+from tictactoe_search._bounded import BoundedSearch
+from tictactoe_search._moves import UNTHREATENED, list_defences
+from tictactoe_search._root import BEST_MOVES_ONLY
+from tictactoe_search._values import PROVEN, estimate_scale
+
+LIMITS = Limits(max_nodes=4000)
+OPENING_SIDE, OPENING_MOVES, OFF_CENTRE_SHARE = 7, (2, 7), 0.3
+STRAY_SHARE, STRAY_AMONG = 0.15, 16  # a search meets many positions that good play would not
+MODELS_SHARE_OF_POLICY, MODELS_SHARE_OF_VALUE, LAMBDA = 0.5, 0.35, 0.8
+BATCH, LEARNING_RATE, VALUE_WEIGHT = 128, 0.01, 6
+LAST_EPOCHS = 4  # the other rounds have one
+
+
+class Example(NamedTuple):
+    view: Array
+    policy: Array
+    value: float
+    is_quiet: bool  # under a threat the search never asks for a value
+
+
+def opening(config: GameConfig, random: Random) -> Position:
+    size, room = config.board_size, config.board_size - OPENING_SIDE
+    is_off_centre = random.random() < OFF_CENTRE_SHARE
+    top, left = (random.randint(0, room) if is_off_centre else room // 2 for _ in range(2))
+    cells = [(top + row) * size + left + column for row, column in np.ndindex(2 * (OPENING_SIDE,))]
+    position = Position.empty(config)
+    for cell in random.sample(cells, random.randint(*OPENING_MOVES)):
+        position = position if position.is_over else position.play(cell)
+    return position
+
+
+def label(model: OnnxPolicy, position: Position, search: BoundedSearch, move: int) -> Example:
+    """Its value is the model's share alone, until the game is over."""
+    logits, value = model.scores_and_value(position)
+    policy = MODELS_SHARE_OF_POLICY * torch.tensor(logits).softmax(0).numpy()
+    policy[move] += (1 - MODELS_SHARE_OF_POLICY) * (search.values[move] > -PROVEN)
+    is_quiet = list_defences(search._work, 0) == UNTHREATENED
+    view = np.array(position.movers_view, np.int8)
+    return Example(view, policy.astype(np.float16), MODELS_SHARE_OF_VALUE * (value or 0), is_quiet)
+
+
+def play(model: OnnxPolicy, patterns: Patterns | None, seed: int) -> list[Example]:
+    random, turns, result = Random(seed), [], 0.0
+    position = opening(model.config, random)
+    while not position.is_over and position.mark_count < model.config.cell_count // 2:
+        search = BoundedSearch(position, LIMITS, StopFlag(), BEST_MOVES_ONLY, patterns=patterns)
+        best = max(search.values)
+        move = played = search.values.index(best)
+        estimate = math.tanh(best / estimate_scale(model.win_length))
+        example = label(model, position, search, move) if search.depth else None
+        if example and random.random() < STRAY_SHARE:
+            likeliest = np.argsort(-example.policy, kind="stable")[:STRAY_AMONG].tolist()
+            played = random.choice([m for m in likeliest if search.values[m] > -PROVEN] or [move])
+        turns.append((example, estimate, played != move))
+        if abs(best) > PROVEN:
+            result = -estimate
+            break
+        position = position.play(played)
+
+    examples = []
+    for example, estimate, has_strayed in reversed(turns):
+        result = estimate if has_strayed else (1 - LAMBDA) * estimate - LAMBDA * result
+        if example:
+            value = example.value + (1 - MODELS_SHARE_OF_VALUE) * result
+            examples.append(example._replace(value=value))
+    return examples
+
+
+def fit(network: PatternNetwork, examples: list[Example], epochs: int) -> float:
+    steps, losses = math.ceil(epochs * len(examples) / BATCH), []
+    optimizer = torch.optim.AdamW(
+        network.parameters(), LEARNING_RATE, weight_decay=0.03, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min(20 * (step + 1) / steps, 1 - step / steps)
+    )
+    for rows in torch.randint(len(examples), (steps, BATCH)).tolist():
+        batch = zip(*(examples[row] for row in rows), strict=True)
+        views, policies, targets, is_quiet = (torch.from_numpy(np.array(each)) for each in batch)
+        logits, values = network(views.numpy())
+        loss = -(policies * log_probabilities(logits, views)).sum(dim=1).mean()
+        loss += VALUE_WEIGHT * (is_quiet * (values - targets.float()).square()).mean()
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+        losses.append(loss.item())
+    return float(np.mean(losses[-100:]))
+
+
+@click.command()
+@click.argument("checkpoint", type=Path)
+@click.option("--output", type=Path, required=True)
+@click.option("--rounds", default=4)
+@click.option("--games", default=4500, help="In each round.")
+def main(checkpoint: Path, output: Path, rounds: int, games: int) -> None:
+    torch.manual_seed(42)
+    policy = TicTacToePolicy.load(checkpoint)
+    model = OnnxPolicy(to_onnx(policy), checkpoint.stem)
+    network, examples = PatternNetwork(policy.win_length), []
+    for number in range(1, rounds + 1):
+        seeds = range(number * games, (number + 1) * games)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for game in pool.map(partial(play, model, policy.patterns), seeds):
+                examples += game
+        loss = fit(network, examples, LAST_EPOCHS if number == rounds else 1)
+        print(f"round {number}: {len(examples):,} positions, loss {loss:.3f}", flush=True)
+        policy.patterns = network.rounded()
+    policy.save(output)
+
+
+if __name__ == "__main__":
+    main()
