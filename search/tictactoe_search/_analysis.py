@@ -1,6 +1,5 @@
 """Analysis and play on any board: exact up to 4x4, and bounded beyond."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
@@ -9,7 +8,7 @@ import numpy as np
 
 from tictactoe_game import FULL_STRENGTH, Position, pick_move_lazily, rank_moves, softmax
 from tictactoe_game.checks import check_level
-from tictactoe_search._advised import advised_search
+from tictactoe_search._advised import advised_search, search_by_patterns
 from tictactoe_search._bounded import BoundedSearch
 from tictactoe_search._compile import sides
 from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
@@ -115,7 +114,7 @@ def choose_move(
 ) -> int:
     """Pick a move. Below full strength, it looks `level` moves ahead, if it looks at all.
 
-    Beyond 8x8, the `patterns` of the `network`'s policy make it much stronger.
+    A policy guides it by its `predict` as the `network`, and beyond 8x8 by any `patterns`.
     """
     check_level(level)
     size = position.config.board_size
@@ -123,11 +122,7 @@ def choose_move(
         return size // 2 * (size + 1)  # no search sees far enough to tell the centre from its ring
     if level != FULL_STRENGTH:
         limits = replace(limits, max_depth=min(level, limits.max_depth or level))
-    search: Callable[[], _Search]
-    if network and size > LARGEST_FULL_WIDTH_SIZE and not limits.max_depth:
-        search = partial(advised_search, position, limits, stop or StopFlag(), network, patterns)
-    else:
-        search = partial(_search, position, limits, stop, BEST_MOVES_ONLY, network)
+    search = partial(_search_for_a_move, position, limits, stop or StopFlag(), network, patterns)
     return pick_move_lazily(position, lambda: _preferences(position, search()), level, seed)
 
 
@@ -147,6 +142,21 @@ def summarize(position: Position, search: _Search) -> Analysis:
         nodes=search.nodes,
         x_expected_score=(1 + position.player * score) / 2,
     )
+
+
+def _search_for_a_move(
+    position: Position,
+    limits: Limits,
+    stop: StopFlag,
+    network: Network | None,
+    patterns: Patterns | None,
+) -> _Search:
+    if position.config.board_size > LARGEST_FULL_WIDTH_SIZE and not limits.max_depth:
+        if patterns:
+            return search_by_patterns(position, limits, stop, patterns)
+        if network:
+            return advised_search(position, limits, stop, network)
+    return _search(position, limits, stop, BEST_MOVES_ONLY, network)
 
 
 def _search(

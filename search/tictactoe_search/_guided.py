@@ -15,7 +15,7 @@ from tictactoe_search._playouts import GROWTH, grow, leave_hints
 from tictactoe_search._root import EVERY_MOVE
 from tictactoe_search._table import new_table
 from tictactoe_search._tree import NODE, NONE, ROOT, UNPROVEN, add_node
-from tictactoe_search._values import PROVEN, estimate_scale
+from tictactoe_search._values import PROVEN, estimate_scale, has_one_answer
 
 Network = Callable[[Array], tuple[Array, Array | None]]
 """From `[board, cell]` in the mover's view, to logits and to values from -1 to 1, if it has any."""
@@ -71,14 +71,9 @@ class GuidedSearch:
                 proven = filter(self._is_proven, self._twins[move])
                 self.values[move] = self.values[next(proven, move)]
         unproven = [move for move in position.legal_moves if not self._is_proven(move)]
-        if unproven and (margin == EVERY_MOVE or not self.has_one_answer):
+        if unproven and (margin == EVERY_MOVE or not has_one_answer(self.values)):
             with stop._also_after(limits._ms_left_since(started)):
                 self._grow(network, stop, visits, limits.max_depth, margin == EVERY_MOVE)
-
-    @property
-    def has_one_answer(self) -> bool:
-        """Whether a move is proven to win, or at most one is left that might not lose."""
-        return max(self.values) > PROVEN or sum(value >= -PROVEN for value in self.values) <= 1
 
     def advise(self, work: Record, table: Array) -> None:
         """Handicap an alpha-beta's moves by how far they trail here, and hint at the replies."""

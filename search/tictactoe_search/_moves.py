@@ -6,7 +6,8 @@ A threat is a move after which its side could win at once. A double threat has t
 import numpy as np
 
 from tictactoe_search._compile import Record, int64, kernel
-from tictactoe_search._patterns import logit_at, policy_weights
+from tictactoe_search._lanes import Lanes
+from tictactoe_search._patterns import list_near_cells, logit_at, policy_weights
 
 # `work.threats[level, index]` holds a threat's cell, its reply, and its second reply or one of:
 NO_SECOND, MANY = -1, -2
@@ -128,16 +129,17 @@ def order_moves(work: Record, side: int, defences: int, hint: int) -> None:
 def order_by_patterns(work: Record, side: int, defences: int, hint: int) -> int:
     """Like `order_moves`, by the pattern network's logits. Return the highest gain."""
     order, weights = work.order[work.marks], policy_weights(work, side)
-    for cell in range(work.cell_count):
-        order[cell] = 0
-    for cell in range(work.cell_count * (defences == UNTHREATENED)):
-        place = _place_by_logit(logit_at(work, side, cell, weights), cell)
-        order[cell] = place * (work.taken[cell] == 0)
-    for cell in work.defences[: max(defences, 0)]:
-        order[cell] = _place_by_logit(logit_at(work, side, cell, weights), cell)
+    for cell in range(np.uint64(work.cell_count)):  # far cells come last, as logits are costly
+        is_wanted = (work.taken[cell] == 0) & (defences == UNTHREATENED)
+        order[cell] = (1 << _GAIN_SHIFT | _CELL_MASK - int64(cell)) * is_wanted
+    if defences == UNTHREATENED:
+        for near in work.patterns.near_cells[: list_near_cells(work, side)]:
+            order[near] = _place_by_logit(work, side, near, weights)
+    for defence in work.defences[: max(defences, 0)]:
+        order[defence] = _place_by_logit(work, side, defence, weights)
     for index in range(list_threats(work, side)):
-        cell = int64(work.threats[work.marks, index, 0])
-        order[cell] = _place_by_logit(logit_at(work, side, cell, weights), cell) | _THREAT
+        threat = work.threats[work.marks, index, 0]
+        order[threat] = _place_by_logit(work, side, threat, weights) | _THREAT
     highest = _first_place(work) >> _GAIN_SHIFT
     if hint >= 0 and order[hint]:
         order[hint] |= _HINT
@@ -145,9 +147,10 @@ def order_by_patterns(work: Record, side: int, defences: int, hint: int) -> int:
 
 
 @kernel
-def _place_by_logit(logit: float, cell: int) -> int:
+def _place_by_logit(work: Record, side: int, cell: int, weights: Lanes) -> int:
+    logit = logit_at(work, side, cell, weights)
     gain = max(1, min(int64(logit * np.float32(LOGIT)) + _MOST_GAIN // 2, _MOST_GAIN))
-    return gain << _GAIN_SHIFT | _CELL_MASK - cell
+    return gain << _GAIN_SHIFT | _CELL_MASK - int64(cell)
 
 
 @kernel

@@ -19,7 +19,7 @@ Patterns = Mapping[str, Array]
 """A pattern network's weights, by name, such as a policy's `patterns`."""
 
 _CELLS = BOARD_SIZES[-1] ** 2
-_REACH, _RAYS = 4, 31
+_REACH, _NEAR, _RAYS = 4, 3, 31
 _POOLING = np.float32(1 / 16)
 
 # A direction's opposite differs from it in the last bit.
@@ -28,7 +28,7 @@ _DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1,
 # A ray has two bits a cell, from the nearest: those of `work.taken`, or both beyond the edge.
 _EDGE = 3
 
-_WEIGHTS = {
+SHAPES = {
     **dict.fromkeys(("own", "other"), (_RAYS, _RAYS, WIDTH)),
     **dict.fromkeys(("hidden", "policy"), (WIDTH, WIDTH)),
     **dict.fromkeys(("hidden_bias", "policy_bias", "value"), (WIDTH,)),
@@ -36,13 +36,15 @@ _WEIGHTS = {
 
 PATTERNS = np.dtype(
     [
-        *((name, np.float32, shape) for name, shape in _WEIGHTS.items()),
+        *((name, np.float32, shape) for name, shape in SHAPES.items()),
         # For each side: the board as it last saw it
         ("sums", np.float32, (2, _CELLS, WIDTH)),  # a cell's features, before the ReLU
         ("pooled", np.float32, (2, WIDTH)),  # the features of all the empty cells
         ("activations", np.float32, WIDTH),
         ("rays", np.uint8, (2, _CELLS, len(_DIRECTIONS))),
         ("taken", np.uint8, (2, _CELLS)),
+        ("neighbours", np.int8, (2, _CELLS)),  # the marks within `_NEAR` cells on its rays
+        ("near_cells", np.uint16, _CELLS),
         # The game
         ("room", np.uint8, (_CELLS, len(_DIRECTIONS))),  # the cells of a ray that are on the board
         ("steps", np.int64, len(_DIRECTIONS)),
@@ -67,9 +69,9 @@ _KINDS = np.array([[_kind_of(ray, side) for ray in range(256)] for side in range
 
 def use_patterns(work: Record, patterns: Patterns) -> None:
     net = work["patterns"]
-    for name in _WEIGHTS:
+    for name in SHAPES:
         net[name] = patterns[name]
-    net["pooled"] = net["taken"] = 0
+    net["pooled"] = net["taken"] = net["neighbours"] = 0
     _see_an_empty_board(net, work["size"])  # `work.size` is numpy's own
     work.has_patterns = True
 
@@ -112,6 +114,16 @@ def policy_weights(work: Record, side: int) -> Lanes:
 
 
 @kernel
+def list_near_cells(work: Record, side: int) -> int:
+    """Fill `near_cells` with the empty ones that have neighbours, and count them."""
+    net, count = work.patterns, np.uint64(0)
+    for cell in range(np.uint64(work.cell_count)):
+        net.near_cells[count] = cell
+        count += np.uint64((net.neighbours[np.uint64(side), cell] > 0) & (work.taken[cell] == 0))
+    return int64(count)
+
+
+@kernel
 def logit_at(work: Record, side: int, cell: int, weights: Lanes) -> float:
     return dot(relu(read(work.patterns.sums[np.uint64(side), np.uint64(cell)])), weights)
 
@@ -149,8 +161,8 @@ def _see(net: Record, side: int, cell: int, mark: int) -> None:
     """Unsigned indices spare numba's check for negative ones."""
     copy, at = np.uint64(side), np.uint64(cell)
     rays, sums, taken = net.rays[copy], net.sums[copy], net.taken[copy]
-    emptied = np.float32(int64(mark == 0) - int64(taken[at] == 0))
-    pooled = read(net.pooled[copy]) + relu(read(sums[at])) * emptied
+    emptied = int64(mark == 0) - int64(taken[at] == 0)
+    pooled = read(net.pooled[copy]) + relu(read(sums[at])) * np.float32(emptied)
     change, taken[at] = taken[at] ^ mark, mark
     for direction in range(np.uint64(len(_DIRECTIONS))):
         back = direction ^ np.uint64(1)
@@ -158,6 +170,7 @@ def _see(net: Record, side: int, cell: int, mark: int) -> None:
             near = np.uint64(cell + (distance + 1) * net.steps[direction])
             ray, opposite = rays[near, back], rays[near, direction]
             rays[near, back] = ray ^ change << 2 * distance
+            net.neighbours[copy, near] -= emptied * (distance < _NEAR)
             before = read(sums[near])
             after = before - _embedding(net, side, ray, opposite)
             after = after + _embedding(net, side, rays[near, back], opposite)

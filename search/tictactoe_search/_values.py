@@ -24,6 +24,11 @@ MOST_TELLING_MARKS = 8
 """Only a line's last marks multiply its worth, or a long one's would pass for a proof."""
 
 
+def has_one_answer(values: list[int]) -> bool:
+    """Whether a move is proven to win, or at most one is left that might not lose."""
+    return max(values) > PROVEN or sum(value >= -PROVEN for value in values) <= 1
+
+
 def estimate_scale(win_length: int) -> int:
     """An estimate over this, through tanh, is on about the scale of a network's value."""
     return 2 * _one_threat(win_length)

@@ -1,9 +1,12 @@
 """Compiling ahead of the first real request."""
 
+import numpy as np
+
 from tictactoe_game import GameConfig, Position
 from tictactoe_search._analysis import analyze, choose_move
 from tictactoe_search._census import count_games
 from tictactoe_search._limits import Limits
+from tictactoe_search._patterns import SHAPES
 
 
 def warm_up() -> None:
@@ -12,8 +15,6 @@ def warm_up() -> None:
     analyze(small)
     count_games(small)
     analyze(Position.empty(GameConfig(5, 3)), Limits(max_depth=3))
-    choose_move(
-        Position.empty(GameConfig(9, 5)).play(0),
-        Limits(max_nodes=2),
-        network=lambda boards: (boards, None),
-    )
+    large, few = Position.empty(GameConfig(9, 5)).play(0), Limits(max_nodes=2)
+    choose_move(large, few, network=lambda boards: (boards, None))
+    choose_move(large, few, patterns={name: np.zeros(shape) for name, shape in SHAPES.items()})

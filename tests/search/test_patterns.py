@@ -116,15 +116,25 @@ def test_the_bundled_patterns_beat_line_counts_node_for_node():
 
 
 def test_a_choice_that_they_lead_repeats_and_is_not_that_of_line_counts():
-    def choices(**patterns):
+    def choices(nodes, **guide):
         starts = [_random_opening(GOMOKU, 4, Random(seed)) for seed in range(8)]
-        limits, network = Limits(max_nodes=4), gomoku().predict
-        return [choose_move(start, limits, network=network, **patterns) for start in starts]
+        return [choose_move(start, Limits(max_nodes=nodes), **guide) for start in starts]
 
-    assert choices(patterns=gomoku().patterns) == choices(patterns=gomoku().patterns) != choices()
+    led = choices(4, patterns=gomoku().patterns)
+    assert led == choices(4, patterns=gomoku().patterns) != choices(6000)
+
+
+@pytest.mark.parametrize("limits", [Limits(max_nodes=1), Limits(max_time_ms=1)])
+def test_no_weights_make_it_miss_a_win_or_a_block(limits):
+    blind = {name: np.zeros(shape) for name, shape in SHAPES.items()}
+    positions = [each for seed in range(4) for each in random_game(GOMOKU, Random(seed))[:-1]]
+    urgent = {p: p.winning_moves(p.player) or p.winning_moves(-p.player) for p in positions}
+    assert any(urgent.values())
+    for each in filter(urgent.get, urgent):
+        assert choose_move(each, limits, patterns=blind) in urgent[each]
 
 
 def test_patterns_with_a_part_missing_are_refused():
     start, patterns = Position.empty(GOMOKU).play(112), {"own": gomoku().patterns["own"]}
     with pytest.raises(KeyError, match="other"):
-        choose_move(start, Limits(max_nodes=2), network=gomoku().predict, patterns=patterns)
+        choose_move(start, Limits(max_nodes=2), patterns=patterns)
