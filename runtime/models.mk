@@ -47,6 +47,7 @@ $(RUNS)/15x15-k5-draft.pt: $(RUNS)/11x11-k5.pt
 	$(LINES) --epochs 30 --search-depth 2 --learning-rate 0.004
 $(RUNS)/15x15-k5-drilled.pt: $(RUNS)/15x15-k5-draft.pt
 	$(RUN) $(BIN)/python scripts/drill_tactics.py $< --output $@
+# This step learns from the search, so any change to that gives other patterns than those that ship.
 $(RUNS)/15x15-k5.pt: $(RUNS)/15x15-k5-drilled.pt
 	$(RUN) $(BIN)/python scripts/fit_patterns.py $< --output $@
 

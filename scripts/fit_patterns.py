@@ -25,6 +25,7 @@ from tictactoe_policy._pattern_network import PatternNetwork
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Limits, Patterns, StopFlag
 from tictactoe_search._bounded import BoundedSearch
+from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
 from tictactoe_search._moves import UNTHREATENED, list_defences
 from tictactoe_search._root import BEST_MOVES_ONLY
 from tictactoe_search._values import PROVEN, estimate_scale
@@ -122,6 +123,8 @@ def fit(network: PatternNetwork, examples: list[Example], epochs: int) -> float:
 def main(checkpoint: Path, output: Path, rounds: int, games: int) -> None:
     torch.manual_seed(42)
     policy = TicTacToePolicy.load(checkpoint)
+    if policy.board_size <= LARGEST_FULL_WIDTH_SIZE:
+        raise click.ClickException("A pattern network is used only on boards beyond 8x8.")
     model = OnnxPolicy(to_onnx(policy), checkpoint.stem)
     network, examples = PatternNetwork(policy.win_length), []
     for number in range(1, rounds + 1):

@@ -13,7 +13,7 @@ from tictactoe_search._guided import GuidedSearch, Network
 from tictactoe_search._limits import Limits, StopFlag
 from tictactoe_search._patterns import Patterns
 from tictactoe_search._root import BEST_MOVES_ONLY
-from tictactoe_search._values import has_one_answer
+from tictactoe_search._values import PROVEN, has_one_answer
 
 _FIRST_SHARE = 0.1  # more costs alpha-beta more than the better advice is worth
 _NODES_A_VISIT = 1500
@@ -30,6 +30,9 @@ def search_by_patterns(
         return glance
     rest = _rest_of(limits, started)
     search = BoundedSearch(position, rest, stop, BEST_MOVES_ONLY, patterns=patterns)
+    for move, value in enumerate(glance.values):
+        if value < -PROVEN:  # the search may have passed over it
+            search.values[move] = value
     return search if search.depth else glance
 
 

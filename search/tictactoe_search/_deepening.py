@@ -135,7 +135,7 @@ def _search_moves(
         is_known = abs(value) > PROVEN if work.is_selective else WIN - abs(value) <= work.marks + 2
         is_idle = work.is_selective and work.is_remote[move] and best > -MOST_ESTIMATE
         if is_idle and work.has_patterns and not is_known:
-            value = -MOST_ESTIMATE
+            value = -LIKELY  # below any move that was searched, unless that is proven to lose
         elif not is_known:
             # By an even number of plies, so that the estimates still compare.
             reduction = 2 * ((tried >= _LEADING_MOVES) + (tried >= 3 * _LEADING_MOVES) * depth // 3)

@@ -1,6 +1,6 @@
 """The pattern network that a model may carry, and the alpha-beta that it leads."""
 
-from functools import cache
+from functools import cache, reduce
 from random import Random
 
 import numpy as np
@@ -132,6 +132,16 @@ def test_no_weights_make_it_miss_a_win_or_a_block(limits):
     assert any(urgent.values())
     for each in filter(urgent.get, urgent):
         assert choose_move(each, limits, patterns=blind) in urgent[each]
+
+
+def test_in_a_lost_game_it_still_answers_an_open_three(monkeypatch):
+    """Only a block of X's three on rank 8 puts the end off, whenever the search is cut short."""
+    monkeypatch.setattr("tictactoe_search._advised._NODES_A_VISIT", 1)
+    marks = ["h8", "a1", "i8", "a15", "h10", "o1", "i11", "o15", "j8"]
+    position = reduce(Position.play, map(GOMOKU.parse_square, marks), Position.empty(GOMOKU))
+    for nodes in range(10, 3000, 37):
+        move = choose_move(position, Limits(max_nodes=nodes), patterns=gomoku().patterns)
+        assert GOMOKU.square_name(move) in ("g8", "k8")
 
 
 def test_patterns_with_a_part_missing_are_refused():
