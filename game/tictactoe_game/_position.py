@@ -134,6 +134,12 @@ class Position:
     def marks_of(self, player: int) -> int:
         return self.x_marks if player == X else self.o_marks
 
+    def moves_to_reach(self) -> list[int]:
+        """One game that leads to this unfinished board: with no line on it, any order is legal."""
+        self.require_in_progress()
+        sides = [cells_in(self.marks_of(side)) for side in (self.first_player, -self.first_player)]
+        return [sides[ply % 2][ply // 2] for ply in range(self.mark_count)]
+
     def winning_moves(self, player: int) -> tuple[int, ...]:
         """The empty cells on which `player` would complete a line, whoever is to move."""
         own, empty, gaps = self.marks_of(player), ~(self.x_marks | self.o_marks), 0

@@ -7,15 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from random import Random
 
-from tictactoe_game import (
-    FULL_STRENGTH,
-    GameConfig,
-    InputError,
-    Player,
-    Position,
-    X,
-    pick_move_lazily,
-)
+from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, pick_move_lazily
 from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._loading import find_model, load_policy
 from tictactoe_policy._piskvork import PiskvorkEngine
@@ -154,12 +146,7 @@ class _MctsPlayer:
         )
 
     def __call__(self, position: Position) -> int:
-        # In an unfinished game, any order of each side's marks is a legal way to get there.
-        marks = {
-            side: [cell for cell, mark in enumerate(position.cells) if mark == side]
-            for side in (X, -X)
-        }
         state = self._game.new_initial_state()
-        for ply in range(position.mark_count):
-            state.apply_action(marks[position.first_player * (-1) ** ply].pop())
+        for move in position.moves_to_reach():
+            state.apply_action(move)
         return int(self._bot.step(state))

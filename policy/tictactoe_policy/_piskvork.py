@@ -149,9 +149,10 @@ def _board_command(position: Position) -> str:
     if not position.mark_count:
         return "BEGIN"
     size, view = position.config.board_size, position.movers_view
-    marks = {side: [cell for cell, mark in enumerate(view) if mark == side] for side in (1, -1)}
-    sides = [(-1) ** left for left in range(position.mark_count, 0, -1)]
-    rows = (f"{_coordinates(marks[side].pop(), size)},{1 if side == 1 else 2}" for side in sides)
+    rows = (
+        f"{_coordinates(cell, size)},{1 if view[cell] == 1 else 2}"
+        for cell in position.moves_to_reach()
+    )
     return "\r\n".join(["BOARD", *rows, "DONE"])
 
 

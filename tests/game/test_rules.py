@@ -1,6 +1,7 @@
 import csv
 import itertools
 from collections import Counter
+from functools import reduce
 
 import pyspiel
 import pytest
@@ -148,6 +149,16 @@ def test_winning_moves_and_lines_are_those_of_the_listed_lines(game):
         assert before.winning_moves(player) == tuple(sorted(wins))
     won = tuple(line for line in lines if abs(sum(marks[c] for c in line)) == len(line))
     assert end.winning_lines == won
+
+
+@settings(max_examples=30)
+@given(games())
+def test_the_moves_that_reach_a_board_are_legal_and_lead_to_it(game):
+    start, *_, end = game
+    for board in game[:-1]:
+        assert reduce(Position.play, board.moves_to_reach(), start) == board
+    with pytest.raises(GameOverError):
+        end.moves_to_reach()
 
 
 @pytest.mark.parametrize("size", range(3, 9))

@@ -1,7 +1,6 @@
 """Games in files: reading them, and keeping the one that is being played."""
 
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,13 +35,7 @@ def game_to_resume(path: Path, encoding: str | None) -> GameRecord:
 
 
 def game_from(position: Position) -> GameRecord:
-    """With no line on the board, any order of each side's marks is a legal way to reach it."""
-    position.require_in_progress()
-    first, second = (
-        [cell for cell, mark in enumerate(position.cells) if mark == side]
-        for side in (position.first_player, -position.first_player)
-    )
-    moves = [cell for turn in zip_longest(first, second) for cell in turn if cell is not None]
+    moves = position.moves_to_reach()
     headers = [
         (_START_BOARD, format_board(position.cells)),
         (
