@@ -17,7 +17,7 @@ import numpy as np
 import torch
 
 from tictactoe_export._convert import to_onnx
-from tictactoe_game import GameConfig, Position
+from tictactoe_game import GameConfig, InputError, Position
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import Array
 from tictactoe_policy._losses import log_probabilities
@@ -29,6 +29,8 @@ from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
 from tictactoe_search._moves import UNTHREATENED, list_defences
 from tictactoe_search._root import BEST_MOVES_ONLY
 from tictactoe_search._values import PROVEN, estimate_scale
+from tictactoe_support.commands import errors_as_sentences
+from tictactoe_support.files import check_writable
 
 LIMITS = Limits(max_nodes=4000)
 OPENING_SIDE, OPENING_MOVES, OFF_CENTRE_SHARE = 7, (2, 7), 0.3
@@ -118,13 +120,16 @@ def fit(network: PatternNetwork, examples: list[Example], epochs: int) -> float:
 @click.command()
 @click.argument("checkpoint", type=Path)
 @click.option("--output", type=Path, required=True)
-@click.option("--rounds", default=4)
-@click.option("--games", default=4500, help="In each round.")
+@click.option("--rounds", type=click.IntRange(min=1), default=4)
+@click.option("--games", type=click.IntRange(min=10), default=4500, help="In each round.")
+@errors_as_sentences()
 def main(checkpoint: Path, output: Path, rounds: int, games: int) -> None:
+    """Write CHECKPOINT again, with a pattern network."""
+    check_writable(output)
     torch.manual_seed(42)
     policy = TicTacToePolicy.load(checkpoint)
     if policy.board_size <= LARGEST_FULL_WIDTH_SIZE:
-        raise click.ClickException("A pattern network is used only on boards beyond 8x8.")
+        raise InputError("A pattern network is used only on boards beyond 8x8.")
     model = OnnxPolicy(to_onnx(policy), checkpoint.stem)
     network, examples = PatternNetwork(policy.win_length), []
     for number in range(1, rounds + 1):
