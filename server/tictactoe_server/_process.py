@@ -30,6 +30,10 @@ _LIBRARY_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "GRPC_VERBOSITY": "NONE"}
 # each time for a thread that is reading a long game.
 _SWITCH_SECONDS = 0.0002
 
+# Start-up makes many objects and little garbage, so frequent collections only delay it.
+_START_UP_GC_THRESHOLD = 100_000
+_USUAL_GC_THRESHOLDS = gc.get_threshold()
+
 _WANTED_DESCRIPTORS = 8192
 _WARM, _STOP = "warm", "stop"
 
@@ -40,6 +44,7 @@ def serve(settings: Settings) -> NoReturn:
     """Serve until SIGTERM or Ctrl-C."""
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: os._exit(0))  # no call has been accepted yet
+    gc.set_threshold(_START_UP_GC_THRESHOLD)
     _prepare(settings)
     from tictactoe_server._server import Server
 
@@ -115,6 +120,7 @@ def _warm_up(server: "Server", events: _Events) -> None:
         events.put(error)
     else:
         gc.freeze()  # or each full collection would walk all that start-up made, in mid-call
+        gc.set_threshold(*_USUAL_GC_THRESHOLDS)
         events.put(_WARM)
 
 
