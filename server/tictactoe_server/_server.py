@@ -22,6 +22,7 @@ from tictactoe_server._ports.listening import ConnectionCaps, listen
 from tictactoe_server._ports.tls import load_tls
 from tictactoe_server._settings import Settings
 from tictactoe_server._vitals import Vitals
+from tictactoe_server._work.heap import HeapTrimmer, can_trim_heap
 from tictactoe_server._work.memory import MemoryBudget
 from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.scheduler import Scheduler
@@ -87,6 +88,8 @@ class Server:
             port.start()
         log("listening", **self.addresses)
         self._repeat("queues", _TEND_SECONDS, self._scheduler.tend, self._memory.uploads.tend)
+        if can_trim_heap():
+            self._repeat("heap", _TEND_SECONDS, HeapTrimmer(self._memory.slack).tend)
         self._repeat("models", self._settings.poll_seconds, self.store.refresh)
         if self._tokens:  # apart, so that a model that is slow to load delays no revocation
             self._repeat("tokens", self._settings.poll_seconds, self._tokens.refresh)

@@ -17,9 +17,15 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc to 
 
 BUDGET_MB = 128
 
+BATCHES = partial(loads.repeated, request=loads.FULL_BATCH, connections=32, streams=32)
+UNREAD_REPLIES = partial(loads.unread_replies, count=300)
 
-def thorough(load, name):
-    return pytest.param(load, id=name, marks=pytest.mark.thorough)
+# Without a bound, each load has taken several budgets by then. The gaps in the heap grow slowly.
+SECONDS, LASTING_SECONDS = 4, 30
+
+
+def thorough(load, name, seconds=SECONDS):
+    return pytest.param(load, seconds, id=name, marks=pytest.mark.thorough)
 
 
 def batch_succeeds(client):
@@ -30,13 +36,12 @@ def batch_succeeds(client):
 
 
 @pytest.mark.parametrize(
-    "load",
+    ("load", "seconds"),
     [
+        pytest.param(BATCHES, SECONDS, id="batches"),
         pytest.param(
-            partial(loads.repeated, request=loads.FULL_BATCH, connections=32, streams=32),
-            id="batches",
+            partial(loads.stalled_http_uploads, count=200), SECONDS, id="stalled HTTP uploads"
         ),
-        pytest.param(partial(loads.stalled_http_uploads, count=200), id="stalled HTTP uploads"),
         thorough(
             partial(loads.repeated, request=loads.FULL_BATCH, connections=256), "256 connections"
         ),
@@ -46,19 +51,20 @@ def batch_succeeds(client):
         ),
         thorough(partial(loads.stalled_uploads, count=500), "stalled uploads"),
         thorough(partial(loads.stalled_uploads, count=500, method="ChooseMove"), "stalled moves"),
-        thorough(partial(loads.unread_replies, count=300), "unread replies"),
+        thorough(UNREAD_REPLIES, "lasting unread replies", LASTING_SECONDS),
+        thorough(BATCHES, "lasting batches", LASTING_SECONDS),
         thorough(partial(loads.unread_http_replies, count=200), "unread HTTP replies"),
     ],
 )
 def test_the_peak_stays_within_one_and_a_half_budgets_and_batches_succeed(
-    start_server, tmp_path, load
+    start_server, tmp_path, load, seconds
 ):
     put(tmp_path / "wide.onnx", loads.WIDE_REPLY_MODEL)
     flags = ["--models", tmp_path, "--with-bundled", "--no-search"]
     server = start_server(*flags, "--memory-budget-mb", BUDGET_MB)
     idle = server.memory_mb()
     with load(server), Client(server.address) as client:
-        time.sleep(4)  # without a bound, each of these has taken several budgets by now
+        time.sleep(seconds)
         wait_until(lambda: batch_succeeds(client), 60)
         added = server.memory_mb("VmHWM") - idle
     assert 10 < added < 1.5 * BUDGET_MB

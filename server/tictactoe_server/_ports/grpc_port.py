@@ -31,6 +31,9 @@ _OPTIONS = {
     # All that a caller may send before its call is taken up. The probe would raise it to megabytes.
     "grpc.http2.lookahead_bytes": 2 << 10,
     "grpc.http2.bdp_probe": 0,
+    # Or a connection's buffer grows to its largest upload, in 64 kB blocks that waiting calls pin.
+    # grpcio before 1.84 ignores this.
+    "grpc.experimental.tcp_max_read_buffer_size": 8 << 10,
     # A caller that has frozen holds its replies until its connection is closed.
     "grpc.keepalive_time_ms": 60_000,
     "grpc.keepalive_timeout_ms": 20_000,

@@ -37,6 +37,7 @@ class MemoryBudget:
         self.uploads = Uploads(self.upload_places, _WAITING_UPLOADS_PER_MB * megabytes)
         self.requests = Requests(size // 5)
         self.replies = Replies(size // 5)
+        self.slack = size // 8  # for what calls have freed, and the allocator still holds
 
 
 class Requests:
