@@ -10,13 +10,18 @@ from tictactoe_game._errors import BoardSizeError, IllegalMoveError, InputError,
 
 BOARD_SIZES = range(3, 21)
 
+_LARGEST_WHOLE_ROW_BOARD = 8
+_GOMOKU_LENGTH = 5
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 _SQUARE = re.compile(r"([a-z])([1-9][0-9]?)", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True, init=False)
 class GameConfig:
-    """An N x N board on which `win_length` marks in a row win. The default is a whole row."""
+    """An N x N board on which `win_length` marks in a row win.
+
+    The default is a whole row up to 8x8, and five beyond. `GameConfig(n).win_length` tells it.
+    """
 
     board_size: int
     win_length: int
@@ -25,7 +30,7 @@ class GameConfig:
         if not isinstance(board_size, Integral) or board_size not in BOARD_SIZES:
             raise BoardSizeError(f"board_size must be from 3 to 20, not {quote(board_size)}.")
         if win_length is None:
-            win_length = board_size
+            win_length = board_size if board_size <= _LARGEST_WHOLE_ROW_BOARD else _GOMOKU_LENGTH
         if not isinstance(win_length, Integral) or not 1 <= win_length <= board_size:
             raise InputError(
                 f"win_length must be from 1 to {board_size} on a {board_size}x{board_size} board, "

@@ -150,8 +150,12 @@ class Position:
         return cells_in(gaps)
 
     def require_in_progress(self) -> None:
-        if self.status is not _IN_PROGRESS:
-            raise GameOverError(f"The game is over: {self.status.value}, so no move is left.")
+        if self.status is _IN_PROGRESS:
+            return
+        message = f"The game is over: {self.status.value}, so no move is left."
+        if self.winner and self.config.win_length < self.config.board_size:
+            message += _win_length_note(self.config)
+        raise GameOverError(message)
 
     def play(self, move: int) -> Self:
         """Return the position after the player to move marks cell `move`."""
@@ -278,12 +282,16 @@ def _check_win(position: Position) -> None:
     config, winner = position.config, position.winner
     name = player_name(winner)
     if _has_line(config, position.marks_of(-winner)):
-        raise UnreachablePositionError("Both X and O have a line, but play stops at the first.")
-    if position.player == winner:
-        raise UnreachablePositionError(
-            f"{player_name(-winner)} moved after {name} had won, but play stops at a win."
-        )
-    if not reduce(and_, _completed_lines(config, position.marks_of(winner))):
-        raise UnreachablePositionError(
-            f"{name}'s winning lines have no last move in common, but play stops at the first."
-        )
+        problem = "Both X and O have a line, but play stops at the first."
+    elif position.player == winner:
+        problem = f"{player_name(-winner)} moved after {name} had won, but play stops at a win."
+    elif not reduce(and_, _completed_lines(config, position.marks_of(winner))):
+        problem = f"{name}'s lines have no last move in common, but play stops at the first."
+    else:
+        return
+    raise UnreachablePositionError(problem + _win_length_note(config))
+
+
+def _win_length_note(config: GameConfig) -> str:
+    """The caller may not have named the win length, and may have meant another."""
+    return f" The win length is taken to be {config.win_length}."

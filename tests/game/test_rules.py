@@ -54,6 +54,35 @@ def test_unreachable_positions_are_refused(case):
     assert raised.value.reason == case["reason"]
 
 
+def test_the_default_win_length_is_the_side_up_to_8x8_and_five_beyond():
+    assert [GameConfig(size).win_length for size in range(3, 21)] == [3, 4, 5, 6, 7, 8] + [5] * 12
+
+
+def gomoku_cells(x_marks, o_marks):
+    return [(cell in x_marks) - (cell in o_marks) for cell in range(225)]
+
+
+def test_five_win_on_15x15_unless_another_length_is_named():
+    cells = gomoku_cells(range(5), range(15, 19))
+    assert Position.from_cells(cells).status is Status.X_WON
+    assert Position.from_cells(cells, 15).status is Status.IN_PROGRESS
+
+
+@pytest.mark.parametrize(
+    ("x_marks", "o_marks"),
+    [
+        (range(5), range(15, 19)),
+        (range(5), range(15, 20)),
+        (range(5), [15, 16, 17, 18, 40]),
+        (range(10), range(30, 48, 2)),
+    ],
+    ids=["won", "both have five", "a move after the win", "two wins"],
+)
+def test_a_board_refused_for_its_win_length_names_it(x_marks, o_marks):
+    with pytest.raises(InputError, match="win length is taken to be 5"):
+        Position.from_cells(gomoku_cells(x_marks, o_marks)).require_in_progress()
+
+
 def test_a_board_with_o_ahead_suggests_first_player():
     with pytest.raises(UnreachablePositionError, match="first_player"):
         position("O../.../...")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Self
 
-from tictactoe_game._config import BOARD_SIZES, config_for
+from tictactoe_game._config import BOARD_SIZES, GameConfig, config_for
 from tictactoe_game._errors import InputError, quote
 from tictactoe_game._position import O, Position, Status, X, player_name
 
@@ -95,7 +95,8 @@ def start_of(headers: Iterable[Header]) -> Position:
         return default if value is None else options[value]
 
     size = choice("BoardSize", {str(size): size for size in BOARD_SIZES}, 3)
-    win_length = choice("WinLength", {str(length): length for length in range(1, size + 1)}, size)
+    lengths = {str(length): length for length in range(1, size + 1)}
+    win_length = choice("WinLength", lengths, GameConfig(size).win_length)
     first_player = choice("FirstPlayer", {"X": X, "O": O}, X)
     return Position.empty(config_for(size * size, win_length), first_player)
 
