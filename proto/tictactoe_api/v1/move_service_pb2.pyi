@@ -114,7 +114,9 @@ class _Engine:
 class _EngineEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Engine.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     ENGINE_UNSPECIFIED: _Engine.ValueType  # 0
-    """For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_SEARCH."""
+    """For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_GUIDED where the model has a
+    pattern network, else ENGINE_SEARCH.
+    """
     ENGINE_POLICY: _Engine.ValueType  # 1
     """A served model."""
     ENGINE_SEARCH: _Engine.ValueType  # 2
@@ -126,7 +128,9 @@ class Engine(_Engine, metaclass=_EngineEnumTypeWrapper):
     """What picks a move."""
 
 ENGINE_UNSPECIFIED: Engine.ValueType  # 0
-"""For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_SEARCH."""
+"""For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_GUIDED where the model has a
+pattern network, else ENGINE_SEARCH.
+"""
 ENGINE_POLICY: Engine.ValueType  # 1
 """A served model."""
 ENGINE_SEARCH: Engine.ValueType  # 2
@@ -146,7 +150,7 @@ class _JudgementEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     JUDGEMENT_INACCURACY: _Judgement.ValueType  # 1
     """Its player's expected score falls by 0.1 or more."""
     JUDGEMENT_MISTAKE: _Judgement.ValueType  # 2
-    """That falls by 0.2 or more, or it misses a forced block in a game not proven lost."""
+    """That falls by 0.2 or more, or the move turns an open game into a proven loss."""
     JUDGEMENT_BLUNDER: _Judgement.ValueType  # 3
     """Its outcome is proven, and so is a better one of another move."""
 
@@ -158,7 +162,7 @@ JUDGEMENT_UNSPECIFIED: Judgement.ValueType  # 0
 JUDGEMENT_INACCURACY: Judgement.ValueType  # 1
 """Its player's expected score falls by 0.1 or more."""
 JUDGEMENT_MISTAKE: Judgement.ValueType  # 2
-"""That falls by 0.2 or more, or it misses a forced block in a game not proven lost."""
+"""That falls by 0.2 or more, or the move turns an open game into a proven loss."""
 JUDGEMENT_BLUNDER: Judgement.ValueType  # 3
 """Its outcome is proven, and so is a better one of another move."""
 global___Judgement = Judgement
@@ -201,7 +205,7 @@ class Position(google.protobuf.message.Message):
     WIN_LENGTH_FIELD_NUMBER: builtins.int
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     win_length: builtins.int
-    """How many in a row win. Unset: the named model's, else the board's side."""
+    """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond."""
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
     @property
@@ -268,7 +272,7 @@ class Limits(google.protobuf.message.Message):
     max_depth: builtins.int
     """Moves to look ahead, counting both sides'."""
     max_nodes: builtins.int
-    """Positions to visit. For ENGINE_GUIDED, those that the model judges."""
+    """Positions to search, as `Effort.nodes` counts them."""
     max_time_ms: builtins.int
     """Milliseconds to think."""
     def __init__(
@@ -288,6 +292,36 @@ class Limits(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_max_time_ms", b"_max_time_ms"]) -> typing.Literal["max_time_ms"] | None: ...
 
 global___Limits = Limits
+
+@typing.final
+class Effort(google.protobuf.message.Message):
+    """How much search an answer had."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DEPTH_FIELD_NUMBER: builtins.int
+    NODES_FIELD_NUMBER: builtins.int
+    TIME_MS_FIELD_NUMBER: builtins.int
+    IS_CUT_SHORT_FIELD_NUMBER: builtins.int
+    depth: builtins.int
+    """How many moves ahead the search finished looking."""
+    nodes: builtins.int
+    """How many positions it searched."""
+    time_ms: builtins.int
+    """How many milliseconds it took."""
+    is_cut_short: builtins.bool
+    """Whether it got less than it asked for: a deadline, the server's cap or a shutdown ended it."""
+    def __init__(
+        self,
+        *,
+        depth: builtins.int = ...,
+        nodes: builtins.int = ...,
+        time_ms: builtins.int = ...,
+        is_cut_short: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["depth", b"depth", "is_cut_short", b"is_cut_short", "nodes", b"nodes", "time_ms", b"time_ms"]) -> None: ...
+
+global___Effort = Effort
 
 @typing.final
 class ChooseMoveRequest(google.protobuf.message.Message):
@@ -347,6 +381,7 @@ class ChooseMoveResponse(google.protobuf.message.Message):
     STATE_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     MODEL_VERSION_FIELD_NUMBER: builtins.int
+    EFFORT_FIELD_NUMBER: builtins.int
     move: builtins.int
     """The chosen cell."""
     player: global___Player.ValueType
@@ -359,6 +394,10 @@ class ChooseMoveResponse(google.protobuf.message.Message):
     def state(self) -> global___GameState:
         """The game after the move."""
 
+    @property
+    def effort(self) -> global___Effort:
+        """Unset if no search ran."""
+
     def __init__(
         self,
         *,
@@ -367,9 +406,10 @@ class ChooseMoveResponse(google.protobuf.message.Message):
         state: global___GameState | None = ...,
         model: builtins.str = ...,
         model_version: builtins.str = ...,
+        effort: global___Effort | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_move", b"_move", "move", b"move", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_move", b"_move", "model", b"model", "model_version", b"model_version", "move", b"move", "player", b"player", "state", b"state"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_move", b"_move", "effort", b"effort", "move", b"move", "state", b"state"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_move", b"_move", "effort", b"effort", "model", b"model", "model_version", b"model_version", "move", b"move", "player", b"player", "state", b"state"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_move", b"_move"]) -> typing.Literal["move"] | None: ...
 
 global___ChooseMoveResponse = ChooseMoveResponse
@@ -604,10 +644,16 @@ class AnalyzeRequest(google.protobuf.message.Message):
     MODEL_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
     ENGINE_FIELD_NUMBER: builtins.int
+    LINES_FIELD_NUMBER: builtins.int
+    SEED_FIELD_NUMBER: builtins.int
     model: builtins.str
     """A model whose game the position must belong to, and which leads ENGINE_GUIDED."""
     engine: global___Engine.ValueType
-    """ENGINE_SEARCH, the default here, or ENGINE_GUIDED."""
+    """ENGINE_SEARCH or ENGINE_GUIDED. Unset: guided where the model has a pattern network."""
+    lines: builtins.int
+    """How many of the best moves get a search and a line of their own: 1 or more, and 5 if unset."""
+    seed: builtins.int
+    """Chooses among equally good moves, as for a move."""
     @property
     def position(self) -> global___Position:
         """Any position that play can reach."""
@@ -623,9 +669,15 @@ class AnalyzeRequest(google.protobuf.message.Message):
         model: builtins.str = ...,
         limits: global___Limits | None = ...,
         engine: global___Engine.ValueType = ...,
+        lines: builtins.int | None = ...,
+        seed: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["limits", b"limits", "position", b"position"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["engine", b"engine", "limits", b"limits", "model", b"model", "position", b"position"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_lines", b"_lines", "_seed", b"_seed", "limits", b"limits", "lines", b"lines", "position", b"position", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_lines", b"_lines", "_seed", b"_seed", "engine", b"engine", "limits", b"limits", "lines", b"lines", "model", b"model", "position", b"position", "seed", b"seed"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_lines", b"_lines"]) -> typing.Literal["lines"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
 
 global___AnalyzeRequest = AnalyzeRequest
 
@@ -639,6 +691,8 @@ class MoveAnalysis(google.protobuf.message.Message):
     OUTCOME_FIELD_NUMBER: builtins.int
     PLIES_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
+    PRINCIPAL_VARIATION_FIELD_NUMBER: builtins.int
+    IS_SEARCHED_FIELD_NUMBER: builtins.int
     move: builtins.int
     """The cell."""
     outcome: global___Outcome.ValueType
@@ -647,6 +701,14 @@ class MoveAnalysis(google.protobuf.message.Message):
     """Moves to the end under best play, this one included. Set only where it is exact."""
     score: builtins.float
     """From -1 (lost) to 1 (won); an estimate where the outcome is unknown."""
+    is_searched: builtins.bool
+    """Whether it had a search of its own. If not, and its outcome is unknown, its score is no verdict,
+    and it ranks below every searched move that is not proven to lose.
+    """
+    @property
+    def principal_variation(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The expected line of play, starting with this move. Empty if the move is not searched."""
+
     def __init__(
         self,
         *,
@@ -654,9 +716,11 @@ class MoveAnalysis(google.protobuf.message.Message):
         outcome: global___Outcome.ValueType = ...,
         plies: builtins.int | None = ...,
         score: builtins.float = ...,
+        principal_variation: collections.abc.Iterable[builtins.int] | None = ...,
+        is_searched: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_move", b"_move", "_plies", b"_plies", "move", b"move", "plies", b"plies"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_move", b"_move", "_plies", b"_plies", "move", b"move", "outcome", b"outcome", "plies", b"plies", "score", b"score"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_move", b"_move", "_plies", b"_plies", "is_searched", b"is_searched", "move", b"move", "outcome", b"outcome", "plies", b"plies", "principal_variation", b"principal_variation", "score", b"score"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_move", b"_move"]) -> typing.Literal["move"] | None: ...
     @typing.overload
@@ -679,12 +743,13 @@ class AnalyzeResponse(google.protobuf.message.Message):
     X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     MODEL_VERSION_FIELD_NUMBER: builtins.int
+    EFFORT_FIELD_NUMBER: builtins.int
     outcome: global___Outcome.ValueType
     """The result for the player to move."""
     depth: builtins.int
-    """How many moves ahead the search finished looking."""
+    """The same as `effort.depth`."""
     nodes: builtins.int
-    """How many positions it visited."""
+    """The same as `effort.nodes`."""
     x_expected_score: builtins.float
     """1 if X wins, 0.5 for a draw, 0 if O wins. Exact where the outcome is proven, else an estimate."""
     model: builtins.str
@@ -703,6 +768,10 @@ class AnalyzeResponse(google.protobuf.message.Message):
     def principal_variation(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The expected line of play."""
 
+    @property
+    def effort(self) -> global___Effort:
+        """Unset for a finished game."""
+
     def __init__(
         self,
         *,
@@ -715,9 +784,10 @@ class AnalyzeResponse(google.protobuf.message.Message):
         x_expected_score: builtins.float | None = ...,
         model: builtins.str = ...,
         model_version: builtins.str = ...,
+        effort: global___Effort | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "depth", b"depth", "model", b"model", "model_version", b"model_version", "moves", b"moves", "nodes", b"nodes", "outcome", b"outcome", "principal_variation", b"principal_variation", "state", b"state", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "effort", b"effort", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "depth", b"depth", "effort", b"effort", "model", b"model", "model_version", b"model_version", "moves", b"moves", "nodes", b"nodes", "outcome", b"outcome", "principal_variation", b"principal_variation", "state", b"state", "x_expected_score", b"x_expected_score"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___AnalyzeResponse = AnalyzeResponse
@@ -854,6 +924,7 @@ class ModelInfo(google.protobuf.message.Message):
     ARCHITECTURE_FIELD_NUMBER: builtins.int
     IS_DEFAULT_FIELD_NUMBER: builtins.int
     HAS_VALUE_FIELD_NUMBER: builtins.int
+    HAS_PATTERNS_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The stem of its file's name."""
     version: builtins.str
@@ -870,6 +941,8 @@ class ModelInfo(google.protobuf.message.Message):
     """Whether it answers its game's requests that name no model; of an alias, the heaviest does."""
     has_value: builtins.bool
     """Whether its scores come with an `x_expected_score`."""
+    has_patterns: builtins.bool
+    """Whether it has a pattern network, which makes ENGINE_GUIDED the strongest engine for its game."""
     def __init__(
         self,
         *,
@@ -881,8 +954,9 @@ class ModelInfo(google.protobuf.message.Message):
         architecture: builtins.str = ...,
         is_default: builtins.bool = ...,
         has_value: builtins.bool = ...,
+        has_patterns: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_value", b"has_value", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "version", b"version", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_patterns", b"has_patterns", "has_value", b"has_value", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "version", b"version", "win_length", b"win_length"]) -> None: ...
 
 global___ModelInfo = ModelInfo
 
@@ -996,7 +1070,7 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
     board_size: builtins.int
     """The side of every board. It may be left out where a model is named."""
     win_length: builtins.int
-    """How many in a row win. Unset: the named model's, else the board's side."""
+    """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond."""
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
     model: builtins.str
@@ -1066,7 +1140,7 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
     board_size: builtins.int
     """The side of every board. It may be left out where a model is named."""
     win_length: builtins.int
-    """How many in a row win. Unset: the named model's, else the board's side."""
+    """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond."""
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
     model: builtins.str
@@ -1135,18 +1209,20 @@ class ReviewGameRequest(google.protobuf.message.Message):
     atn: builtins.str
     """One game in ATN, of at most 1 MB."""
     engine: global___Engine.ValueType
-    """ENGINE_SEARCH, the default here, or ENGINE_GUIDED."""
+    """ENGINE_SEARCH or ENGINE_GUIDED. Unset: guided where the model has a pattern network."""
     model: builtins.str
     """A model whose game this must be, and which leads ENGINE_GUIDED."""
     board_size: builtins.int
     """For `moves`: the side of the board. It may be left out where a model is named."""
     win_length: builtins.int
-    """For `moves`: how many in a row win. Unset: the named model's, else the board's side."""
+    """For `moves`: how many in a row win. Unset: as in `Position`."""
     first_player: global___Player.ValueType
     """For `moves`: who moved first. Unset: X."""
     @property
     def limits(self) -> global___Limits:
-        """The budget for each move. The moves also share the server's cap on time."""
+        """The budget for each move. Unset: a number of nodes, so that the review repeats exactly.
+        The whole review keeps to the call's deadline and the server's cap on time.
+        """
 
     @property
     def moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
@@ -1277,7 +1353,9 @@ global___AtnWarning = AtnWarning
 
 @typing.final
 class ReviewGameResponse(google.protobuf.message.Message):
-    """A judged game."""
+    """A judged game. Before its last message, StreamReview sets only `moves` (without suffixes and
+    comments), `moves_left`, `state`, `model` and `model_version`.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -1291,6 +1369,8 @@ class ReviewGameResponse(google.protobuf.message.Message):
     X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     MODEL_VERSION_FIELD_NUMBER: builtins.int
+    EFFORT_FIELD_NUMBER: builtins.int
+    MOVES_LEFT_FIELD_NUMBER: builtins.int
     result: builtins.str
     """`1-0`, `0-1` or `1/2-1/2`, from the text or else the board; empty if neither has one."""
     annotated_atn: builtins.str
@@ -1303,13 +1383,15 @@ class ReviewGameResponse(google.protobuf.message.Message):
     """The model that led the search, if one did."""
     model_version: builtins.str
     """That model's version."""
+    moves_left: builtins.int
+    """How many of the game's first moves are still to be judged: 0 only in a finished review."""
     @property
     def headers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Header]:
         """In the text's order."""
 
     @property
     def moves(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ReviewedMove]:
-        """In the order of play."""
+        """In the order of play. The first is the one that follows `moves_left` others."""
 
     @property
     def state(self) -> global___GameState:
@@ -1318,6 +1400,10 @@ class ReviewGameResponse(google.protobuf.message.Message):
     @property
     def warnings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___AtnWarning]:
         """In the text's order."""
+
+    @property
+    def effort(self) -> global___Effort:
+        """Of the whole review."""
 
     def __init__(
         self,
@@ -1332,9 +1418,11 @@ class ReviewGameResponse(google.protobuf.message.Message):
         x_expected_score: builtins.float | None = ...,
         model: builtins.str = ...,
         model_version: builtins.str = ...,
+        effort: global___Effort | None = ...,
+        moves_left: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "annotated_atn", b"annotated_atn", "comment", b"comment", "headers", b"headers", "model", b"model", "model_version", b"model_version", "moves", b"moves", "result", b"result", "state", b"state", "warnings", b"warnings", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "effort", b"effort", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "annotated_atn", b"annotated_atn", "comment", b"comment", "effort", b"effort", "headers", b"headers", "model", b"model", "model_version", b"model_version", "moves", b"moves", "moves_left", b"moves_left", "result", b"result", "state", b"state", "warnings", b"warnings", "x_expected_score", b"x_expected_score"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___ReviewGameResponse = ReviewGameResponse

@@ -68,6 +68,16 @@ class MoveServiceStub(object):
                 request_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.SerializeToString,
                 response_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.FromString,
                 )
+        self.StreamAnalysis = channel.unary_stream(
+                '/tictactoe_api.v1.MoveService/StreamAnalysis',
+                request_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.AnalyzeRequest.SerializeToString,
+                response_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.AnalyzeResponse.FromString,
+                )
+        self.StreamReview = channel.unary_stream(
+                '/tictactoe_api.v1.MoveService/StreamReview',
+                request_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.SerializeToString,
+                response_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.FromString,
+                )
 
 
 class MoveServiceServicer(object):
@@ -147,6 +157,22 @@ class MoveServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StreamAnalysis(self, request, context):
+        """Sends the analysis at each finished depth. The last message is what Analyze gives.
+        A slow reader misses some of the earlier ones.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StreamReview(self, request, context):
+        """Sends the review as moves are judged, from the game's end backwards. The last message is what
+        ReviewGame gives. A slow reader misses some of the earlier ones.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MoveServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -197,6 +223,16 @@ def add_MoveServiceServicer_to_server(servicer, server):
             ),
             'ReviewGame': grpc.unary_unary_rpc_method_handler(
                     servicer.ReviewGame,
+                    request_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.FromString,
+                    response_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.SerializeToString,
+            ),
+            'StreamAnalysis': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamAnalysis,
+                    request_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.AnalyzeRequest.FromString,
+                    response_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.AnalyzeResponse.SerializeToString,
+            ),
+            'StreamReview': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamReview,
                     request_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.FromString,
                     response_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.SerializeToString,
             ),
@@ -379,6 +415,40 @@ class MoveService(object):
             timeout=None,
             metadata=None):
         return grpc.experimental.unary_unary(request, target, '/tictactoe_api.v1.MoveService/ReviewGame',
+            tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.SerializeToString,
+            tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def StreamAnalysis(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/tictactoe_api.v1.MoveService/StreamAnalysis',
+            tictactoe__api_dot_v1_dot_move__service__pb2.AnalyzeRequest.SerializeToString,
+            tictactoe__api_dot_v1_dot_move__service__pb2.AnalyzeResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def StreamReview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/tictactoe_api.v1.MoveService/StreamReview',
             tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.SerializeToString,
             tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.FromString,
             options, channel_credentials,

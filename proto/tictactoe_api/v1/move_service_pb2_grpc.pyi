@@ -85,6 +85,22 @@ class MoveServiceStub:
     ]
     """Replays a game, written in ATN or as a list of moves, and judges each move."""
 
+    StreamAnalysis: grpc.UnaryStreamMultiCallable[
+        tictactoe_api.v1.move_service_pb2.AnalyzeRequest,
+        tictactoe_api.v1.move_service_pb2.AnalyzeResponse,
+    ]
+    """Sends the analysis at each finished depth. The last message is what Analyze gives.
+    A slow reader misses some of the earlier ones.
+    """
+
+    StreamReview: grpc.UnaryStreamMultiCallable[
+        tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
+        tictactoe_api.v1.move_service_pb2.ReviewGameResponse,
+    ]
+    """Sends the review as moves are judged, from the game's end backwards. The last message is what
+    ReviewGame gives. A slow reader misses some of the earlier ones.
+    """
+
 class MoveServiceAsyncStub:
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
@@ -151,6 +167,22 @@ class MoveServiceAsyncStub:
         tictactoe_api.v1.move_service_pb2.ReviewGameResponse,
     ]
     """Replays a game, written in ATN or as a list of moves, and judges each move."""
+
+    StreamAnalysis: grpc.aio.UnaryStreamMultiCallable[
+        tictactoe_api.v1.move_service_pb2.AnalyzeRequest,
+        tictactoe_api.v1.move_service_pb2.AnalyzeResponse,
+    ]
+    """Sends the analysis at each finished depth. The last message is what Analyze gives.
+    A slow reader misses some of the earlier ones.
+    """
+
+    StreamReview: grpc.aio.UnaryStreamMultiCallable[
+        tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
+        tictactoe_api.v1.move_service_pb2.ReviewGameResponse,
+    ]
+    """Sends the review as moves are judged, from the game's end backwards. The last message is what
+    ReviewGame gives. A slow reader misses some of the earlier ones.
+    """
 
 class MoveServiceServicer(metaclass=abc.ABCMeta):
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
@@ -238,5 +270,25 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[tictactoe_api.v1.move_service_pb2.ReviewGameResponse, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.ReviewGameResponse]]:
         """Replays a game, written in ATN or as a list of moves, and judges each move."""
+
+    @abc.abstractmethod
+    def StreamAnalysis(
+        self,
+        request: tictactoe_api.v1.move_service_pb2.AnalyzeRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[tictactoe_api.v1.move_service_pb2.AnalyzeResponse], collections.abc.AsyncIterator[tictactoe_api.v1.move_service_pb2.AnalyzeResponse]]:
+        """Sends the analysis at each finished depth. The last message is what Analyze gives.
+        A slow reader misses some of the earlier ones.
+        """
+
+    @abc.abstractmethod
+    def StreamReview(
+        self,
+        request: tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[tictactoe_api.v1.move_service_pb2.ReviewGameResponse], collections.abc.AsyncIterator[tictactoe_api.v1.move_service_pb2.ReviewGameResponse]]:
+        """Sends the review as moves are judged, from the game's end backwards. The last message is what
+        ReviewGame gives. A slow reader misses some of the earlier ones.
+        """
 
 def add_MoveServiceServicer_to_server(servicer: MoveServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...
