@@ -61,18 +61,36 @@ def set_aside(path: Path) -> Path:
     return target.rename(next(name for name in names if not os.path.lexists(name)))
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """Replace the file in one step. A reader sees the old content or the new, never a part."""
+def write_atomically(
+    path: str | os.PathLike[str], content: bytes, *, keep_old: bool = False
+) -> Path | None:
+    """Replace the file. If that fails, as on a full disk, the old one is as and where it was.
+
+    With `keep_old`, a file that has content moves from `NAME.EXT` to `NAME.1.EXT`, or to the next
+    number that is free, and that path is returned.
+    """
     check_writable(path)
     target = Path(path).resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    aside = None
     try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
+        _write_draft(draft, content, like=target)
+        if keep_old and target.exists() and target.stat().st_size:
+            aside = set_aside(Path(path))
         draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None  # not the draft
     finally:
         draft.unlink(missing_ok=True)
+        if aside and not target.exists():
+            aside.rename(target)
+    return aside
+
+
+def _write_draft(draft: Path, content: bytes, like: Path) -> None:
+    with draft.open("xb") as file:
+        if like.exists():
+            shutil.copymode(like, draft)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
