@@ -4,6 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from tests.support.cases import SAMPLES
 from tests.support.commands import assert_refused, output_of, run
 from tests.support.models import favourite_cell_model, put, version_of
 from tests.support.servers import load, wait_until
@@ -120,6 +121,7 @@ BAD_FILES = [
     ('[defaults]\n"3x3-k3" = "nobody"', "no served model or alias"),
     ("[defaults", "not TOML"),
     ("", "It is empty"),
+    ("\ufeff \r\n", "It is empty"),
 ]
 
 
@@ -170,6 +172,23 @@ def test_no_change_to_the_models_sends_a_routes_calls_elsewhere(start_server, fl
         assert "champion" not in [model.name for model in client.list_models().models]
 
 
+def test_an_emptied_file_stops_start_up(flags, tmp_path):
+    put(tmp_path / "routing.toml", b"")
+    assert_refused(run("tictactoe-server", "--port=0", "--http-port=0", *flags), "It is empty")
+
+
+def test_a_model_that_is_named_but_broken_is_not_replaced_by_a_bundled_one(tmp_path):
+    file = put(tmp_path / "3x3-k3.onnx", favourite_cell_model(2)[:90])
+    flags = ["--port=0", "--http-port=0", "--no-search", "--with-bundled", "--models", file]
+    assert_refused(run("tictactoe-server", *flags), "Cannot serve --models")
+
+
+def test_the_released_sample_is_read(flags):
+    shown = output_of("tictactoe-server", "--check", *flags, "--routing", SAMPLES / "routing.toml")
+    assert "main is an alias: candidate 10%, champion 90%" in shown
+    assert [row.split()[0] for row in shown.splitlines() if "yes" in row] == ["champion", "large"]
+
+
 def test_default_model_comes_before_the_files_default(start_server, flags):
     with Client(start_server(*flags, "--default-model", "bystander").address) as client:
         assert client.choose_move(EMPTY).model == "bystander"
@@ -193,9 +212,11 @@ def test_check_lists_what_would_be_served_beside_a_running_server(server, flags,
     [
         ("broken.onnx", favourite_cell_model(0, batch=1), "fixed batch size"),
         ("routing.toml", b"[aliases.main]\nnobody = 1", "no served model"),
+        ("routing.toml", b"", "It is empty"),
+        ("routing.toml", b"\n", "It is empty"),
         ("tokens", b"# none yet", "holds no token"),
     ],
-    ids=["model", "routing", "tokens"],
+    ids=["model", "routing", "emptied routing", "blank routing", "tokens"],
 )
 def test_check_exits_2_if_anything_is_unusable(flags, tmp_path, file, content, words):
     tokens = put(tmp_path / "tokens", b"secret")

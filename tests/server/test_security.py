@@ -1,4 +1,5 @@
 import ssl
+import time
 
 import pytest
 import trustme
@@ -85,18 +86,49 @@ def test_a_token_guards_every_method_on_both_ports_but_not_health(start_server, 
     assert "secret" not in server.log
 
 
-def test_tokens_rotate_without_a_restart_and_an_emptied_file_opens_nothing(start_server, tmp_path):
+def admitted(server, *tokens):
+    statuses = (server.post("ListModels", {}, authorization=f"Bearer {each}")[0] for each in tokens)
+    return [token for token, status in zip(tokens, statuses, strict=True) if status == 200]
+
+
+def test_only_the_tokens_that_are_in_the_file_now_are_valid(start_server, tmp_path):
     tokens = put(tmp_path / "tokens", b"old")
     server = start_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.02)
-    put(tokens, b"new")
-    wait_until(lambda: server.events("tokens reloaded"))
-    put(tokens, b"")
-    wait_until(lambda: server.events("token file refused"))
-    with Client(server.address, token="new") as client:
-        assert client.list_models().models
-    for token in ("old", None):
-        with Client(server.address, token=token) as client, pytest.raises(AuthenticationError):
-            client.list_models()
+    for content, valid in [
+        (b"new", ["new"]),
+        (b"# revoked", []),
+        (b"old\nnew", ["old", "new"]),
+        (b"old is revoked\nnew", ["new"]),
+        (b"", []),
+        (b"old", ["old"]),
+        (b"\xff\x00 \x80", []),
+    ]:
+        put(tokens, content)
+        wait_until(lambda valid=valid: admitted(server, "old", "new", "", "#") == valid)
+    with Client(server.address, token="old") as client, pytest.raises(AuthenticationError):
+        client.list_models()
+    wait_until(lambda: len(server.events("token file refused")) == 4)
+    assert [event["count"] for event in server.events("token file refused")] == [0, 1, 0, 0]
+
+
+def test_a_deleted_token_file_lets_nobody_in_until_it_is_back(start_server, tmp_path):
+    tokens = put(tmp_path / "tokens", b"secret")
+    server = start_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.02)
+    tokens.unlink()
+    wait_until(lambda: not admitted(server, "secret"))
+    put(tokens, b"secret")
+    wait_until(lambda: admitted(server, "secret"))
+
+
+def test_an_editors_swap_of_the_token_file_refuses_no_call(start_server, tmp_path):
+    tokens = put(tmp_path / "tokens", b"secret")
+    server = start_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.01)
+    tokens.rename(tmp_path / "tokens~")
+    time.sleep(0.1)
+    assert admitted(server, "secret")
+    put(tokens, b"secret\nanother")
+    wait_until(lambda: admitted(server, "another"))
+    assert not server.events("token file refused")
 
 
 @pytest.mark.parametrize(

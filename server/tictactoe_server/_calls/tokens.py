@@ -3,13 +3,18 @@
 import hashlib
 import hmac
 import logging
+import time
 from pathlib import Path
 
-from tictactoe_game import InputError
 from tictactoe_server._logs import log
-from tictactoe_server._models.files import Stamp, stamp_of
+from tictactoe_server._models.files import stamp_of
 from tictactoe_server._refusals import RefusalError
-from tictactoe_support.tokens import read_tokens
+from tictactoe_support.tokens import read_tokens, scan_tokens
+
+# To save a file, an editor may first move it away, or empty it.
+_SWAP_SECONDS = 2.0
+_REWRITE_SECONDS = 0.25
+_LOOK_SECONDS = 0.02
 
 
 class Tokens:
@@ -18,22 +23,29 @@ class Tokens:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stamp = stamp_of(path)
-        self._digests = self._read()
-        self._refused: tuple[Stamp | None, str] | None = None
+        self._digests = list(map(_digest, read_tokens(path)))
+        self._read_error: str | None = None
 
     def refresh(self) -> None:
-        """Take up a changed file. While it is unusable, the last tokens stay in force."""
-        if (stamp := stamp_of(self._path)) == self._stamp:
+        """Take up a changed file. Whatever is wrong with it, only the tokens in it are valid."""
+        if stamp_of(self._path) != self._stamp:
+            self._await_save()
+        elif not self._read_error:
             return
+        self._stamp = stamp_of(self._path)
         try:
-            self._digests = self._read()
-        except (InputError, OSError) as error:
-            if self._refused != (stamp, str(error)):
-                log("token file refused", logging.ERROR, cause=error)
-            self._refused = stamp, str(error)
+            tokens, problem = self._scan()
+        except OSError as error:  # it may pass with no change to the file, so it is tried again
+            self._digests = []
+            if self._read_error != str(error):
+                log("token file refused", logging.ERROR, cause=error, count=0)
+            self._read_error = str(error)
+            return
+        self._digests, self._read_error = list(map(_digest, tokens)), None
+        if problem:
+            log("token file refused", logging.ERROR, cause=problem, count=len(tokens))
         else:
-            self._stamp, self._refused = stamp, None
-            log("tokens reloaded", count=len(self._digests))
+            log("tokens reloaded", count=len(tokens))
 
     def check(self, authorization: str) -> None:
         scheme, _, token = authorization.partition(" ")
@@ -45,8 +57,21 @@ class Tokens:
                 "This server needs a valid token, as 'authorization: Bearer TOKEN'.",
             )
 
-    def _read(self) -> list[bytes]:
-        return [_digest(token) for token in read_tokens(self._path)]
+    def _await_save(self) -> None:
+        start = time.monotonic()
+        while time.monotonic() - start < self._grace_seconds():
+            time.sleep(_LOOK_SECONDS)
+
+    def _grace_seconds(self) -> float:
+        try:
+            return 0 if self._path.stat().st_size else _REWRITE_SECONDS
+        except OSError:
+            return _SWAP_SECONDS
+
+    def _scan(self) -> tuple[list[str], str | None]:
+        if self._stamp is None:
+            return [], f"{self._path} is missing, or is not an ordinary file."
+        return scan_tokens(self._path)
 
 
 def _digest(token: str) -> bytes:

@@ -31,6 +31,9 @@ class Loader:
         found = find_models(sources)
         _check_names_differ(list(found))
         self._load_changed(found)
+        for source in sources:  # or another model would answer in place of the one asked for
+            if (file := self._files.get(source.absolute())) and file.problem:
+                raise InputError(f"Cannot serve --models {source}. {file.problem}")
 
     @property
     def models(self) -> list[OnnxPolicy]:

@@ -30,8 +30,10 @@ class Routing:
             content = file.read(_MAX_BYTES + 1)
         if len(content) > _MAX_BYTES:
             raise InputError(f"It may be {_MAX_BYTES >> 10} kB at most.")
+        if not (text := decode(content)).strip():
+            raise InputError("It is empty; to have no routing, leave the line [defaults] in it.")
         try:
-            tables = tomllib.loads(re.sub(r"\r\n?", "\n", decode(content)))
+            tables = tomllib.loads(re.sub(r"\r\n?", "\n", text))
         except (ValueError, RecursionError) as error:
             raise InputError(f"It is not TOML: {error}.") from None
         if unknown := tables.keys() - {"defaults", "aliases"}:

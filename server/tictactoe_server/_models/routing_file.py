@@ -32,9 +32,7 @@ class RoutingFile:
             return
         try:
             routing = self._read(models)
-            if routing == Routing() != self.routing and not self._path.stat().st_size:
-                raise InputError("It is empty; to have no routing, leave a line in it.")
-        except (InputError, OSError) as error:
+        except InputError as error:
             self._report(str(error))
             return
         self._problem = ""
