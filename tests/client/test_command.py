@@ -159,3 +159,13 @@ def test_undo_takes_back_the_engines_reply_and_the_end_of_input_keeps_the_game(t
 )
 def test_engines_play_each_other(tictactoe, flags, ending):
     assert tictactoe("play", *flags.split()).stdout.splitlines()[-1] == ending
+
+
+def test_a_token_file_on_the_command_line_comes_before_a_token_in_a_variable(
+    start_server, tmp_path
+):
+    (tokens := tmp_path / "tokens").write_text("right\n")
+    server = start_server("--no-search", "--token-file", tokens)
+    command = ["tictactoe", "models", "--address", server.address]
+    assert run(*command, "--token-file", tokens, TICTACTOE_TOKEN="wrong").returncode == 0
+    assert run(*command, "--token", "wrong", TICTACTOE_TOKEN_FILE=str(tokens)).returncode == 1

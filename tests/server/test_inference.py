@@ -104,6 +104,8 @@ def test_the_outputs_are_those_of_our_own_methods(triton, transport, client, fir
         ("3x3-k3", BOARDS, {"name": "boards"}, "named board"),
         ("3x3-k3", BOARDS, {"outputs": ["x_expected_score"]}, "it has move, scores"),
         ("3x3-k3", BOARDS, {"parameters": {"first_player": -1}}, "first_player"),
+        ("3x3-k3", BOARDS, {"parameters": {"win_length": 2}}, "plays 3x3-k3.*3x3-k2"),
+        ("3x3-k3", BOARDS, {"parameters": {"win_length": "three"}}, "win_length"),
         ("3x3-k3", BOARDS, {"model_version": "1"}, "is at version"),
         ("3x3-k3", np.zeros((8193, 9), np.int8), {}, "8,192"),
         ("4x4-k4", BOARDS, {}, "plays 4x4-k4"),

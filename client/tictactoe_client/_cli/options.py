@@ -51,7 +51,11 @@ connection_options = stacked(
 )
 game_options = stacked(
     click.option("--model", help="NAME or NAME@VERSION.  [default: the game's own]"),
-    click.option("--win-length", type=int, help="Marks in a row.  [default: the model's, or all]"),
+    click.option(
+        "--win-length",
+        type=int,
+        help="Marks in a row.  [default: the model's; else the side up to 8x8, and 5 beyond]",
+    ),
     click.option(
         "--first-player", type=click.Choice(["X", "O"], case_sensitive=False), default="X"
     ),
@@ -95,19 +99,30 @@ def with_client(command: _Command) -> _Command:
         with ExitStack() as stack:
             if settings.pop("local"):
                 settings = _connect_locally(context, stack, settings["timeout"])
-            elif token_file := settings["token_file"]:
-                settings["token"] = settings["token"] or read_tokens(token_file)[0]
-            settings.pop("token_file", None)
+            else:
+                settings["token"] = _token_of(settings["token"], settings.pop("token_file"))
             command(stack.enter_context(Client(**settings)), **options)
 
     return connected
 
 
+def _token_of(token: str | None, file: Path | None) -> str | None:
+    if file and (not token or _is_typed("token_file") > _is_typed("token")):
+        return read_tokens(file)[0]
+    return token
+
+
+def _is_typed(option: str) -> bool:
+    """Whether it is on the command line, which comes before any variable."""
+    context = click.get_current_context()
+    sources = (each.get_parameter_source(option) for each in (context, context.find_root()))
+    return ParameterSource.COMMANDLINE in sources
+
+
 def _connect_locally(context: click.Context, stack: ExitStack, timeout: float) -> dict[str, Any]:
     from tictactoe_client._cli.local import local_server
 
-    sources = (each.get_parameter_source("address") for each in (context, context.find_root()))
-    if ParameterSource.COMMANDLINE in sources:
+    if _is_typed("address"):
         raise InputError("Choose --local or --address, not both.")
     # Without its search, a server is ready in half the time.
     only_models = context.info_name in ("scores", "models", "health") or (

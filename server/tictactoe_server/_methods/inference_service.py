@@ -129,10 +129,22 @@ def _wanted_outputs(request: Any, model: OnnxPolicy) -> list[str]:
     return list(dict.fromkeys(output.name for output in request.outputs)) or offered
 
 
-def _read_first_player(request: Any) -> int:
+def _parameters(request: Any, name: str) -> list[Any]:
     """It is the request's parameter, but is taken from the input too, and never passed over."""
     places = (request.parameters, request.inputs[0].parameters)
-    names = {each["first_player"].string_param.upper() for each in places if "first_player" in each}
+    return [each[name] for each in places if name in each]
+
+
+def _read_win_length(request: Any) -> int | None:
+    """The model fixes the game, so this can only catch a caller who means another."""
+    lengths = {each.int64_param or each.uint64_param for each in _parameters(request, "win_length")}
+    if 0 in lengths or len(lengths) > 1:
+        raise InputError("The parameter win_length must be one whole number, of 1 or more.")
+    return lengths.pop() if lengths else None
+
+
+def _read_first_player(request: Any) -> int:
+    names = {each.string_param.upper() for each in _parameters(request, "first_player")}
     if names - {"X", "O"} or len(names) > 1:
         raise InputError('The parameter first_player must be the string "X" or "O".')
     return O if "O" in names else X
@@ -145,7 +157,8 @@ def _read_boards(request: Any, model: OnnxPolicy) -> Array:
     if len(tensor.shape) != 2 or min(tensor.shape) < 0:
         wanted = f"[batch, {model.config.cell_count}]"
         raise InputError(f"board needs the shape {wanted}, not {quote(tensor.shape[:9])}.")
-    check_batch_size(tensor.shape[0], read_game(tensor.shape[1], None, model))
+    config = read_game(tensor.shape[1], _read_win_length(request), model)
+    check_batch_size(tensor.shape[0], config)
     boards = read_tensor(tensor, request.raw_input_contents[:2])
     is_cell = (boards == 0) | (np.abs(boards) == 1)
     for row in np.flatnonzero(~is_cell.all(axis=1))[:1]:
