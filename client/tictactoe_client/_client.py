@@ -51,8 +51,9 @@ class _BaseClient:
         """Calls are balanced over every address given, and every address of a DNS name.
 
         The address defaults to `TICTACTOE_ADDRESS`, else `localhost:50051`. `timeout` is each
-        call's deadline in seconds, retries included: by default 10, and 60 for searches, counts
-        and batches. Any `tls_` argument turns TLS on; `tls` alone trusts the public authorities.
+        call's deadline in seconds, retries included: by default 10, and for searches, counts
+        and batches 60, or twice `max_time_ms` if that is longer.
+        Any `tls_` argument turns TLS on; `tls` alone trusts the public authorities.
         `metadata` goes with every call. `interceptors` are gRPC's; `grpc.aio`'s for `AsyncClient`.
         """
         files = tls_ca, tls_cert, tls_key
@@ -78,7 +79,7 @@ class _BaseClient:
         return channels
 
     def _deadline_of(self, rpc: Rpc) -> float:
-        default = _SLOW_SECONDS if rpc.is_slow else _QUICK_SECONDS
+        default = _slow_seconds(rpc.request) if rpc.is_slow else _QUICK_SECONDS
         timeout = next(t for t in (rpc.options.timeout, self._timeout, default) if t is not None)
         if not 0 < timeout < math.inf:
             raise InputError(f"timeout must be a finite number of seconds above 0, not {timeout}.")
@@ -96,6 +97,12 @@ class _BaseClient:
                 raise closed_error() from None
             if not (has_fallback and isinstance(error, UnavailableError)):
                 raise
+
+
+def _slow_seconds(request: Any) -> float:
+    """The default deadline must not shorten a search that was asked to think for long."""
+    thinking_ms = request.limits.max_time_ms if hasattr(request, "limits") else 0
+    return max(_SLOW_SECONDS, 2 * thinking_ms / 1000)
 
 
 def _as_method(plan: Callable[..., Any], method: Callable[..., Any]) -> Any:

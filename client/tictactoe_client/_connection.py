@@ -34,7 +34,7 @@ _SHED = ["CANCELLED", "RESOURCE_EXHAUSTED"]
 _OPTIONS = {
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 500,
-    # Only a ping shows that a server has frozen. Older servers allow one in 10 s.
+    # Only a ping shows that a server has frozen. Ours allow one in 5 s.
     "grpc.keepalive_time_ms": 10_500,
     "grpc.keepalive_timeout_ms": 3000,
     "grpc.http2.ping_timeout_ms": 3000,

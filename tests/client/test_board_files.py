@@ -71,6 +71,12 @@ def test_bare_separators_are_the_empty_board_where_cells_are_left_blank():
     assert read(",,,,,,,,\nX,O,,,X,,O,,\n") == [(0,) * 9, BOARDS[0]]
 
 
+def test_a_padded_row_with_blank_cells_is_not_taken_for_a_smaller_board():
+    four_by_four = ",,,X,,O,,,,X,,O,,,,"
+    ((line, message),) = read(four_by_four + ",,\n")
+    assert (line, "--columns" in message) == (1, True)
+
+
 def test_a_bad_row_has_its_line_even_if_it_is_the_first_and_takes_no_other_with_it():
     rows = read('XO./.Q./O..\n\n"XO./.X.\n' + "." * 100_000 + "\nwords\n{oops\nXO./.X./O..\n")
     assert [row[0] for row in rows[:-1]] == [1, 3, 4, 5, 6]

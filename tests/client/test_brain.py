@@ -1,18 +1,14 @@
-"""The Gomocup protocol, from both ends, and `--local`."""
+"""The Gomocup protocol, from both ends."""
 
 import re
-import subprocess
 import sys
-from pathlib import Path
 from random import Random
 
 import pytest
 
-from tests.support.commands import BIN, assert_refused, environment, output_of, run
-from tests.support.servers import free_port, wait_until
+from tests.support.commands import BIN, output_of
 from tictactoe_client._cli.brain import _Clock
 from tictactoe_game import GameConfig, InputError
-from tictactoe_game.atn import read_atn
 from tictactoe_policy import _piskvork
 from tictactoe_policy._arena import _random_opening, play_match
 
@@ -53,6 +49,10 @@ def test_it_refuses_what_it_cannot_play_and_goes_on(server):
     answers = converse(server, *(line for lines in refused for line in lines))
     for answer, words in zip(answers, refused.values(), strict=True):
         assert answer == words or (answer.startswith("ERROR ") and words in answer)
+
+
+def test_half_a_board_gets_no_move(server):
+    assert converse(server, "START 15", *FOUR_OF_THEIRS[:1], "0,3,2") == ["OK"]
 
 
 def test_it_thinks_for_less_than_the_turn_and_never_spends_the_match():
@@ -100,46 +100,3 @@ def test_openings_on_a_large_board_are_near_the_centre():
     openings = [_random_opening(GameConfig(15, 5), 3, random) for _ in range(200)]
     marked = {divmod(cell, 15) for p in openings for cell, mark in enumerate(p.cells) if mark}
     assert marked == {(row, column) for row in range(4, 11) for column in range(4, 11)}
-
-
-def test_a_local_game_of_gomoku_is_saved_and_reviewed(tmp_path):
-    game = ["--board-size", 15, "--win-length", 5, "--max-nodes", 3000, "--save", "game.atn"]
-    squares = "a1 o1 a15 o15 c1 m1 c15 m15 a3 o3".replace(" ", "\n")
-    # A setting that is meant for another server must not reach this one.
-    options = {"cwd": tmp_path, "TICTACTOE_TLS_CERT": "missing", "TICTACTOE_ADDRESS": "nowhere:1"}
-    screen = output_of("tictactoe", "play", *game, "--local", stdin=squares, **options)
-    assert "O has won." in screen
-    assert max(map(len, screen.splitlines())) <= 80
-    assert read_atn((tmp_path / "game.atn").read_text()).result == "0-1"
-    review = output_of("tictactoe", "--local", "review", "game.atn", "--max-nodes", 3000, **options)
-    assert "O has won. Result: 0-1." in review
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc to find the server")
-@pytest.mark.parametrize("ending", ["END", "kill"])
-def test_the_local_server_ends_with_its_command(ending):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(["pbrain-tictactoe"], env=environment(), **pipes) as brain:
-        print("START 15", file=brain.stdin, flush=True)
-        assert brain.stdout.readline() == "OK\n"
-        (child,) = Path(f"/proc/{brain.pid}/task/{brain.pid}/children").read_text().split()
-        assert b"tictactoe_server" in Path(f"/proc/{child}/cmdline").read_bytes()
-        brain.kill() if ending == "kill" else print("END", file=brain.stdin, flush=True)
-        brain.wait(30)
-
-    def has_ended():
-        try:
-            return not Path(f"/proc/{child}/cmdline").read_bytes()
-        except OSError:
-            return True
-
-    wait_until(has_ended)
-
-
-def test_local_is_suggested_and_its_own_failures_are_named():
-    assert_refused(
-        run("tictactoe", "models", "--address", f"127.0.0.1:{free_port()}"), "--local", status=1
-    )
-    assert_refused(run("tictactoe", "models", "--local", "--address", "a:1"), "not both")
-    missing = run("tictactoe", "models", "--local", TICTACTOE_MODELS="missing")
-    assert_refused(missing, "did not start", "does not exist", status=1)

@@ -1,6 +1,8 @@
 import json
 
-from tests.support.commands import assert_refused
+import pytest
+
+from tests.support.commands import assert_refused, run
 from tictactoe_game.atn import read_atn, read_atn_games
 
 
@@ -21,6 +23,23 @@ def test_saving_moves_other_games_aside_and_says_so(tictactoe, tmp_path):
         "game.2.atn": [1, 2],
         "game.atn": [3],
     }
+
+
+@pytest.mark.parametrize("flag", ["--save", "--resume"])
+def test_with_no_room_to_save_the_old_file_stays_under_its_name(server, tmp_path, flag):
+    path = tmp_path / "game.atn"
+    path.write_text("1. Xb2")
+    command = f"ulimit -f 0; exec tictactoe play --o human {flag} game.atn"
+    result = run("sh", "-c", command, stdin="a1\n", cwd=tmp_path, TICTACTOE_ADDRESS=server.address)
+    assert_refused(result, "game.atn", status=1)
+    assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {"game.atn": "1. Xb2"}
+    assert read_atn(result.stdout.partition("to a file:")[2]).moves[-1].move == 6
+
+
+def test_on_a_large_board_o_is_a_file_and_two_numbers_are_no_cell(tictactoe, tmp_path):
+    path, typed = tmp_path / "game.atn", "x h8\no5\n7 7\nXo 6\nOo7\n3\n"
+    tictactoe("play", "--board-size", 15, "--o", "human", "--save", path, stdin=typed)
+    assert moves_in(path) == [7 * 15 + 7, 10 * 15 + 14, 9 * 15 + 14, 8 * 15 + 14, 3]
 
 
 def test_a_resumed_game_keeps_its_file_its_notes_and_its_players(tictactoe, tmp_path):

@@ -79,11 +79,7 @@ class BoardFile:
         if not board and is_object:
             raise InputError("The object has no board; name the board's key with --columns.")
         if not board:
-            filled = [index for index, field in enumerate(fields) if field.strip()] or [0]
-            for cells in (fields, fields[filled[0] : filled[-1] + 1]):  # spreadsheets pad rows
-                with suppress(InputError):
-                    return read_row(number, cells, [])
-            return read_row(number, [text], [])
+            return _read_unnamed(number, text, fields)
         wanted = max(len(header), max(board) + 1)
         if max(board) >= len(fields) or (not self._columns and "".join(fields[wanted:]).strip()):
             raise BoardSizeError(f"The row has {len(fields)} columns, not {wanted}.")
@@ -124,6 +120,16 @@ class BoardFile:
         if len(spans) != 1 or (count := spans[0][1] - spans[0][0]) not in {1, *CELL_COUNTS}:
             return ""
         return f" {spans[0][0] + 1}" + f"-{spans[0][1]}" * (count > 1)
+
+
+def _read_unnamed(number: int, text: str, fields: list[str]) -> Row:
+    """Spreadsheets pad rows. If empty cells are blank too, nothing tells where a board starts."""
+    filled = [index for index, field in enumerate(fields) if field.strip()] or [0]
+    unpadded = fields[filled[0] : filled[-1] + 1]
+    for cells in (fields, unpadded) if len(unpadded) == len(filled) else (fields,):
+        with suppress(InputError):
+            return read_row(number, cells, [])
+    return read_row(number, [text], [])
 
 
 def _object_as_row(text: str) -> tuple[tuple[str, ...], list[str]]:

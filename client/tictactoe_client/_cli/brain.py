@@ -141,6 +141,8 @@ class _Brain:
             if line.upper() == "END":
                 raise SystemExit
             rows = [*rows[-len(self._cells) :], line]
+        else:
+            raise SystemExit  # the input ended, so the board is only a part of one
         cells = [EMPTY] * self._game().cell_count
         for row in rows:
             square, _, owner = row.rpartition(",")

@@ -9,7 +9,7 @@ import click
 from tictactoe_client._cli.output import printable, show, standing
 from tictactoe_game import InputError, Position, format_board, parse_board
 from tictactoe_game.atn import MAX_ATN_BYTES, GameRecord, read_atn_games, write_atn
-from tictactoe_support.files import decode, set_aside, write_atomically
+from tictactoe_support.files import decode, write_atomically
 
 _START_BOARD = "StartBoard"
 
@@ -68,8 +68,14 @@ class SaveFile:
         self.path, self.is_ours = path, holds_this_game
 
     def write(self, game: GameRecord) -> None:
-        content = write_atn(game).encode()
-        if not self.is_ours and self.path.exists() and self.path.stat().st_size:
-            show(f"The game that was in {self.path} is now in {set_aside(self.path)}.")
-        write_atomically(self.path, content)
+        text = write_atn(game)
+        try:
+            aside = write_atomically(self.path, text.encode(), keep_old=not self.is_ours)
+        except (OSError, InputError):
+            show(
+                "The game cannot be saved. To resume it, copy this to a file:", "", printable(text)
+            )
+            raise
+        if aside:
+            show(f"The game that was in {self.path} is now in {aside}.")
         self.is_ours = True

@@ -1,5 +1,6 @@
 """A game at the terminal, from its first prompt to its last."""
 
+import re
 import sys
 from dataclasses import dataclass, replace
 
@@ -71,9 +72,8 @@ class GameLoop:
 
     def _try_move(self, word: str) -> None:
         position = self.position
-        square = word.replace(" ", "").removeprefix(player_name(position.player).lower())
         try:
-            move = int(square) if square.isdecimal() else position.config.parse_square(square)
+            move = _read_move(word, position)
             position.play(move)
         except InputError as error:
             show(f"{error} {_HELP}")
@@ -100,10 +100,12 @@ class GameLoop:
                 self.position, engine="guided", model=self.model, limits=self.limits
             )
             return f"Try {name(analysis.moves[0].move)}. {summary_of(analysis)}"
-        except TicTacToeError:
-            pass  # a server without search can still ask its model
+        except TicTacToeError as error:
+            if error.reason != "SEARCH_DISABLED":
+                return f"No hint: {error}"
         try:
-            return f"Try {name(self.client.choose_move(self.position, model=self.model).move)}."
+            move = self.client.choose_move(self.position, model=self.model).move
+            return f"Try {name(move)}. That is the model's choice: this server does not search."
         except TicTacToeError as error:
             return f"No hint: {error}"
 
@@ -135,3 +137,12 @@ class GameLoop:
         self.game = game
         if self.save:
             self.save.write(game)
+
+
+def _read_move(word: str, position: Position) -> int:
+    """The mover's letter may come before a square. Before a number, it would be a file."""
+    if word.isdecimal():
+        return int(word)
+    mover = player_name(position.player).lower()
+    match = re.fullmatch(rf"(?:{mover}\s*)?([a-z])\s*([0-9]+)", word)
+    return position.config.parse_square(match[1] + match[2] if match else word)

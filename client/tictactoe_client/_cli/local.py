@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import click
 
+from tictactoe_client._cli.output import printable
 from tictactoe_support.commands import SERVER_MODULES, require_extra
 
 # What it serves may be set as for any server. Where and to whom it serves is ours to say.
@@ -25,6 +28,9 @@ _KEPT_SETTINGS = {
     )
 }
 _SILENT_SECONDS = 6
+_UNLOGGED = "unlogged"  # the level of a line that the server's log did not write
+
+_Event = dict[str, str]
 
 
 @contextmanager
@@ -44,22 +50,53 @@ def local_server(needs_search: bool) -> Iterator[str]:
     }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=variables, **pipes) as server:  # type: ignore[call-overload]
+        events = map(_read_event, server.stderr)
+        relay = threading.Thread(target=_relay, args=[events], daemon=True)
         try:
-            yield _await_address(server)
+            address = _await_address(server, events)
+            relay.start()
+            yield address
         finally:
             server.kill()  # its only caller is done, so it has nothing to finish
+            if relay.is_alive():
+                relay.join()
 
 
-def _await_address(server: "subprocess.Popen[bytes]") -> str:
+def _await_address(server: "subprocess.Popen[bytes]", events: Iterator[_Event]) -> str:
     note = "Starting a server. The first time, it compiles its search, which takes up to a minute."
     patience = threading.Timer(_SILENT_SECONDS, click.echo, [note], {"err": True})
     patience.start()
-    last_words = "it gave no reason."
+    earlier: list[_Event] = []
     try:
-        for line in server.stderr or ():
-            if line.startswith(b"{") and (event := json.loads(line))["event"] == "ready":
-                return str(event["grpc"])
-            last_words = line.decode(errors="replace").strip().removeprefix("Error: ")
+        for event in events:
+            if event["event"] == "ready":
+                _relay(earlier)
+                return event["grpc"]
+            earlier.append(event)
     finally:
         patience.cancel()
-    raise OSError(f"The local server did not start: {last_words}")
+    causes = [_describe(event) for event in earlier if event["level"] in ("error", _UNLOGGED)][-1:]
+    if (status := server.wait()) < 0:
+        causes.append(f"It was killed by signal {-status}: {signal.strsignal(-status)}.")
+    raise OSError(f"The local server did not start: {' '.join(causes) or 'it gave no reason.'}")
+
+
+def _relay(events: Iterable[_Event]) -> None:
+    """Nobody else sees its log, which may say that a model was refused, or why a call failed."""
+    for event in events:
+        if event["level"] in ("warning", "error"):
+            click.echo(f"The local server reports: {_describe(event)}", err=True)
+
+
+def _read_event(line: bytes) -> _Event:
+    if line.startswith(b'{"time"') and line.endswith(b"\n"):
+        return dict(json.loads(line))
+    text = line.decode(errors="replace").strip().removeprefix("Error: ")
+    return {"level": _UNLOGGED if text else "debug", "event": text}
+
+
+def _describe(event: _Event) -> str:
+    parts = [str(event[key]) for key in ("event", "file", "game", "cause") if key in event]
+    # The exception's own line follows the last frame, and its message may go on for many more.
+    exception = re.findall(r"^  .*\n(\S.*)", event.get("traceback", ""), re.MULTILINE)[-1:]
+    return printable(": ".join(parts + exception))
