@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.cases import cases, why
+from tests.support.cases import SAMPLES, cases, why
 from tests.support.first_release import first_release_text
 from tictactoe_game.atn import (
     AtnError,
@@ -67,8 +67,87 @@ def test_plain_games_have_no_warning(case):
 
 
 def test_an_error_names_the_slip_that_it_follows_from():
-    with pytest.raises(AtnError, match=r"line 3, .* follow from line 2, column 8, where 'O c1'"):
-        read_atn("1. Xb2 Ob3\n2. Xa3 O c1\n3. Xa1")
+    with pytest.raises(AtnError, match=r"line 3, .* follow from line 2, column 17, where 'Oc1'"):
+        read_atn("1. Xb2 Ob3\n2. Xa3 and then Oc1\n3. Xa1")
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in cases("records", "reads") if case["name"] == "a.atn"], ids=why
+)
+def test_gomoku_as_people_have_it(case):
+    record = read_atn(case["text"])
+    config = record.positions()[0].config
+    assert " ".join(config.square_name(move.move) for move in record.moves) == case["moves"]
+    assert (config.name, record.warnings) == ("15x15-k5", ())
+    assert read_atn(write_atn(record)) == record
+
+
+@pytest.mark.parametrize(
+    ("text", "comments"),
+    [
+        ("; one\n% two\n1. Xb2 Ob3\n", ["one\ntwo", "", ""]),
+        ('[A "b"]\n;; one {\n[C "d"]\n1. Xb2 Ob3\n', ["one {", "", ""]),
+        ("1. Xb2 Ob3 ; not 2. Xb2 1-0\n", ["", "", "not 2. Xb2 1-0"]),
+        ("1. Xb2; then 2. Xa1\n1... Ob3\n% 2. Xa1 Oa2\n;\n", ["", "then 2. Xa1", "2. Xa1 Oa2"]),
+        ("1. Xb2 good ; see 2. Xa1\nOb3", ["", "good ; see 2. Xa1", ""]),
+        ("1. Xb2; Ob3;", ["", "", ""]),
+        ("1. Xb2 ;) 90%\n% more\nOb3", ["", ";) 90%\nmore", ""]),
+        ("```atn\r\n1. Xb2 Ob3 weak\r\n```\r\n", ["", "", "weak"]),
+        ("```1. Xb2 Ob3```", ["", "", ""]),
+        ("My game:\n\n~~~ text\n1. Xb2 Ob3\n~~~\nThoughts?", ["My game:", "", "Thoughts?"]),
+    ],
+)
+def test_remarks_are_comments_and_code_fences_are_passed_over(text, comments):
+    record = read_atn(text)
+    assert ([move.move for move in record.moves], record.warnings) == ([4, 1], ())
+    assert [record.comment, *(move.comment for move in record.moves)] == comments
+    assert read_atn(write_atn(record)) == record
+
+
+FIVE_IN_A_ROW = '[BoardSize "9"]\n\n' + "".join(
+    f"{turn}. X{column}1 O{column}{2 + turn % 2}\n" for turn, column in enumerate("abcdefgh", 1)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "assumed"),
+    [
+        (FIVE_IN_A_ROW, 'WinLength "5"'),
+        ('[BoardSize "5"] Xa1 Oa2 Xb1 Ob2 Xc1 Oc2 Xd1#', 'WinLength "5"'),
+        ("1. Xh8", 'BoardSize "3"'),
+    ],
+)
+def test_an_error_says_which_game_was_assumed(text, assumed):
+    with pytest.raises(AtnError, match=assumed):
+        read_atn(text)
+
+
+def test_a_stored_game_that_ends_with_a_whole_row_opens_without_its_win_length():
+    record = read_atn(FIVE_IN_A_ROW + "9. Xi1#\n1-0\n")
+    assert (record.headers[-1], len(record.moves)) == (("WinLength", "9"), 17)
+    assert read_atn(write_atn(record)) == record
+
+
+def test_the_stored_sample_with_braces_and_pgns_habits_reads_whole():
+    written, typed = read_atn_games((SAMPLES / "games-with-braces.atn").read_text("utf-8"))
+    assert written == GameRecord(
+        headers=(("BoardSize", "15"), ("WinLength", "15"), ("FirstPlayer", "O")),
+        moves=(
+            RecordedMove(112, "!", "; calm ;-)\n% of wins: 60"),
+            RecordedMove(98, "", "(1... Xi8 2. Oh9) $14 {x}"),
+            RecordedMove(0, "??", "a corner; why?"),
+        ),
+        result="1-0",
+        comment="An opening comment.",
+    )
+    assert typed == GameRecord(
+        headers=(("Event", "Club"),),
+        moves=(
+            RecordedMove(4, "!"),
+            RecordedMove(1, "?", "(1... Oa3 2. Xc1) $18"),
+            RecordedMove(0),
+        ),
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,7 +185,7 @@ WORDS = [
     "2 Xa3",
     "X c3",
 ]
-WORDS += ["1-0", "{", "}", ":)", "good", "\n", '[A "b"]', "b3", "(2. Xa1)"]
+WORDS += ["1-0", "{", "}", ":)", "good", "\n", '[A "b"]', "b3", "(2. Xa1)", ";", "%", "```"]
 COMMENTS = st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join)
 
 

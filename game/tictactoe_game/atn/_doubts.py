@@ -1,11 +1,10 @@
 """Places where a game may not say what its author meant: moves read as words, or words as moves."""
 
 import re
-from contextlib import suppress
-from itertools import islice
 
-from tictactoe_game._errors import InputError, quote
+from tictactoe_game._errors import quote
 from tictactoe_game._position import Position, player_name
+from tictactoe_game.atn._near_moves import due_move_in, has_a_move, turn_of
 from tictactoe_game.atn._record import RESULTS, Header
 from tictactoe_game.atn._tokens import Token
 
@@ -13,22 +12,20 @@ Doubt = tuple[int, str]
 """An offset, and what is doubtful there."""
 
 _MOST_DOUBTS = 100
-_MOST_SQUARES_TRIED = 200
 
-# A square, with whatever a person might put before it for the turn and the player.
-_NEAR_MOVE = re.compile(
-    r"""(?<![^\W_]) (?:(?P<turn>[0-9]{1,3}+) [ .…):]{0,6}+)?
-        (?:(?P<player>[XOxo0×ХОхо]) [ :@-]{0,3}+)? (?P<square>[A-Ta-t] [ ]?[0-9]{1,2}+) (?!\w)""",
-    re.VERBOSE,
-)
-_LETTER = re.compile("[A-Za-z]")
-_PLAYERS = dict.fromkeys("Xx×Хх", "X") | dict.fromkeys("Oo0Оо", "O")
+# What follows `h1` if `h10` is cut in two, or its 0 is mistyped.
+_REST_OF_A_ROW = re.compile(r"[^\w\n][0-9](?=[#!?]*(?!\S))|(?!```)[^\w\s#!?,;]")
 
 
 class Doubts:
-    """It is told of each token that the reader has accepted, with the position before it."""
+    """It is told of each token that the reader has accepted, with the position before it.
 
-    def __init__(self) -> None:
+    `missed_move` is the text to blame if the game goes on as if another move had been played.
+    """
+
+    def __init__(self, source: str) -> None:
+        self.missed_move: Doubt | None = None
+        self._source = source
         self._settled: list[Doubt] = []
         self._open: list[Doubt] = []  # a numbered move that is due shows that these were nothing
         self._last = Token("", 0, "", "")
@@ -41,11 +38,13 @@ class Doubts:
     def see(self, token: Token, position: Position) -> None:
         if len(self._settled) + len(self._open) < _MOST_DOUBTS or token.kind == "move":
             if token.kind == "move":
-                self._see_move(token)
+                self._see_move(token, position)
             elif token.kind == "result" and self._is_in_a_sentence(token) and not position.is_over:
                 self._settled.append(_taken_for_play(token, "the game's result"))
-            elif token.kind in ("text", "variation") and not position.is_over:
-                self._see_text(token, position)
+            elif token.kind != "result" and not position.is_over:
+                if token.kind in ("text", "variation"):
+                    self._see_text(token)
+                self._look_for_the_due_move(token, position)
         self._last = token
 
     def see_header(self, offset: int, header: Header, is_repeated: bool) -> None:
@@ -67,17 +66,28 @@ class Doubts:
     def _is_in_a_sentence(self, token: Token) -> bool:
         return self._last.kind == "text" and not token.starts_line
 
-    def _see_move(self, token: Token) -> None:
+    def see_next_game(self, token: Token, position: Position) -> None:
+        """It starts at a first move, with no header, result or blank line before it."""
+        advice = f"if this game goes on, it is at turn {turn_of(position)}"
+        self._settled.append((token.start, f"{quote(token.text)} starts another game; {advice}."))
+
+    def _see_move(self, token: Token, position: Position) -> None:
         assert token.match
         if token.match["number"]:
             self._open.clear()
+            self.missed_move = None
+        start, end = token.match.span("played")
+        may_be_cut_short = 10 * int(token.match["played"][2:]) <= position.config.board_size
+        if may_be_cut_short and (rest := _REST_OF_A_ROW.match(self._source, end)):
+            typed = quote(self._source[start : rest.end()])
+            self._settled.append((start, f"{typed} is read as {self._source[start:end]}."))
         if self._has_open_variation:
             self._settled.append(_taken_for_play(token, "play, though a ( before it is open"))
         elif self._is_in_a_sentence(token):
             self._open.append(_taken_for_play(token, "play"))
         self._has_open_variation = False
 
-    def _see_text(self, token: Token, position: Position) -> None:
+    def _see_text(self, token: Token) -> None:
         last, goes_on = self._last, token.text[0].islower() and not token.starts_line
         is_bare_move = last.kind == "move" and last.starts_line and not last.text[0].isdigit()
         if goes_on and last.kind == "result":
@@ -85,39 +95,22 @@ class Doubts:
         elif goes_on and is_bare_move:
             self._open.append(_taken_for_play(last, "play"))
         if token.kind == "text" and token.text.rfind("(") > token.text.rfind(")"):
-            self._has_open_variation |= bool(_NEAR_MOVE.search(token.text, token.text.rfind("(")))
-        if match := _due_move_in(token, position):
-            mover = player_name(position.player)
-            turn = f"{position.mark_count // 2 + 1}{'...' if position.mark_count % 2 else '.'}"
-            square = (match.groupdict().get("square") or "b2").replace(" ", "").lower()
-            problem = f"{quote(match[0])} looks like {mover}'s move, but is read as a comment"
-            advice = f"write a move as {turn} {mover}{square}, or a comment in {{braces}}"
-            self._open.append((token.start + match.start(), f"{problem}; {advice}."))
+            self._has_open_variation |= has_a_move(token.text, token.text.rfind("("))
+
+    def _look_for_the_due_move(self, token: Token, position: Position) -> None:
+        if not (near := due_move_in(self._source, token, position)):
+            return
+        mover = player_name(position.player)
+        turn = f"{turn_of(position)}{'...' if position.mark_count % 2 else '.'}"
+        problem = f"{quote(near.text)} looks like {mover}'s move, but is read as a comment"
+        advice = f"write a move as {turn} {mover}{near.square or 'b2'}, or a comment in {{braces}}"
+        doubt = near.offset, f"{problem}; {advice}."
+        if not near.may_be_meant:
+            self._open.append(doubt)
+        if near.is_in_place and not (near.may_be_meant and self.missed_move):
+            self.missed_move = doubt
 
 
 def _taken_for_play(token: Token, meaning: str) -> Doubt:
     advice = "if it is part of a comment, put that in {braces}"
     return token.start, f"{quote(token.text)} is read as {meaning}; {advice}."
-
-
-def _due_move_in(token: Token, position: Position) -> re.Match[str] | None:
-    """A variation starts from an earlier move, so only its first can be the one that is due."""
-    if not _LETTER.search(token.text):
-        return None
-    turn, mover = str(position.mark_count // 2 + 1), player_name(position.player)
-    for match in islice(
-        _NEAR_MOVE.finditer(token.text), 1 if token.kind == "variation" else _MOST_SQUARES_TRIED
-    ):
-        player = _PLAYERS.get(match["player"], "")
-        is_marked = (
-            player == mover
-            or match["turn"] == turn
-            or not token.text[: match.start()].strip(" .…,;-")
-        )
-        with suppress(InputError):
-            is_empty = not position.cells[
-                position.config.parse_square(match["square"].replace(" ", ""))
-            ]
-            if is_marked and is_empty and player in ("", mover):
-                return match
-    return re.match(rf"{turn} ?[.…]++ ?[XOxo][^\s]{{0,8}}(?!\S)", token.text)

@@ -64,14 +64,25 @@ def _replays(source: Source) -> Iterator[Replay]:
         try:
             replay = _replay_from(source, start)
         except SlipError as slip:
-            raise AtnError(source.text, slip.offset, slip.problem) from None
+            if not (whole_row_game := _whole_row_game_from(source, start)):
+                raise AtnError(source.text, slip.offset, slip.problem) from None
+            replay = whole_row_game
         yield replay
         if (start := replay.end) == len(source.text):
             return
 
 
+def _whole_row_game_from(source: Source, start: int) -> Replay | None:
+    """A stored game with no `WinLength` may be one of a whole row. Its last move shows that."""
+    with suppress(SlipError):
+        replay = Replay(source, start, is_literal=True, needs_whole_row=True)
+        if replay.record.positions()[-1].is_over:
+            return replay
+    return None
+
+
 def _replay_from(source: Source, start: int) -> Replay:
-    """People write PGN's variations and glyphs. The first release wrote those as bare comments.
+    """People write PGN's variations, glyphs and remarks. In a stored game, those may be prose.
 
     So a game that is laid out as the writer's are is read literally. Any other is read with PGN's
     habits in mind, unless it makes sense only literally.

@@ -82,7 +82,7 @@ def start_of(headers: Iterable[Header]) -> Position:
     """Return the empty board of the game that the headers describe."""
     found: dict[str, tuple[int, str]] = {}
     for index, (key, value) in enumerate(headers):
-        name = re.sub(r"[ _-]", "", key).lower()
+        name = _plain(key)
         if name in ("boardsize", "winlength", "firstplayer"):
             setting = value.strip().upper()
             if found.setdefault(name, (index, setting))[1] != setting:
@@ -99,6 +99,14 @@ def start_of(headers: Iterable[Header]) -> Position:
     win_length = choice("WinLength", lengths, GameConfig(size).win_length)
     first_player = choice("FirstPlayer", {"X": X, "O": O}, X)
     return Position.empty(config_for(size * size, win_length), first_player)
+
+
+def has_header(headers: Iterable[Header], name: str) -> bool:
+    return any(_plain(key) == name.lower() for key, _ in headers)
+
+
+def _plain(key: str) -> str:
+    return re.sub(r"[ _-]", "", key).lower()
 
 
 def count_lines(position: Position) -> int:

@@ -1,10 +1,13 @@
 """One reading of one game's tokens, replayed against the rules."""
 
+import re
 from typing import NoReturn
 
+from tictactoe_game._config import BOARD_SIZES
 from tictactoe_game._errors import InputError, quote
 from tictactoe_game._position import Position, player_name
 from tictactoe_game.atn._doubts import Doubts
+from tictactoe_game.atn._near_moves import turn_of
 from tictactoe_game.atn._record import (
     RESULTS,
     AtnWarning,
@@ -13,11 +16,13 @@ from tictactoe_game.atn._record import (
     HeaderError,
     RecordedMove,
     count_lines,
+    has_header,
     start_of,
 )
 from tictactoe_game.atn._tokens import SlipError, Source, Token, unescape
 
 _SUFFIXES = ("##", "#", "!!", "!?", "?!", "!", "??", "?")
+_BARE_COMMENTS = {"text", "variation", "glyph", "remark"}
 _GLYPHS = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
 
 
@@ -30,14 +35,20 @@ class Replay:
     """Reads on construction, up to `end`: where the next game starts, or the text ends.
 
     `is_as_written` says whether the game is laid out exactly as `write_atn` lays one out.
+    With `needs_whole_row`, a game that names no win length is given the side of its board.
     """
 
-    def __init__(self, source: Source, start: int, *, is_literal: bool) -> None:
-        self._source, self._doubts = source, Doubts()
+    def __init__(
+        self, source: Source, start: int, *, is_literal: bool, needs_whole_row: bool = False
+    ) -> None:
+        self._source, self._doubts = source, Doubts(source.text)
+        self._is_literal, self._needs_whole_row = is_literal, needs_whole_row
         self._headers: dict[int, Header] = {}
         self._header_keys: dict[str, int] = {}
         self._last_header_block = start
         self._moves: list[tuple[int, str]] = []
+        self._played_at: dict[int, int] = {}
+        self._last_opening_comment: Token | None = None
         self._comments: list[list[str]] = [[]]  # the opening one, and then each move's
         self._position: Position | None = None
         self._result, self._has_ended = "", False
@@ -60,6 +71,8 @@ class Replay:
             self._read_result(token)
         elif token.kind == "star":
             self._has_ended = True
+        elif token.kind == "fence":
+            self._has_ended |= bool(self._moves)
         elif token.kind != "glyph" or not self._read_mark(token):
             self._read_comment(token)
         self.is_as_written &= self._is_where_the_writer_puts_it(token)
@@ -87,6 +100,8 @@ class Replay:
             return self._last.kind == "move" and token.gap == " " and len(self._moves) % 2 == 0
         if token.kind in ("header", "move", "result"):
             return token.gap.endswith("\n")
+        if token.kind == "remark" and (not self._moves or token.holds_a_numbered_move):
+            return False
         return self._last.kind != "result" and (self._last.kind != "move" or token.gap == " ")
 
     def _read_header(self, token: Token) -> None:
@@ -119,26 +134,37 @@ class Replay:
         return True
 
     def _read_comment(self, token: Token) -> None:
-        if not self._moves and token.text.startswith("["):
+        if self._moves:
+            self._doubts.see(token, self._current_position())
+        elif token.kind in ("braced", "remark"):
+            self._last_opening_comment = token
+        elif self._headers or token.start >= self._source.first_fence:
+            self._refuse_before_the_moves(token)
+        parts, text = self._comments[-1], self._text_of(token)
+        if parts and (text or token.kind == "braced"):
+            is_one_text = not {token.kind, self._last.kind} - _BARE_COMMENTS
+            parts.append("\n" if token.starts_line else token.gap if is_one_text else " ")
+        if text or token.kind == "braced":
+            parts.append(text)
+
+    def _text_of(self, comment: Token) -> str:
+        if comment.kind == "braced":
+            return unescape(comment.text[1:-1], "{}")
+        is_in_a_sentence = self._last.kind == "text" and not comment.starts_line
+        if comment.kind == "remark" and not (self._is_literal or is_in_a_sentence):
+            return comment.text.lstrip(comment.text[0]).lstrip()
+        return "\n".join(filter(None, map(str.strip, comment.text.split("\n"))))
+
+    def _refuse_before_the_moves(self, token: Token) -> NoReturn:
+        if token.text.startswith("[") and '"' in token.text:
             self._fail(
                 token.start, 'a header is [Key "value"], with its quotes closed on one line.'
             )
-        if not self._moves and token.kind != "braced":
-            self._fail(
-                token.start,
-                f"expected a header or the first move, not {quote(token.text)}; "
-                "a move is written as 1. Xb2, and a comment here goes in {braces}.",
-            )
-        if self._moves:
-            self._doubts.see(token, self._current_position())
-        parts = self._comments[-1]
-        if parts:
-            is_one_text = not {token.kind, self._last.kind} - {"text", "variation", "glyph"}
-            parts.append("\n" if token.starts_line else token.gap if is_one_text else " ")
-        if token.kind == "braced":
-            parts.append(unescape(token.text[1:-1], "{}"))
-        else:
-            parts.append("\n".join(filter(None, map(str.strip, token.text.split("\n")))))
+        self._fail(
+            token.start,
+            f'expected a header, as [Key "value"], or the first move, not {quote(token.text)}; '
+            "a move is written as 1. Xb2, and a comment here goes in {braces}.",
+        )
 
     def _read_move(self, token: Token) -> None:
         assert token.match
@@ -147,9 +173,13 @@ class Replay:
         self._check_turn(token, played[0].upper(), position)
         try:
             move = position.config.parse_square(played[1:])
-            self._position = position.play(move)
         except InputError as error:
-            self._fail(offset, f"{played} is illegal. {error}")
+            self._fail(offset, f"{played} is illegal. {error}{self._assumed('BoardSize')}")
+        if move in self._played_at:
+            line, column = self._source.place_of(self._played_at[move])
+            taken = f"The square was taken at line {line}, column {column}."
+            self._fail(offset, f"{played} is illegal. {taken}")
+        self._position, self._played_at[move] = position.play(move), offset
         self._check_suffix(token.match["suffix"], token.match.start("suffix"), self._position)
         self._doubts.see(token, position)
         self._moves.append((move, token.match["suffix"]))
@@ -158,21 +188,34 @@ class Replay:
 
     def _check_turn(self, token: Token, mover: str, position: Position) -> None:
         assert token.match
-        number, offset = token.match["number"], token.match.start("played")
-        turn, due = position.mark_count // 2 + 1, player_name(position.player)
-        is_first_move = number and int(number) == 1 and mover == player_name(position.first_player)
+        number, played = token.match.group("number", "played")
+        offset = token.match.start("played")
+        turn, due = turn_of(position), player_name(position.player)
+        opens_turn_one = number and int(number) == 1 and not re.search(r"\.\.|…", token.text)
+        is_first_move = opens_turn_one and mover == player_name(position.first_player)
         is_in_a_sentence = self._last.kind == "text" and not token.starts_line
         if is_first_move and (self._has_ended or (self._moves and not is_in_a_sentence)):
-            raise _NextGame(token.start)
+            self._start_next_game(token, position, is_due=mover == due)
         advice = " If it is part of a comment, put that in {braces}." * is_in_a_sentence
         if position.is_over or self._result:
             ending = position.status.value if position.is_over else f"the result is {self._result}"
-            self._fail(offset, f"a move comes after the end of the game: {ending}.{advice}")
+            advice += self._assumed("WinLength") * position.is_over
+            self._fail(offset, f"{played} comes after the end of the game: {ending}.{advice}")
         if mover != due:
             hint = "" if self._moves else f'; if {mover} starts, add [FirstPlayer "{mover}"]'
-            self._fail(offset, f"it is {due}'s move, not {mover}'s{hint}.{advice}")
+            problem = f"it is {due}'s move, not {mover}'s, at {quote(played)}{hint}.{advice}"
+            self._fail_out_of_step(offset, problem)
         if number and int(number) != turn:
-            self._fail(token.start, f"this is turn {turn}, not turn {number}.{advice}")
+            problem = f"this is turn {turn}, not turn {number}, at {quote(token.text)}.{advice}"
+            self._fail_out_of_step(token.start, problem)
+
+    def _start_next_game(self, token: Token, position: Position, *, is_due: bool) -> None:
+        """Unless the turn after it shows that its `1.` is a slip."""
+        if is_due and not (self._has_ended or position.is_over or token.gap.count("\n") > 1):
+            if self._source.next_turn(token.start + len(token.text)) == turn_of(position) + 1:
+                return
+            self._doubts.see_next_game(token, position)
+        raise _NextGame(token.start)
 
     def _check_suffix(self, suffix: str, offset: int, position: Position) -> None:
         if suffix and suffix not in _SUFFIXES:
@@ -180,7 +223,8 @@ class Replay:
         lines = count_lines(position)
         if suffix.count("#") > lines:
             claim = "a line" if suffix == "#" else "two lines"
-            self._fail(offset, f"{suffix} claims {claim}, but the move completes {lines}.")
+            problem = f"{suffix} claims {claim}, but the move completes {lines}."
+            self._fail_out_of_step(offset, problem + self._assumed("WinLength"))
 
     def _read_result(self, token: Token) -> None:
         result = {"10": "1-0", "01": "0-1"}.get(token.text[0] + token.text[2], "1/2-1/2")
@@ -188,7 +232,8 @@ class Replay:
         if self._result:
             self._fail(token.start, "the game has a result already; put a comment's in {braces}.")
         if RESULTS.get(position.status, result) != result:
-            self._fail(token.start, f"{result} contradicts the board: {position.status.value}.")
+            problem = f"{result} contradicts the board: {position.status.value}."
+            self._fail(token.start, problem + self._assumed("WinLength"))
         self._doubts.see(token, position)
         self._result, self._has_ended = result, True
 
@@ -198,7 +243,28 @@ class Replay:
                 self._position = start_of(self._headers.values())
             except HeaderError as error:
                 raise SlipError(list(self._headers)[error.index], str(error)) from None
+            if self._needs_whole_row and not has_header(self._headers.values(), "WinLength"):
+                self._headers[self.end] = "WinLength", str(self._position.config.board_size)
+                self._position = start_of(self._headers.values())
+            if self._last_opening_comment:  # until now, the game that it is about was unknown
+                self._doubts.see(self._last_opening_comment, self._position)
         return self._position
+
+    def _assumed(self, header: str) -> str:
+        """A sentence for an error that the lack of this header may have caused."""
+        config = self._current_position().config
+        value = config.board_size if header == "BoardSize" else config.win_length
+        is_plainly_classic = header == "WinLength" and config.board_size == BOARD_SIZES[0]
+        if has_header(self._headers.values(), header) or is_plainly_classic:
+            return ""
+        return f' With no {header} header, [{header} "{value}"] is assumed.'
+
+    def _fail_out_of_step(self, offset: int, problem: str) -> NoReturn:
+        """A move that was read as a comment shows only in what follows, but is the one to mend."""
+        if not self._doubts.missed_move:
+            self._fail(offset, problem)
+        at, doubt = self._doubts.missed_move
+        raise SlipError(at, f"{doubt} Without that move, the game cannot go on: {problem}")
 
     def _fail(self, offset: int, problem: str) -> NoReturn:
         for at, doubt in self._doubts.found[:1]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from tictactoe_game._checkpoints import Checkpoint
 
+_LOOK_AHEAD = 1000
+
 _DASH = r"[-‐‑–—−]"
 _DOTS = r"(?:\.{2,4}+|…)"
 _BLANK = r"[^\S\n]"
@@ -16,15 +18,21 @@ _RESULT = rf"(?:1{_DASH}0|0{_DASH}1|1/2{_DASH}1/2|½{_DASH}½)(?=\.?+(?:\s|\Z))\
 
 _NUMBER = rf"[0-9]{{1,9}}+ {_BLANK}*+ (?:{_DOTS}|\.)"
 
+_TURN = rf"{_NUMBER} {_BLANK}*+ (?:{_DOTS}{_BLANK}*+)? {_SHAPE}"
+_SEMICOLON = r";(?!-?\))"  # but not a wink
+_SEPARATOR = rf"(?: , | ; (?= {_BLANK}*+ (?: [\n{{] | \Z | {_SHAPE} | {_TURN} | {_RESULT} )))"
+
 _TOKEN = re.compile(
     rf"""
       (?P<header> \[ (?P<key>[^\[\]"“”\n]++)
           (?: "(?P<value>(?:[^"\\\n]++|\\.)*+)" | “(?P<curly_value>[^”\n]*+)” ) {_BLANK}*+ \] )
     | (?P<result> {_RESULT} )
     | (?P<move> (?:(?P<number>[0-9]{{1,9}}+) {_BLANK}*+ (?:{_DOTS}|\.) \s*+)? (?:{_DOTS}\s*+)?
-          (?P<played>{_SHAPE}) (?P<suffix>[\#!?]*+) [,;]? )
+          (?P<played>{_SHAPE}) (?P<suffix>[\#!?]*+) {_SEPARATOR}? )
     | (?P<glyph> (?: \$[0-9]{{1,3}}+ | [!?]{{1,2}}+ | \#{{1,2}}+ ) (?!\S) )
     | (?P<star> \* (?={_BLANK}*+ (?:\n|\Z|\[)) )
+    | (?P<remark> (?: {_SEMICOLON} | (?<![^\n]) % ) [^\n]*+ )
+    | (?P<fence> (?: `{{3,}}+ | ~{{3,}}+ ) (?: {_BLANK}*+ [a-z]++ (?={_BLANK}*+ \n) )? )
     """,
     re.VERBOSE,
 )
@@ -32,20 +40,23 @@ _TOKEN = re.compile(
 # A match holds the interpreter, so a comment is matched a short stretch at a time.
 _STRETCH = "{0,256}+"
 _IN_BRACES = re.compile(rf"(?:[^}}\\]|\\[\s\S]){_STRETCH}")
-_TURN = rf"{_NUMBER} {_BLANK}*+ (?:{_DOTS}{_BLANK}*+)? {_SHAPE}"
 _FREE_TEXT = re.compile(
-    rf"(?: (?! (?<=\s) (?: \{{ | {_RESULT} | {_TURN} )) . ){_STRETCH}", re.VERBOSE
+    rf"(?: (?! (?<=\s) (?: \{{ | {_SEMICOLON} | {_RESULT} | {_TURN} )) . ){_STRETCH}", re.VERBOSE
 )
 _SPACE = re.compile(r"[\s\ufeff]{0,4096}+")
+_FENCE_LINE = re.compile(rf"^{_BLANK}*+(?:```|~~~)", re.MULTILINE)
+_NUMBERED_MOVE = re.compile(
+    rf"(?<!\S) (?P<number>[0-9]{{1,3}}+) \. {_BLANK}*+ {_SHAPE}", re.VERBOSE
+)
 
 # What pairing the brackets of variations needs to see. A header ends any that are still open.
 _LANDMARK = re.compile(rf"[()]|(?<!\S)\{{|^\[|(?<![A-Za-z]){_SHAPE}", re.MULTILINE)
 
 
 class Token(NamedTuple):
-    """`kind` is header, result, move, glyph, star, braced, variation or text.
+    """`kind` is header, result, move, glyph, star, fence, braced, remark, variation or text.
 
-    `gap` is the space before it.
+    A remark runs from a `;` or `%` to the end of its line. `gap` is the space before the token.
     """
 
     kind: str
@@ -57,6 +68,10 @@ class Token(NamedTuple):
     @property
     def starts_line(self) -> bool:
         return "\n" in self.gap
+
+    @property
+    def holds_a_numbered_move(self) -> bool:
+        return bool(_NUMBERED_MOVE.search(self.text))
 
 
 class SlipError(Exception):
@@ -76,7 +91,17 @@ class Source:
 
     @cached_property
     def may_have_pgn(self) -> bool:
-        return any(sign in self.text for sign in "($!?#")
+        return any(sign in self.text for sign in "($!?#;%`~")
+
+    @cached_property
+    def first_fence(self) -> int:
+        """Where a Markdown code block opens, or 0. What comes before it is prose."""
+        fence = _FENCE_LINE.search(self.text)
+        return fence.start() if fence else 0
+
+    def next_turn(self, offset: int) -> int | None:
+        match = _NUMBERED_MOVE.search(self.text, offset, offset + _LOOK_AHEAD)
+        return int(match["number"]) if match else None
 
     def place_of(self, offset: int) -> tuple[int, int]:
         """The line and the column, from 1."""
@@ -86,7 +111,7 @@ class Source:
     def tokens(self, end: int, *, is_literal: bool) -> Iterator[Token]:
         """Yield every token from an offset. Free text ends with its line, or at a turn or result.
 
-        Read literally, there are no variations, and a glyph opens free text as any word does.
+        Read literally, there are no variations or fences, and a glyph is a word like any other.
         """
         token = None
         while (start := self._skip(_SPACE, end)) < len(self.text):
@@ -103,7 +128,8 @@ class Source:
     ) -> tuple[str, int, re.Match[str] | None]:
         if is_in_text and (end := self._skip(_FREE_TEXT, start)) > start:
             return "text", end, None
-        if match := _TOKEN.match(self.text, start):
+        match = _TOKEN.match(self.text, start)
+        if match and not (is_literal and match["fence"]):
             return str(match.lastgroup), match.end(), match
         if self.text[start] == "{":
             end = self._skip(_IN_BRACES, start + 1) + 1
