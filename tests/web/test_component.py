@@ -110,6 +110,49 @@ def test_solve_counts_every_game_and_shows_its_progress(embed, page):
     assert page.evaluate("seen.size") > 20  # the page's own timer ran all along
 
 
+@pytest.mark.parametrize(
+    ("attributes", "tallies"),
+    [
+        ('first-player="O"', ["255,168", "77,904", "131,184", "46,080"]),
+        ('win-length="1"', ["9", "9", "0", "0"]),
+    ],
+)
+def test_solve_follows_the_game_that_is_named(embed, attributes, tallies):
+    page = embed(f"<tic-tac-toe solve {attributes}></tic-tac-toe>")
+    expect(page.locator(".status")).to_contain_text("Solved")
+    expect(page.locator(".tallies dd")).to_have_text(tallies)
+
+
+@pytest.mark.parametrize("attribute", ['board-size="4"', 'model="4x4-k3"'])
+def test_solve_refuses_a_larger_board(embed, service, attribute):
+    page = embed(f"<tic-tac-toe solve {attribute}></tic-tac-toe>", service.url)
+    expect(page.locator(".error")).to_contain_text("3×3 only")
+    expect(page.locator(".cell, .tallies")).to_have_count(0)
+
+
+def test_the_default_win_length_is_the_servers(embed):
+    sizes = range(3, 21)
+    page = embed("".join(f'<tic-tac-toe board-size="{size}"></tic-tac-toe>' for size in sizes))
+    for size in sizes:
+        name = f"{size} by {size} board, {GameConfig(size).win_length} in a row wins"
+        expect(page.locator(f'[aria-label="{name}"]')).to_have_count(1)
+
+
+def test_a_replay_refuses_an_attribute_that_its_headers_contradict(embed, service):
+    page = embed(replay("1. Xb2", 'board-size="15"'), service.url)
+    expect(page.locator(".error")).to_contain_text("BoardSize header")
+
+
+def test_a_hint_leaves_the_engine_to_the_server_and_is_a_move_that_was_searched(embed, service):
+    page = embed('<tic-tac-toe board-size="5" engine="search" hint></tic-tac-toe>', service.url)
+    moves = [{"move": 0, "isSearched": False}, {"move": 12, "isSearched": True}]
+    page.route("**/Analyze", lambda route: route.fulfill(json={"moves": moves}))
+    with page.expect_request("**/Analyze") as request:
+        page.get_by_label("Hint").click()
+    assert "engine" not in request.value.post_data_json
+    expect(page.locator(".status")).to_have_text("Hint: try c3.")
+
+
 def test_quantum_warns_and_plays_on_while_the_server_is_stopped(embed, site, start_server):
     flags = ["--no-search", "--cors-origin", site[1]]
     server = start_server(*flags)
@@ -204,9 +247,7 @@ def test_styles_come_once_stay_inside_and_yield_to_the_page(embed):
 
 
 def test_it_plays_gomoku(embed, service):
-    page = embed(
-        '<tic-tac-toe board-size="15" win-length="5" level="4"></tic-tac-toe>', service.url
-    )
+    page = embed('<tic-tac-toe board-size="15" level="4"></tic-tac-toe>', service.url)
     page.get_by_label("h8, empty").click()
     assert [event["player"] for event in wait_for_events(page, 2)] == ["X", "O"]
     assert (len(marks(page)), marks(page).index("X"), marks(page).count("O")) == (225, 112, 1)

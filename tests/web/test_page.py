@@ -92,11 +92,15 @@ def test_any_game_is_played_hinted_reviewed_and_saved(home):
     game.get_by_label("Hint").click()
     game.locator(".hinted").click()
     expect(game.locator(".status")).to_contain_text("X wins")
+    game.get_by_label("Step back").click(click_count=3)  # the whole game is kept all the same
+    assert set(marks(game)) == {"."}
     with home.expect_download() as download:
         home.get_by_text("Save as ATN").click()
     record = read_atn(download.value.path().read_text())
     assert (len(record.moves), record.moves[0].move, record.result) == (3, 40, "1-0")
-    home.get_by_text("Review this game").click()
+    with home.expect_request("**/ReviewGame") as request:
+        home.get_by_text("Review this game").click()
+    assert request.value.post_data_json.keys() == {"atn"}  # so the server's defaults hold
     expect(home.locator("#reviewed-game .move")).to_have_count(3)
 
 

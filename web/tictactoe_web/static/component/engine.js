@@ -8,8 +8,9 @@ import { ServiceError, toPosition } from "./service.js";
 /** @import { Settings } from "./settings.js" */
 
 const QUANTUM_TIMEOUT_MS = 2000;
-const HINT = { engine: "ENGINE_GUIDED", limits: { maxTimeMs: 600 } };
-const GLANCE = { engine: "ENGINE_GUIDED", limits: { maxTimeMs: 200 } };
+// An analysis that names no engine gets the server's strongest.
+const HINT = { lines: 1, limits: { maxTimeMs: 600 } };
+const GLANCE = { lines: 1, limits: { maxTimeMs: 200 } };
 
 export class Engine {
   #settings;
@@ -43,8 +44,9 @@ export class Engine {
   /** @param {State} state @param {AbortSignal} signal @returns {Promise<number>} */
   async hint(state, signal) {
     if (this.#isClassic) return bestMoves(state)[0];
-    const ask = (/** @type {object} */ fields) => this.#ask("ChooseMove", state, fields, signal);
-    return (await unless("SEARCH_DISABLED", ask(HINT), () => ask({}))).move;
+    const bySearch = this.#ask("Analyze", state, HINT, signal).then(({ moves }) => bestOf(moves));
+    const byModel = () => this.#ask("ChooseMove", state, {}, signal);
+    return (await unless("SEARCH_DISABLED", bySearch, byModel)).move;
   }
 
   /** @param {State} state @param {AbortSignal} signal @returns {Promise<number>} X's */
@@ -71,6 +73,15 @@ export class Engine {
     const request = { position: toPosition(state), model: this.#settings.model, ...fields };
     return this.#service.call(method, request, { signal, timeoutMs });
   }
+}
+
+/**
+ * The rank of a move that was neither searched nor proven says nothing for it.
+ * @param {{ move: number, isSearched: boolean, outcome: string }[]} moves best first
+ */
+function bestOf(moves) {
+  const judged = moves.find(({ isSearched, outcome }) => isSearched || outcome === "OUTCOME_WIN");
+  return judged ?? moves[0];
 }
 
 /** @param {string} reason @param {Promise<any>} answer @param {() => Promise<any>} fallback */

@@ -3,8 +3,8 @@ import { Board } from "./board.js";
 import { button, make, setText } from "./dom.js";
 import { Task } from "./task.js";
 
-/** @import { State } from "./rules.js" */
 /** @import { Service } from "./service.js" */
+/** @import { Timeline } from "./timeline.js" */
 
 export class Mode {
   // Boards and moves read from the left, in a page of any direction.
@@ -74,8 +74,10 @@ export class Mode {
     this.host.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
   }
 
-  /** @param {State} state @param {number[]} moves those that led to it */
-  emitPosition({ game, cells, status }, moves) {
-    this.emit("position", { ...game, cells: [...cells], status, moves });
+  /** @param {Timeline} timeline */
+  emitPosition({ state: { game, cells, status }, states, moves, index }) {
+    const shown = { cells: [...cells], status, moves: moves.slice(0, index) };
+    const wholeGame = { allMoves: moves, finalStatus: states[states.length - 1].status };
+    this.emit("position", { ...game, ...shown, ...wholeGame });
   }
 }

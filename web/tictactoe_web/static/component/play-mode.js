@@ -138,7 +138,7 @@ export class PlayMode extends Mode {
 
   /** Drop all that was about another board, and start what is due on this one. */
   #proceed() {
-    const { state, moves } = this.#timeline;
+    const { state } = this.#timeline;
     this.#hint = undefined;
     this.#hinting.cancel();
     this.task.cancel();
@@ -146,7 +146,7 @@ export class PlayMode extends Mode {
     else if (!this.#human && !this.#isPaused) this.task.run((signal) => this.#playAgain(signal));
     this.#score();
     this.render();
-    this.emitPosition(state, moves);
+    this.emitPosition(this.#timeline);
   }
 
   /** @param {State} state @param {AbortSignal} signal */

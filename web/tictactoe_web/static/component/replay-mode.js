@@ -5,7 +5,7 @@ import { play, squareName, stateOf } from "./rules.js";
 import { ScoreBar } from "./score-bar.js";
 import { ScoreGraph } from "./score-graph.js";
 import { gameIn } from "./service.js";
-import { readEngine } from "./settings.js";
+import { readEngine, requireAgreement } from "./settings.js";
 import { describe, Timeline } from "./timeline.js";
 
 /** @import { Game } from "./rules.js" */
@@ -44,8 +44,9 @@ export class ReplayMode extends Mode {
   start() {
     this.element.replaceChildren(this.status);
     this.task.run(async (signal) => {
-      const engine = readEngine(this.host) === "ENGINE_GUIDED" ? "ENGINE_GUIDED" : undefined;
-      const model = (engine && this.host.getAttribute("model")) || undefined;
+      const named = readEngine(this.host);
+      const engine = named === "ENGINE_POLICY" ? undefined : named; // a policy cannot review
+      const model = this.host.getAttribute("model") || undefined;
       const request = { atn: atnIn(this.host), engine, model };
       const review = await this.service.call("ReviewGame", request, { signal, timeoutMs: 30_000 });
       signal.throwIfAborted();
@@ -83,6 +84,7 @@ export class ReplayMode extends Mode {
     /** @type {ReviewedMove[]} */
     const moves = review.moves;
     const game = gameIn(review.state.position);
+    requireAgreement(this.host, game);
     const states = [stateOf(game)];
     for (const { move } of moves) states.push(play(states[states.length - 1], move));
     this.#review = review;
@@ -118,7 +120,7 @@ export class ReplayMode extends Mode {
   #stepTo(index) {
     this.#timeline.index = index;
     this.render();
-    this.emitPosition(this.#timeline.state, this.#timeline.moves);
+    this.emitPosition(this.#timeline);
   }
 }
 

@@ -15,6 +15,11 @@
 /** @type {Game} */
 export const CLASSIC = { size: 3, winLength: 3, firstPlayer: "X" };
 
+/** A whole row up to 8×8, and five beyond. @param {number} size */
+export function defaultWinLength(size) {
+  return size <= 8 ? size : 5;
+}
+
 /** X's score at each ending. */
 export const SCORES = { X_WON: 1, DRAW: 0.5, O_WON: 0 };
 

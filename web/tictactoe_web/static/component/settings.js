@@ -1,4 +1,5 @@
 // The element's attributes, checked.
+import { defaultWinLength } from "./rules.js";
 
 /** @import { Game, Player } from "./rules.js" */
 /** @import { Service } from "./service.js" */
@@ -63,6 +64,24 @@ export function readSettings(element) {
 }
 
 /**
+ * A record's headers choose its game, so an attribute may only agree with them.
+ * @param {Element} element @param {Game} game
+ */
+export function requireAgreement(element, { size, winLength, firstPlayer }) {
+  for (const [name, header, value] of [
+    ["board-size", "BoardSize", `${size}`],
+    ["win-length", "WinLength", `${winLength}`],
+    ["first-player", "FirstPlayer", firstPlayer],
+  ]) {
+    const asked = element.getAttribute(name)?.trim().toUpperCase();
+    if (asked && asked !== value)
+      throw new Error(
+        `${name} is ${asked}, but this game's is ${value}; set its ${header} header.`,
+      );
+  }
+}
+
+/**
  * A named model fills in what the attributes leave out.
  * @param {Settings} settings @param {Service} service @param {AbortSignal} signal
  * @returns {Promise<Game>}
@@ -79,5 +98,5 @@ export async function gameOf({ size, winLength, firstPlayer, model }, service, s
     winLength ??= found.winLength;
   }
   size ??= 3;
-  return { size, winLength: winLength ?? size, firstPlayer };
+  return { size, winLength: winLength ?? defaultWinLength(size), firstPlayer };
 }

@@ -2,7 +2,10 @@
 import { make, sleep } from "./dom.js";
 import { Mode } from "./mode.js";
 import { CLASSIC, linesOf, stateOf } from "./rules.js";
+import { gameOf, readSettings } from "./settings.js";
 import { control } from "./timeline.js";
+
+/** @import { Game } from "./rules.js" */
 
 const GAMES_PER_SLICE = 2000;
 const FRAME_MS = 16;
@@ -14,21 +17,21 @@ const TALLIES = { games: "Games", xWins: "X wins", oWins: "O wins", draws: "Draw
 /**
  * Play out every game from `cells`, and pause after each slice of them.
  * `orders` is how many of the 9! orders of the cells start so; summed, it measures progress.
- * @param {number[]} cells @param {number} mark @param {number} orders @param {Tally} tally
+ * @param {number[][]} lines @param {number[]} cells @param {number} mark
+ * @param {number} orders @param {Tally} tally
  * @returns {Generator<void>}
  */
-function* playOut(cells, mark, orders, tally) {
+function* playOut(lines, cells, mark, orders, tally) {
   const empty = [...cells.keys()].filter((cell) => cells[cell] === 0);
-  const lines = linesOf(CLASSIC);
   for (const cell of empty) {
     cells[cell] = mark;
-    const hasWon = lines.some(([a, b, c]) => cells[a] + cells[b] + cells[c] === 3 * mark);
+    const hasWon = lines.some((line) => line.every((each) => cells[each] === mark));
     if (hasWon || empty.length === 1) {
       tally[hasWon ? (mark === 1 ? "xWins" : "oWins") : "draws"]++;
       tally.orders += orders / empty.length;
       if (++tally.games % GAMES_PER_SLICE === 0) yield;
     } else {
-      yield* playOut(cells, -mark, orders / empty.length, tally);
+      yield* playOut(lines, cells, -mark, orders / empty.length, tally);
     }
     cells[cell] = 0;
   }
@@ -37,20 +40,32 @@ function* playOut(cells, mark, orders, tally) {
 export class SolveMode extends Mode {
   #progress = make("progress", { max: String(ALL_ORDERS), "aria-label": "Games enumerated" });
   #tallies = make("dl", { class: "tallies" });
+  /** @type {Game | undefined} none until it is known to be one that can be solved */
+  #game;
   #cells = Array(9).fill(0);
   /** @type {Tally} */
   #tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
 
   start() {
-    const restart = control("restart", "Restart", "🔄", () => this.#solve());
-    const controls = make("div", { class: "controls" }, this.#progress, restart);
-    this.element.replaceChildren(this.status, this.board.element, controls, this.#tallies);
-    this.#solve();
+    this.element.replaceChildren(this.status);
+    this.task.run(async (signal) => {
+      const game = await gameOf(readSettings(this.host), this.service, signal);
+      signal.throwIfAborted();
+      if (game.size !== CLASSIC.size)
+        throw new Error(`solve works on 3×3 only: ${game.size}×${game.size} has too many games.`);
+      this.#game = game;
+      const restart = control("restart", "Restart", "🔄", () => this.#solve(game));
+      const controls = make("div", { class: "controls" }, this.#progress, restart);
+      this.element.append(this.board.element, controls, this.#tallies);
+      this.#solve(game);
+    });
+    this.render();
   }
 
   /** The board ends empty: the last game to be played says nothing of the game's value. */
   draw() {
-    this.board.show(stateOf(CLASSIC, this.#cells));
+    if (!this.#game) return "Finding the game…";
+    this.board.show(stateOf(this.#game, this.#cells));
     this.#progress.value = this.#tally.orders;
     const rows = Object.entries(TALLIES).map(([name, label]) => {
       const count = this.#tally[/** @type {keyof Tally} */ (name)].toLocaleString("en");
@@ -61,15 +76,18 @@ export class SolveMode extends Mode {
     return this.task.isPending ? "Playing every game…" : `Solved: ${games} games.`;
   }
 
-  #solve() {
+  /** @param {Game} game */
+  #solve(game) {
     this.#cells = Array(9).fill(0);
     this.#tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
-    const slices = playOut(this.#cells, 1, ALL_ORDERS, this.#tally);
+    const firstMark = game.firstPlayer === "X" ? 1 : -1;
+    const slices = playOut(linesOf(game), this.#cells, firstMark, ALL_ORDERS, this.#tally);
     this.task.run(async (signal) => {
       while (!slices.next().done) {
         this.render();
         await sleep(FRAME_MS, signal);
       }
     });
+    this.render();
   }
 }

@@ -38,9 +38,9 @@ export class Timeline {
     return this.states[this.index];
   }
 
-  /** Those that led to the state on show. */
+  /** Those of the whole game, also after the state on show. */
   get moves() {
-    return this.states.slice(0, this.index + 1).flatMap(({ lastMove }) => lastMove ?? []);
+    return this.states.flatMap(({ lastMove }) => lastMove ?? []);
   }
 
   get isAtEnd() {

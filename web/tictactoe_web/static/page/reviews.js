@@ -4,7 +4,7 @@ import { squareName } from "../component/rules.js";
 import { byId } from "./lookup.js";
 
 /** @import { Game, Status } from "../component/rules.js" */
-/** @typedef {Game & { status: Status, moves: number[] }} Shown */
+/** @typedef {Game & { finalStatus: Status, allMoves: number[] }} Played */
 
 const RESULTS = { X_WON: "1-0", O_WON: "0-1", DRAW: "1/2-1/2", IN_PROGRESS: "" };
 
@@ -29,17 +29,17 @@ export class Reviews {
     });
   }
 
-  /** @param {Shown} shown @param {Element} board */
-  follow(shown, board) {
+  /** @param {Played} game @param {Element} board */
+  follow(game, board) {
     const engine = board.getAttribute("engine") ?? "";
     const players = board.getAttribute("human") === "O" ? [engine, "human"] : ["human", engine];
-    this.#played = atnOf(shown, players);
-    for (const id of ["review-game", "save-game"]) byId(id).disabled = shown.moves.length === 0;
+    this.#played = atnOf(game, players);
+    for (const id of ["review-game", "save-game"]) byId(id).disabled = game.allMoves.length === 0;
   }
 
   /** @param {string} atn */
   #review(atn) {
-    const attributes = { id: "reviewed-game", engine: "guided", coordinates: "", evaluation: "" };
+    const attributes = { id: "reviewed-game", coordinates: "", evaluation: "" };
     const replay = make(
       /** @type {any} */ ("tic-tac-toe"),
       attributes,
@@ -53,15 +53,15 @@ export class Reviews {
   }
 }
 
-/** @param {Shown} shown @param {string[]} players X's and O's */
-function atnOf(shown, [x, o]) {
-  const headers = { PlayerX: x, PlayerO: o, BoardSize: shown.size, WinLength: shown.winLength };
-  const turns = shown.moves.map((move, ply) => {
-    const square = squareName(shown, move);
+/** @param {Played} game @param {string[]} players X's and O's */
+function atnOf(game, [x, o]) {
+  const headers = { PlayerX: x, PlayerO: o, BoardSize: game.size, WinLength: game.winLength };
+  const turns = game.allMoves.map((move, ply) => {
+    const square = squareName(game, move);
     return ply % 2 === 0 ? `\n${ply / 2 + 1}. X${square}` : ` O${square}`;
   });
   const lines = Object.entries(headers).map(([key, value]) => `[${key} "${value}"]`);
-  return `${[...lines, turns.join(""), RESULTS[shown.status]].join("\n").trim()}\n`;
+  return `${[...lines, turns.join(""), RESULTS[game.finalStatus]].join("\n").trim()}\n`;
 }
 
 /** @param {string} name @param {string} text */
