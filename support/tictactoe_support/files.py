@@ -54,7 +54,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {target}: the folder {target.parent} is read-only.")
 
 
-def set_aside(path: Path) -> Path:
+def _set_aside(path: Path) -> Path:
     """Move `NAME.EXT` to `NAME.1.EXT`, or to the next number that is free. Return that path."""
     target = path.resolve() if path.is_symlink() else path
     names = (target.with_name(f"{target.stem}.{number}{target.suffix}") for number in count(1))
@@ -76,7 +76,7 @@ def write_atomically(
     try:
         _write_draft(draft, content, like=target)
         if keep_old and target.exists() and target.stat().st_size:
-            aside = set_aside(Path(path))
+            aside = _set_aside(Path(path))
         draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None  # not the draft
