@@ -1,0 +1,37 @@
+"""Files that a release wrote give what that release read from them."""
+
+import pytest
+
+from tests.support.cases import SAMPLES
+from tictactoe_runtime import OnnxPolicy
+
+
+@pytest.mark.parametrize(
+    ("file", "game", "move", "score", "value"),
+    [
+        ("model-with-value.onnx", "4x4-k4", 4, 0.02871, 0.00142),
+        ("model-with-patterns.onnx", "15x15-k5", 129, -89.93043, -0.17739),
+    ],
+)
+def test_a_stored_model_gives_its_scores_and_its_value(file, game, move, score, value):
+    policy = OnnxPolicy.load(SAMPLES / file)
+    board, middle = [0] * policy.config.cell_count, policy.config.cell_count // 2
+    board[middle - 2 : middle + 2] = 1, 0, 1, -1
+    assert (policy.config.name, policy.choose_move(board)) == (game, move)
+    assert policy.move_scores(board)[move] == pytest.approx(score, rel=1e-3)
+    assert policy.value(board) == pytest.approx(value, abs=1e-4)
+
+
+def test_a_stored_pattern_network_is_read_whole():
+    patterns = OnnxPolicy.load(SAMPLES / "model-with-patterns.onnx").patterns
+    assert {
+        name: (part.shape, round(1024 * part.sum(dtype=float))) for name, part in patterns.items()
+    } == {
+        "own": ((31, 31, 32), 655_815),
+        "other": ((31, 31, 32), -552_605),
+        "hidden": ((32, 32), -17_034),
+        "hidden_bias": ((32,), -121),
+        "policy": ((32, 32), -4_970),
+        "policy_bias": ((32,), -1_997),
+        "value": ((32,), -531),
+    }
