@@ -103,13 +103,13 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
 @_option(
     "--default-search-ms",
     type=click.IntRange(1),
-    help="A search's time, if the request sets no limit.  [default: 1000]",
+    help="The time for a move or an analysis whose request sets no limit.  [default: 1000]",
 )
 @_option(
     "--max-search-ms",
     type=click.IntRange(1, 3_600_000),
     default=Settings.max_search_ms,
-    help="The most time for one call's search.",
+    help="The most time for one call's search, or for a whole review.",
 )
 @_option("--tls-cert", type=_FILE, help="A PEM certificate chain, for both ports.")
 @_option("--tls-key", type=_FILE, help="Its PEM key.")
