@@ -16,6 +16,7 @@ GAMES = {
     "X moves last": '[BoardSize "15"]\n\n1. Xh8 Oh7\n<2. Xa15>',
     "O moves last": '[BoardSize "19"]\n1. Xh8 Oh7 2. Xi9 <On11> 0-1',
     "won": "<1. Xb2> <Ob3>\n<2. Xa3> <Oc1>\n<3. Xa1> <Oa2>\n<4. Xc3#>\n1-0\n",
+    "one line": "<1.Xb2> <Ob3> <2.Xa3> <Oc1> <3.Xa1>",
     "no numbers": "<Xb2> <Ob3>\n<Xa3> <Oc1>\n<Xa1>\n<Oa2>",
     "annotated": "<1. Xb2!> centre\n<1... Ob3?> {weak}\n<2. Xa3> {a (good) one} <Oc1> is forced\n",
     "O starts": '[FirstPlayer "O"]\n<1. Ob2> <Xb3>\n<2. Oa3> <Xc1>\n',

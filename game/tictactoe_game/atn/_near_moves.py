@@ -82,7 +82,7 @@ def _one_slip(player: str, board_size: int) -> re.Pattern[str]:
     column, row = f"[a-{chr(ord('a') + board_size - 1)}]", "[0-9]{1,2}"
     move = f"{player}{column}{row}"
     return re.compile(
-        rf"""(?: (?: [0-9]{{1,3}} [.…]{{1,3}} \s{{0,8}} )?
+        rf"""(?: (?: [0-9]{{1,3}} [.…]{{0,3}} \s{{0,8}} )?
                  (?: \S{move} | {player}.{column}{row} | {player}{column}.{row}
                    | {player}{column}[0-9].[0-9] | {move}\S
                    | {player}{row} | {player}{column}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from tictactoe_game._checkpoints import Checkpoint, carry_on
+from tictactoe_game._config import GameConfig
 from tictactoe_game._errors import InputError, LimitExceededError
 from tictactoe_game.atn._record import GameRecord
 from tictactoe_game.atn._replay import Replay
@@ -76,7 +77,8 @@ def _whole_row_game_from(source: Source, start: int) -> Replay | None:
     """A stored game with no `WinLength` may be one of a whole row. Its last move shows that."""
     with suppress(SlipError):
         replay = Replay(source, start, is_literal=True, needs_whole_row=True)
-        if replay.record.positions()[-1].is_over:
+        end = replay.record.positions()[-1]
+        if end.is_over and end.config != GameConfig(end.config.board_size):
             return replay
     return None
 
