@@ -3,20 +3,21 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tictactoe_game import GameConfig, InputError, Tally
+from tictactoe_game import GameConfig, InputError
 from tictactoe_policy._progress import progress_bars
 from tictactoe_support.commands import errors_as_sentences, require_extra
 
 _NEW_FILE = click.Path(path_type=Path)
 
 _board_size = click.option("--board-size", type=int, required=True, help="The side, from 3 to 20.")
-_win_length = click.option("--win-length", type=int, help="Marks in a row.  [default: the side]")
+_win_length = click.option(
+    "--win-length", type=int, help="Marks in a row.  [default: the side up to 8x8, else 5]"
+)
 _search_depth = click.option("--search-depth", default=3, help="The teacher's, beyond 4x4.")
 _seed = click.option("--seed", default=42, help="The same seed repeats the run.")
 
@@ -148,17 +149,48 @@ def sweep(board_size: int, win_length: int | None, hidden_sizes: str, **options:
     click.echo(json.dumps(rows, indent=2))
 
 
+def _elo_bounds(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        elo0, elo1 = map(float, text.split(","))
+    except ValueError:
+        raise click.BadParameter("give two Elo differences, such as 0,10.") from None
+    return elo0, elo1
+
+
 @cli.command()
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
-@click.option("--games", default=100, help="An even number.")
-@click.option("--opening-moves", default=2, help="Random moves before the players take over.")
-@click.option("--board-size", type=int, help="Where neither player is a model.  [default: 3]")
+@click.option(
+    "--games",
+    type=int,
+    help="An even number.  [default: two for each of --openings; else 100, or 20,000 with --sprt]",
+)
+@click.option("--openings", metavar="FILE", help="Openings such as `h8 i9 j10`, one on each line.")
+@click.option("--opening-moves", type=int, help="Random moves, if no --openings.  [default: 2]")
+@click.option(
+    "--sprt",
+    metavar="ELO0,ELO1",
+    callback=_elo_bounds,
+    help="Stop once it is clear whether A leads by ELO0 or by ELO1.",
+)
+@click.option("--workers", default=1, help="Games to play at once, each in its own process.")
+@click.option(
+    "--save", metavar="FILE", help="For the games, as ATN. An old one becomes NAME.1.atn."
+)
+@click.option(
+    "--board-size",
+    type=int,
+    help="Where neither player is a model.  [default: 3; 15 if the --openings need more]",
+)
 @_win_length
 @_seed
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
-    """Play A against B, from random openings with colours swapped.
+    """Play A against B. Each opening is played twice, with colours swapped.
 
     \b
     A player is one of:
@@ -170,24 +202,11 @@ def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
       random
     """
     from tictactoe_policy._arena import play_match
+    from tictactoe_policy._match_report import match_as_json, match_in_words
 
     with _model_faults_as_sentences(), progress_bars() as progress:
         match = play_match(first, second, progress=progress, **options)
-    total, (low, high) = match.total, match.confidence_interval
-    sides = {"as_x": Tally.of(match.results_as_x), "as_o": Tally.of(match.results_as_o)}
-    if as_json:
-        report = {"a": first, "b": second, "game": match.config.name, **asdict(total)}
-        report |= {"score": total.score, "confidence_interval": [low, high]}
-        click.echo(json.dumps(report | {name: asdict(side) for name, side in sides.items()}))
-        return
-    click.echo(f"{first} against {second} on {match.config.name}")
-    for label, tally in zip(("as X", "as O", "in all"), (*sides.values(), total), strict=True):
-        click.echo(f"  {label:7} {tally.wins} won, {tally.draws} drawn, {tally.losses} lost")
-    click.echo(f"Score {total.score:.1%} (95% confidence: {low:.1%} to {high:.1%})")
-    if low <= 0.5 <= high:
-        click.echo("These games do not tell the two apart.")
-    else:
-        click.echo(f"{first if low > 0.5 else second} is the stronger.")
+    click.echo((match_as_json if as_json else match_in_words)(match, first, second))
 
 
 @contextmanager

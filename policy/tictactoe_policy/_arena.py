@@ -1,16 +1,28 @@
 """A match between two players, and how sure its result is."""
 
 import math
-from contextlib import closing
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from itertools import count, cycle, islice
+from pathlib import Path
 from random import Random
+from statistics import fmean
 
-from tictactoe_game import GameConfig, InputError, Position, Tally, play_game
+from tictactoe_game import GameConfig, InputError, Position, Tally
+from tictactoe_game.atn import GameRecord, write_atn
 from tictactoe_policy._boards import is_large
 from tictactoe_policy._contestants import contestant
+from tictactoe_policy._openings import Opening, read_openings
+from tictactoe_policy._pairs import Pair, Pairing, Table, play_in_workers
 from tictactoe_policy._progress import Report, silent
+from tictactoe_policy._sprt import Sprt
+from tictactoe_support.files import check_writable, write_atomically
 
 _Z_95 = 1.96
+_GAMES, _SPRT_GAMES, _OPENING_MOVES = 100, 20_000, 2
+_MOST_WORKERS = 256
 
 # On a board larger than 8x8, a mark near the edge would be a move thrown away.
 _OPENING_REACH = 3
@@ -18,27 +30,52 @@ _OPENING_REACH = 3
 
 @dataclass(frozen=True)
 class MatchResult:
-    """From the first player's point of view."""
+    """From the first player's point of view.
+
+    The two games of an opening are not independent, so each pair is one observation.
+    `pentanomial` counts the pairs in which it took 0, ½, 1, 1½ and 2 points. It leaves out a pair
+    from a file of openings that repeats an earlier one move for move, as that is no new evidence.
+    """
 
     config: GameConfig
-    results_as_x: tuple[int, ...]
-    results_as_o: tuple[int, ...]
+    pairs: tuple[Pair, ...]
+    pentanomial: tuple[int, ...]
+    sprt: Sprt | None
+
+    @property
+    def results_as_x(self) -> tuple[int, ...]:
+        return tuple(pair.as_x.winner for pair in self.pairs)
+
+    @property
+    def results_as_o(self) -> tuple[int, ...]:
+        return tuple(-pair.as_o.winner for pair in self.pairs)
 
     @property
     def total(self) -> Tally:
         return Tally.of(self.results_as_x + self.results_as_o)
 
     @property
+    def repeated_pairs(self) -> int:
+        return len(self.pairs) - sum(self.pentanomial)
+
+    @property
+    def ms_per_move(self) -> tuple[float, float]:
+        """The first player's mean time for a move, and the second's."""
+        first = [time for x, o in self.pairs for time in x.x_seconds + o.o_seconds]
+        second = [time for x, o in self.pairs for time in x.o_seconds + o.x_seconds]
+        return 1000 * fmean(first), 1000 * fmean(second)
+
+    @property
     def confidence_interval(self) -> tuple[float, float]:
         """A 95% interval for the score.
 
-        The two games of an opening are not independent, so each pair is one observation. Two
-        won and two lost pairs are added, so that a short or one-sided match claims no certainty.
+        Two won and two lost pairs are added, so that a short or one-sided match claims no
+        certainty.
         """
-        pairs = [(x + o + 2) / 4 for x, o in zip(self.results_as_x, self.results_as_o, strict=True)]
-        pairs += [0, 0, 1, 1]
-        mean = sum(pairs) / len(pairs)
-        error = _Z_95 * math.sqrt(sum((pair - mean) ** 2 for pair in pairs)) / len(pairs)
+        scores = [halves / 4 for halves, n in enumerate(self.pentanomial) for _ in range(n)]
+        scores += [0, 0, 1, 1]
+        mean = fmean(scores)
+        error = _Z_95 * math.sqrt(sum((score - mean) ** 2 for score in scores)) / len(scores)
         return max(0.0, mean - error), min(1.0, mean + error)
 
 
@@ -48,26 +85,97 @@ def play_match(
     *,
     board_size: int | None = None,
     win_length: int | None = None,
-    games: int = 100,
-    opening_moves: int = 2,
+    games: int | None = None,
+    openings: str | os.PathLike[str] | None = None,
+    opening_moves: int | None = None,
+    sprt: tuple[float, float] | None = None,
+    workers: int = 1,
+    save: str | os.PathLike[str] | None = None,
     seed: int = 42,
     progress: Report = silent,
 ) -> MatchResult:
-    """Play each random opening twice, with colours swapped."""
-    if games < 2 or games % 2:
+    """Play each opening twice, with colours swapped. The arguments are those of `arena`.
+
+    Several `workers` import the main module anew, so it needs an `if __name__ == "__main__"`.
+    """
+    _check_options(games, openings, opening_moves, workers, save)
+    test = Sprt(*sprt) if sprt else None
+    file = None if openings is None else read_openings(openings)
+    with ExitStack() as stack:
+        ours, theirs = (stack.enter_context(closing(contestant(name))) for name in (first, second))
+        if file and board_size is None and not (ours.config or theirs.config):
+            board_size = file.board_size
+        config = _common_game([ours.config, theirs.config], board_size, win_length)
+        book = file.on(config) if file else []
+        games = games or 2 * len(book) or (_SPRT_GAMES if test else _GAMES)
+        pairings = islice(_pairings(config, book, opening_moves, Random(seed)), games // 2)
+        played: Iterator[Pair] = map(Table(config, ours, theirs).play_pair, pairings)
+        if workers > 1:
+            in_workers = play_in_workers(config, (first, second), pairings, workers)
+            played = stack.enter_context(closing(in_workers))
+
+        pairs, seen, pentanomial = [], set(), [0] * 5
+        for number, pair in enumerate(played, 1):
+            pairs.append(pair)
+            if save is not None:
+                _save(Path(save), config, (first, second), pair, number)
+            if (moves := (pair.as_x.moves, pair.as_o.moves)) not in seen or not book:
+                seen.add(moves)
+                pentanomial[pair.as_x.winner - pair.as_o.winner + 2] += 1
+            progress("Playing", 2 * number, games)
+            if test and (test := replace(test, pairs=tuple(pentanomial))).verdict:
+                break
+    return MatchResult(config, tuple(pairs), tuple(pentanomial), test)
+
+
+def _check_options(
+    games: int | None,
+    openings: str | os.PathLike[str] | None,
+    opening_moves: int | None,
+    workers: int,
+    save: str | os.PathLike[str] | None,
+) -> None:
+    if games is not None and (games < 2 or games % 2):
         raise InputError(f"games must be even, as each opening is played twice; {games} is not.")
-    ours, theirs = contestant(first), contestant(second)
-    config = _common_game([ours.config, theirs.config], board_size, win_length)
-    random = Random(seed)
-    as_x, as_o = [], []
-    with closing(ours), closing(theirs):
-        for pair in range(games // 2):
-            start = _random_opening(config, opening_moves, random)
-            players = [side.for_game(config, random.getrandbits(31)) for side in (ours, theirs) * 2]
-            as_x.append(play_game(start, players[0], players[1]).winner)
-            as_o.append(-play_game(start, players[3], players[2]).winner)
-            progress("Playing", 2 * (pair + 1), games)
-    return MatchResult(config, tuple(as_x), tuple(as_o))
+    if opening_moves is not None and opening_moves < 0:
+        raise InputError(f"opening_moves must be 0 or more, not {opening_moves}.")
+    if openings is not None and opening_moves is not None:
+        raise InputError("Give a file of openings or a number of random opening moves, not both.")
+    if not 1 <= workers <= _MOST_WORKERS:
+        raise InputError(f"workers must be from 1 to {_MOST_WORKERS}, not {workers}.")
+    if save is not None:
+        check_writable(save)
+        if openings is not None and Path(save).resolve() == Path(openings).resolve():
+            raise InputError(f"{save} holds the openings; save the games under another name.")
+
+
+def _pairings(
+    config: GameConfig, book: Sequence[Opening], opening_moves: int | None, random: Random
+) -> Iterator[Pairing]:
+    """All chance is drawn here, so that no game depends on which worker plays it."""
+    moves = _OPENING_MOVES if opening_moves is None else opening_moves
+    at_random = (tuple(_random_opening(config, moves, random).moves_to_reach()) for _ in count())
+    for opening in cycle(book) if book else at_random:
+        seeds = [random.getrandbits(31) for _ in range(4)]
+        yield Pairing(opening, ((seeds[0], seeds[1]), (seeds[2], seeds[3])))
+
+
+def _save(path: Path, config: GameConfig, names: tuple[str, str], pair: Pair, number: int) -> None:
+    """Add a pair to the file as it ends, so that a match that is cut short keeps its games."""
+    text = ""
+    for index, (game, (x, o)) in enumerate(zip(pair, (names, names[::-1]), strict=True)):
+        headers = [("Round", str(2 * number - 1 + index)), ("PlayerX", x), ("PlayerO", o)]
+        text += write_atn(GameRecord.of(Position.empty(config), game.moves, headers)) + "\n"
+    if number == 1:
+        write_atomically(path, text.encode(), keep_old=True)
+        return
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(text.encode())
+    except OSError as error:
+        os.truncate(path, size)  # half a game would spoil the file
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def _common_game(
@@ -87,8 +195,6 @@ def _common_game(
 def _random_opening(config: GameConfig, moves: int, random: Random) -> Position:
     # Stop short of any move that could end the game.
     longest = min(2 * config.win_length - 2, config.cell_count - 1)
-    if moves < 0:
-        raise InputError(f"opening_moves must be 0 or more, not {moves}.")
     position = Position.empty(config)
     for _ in range(min(moves, longest)):
         central = [move for move in position.legal_moves if _is_central(config, move)]

@@ -12,7 +12,7 @@ from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._loading import find_model, load_policy
 from tictactoe_policy._piskvork import PiskvorkEngine
 from tictactoe_runtime import bundled_models
-from tictactoe_search import Limits, choose_move
+from tictactoe_search import Limits, choose_move, warm_up
 from tictactoe_support.commands import require_extra
 
 _PISKVORK = "piskvork:PATH"
@@ -32,11 +32,15 @@ _SPEC = re.compile(r"(?P<name>.*?)(:(?P<options>\w+=[^:/\\]*))?", re.DOTALL)
 
 @dataclass(frozen=True)
 class Contestant:
-    """`config` is the one game that a model plays. `for_game` makes a player from a seed."""
+    """`config` is the one game that a model plays. `for_game` makes a player from a seed.
+
+    Whatever is not thinking happens there or in `wait_until_ready`, and is not timed.
+    """
 
     config: GameConfig | None
     for_game: Callable[[GameConfig, int], Player]
     close: Callable[[], None] = lambda: None
+    wait_until_ready: Callable[[], None] = lambda: None
 
 
 def contestant(spec: str) -> Contestant:
@@ -48,7 +52,7 @@ def contestant(spec: str) -> Contestant:
         return _guided(spec.partition(":")[2])
     if name.startswith("piskvork:"):
         engine = PiskvorkEngine(name.partition(":")[2], _read_options(_PISKVORK, match["options"]))
-        return Contestant(None, engine.for_game, engine.close)
+        return Contestant(None, engine.for_game, engine.close, engine.wait_until_ready)
     options = _read_options(name, match["options"])
     if name == "random":
         return Contestant(None, _random_player)
@@ -83,6 +87,7 @@ def _limits(options: dict[str, int], default: Limits) -> Limits:
 
 
 def _search(options: dict[str, int]) -> Contestant:
+    warm_up()
     play = partial(choose_move, limits=_limits(options, _SEARCH_LIMITS), level=options["level"])
     return Contestant(None, lambda _, seed: partial(play, seed=seed))
 
@@ -94,6 +99,7 @@ def _guided(text: str) -> Contestant:
     check_level(options["level"])
     play = partial(choose_move, limits=_limits(options, _GUIDED_LIMITS), level=options["level"])
     policy = load_policy(find_model(named[1])) if named else None
+    warm_up()
 
     @cache
     def player_for(config: GameConfig) -> Callable[..., int]:

@@ -52,14 +52,14 @@ class PiskvorkEngine:
 
     def for_game(self, config: GameConfig, _seed: int) -> Player:
         if config.win_length != _WIN_LENGTH:
-            raise InputError(f"{self._name} plays five in a row; add --win-length 5.")
+            raise InputError(f"{self._name} plays five in a row, not {config.name}.")
+        size = config.board_size
+        self._start_game(size)
         last_left: Position | None = None
 
         def move(position: Position) -> int:
             nonlocal last_left
-            size = config.board_size
             if last_left is None:
-                self._start_game(size)
                 answer = self._ask(_board_command(position))
             else:
                 theirs = (position.x_marks ^ last_left.x_marks) | (
@@ -71,6 +71,9 @@ class PiskvorkEngine:
             return cell
 
         return move
+
+    def wait_until_ready(self) -> None:
+        time.sleep(max(0, self._answered_at + _PAUSE_SECONDS - time.monotonic()))
 
     def close(self) -> None:
         if process := self._process:
@@ -129,7 +132,7 @@ class PiskvorkEngine:
 
     def _send(self, command: str) -> None:
         assert self._process
-        time.sleep(max(0, self._answered_at + _PAUSE_SECONDS - time.monotonic()))
+        self.wait_until_ready()
         with suppress(BrokenPipeError):  # the end of its output says so
             _pipe(self._process.stdin).write(f"{command}\r\n")
             _pipe(self._process.stdin).flush()
