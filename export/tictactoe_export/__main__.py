@@ -1,8 +1,9 @@
 """The `tictactoe-export` command."""
 
 import json
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +13,7 @@ from tictactoe_game import GameConfig, InputError
 from tictactoe_support.commands import EXIT_FAILURE, errors_as_sentences, fail, require_extra
 
 if TYPE_CHECKING:
-    from tictactoe_runtime import OnnxPolicy
+    from torch import nn
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FIELDS = (
@@ -26,6 +27,12 @@ _FIELDS = (
 )
 
 
+def _two_numbers(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> tuple[float, ...] | None:
+    return None if text is None else tuple(map(click.FLOAT, text.split(",")))
+
+
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tictactoe-service")
 @click.argument("file", type=_FILE, required=False)
@@ -37,17 +44,32 @@ _FIELDS = (
 )
 @click.option("--module", help="In place of FILE: a class or function, such as my_nets:Small.")
 @click.option("--weights", type=_FILE, help="The module's state dict.")
+@click.option("--untrained", is_flag=True, help="Export a class without --weights all the same.")
 @click.option("--board-size", type=int, help="The side, for a module or an ONNX file.")
-@click.option("--win-length", type=int, help="Marks in a row.  [default: the side]")
+@click.option(
+    "--win-length", type=int, help="Marks in a row.  [default: the side up to 8x8, else 5]"
+)
 @click.option("--planes", help="Such as own,other.  [default: the model takes flat boards]")
+@click.option(
+    "--scores",
+    type=click.Choice(["logits", "probabilities"]),
+    help="What the model gives for each cell.  [default: told from the model]",
+)
+@click.option(
+    "--value-range",
+    metavar="LOSS,WIN",
+    callback=_two_numbers,
+    help="The value's ends, such as 0,1 or -1,1.  [default: told from the model]",
+)
 def cli(
     file: Path | None,
     output: Path,
     module: str | None,
     weights: Path | None,
+    untrained: bool,
     board_size: int | None,
     win_length: int | None,
-    planes: str | None,
+    **habits: Any,
 ) -> None:
     """Make a model file that can be served, and write it only if it matches its source.
 
@@ -56,34 +78,43 @@ def cli(
     require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime", "numba")
     if bool(file) == bool(module):
         raise InputError("Name a checkpoint, an ONNX file or a --module, and only one of them.")
-    if weights and not module:
-        raise InputError("--weights goes with --module.")
+    if (weights or untrained) and not module:
+        raise InputError("--weights and --untrained go with --module.")
+    if weights and untrained:
+        raise InputError("Give --weights or --untrained, not both.")
+    _show_what_is_taken()
+    is_described = any(flag is not None for flag in (win_length, *habits.values()))
     if board_size is not None:
         config = GameConfig(board_size, win_length)
-        names = planes.split(",") if planes is not None else None
         if file:
-            model = export_onnx(file, config, output, planes=names)
+            model = export_onnx(file, config, output, **habits)
         else:
-            model = _export_named(str(module), weights, config, output, names)
-    elif file and file.suffix.lower() != ".onnx" and (win_length, planes) == (None, None):
+            network = _named_module(str(module), weights, untrained, output)
+            model = export_module(network, config, output, **habits)
+    elif file and file.suffix.lower() != ".onnx" and not is_described:
         model = export_checkpoint(file, output)
     else:
         raise InputError(
-            "A module or an ONNX file needs --board-size; a checkpoint, no flag for its game."
+            "A module or an ONNX file needs --board-size; a checkpoint, no flag but --output."
         )
     click.echo(json.dumps({field: getattr(model, field) for field in _FIELDS}))
 
 
-def _export_named(
-    name: str, weights: Path | None, config: GameConfig, output: Path, planes: list[str] | None
-) -> "OnnxPolicy":
+def _named_module(name: str, weights: Path | None, untrained: bool, output: Path) -> "nn.Module":
     from tictactoe_export._loading import load_weights, make_module
 
-    module = make_module(name)
+    module = make_module(name, must_be_trained=not (weights or untrained))
     if weights:
         check_output(output, weights, "weights")
         load_weights(module, weights)
-    return export_module(module, config, output, planes=planes)
+    return module
+
+
+def _show_what_is_taken() -> None:
+    log = logging.getLogger("tictactoe_export")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False  # the user's module may set up logging of its own
 
 
 def main() -> None:

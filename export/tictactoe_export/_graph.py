@@ -7,7 +7,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from tictactoe_export._bounds import SIGNED
 from tictactoe_export._errors import UnfitModelError, gist
+from tictactoe_export._meaning import LEAST_PROBABILITY, Meaning
 from tictactoe_export._planes import Encoding
 from tictactoe_runtime.contract import INPUT_NAME, OUTPUT_NAME, VALUE_NAME, ModelMetadata
 
@@ -31,9 +33,14 @@ class _Nodes(list[onnx.NodeProto]):
     def reshape(self, source: str, *shape: int) -> str:
         return self.add("Reshape", source, self.constant([-1, *shape], np.int64))
 
+    def as_floats(self, source: str, *shape: int) -> str:
+        return self.add("Cast", self.reshape(source, *shape), to=TensorProto.FLOAT)
 
-def wrapped(model: onnx.ModelProto, encoding: Encoding, outputs: Sequence[str]) -> onnx.ModelProto:
-    """Put the planes before the model, and give its logits and value our names and shapes."""
+
+def wrapped(
+    model: onnx.ModelProto, encoding: Encoding, outputs: Sequence[str], meaning: Meaning
+) -> onnx.ModelProto:
+    """Put the planes before the model, and give its outputs our names, shapes and meanings."""
     model = onnx.compose.add_prefix(model, _PREFIX)
     graph, cells = model.graph, encoding.config.cell_count
     (board,) = fed_inputs(model)
@@ -44,11 +51,17 @@ def wrapped(model: onnx.ModelProto, encoding: Encoding, outputs: Sequence[str]) 
     graph.input.insert(0, _batch_of(INPUT_NAME, cells))
 
     del graph.output[:]
-    for source, name, shape in zip(
-        outputs, (OUTPUT_NAME, VALUE_NAME), ((cells,), ()), strict=False
-    ):
-        after.add("Cast", after.reshape(_PREFIX + source, *shape), name=name, to=TensorProto.FLOAT)
-        graph.output.append(_batch_of(name, *shape))
+    scores = after.as_floats(_PREFIX + outputs[0], cells)
+    if meaning.scores == "probabilities":
+        positive = after.add("Add", after.add("Relu", scores), after.constant(LEAST_PROBABILITY))
+        scores = after.add("Log", positive)
+    graph.output.append(_batch_of(after.add("Identity", scores, name=OUTPUT_NAME), cells))
+    if meaning.value_range:
+        value = after.as_floats(_PREFIX + outputs[1])
+        if meaning.value_range != SIGNED:
+            scale, shift = map(after.constant, meaning.value_scale_and_shift)
+            value = after.add("Add", after.add("Mul", value, scale), shift)
+        graph.output.append(_batch_of(after.add("Identity", value, name=VALUE_NAME)))
     for node in reversed(before):
         graph.node.insert(0, node)
     graph.node.extend(after)

@@ -6,8 +6,6 @@ import numpy as np
 
 from tictactoe_export._errors import UnfitModelError, gist
 from tictactoe_export._planes import Array, Encoding
-from tictactoe_export._verify import Reference
-from tictactoe_runtime.contract import VALUE_SLACK
 
 Run = Callable[[Array], Sequence[Array]]
 """The original model, from its own input to its logits and, if it has one, its value."""
@@ -29,19 +27,18 @@ def try_out(run: Run, encoding: Encoding) -> bool:
     return len(run(_empty_boards(encoding, 2))) == 2
 
 
-def as_reference(run: Run, encoding: Encoding) -> Reference:
-    def reference(views: Array) -> tuple[Array, Array | None]:
-        parts = np.array_split(views, -(-len(views) // _BOARDS_PER_RUN))
-        outputs = zip(*(run(encoding.encode(part)) for part in parts), strict=True)
-        logits, *value = (np.concatenate(output).reshape(len(views), -1) for output in outputs)
-        if value and not np.abs(value[0]).max() <= 1 + VALUE_SLACK:
-            raise UnfitModelError(
-                f"The value reaches {np.abs(value[0]).max():.3g}, and must stay from -1 to 1; "
-                "end it with tanh."
-            )
-        return logits, value[0][:, 0] if value else None
-
-    return reference
+def outputs_for(views: Array, run: Run, encoding: Encoding) -> tuple[Array, Array | None]:
+    """Return the `[board, cell]` scores and any values, for boards in the mover's view."""
+    parts = np.array_split(views, -(-len(views) // _BOARDS_PER_RUN))
+    try:
+        outputs = zip(*[run(encoding.encode(part)) for part in parts], strict=True)
+    except Exception as error:  # it is the user's code
+        raise UnfitModelError(
+            f"The model runs on empty boards, but fails on others ({gist(error)}); check that "
+            "it takes 1 for the mover's marks and -1 for the other's, or name its planes."
+        ) from error
+    scores, *value = (np.concatenate(each, dtype=float).reshape(len(views), -1) for each in outputs)
+    return scores, value[0][:, 0] if value else None
 
 
 def is_logits(output: Array, count: int, encoding: Encoding) -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -21,7 +22,8 @@ _WRAPPERS = re.compile(r"^(?:module\.|_orig_mod\.)+|(?<=\.)_orig_mod\.")
 _USUAL_KEYS = ("state_dict", "model_state_dict", "model")
 
 
-def make_module(reference: str) -> nn.Module:
+def make_module(reference: str, *, must_be_trained: bool) -> nn.Module:
+    """A function or an instance may bring its own weights; a class has only random ones."""
     if not re.fullmatch(r"[\w.]+:[\w.]+", reference) or ".py:" in reference:
         raise InputError(
             f"--module takes MODULE:NAME, such as my_nets:Small, not {quote(reference)}."
@@ -41,6 +43,12 @@ def make_module(reference: str) -> nn.Module:
         ) from error
     if not isinstance(module, nn.Module):
         raise InputError(f"{reference}() gives a {type(module).__name__}; return an nn.Module.")
+    is_class = isinstance(factory.func if isinstance(factory, partial) else factory, type)
+    if must_be_trained and is_class and module.state_dict():
+        raise InputError(
+            f"{reference} is a class, so it would be exported untrained; give --weights, "
+            "name a function that loads them, or give --untrained."
+        )
     return module
 
 

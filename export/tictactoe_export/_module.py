@@ -9,14 +9,15 @@ from torch import Tensor, nn
 
 from tictactoe_export._convert import trace
 from tictactoe_export._errors import UnfitModelError, gist
-from tictactoe_export._graph import finished, wrapped
-from tictactoe_export._heads import as_reference, try_out
+from tictactoe_export._fitting import fitted
+from tictactoe_export._heads import try_out
+from tictactoe_export._meaning import Meaning
 from tictactoe_export._planes import Array, Encoding
-from tictactoe_export._verify import Reference
+from tictactoe_export._verify import Conversion
 from tictactoe_runtime.contract import ModelMetadata
 
 
-def convert_module(original: nn.Module, encoding: Encoding) -> tuple[bytes, Reference]:
+def convert_module(original: nn.Module, encoding: Encoding, told: Meaning) -> Conversion:
     module = _own_copy(original)
 
     def run(inputs: Array) -> Sequence[Array]:
@@ -28,7 +29,7 @@ def convert_module(original: nn.Module, encoding: Encoding) -> tuple[bytes, Refe
     outputs = [output.name for output in model.graph.output]
     parameter_count = sum(parameter.numel() for parameter in module.parameters())
     metadata = ModelMetadata(encoding.config, type(module).__name__, parameter_count, has_value)
-    return finished(wrapped(model, encoding, outputs), metadata), as_reference(run, encoding)
+    return fitted(model, outputs, run, encoding, told, metadata)
 
 
 def _own_copy(module: nn.Module) -> nn.Module:

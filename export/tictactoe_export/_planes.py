@@ -46,6 +46,10 @@ class Encoding:
         side = self.config.board_size
         return (len(self.planes), side, side) if self.planes else (side * side,)
 
+    @property
+    def is_signed(self) -> bool:
+        return not self.planes or "signed" in self.planes
+
     def __str__(self) -> str:
         return f"[batch, {', '.join(map(str, self.shape))}]"
 

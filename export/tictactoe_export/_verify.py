@@ -1,6 +1,7 @@
 """Holding an exported model to the one it came from."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from tictactoe_runtime.contract import MAX_FILE_BYTES
 Reference = Callable[[Array], tuple[Array, Array | None]]
 """The original model: from `[board, cell]` in the mover's view, to logits and values."""
 
+
+class Conversion(NamedTuple):
+    """A model file's bytes, and what they must match."""
+
+    content: bytes
+    reference: Reference
+    is_from_probabilities: bool = False
+
+
 _TOLERANCE = 1e-4
 _BATCH_SIZES = (1, 7, 256, 8192)
 
@@ -23,8 +33,9 @@ _LARGE_LOGIT = 200
 _MOST_SECONDS, _FEWEST_POSITIONS = 15, 64
 
 
-def verified(content: bytes, name: str, reference: Reference) -> OnnxPolicy:
+def verified(conversion: Conversion, name: str) -> OnnxPolicy:
     """Load the file, if it matches on every position of 3x3, or on a sample of a larger game."""
+    content = conversion.content
     if len(content) > MAX_FILE_BYTES:
         raise UnfitModelError(
             f"The model takes {len(content) >> 20} MB, and {MAX_FILE_BYTES >> 20} MB is the most "
@@ -32,7 +43,7 @@ def verified(content: bytes, name: str, reference: Reference) -> OnnxPolicy:
         )
     try:
         exported = OnnxPolicy(content, name)
-        difference = _first_difference(exported, reference)
+        difference = _first_difference(exported, conversion)
     except ModelFileError as error:
         raise UnfitModelError(str(error)) from error
     except ModelOutputError as error:
@@ -44,18 +55,21 @@ def verified(content: bytes, name: str, reference: Reference) -> OnnxPolicy:
     return exported
 
 
-def _first_difference(exported: OnnxPolicy, reference: Reference) -> str | None:
+def _first_difference(exported: OnnxPolicy, conversion: Conversion) -> str | None:
     views = probe_positions(exported.config)
     affordable = max(_FEWEST_POSITIONS, _MOST_SECONDS / max(exported.seconds_for(1), 1e-6))
     views = views[:: max(1, int(len(views) / affordable))]
-    logits, values = reference(views)
+    logits, values = conversion.reference(views)
+    # Probabilities are compared as such: a logarithm magnifies the rounding of the least.
+    as_given = np.exp if conversion.is_from_probabilities else np.asarray
+    logits = as_given(logits)
     is_legal = views == 0
     expected = np.where(is_legal, logits, -np.inf)
     allowed = _TOLERANCE * max(1, np.abs(logits[is_legal]).max() / _LARGE_LOGIT)
 
     for size in _BATCH_SIZES:
         parts = [exported.predict(views[at : at + size]) for at in range(0, len(views), size)]
-        scores = np.concatenate([part for part, _ in parts])
+        scores = as_given(np.concatenate([part for part, _ in parts]))
         error = np.abs(scores - logits)[is_legal].max()
         if not error <= allowed:
             return (
