@@ -60,6 +60,7 @@ class LineTraining:
             random = random_stream(self._settings.seed, Stream.TRAINING, self._round)
             examples = self._collect(random)
             self._fit(examples, random)
+            self._network.require_finite()
             self._round += 1
             self._example_count += len(examples)
             if self._state_file:
@@ -72,8 +73,16 @@ class LineTraining:
         if not self._state_file or not self._state_file.exists():
             raise InputError(f"There is no run to resume: {self._state_file} does not exist.")
         state = read_tensors(self._state_file)
-        if state.get("settings") != self._state()["settings"]:
-            raise InputError(f"{self._state_file} is from a run with other settings; repeat those.")
+        if not isinstance(state.get("settings"), dict):
+            raise InputError(f"{self._state_file} does not hold the state of a run.")
+        theirs, ours = _flattened(state["settings"]), _flattened(self._state()["settings"])
+        if others := [
+            f"{name}={value}" for name, value in theirs.items() if ours.get(name) != value
+        ]:
+            raise InputError(
+                f"{self._state_file} is from a run with other settings ({', '.join(others)}); "
+                "repeat those."
+            )
         self._network.load_state_dict(state["network"])
         for optimizer, saved in zip(self._optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
@@ -81,8 +90,9 @@ class LineTraining:
         self._hard_boards = state["hard_boards"].numpy()
 
     def _state(self) -> dict[str, Any]:
+        start = {"parameters": self._network.parameter_count, "start_from": not self._is_new}
         return {
-            "settings": asdict(self._settings) | {"parameters": self._network.parameter_count},
+            "settings": asdict(self._settings) | start,
             "network": self._network.state_dict(),
             "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
             "progress": (self._round, self._example_count, self._loss),
@@ -146,3 +156,8 @@ class LineTraining:
             + _RIGHT_MOVE_WEIGHT * batch(examples.wrong_move_weights) * wrong_moves
             + _VALUE_WEIGHT * (batch(examples.action_value_weights) * value_errors).sum(dim=1)
         ).mean()
+
+
+def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
+    game: dict[str, Any] = settings.get("config", {})
+    return game | {name: value for name, value in settings.items() if name != "config"}

@@ -34,6 +34,10 @@ class Network(nn.Module):
     def is_finite(self) -> bool:
         return all(parameter.isfinite().all() for parameter in self.parameters())
 
+    def require_finite(self) -> None:
+        if not self.is_finite():
+            raise InputError("Training diverged, so nothing was saved; lower the learning_rate.")
+
     def score(self, boards: Array) -> Array:
         """Return the logits of an array of boards, of any length."""
         with torch.no_grad():

@@ -90,7 +90,7 @@ class PiskvorkEngine:
             self._process = None
 
     def _start_game(self, size: int) -> None:
-        if self._process and self._ask("RESTART", _START_SECONDS).upper().startswith("UNKNOWN"):
+        if self._process and not self._ask("RESTART", _START_SECONDS).upper().startswith("OK"):
             self.close()  # the command is optional
         if not self._process:
             self._launch()

@@ -32,9 +32,6 @@ class _WithValue(nn.Module):
 class TicTacToePolicy:
     """Chooses legal moves. A bad or finished board is a `ValueError`."""
 
-    FORMAT_VERSION = 1
-    """The checkpoint format of the default architecture."""
-
     def __init__(
         self, config: GameConfig, hidden_size: int = 16, *, architecture: str = DENSE
     ) -> None:

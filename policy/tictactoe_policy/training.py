@@ -62,6 +62,10 @@ def train_policy(
     if resume and (architecture != LINES or output is None):
         raise InputError(f"Only a run of the {LINES} architecture, with an output, can resume.")
     state_file = None if output is None or architecture != LINES else Path(f"{output}.resume")
+    if state_file and state_file.exists() and not resume:
+        raise InputError(
+            f"{state_file} holds an interrupted run; add --resume, or delete it to start again."
+        )
 
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(seed % 2**64)
@@ -76,8 +80,7 @@ def train_policy(
         else:
             example_count, loss = train_dense(policy.network, settings, progress)
 
-    if not policy.network.is_finite():
-        raise InputError("Training diverged, so nothing was saved; lower the learning_rate.")
+    policy.network.require_finite()
     if output is not None:
         policy.save(output)
     if state_file:
@@ -94,3 +97,5 @@ def _copy_weights(path: _Path, policy: TicTacToePolicy) -> None:
             f"Cannot start from {path}: the weights of a {source.architecture} network for "
             f"{source.config.name} with hidden size {source.hidden_size} do not fit this one."
         ) from error
+    if source.win_length == policy.win_length:  # a pattern network fits a board of any size
+        policy.patterns = source.patterns
