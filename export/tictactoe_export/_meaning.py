@@ -96,9 +96,10 @@ def value_range(values: Array, bounds: Bounds) -> tuple[float, float]:
     if not 0 < seen.high <= 1 + VALUE_SLACK:
         return SIGNED  # one that passes 1 is refused for that
     # A tanh is meant to be signed, though untrained it may stay above zero. One that has learnt
-    # results from 0 to 1 spans just those.
+    # results from 0 to 1 spans just those, and its draws lie at 0.5, not at 0.
+    spans_unit = abs(seen.low) < _NEAR_END and seen.high > 1 - _NEAR_END
     may_be_a_chance = seen.low >= 0 and (bounds == ANYTHING or bounds.low >= 0)
-    if may_be_a_chance or (abs(seen.low) < _NEAR_END and seen.high > 1 - _NEAR_END):
+    if may_be_a_chance or (spans_unit and np.median(values) > 0.25):
         raise UnfitModelError(
             f"The value stays from {seen.low:.2g} to {seen.high:.2g}, so a loss may be 0 or -1; "
             "say which, with --value-range 0,1 or --value-range -1,1."

@@ -118,10 +118,11 @@ def test_scores_that_may_be_either_need_a_flag(tmp_path, body):
         ("v = Tanh(r)", np.tanh(RAW_VALUES)),
         ("a = Mul(r, tiny)  c = Add(a, half)  v = Tanh(c)", np.tanh(RAW_VALUES / 100 + 0.5)),
         ("a = Mul(r, zero)  v = Tanh(a)", 0 * RAW_VALUES),
+        ("a = Sub(r, one)  c = Relu(a)  v = Tanh(c)", np.tanh((RAW_VALUES - 1).clip(0))),
         ("v = Mul(r, tiny)", RAW_VALUES / 100),
     ],
     ids=["sigmoid", "timid sigmoid", "squeezed tanh", "clipped", "stretched sigmoid", "tanh",
-         "positive tanh", "zero", "linear"],
+         "positive tanh", "zero", "mostly draws", "linear"],
 )  # fmt: skip
 def test_the_served_value_runs_from_a_loss_at_minus_one(tmp_path, body, values):
     policy = adopt(tmp_path, f"p = Identity(l)  {body}")
