@@ -23,16 +23,12 @@ from tictactoe_policy._boards import Array
 from tictactoe_policy._losses import log_probabilities
 from tictactoe_policy._pattern_network import PatternNetwork
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_search import Limits, Patterns, StopFlag
-from tictactoe_search._bounded import BoundedSearch
-from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE
-from tictactoe_search._moves import UNTHREATENED, list_defences
-from tictactoe_search._root import BEST_MOVES_ONLY
-from tictactoe_search._values import PROVEN, estimate_scale
+from tictactoe_search import Analysis, Engine, Limits, Outcome, Patterns
 from tictactoe_support.commands import errors_as_sentences
 from tictactoe_support.files import check_writable
 
 LIMITS = Limits(max_nodes=4000)
+LARGEST_SMALL_BOARD, SUREST_SCORE = 8, 0.9
 OPENING_SIDE, OPENING_MOVES, OFF_CENTRE_SHARE = 7, (2, 7), 0.3
 STRAY_SHARE, STRAY_AMONG = 0.15, 16  # a search meets many positions that good play would not
 MODELS_SHARE_OF_POLICY, MODELS_SHARE_OF_VALUE, LAMBDA = 0.5, 0.35, 0.8
@@ -58,30 +54,34 @@ def opening(config: GameConfig, random: Random) -> Position:
     return position
 
 
-def label(model: OnnxPolicy, position: Position, search: BoundedSearch, move: int) -> Example:
+def label(model: OnnxPolicy, position: Position, analysis: Analysis) -> Example:
     """Its value is the model's share alone, until the game is over."""
     logits, value = model.scores_and_value(position)
-    policy = MODELS_SHARE_OF_POLICY * torch.tensor(logits).softmax(0).numpy()
-    policy[move] += (1 - MODELS_SHARE_OF_POLICY) * (search.values[move] > -PROVEN)
-    is_quiet = list_defences(search._work, 0) == UNTHREATENED
+    policy, best = (
+        MODELS_SHARE_OF_POLICY * torch.tensor(logits).softmax(0).numpy(),
+        analysis.moves[0],
+    )
+    policy[best.move] += (1 - MODELS_SHARE_OF_POLICY) * (best.outcome is not Outcome.LOSS)
+    is_quiet = all(move.plies not in (2, 4) for move in analysis.moves)
     view = np.array(position.movers_view, np.int8)
     return Example(view, policy.astype(np.float16), MODELS_SHARE_OF_VALUE * (value or 0), is_quiet)
 
 
 def play(model: OnnxPolicy, patterns: Patterns | None, seed: int) -> list[Example]:
     random, turns, result = Random(seed), [], 0.0
-    position = opening(model.config, random)
+    position, engine = opening(model.config, random), Engine(model.config, patterns=patterns)
     while not position.is_over and position.mark_count < model.config.cell_count // 2:
-        search = BoundedSearch(position, LIMITS, StopFlag(), BEST_MOVES_ONLY, patterns=patterns)
-        best = max(search.values)
-        move = played = search.values.index(best)
-        estimate = math.tanh(best / estimate_scale(model.win_length))
-        example = label(model, position, search, move) if search.depth else None
+        analysis = engine.analyze(position, LIMITS, lines=1)
+        move = played = analysis.moves[0].move
+        estimate = max(-1, min(analysis.moves[0].score / SUREST_SCORE, 1))
+        is_forced = bool(position.winning_moves(-position.player))
+        example = label(model, position, analysis) if analysis.depth and not is_forced else None
         if example and random.random() < STRAY_SHARE:
             likeliest = np.argsort(-example.policy, kind="stable")[:STRAY_AMONG].tolist()
-            played = random.choice([m for m in likeliest if search.values[m] > -PROVEN] or [move])
+            alive = {each.move for each in analysis.moves if each.outcome is not Outcome.LOSS}
+            played = random.choice([each for each in likeliest if each in alive] or [move])
         turns.append((example, estimate, played != move))
-        if abs(best) > PROVEN:
+        if analysis.outcome is not Outcome.UNKNOWN:
             result = -estimate
             break
         position = position.play(played)
@@ -128,8 +128,8 @@ def main(checkpoint: Path, output: Path, rounds: int, games: int) -> None:
     check_writable(output)
     torch.manual_seed(42)
     policy = TicTacToePolicy.load(checkpoint)
-    if policy.board_size <= LARGEST_FULL_WIDTH_SIZE:
-        raise InputError("A pattern network is used only on boards beyond 8x8.")
+    if policy.board_size <= LARGEST_SMALL_BOARD:
+        raise InputError("A pattern network is fitted only for boards beyond 8x8.")
     model = OnnxPolicy(to_onnx(policy), checkpoint.stem)
     network, examples = PatternNetwork(policy.win_length), []
     for number in range(1, rounds + 1):

@@ -1,24 +1,28 @@
-"""Proofs where they are affordable: an exact solver, a bounded search and a census of games."""
+"""The engine: moves, analyses and reviews, with proofs where they are affordable."""
 
-from tictactoe_search._analysis import Analysis, MoveAnalysis, Outcome, analyze, choose_move
-from tictactoe_search._census import (
+from tictactoe_search._engine.analysis import Analysis, Decision, Effort, MoveAnalysis, Outcome
+from tictactoe_search._engine.engine import Engine
+from tictactoe_search._engine.functions import analyze, choose_move, warm_up
+from tictactoe_search._evaluation.patterns import Patterns
+from tictactoe_search._exact.census import (
     Census,
     GameCounts,
     check_countable,
     count_games,
     count_games_by_move,
 )
-from tictactoe_search._guided import Network
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
-from tictactoe_search._patterns import Patterns
-from tictactoe_search._review import Review, review_game
+from tictactoe_search._review.reviewer import Review, review_game
+from tictactoe_search._review.verdicts import Judgement, Verdict
 from tictactoe_search._teacher import Teacher
-from tictactoe_search._verdicts import Judgement, Verdict
-from tictactoe_search._warm_up import warm_up
+from tictactoe_search._tree.search import Network
 
 __all__ = [
     "Analysis",
     "Census",
+    "Decision",
+    "Effort",
+    "Engine",
     "GameCounts",
     "Judgement",
     "Limits",

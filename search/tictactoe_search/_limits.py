@@ -1,15 +1,16 @@
-"""The two ways to end a search: a budget, and a flag."""
+"""What ends a search: its limits, and a flag."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 
-import numpy as np
-
 from tictactoe_game import InputError
-from tictactoe_search._compile import Array, kernel
+from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
+
+NO_LIMIT = 1 << 62
+
+_BUDGET = layout(integers="nodes max_nodes is_set is_late")
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,6 @@ class Limits:
     def _shortest_ms(self) -> int | None:
         return min(filter(None, (self.max_time_ms, self.deadline_ms)), default=None)
 
-    def _ms_left_since(self, started: float) -> int | None:
-        ms = self._shortest_ms
-        return ms and max(1, ms - int(1000 * (time.monotonic() - started)))
-
 
 class StoppedError(Exception):
     """Work that has no partial answer was stopped by its `StopFlag`."""
@@ -48,41 +45,51 @@ class StopFlag:
     """Lets another thread end a search. A flag serves one search at a time."""
 
     def __init__(self) -> None:
-        # An array, so that compiled code can poll it: set by the caller, and set by the clock.
-        self._cell = np.zeros(2, np.int8)
+        self._budget = new_record(_BUDGET)
+        self._budget["max_nodes"] = NO_LIMIT
         self._is_hurried = False
 
     def set(self) -> None:
-        self._cell[0] = 1
+        self._budget["is_set"] = True
 
     def hurry(self) -> None:
         """End the time limit now, and all later ones, so that a review still judges every move."""
         self._is_hurried = True
-        self._cell[1] = 1
+        self._budget["is_late"] = True
 
     def is_set(self) -> bool:
-        return bool(self._cell[0])
+        return bool(self._budget["is_set"])
 
     def raise_if_set(self) -> None:
-        if self._cell.any():
+        if self.is_set() or self._budget["is_late"]:
             raise StoppedError
 
+    def _has_cut_short(self, limits: Limits) -> bool:
+        """Whether what ended the present search was not one of the limits that it asked for."""
+        if self.is_set() or self._is_hurried:
+            return True
+        return bool(self._budget["is_late"]) and limits._shortest_ms != limits.max_time_ms
+
     @contextmanager
-    def _also_after(self, milliseconds: int | None) -> Iterator[None]:
-        """Within the block, stop the work also once that much time has passed."""
-        if milliseconds is None:
-            yield
-            return
-        alarm = threading.Timer(milliseconds / 1000, self._cell.put, (1, 1))
-        alarm.start()
+    def _allowing(self, nodes: int | None = None, ms: int | None = None) -> Iterator[Record]:
+        """Give a budget for kernels to count their nodes in, and to ask `is_spent` of."""
+        budget = self._budget
+        budget["nodes"], budget["max_nodes"] = 0, min(nodes or NO_LIMIT, NO_LIMIT)
+        alarm = None
+        if ms and not self._is_hurried:
+            alarm = threading.Timer(ms / 1000, budget.__setitem__, ("is_late", True))
+            alarm.start()
         try:
-            yield
+            yield budget
         finally:
-            alarm.cancel()
-            alarm.join()
-            self._cell[1] = self._is_hurried
+            if alarm:
+                alarm.cancel()
+                alarm.join()
+            budget["max_nodes"], budget["is_late"] = NO_LIMIT, False
+            if self._is_hurried:
+                self.hurry()
 
 
 @kernel
-def is_stopped(stop: Array) -> bool:
-    return bool(stop[0] | stop[1])
+def is_spent(budget: Record) -> bool:
+    return bool((budget.nodes >= budget.max_nodes) | budget.is_set | budget.is_late)

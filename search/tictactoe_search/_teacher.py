@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,16 +17,16 @@ from tictactoe_game import (
     X,
 )
 from tictactoe_game.checks import check_cells
-from tictactoe_search._board import load, new_workspace
-from tictactoe_search._compile import Array, Record, kernel
-from tictactoe_search._deepening import LARGEST_FULL_WIDTH_SIZE, deepen
-from tictactoe_search._exact import solve_moves
-from tictactoe_search._limits import StopFlag, is_stopped
-from tictactoe_search._root import BEST_MOVES_ONLY, EVERY_MOVE
-from tictactoe_search._small_board import is_solved
+from tictactoe_search._alpha_beta.root import begin, deepen
+from tictactoe_search._alpha_beta.search import FEW_CELLS, LARGEST_FULL_WIDTH_SIZE, new_search
+from tictactoe_search._board.state import make, unmake
+from tictactoe_search._exact.numbering import is_solved
+from tictactoe_search._exact.solver import solve_moves
+from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel, unsigned
+from tictactoe_search._limits import NO_LIMIT, StopFlag, is_spent
 from tictactoe_search._table import clear, new_table
-from tictactoe_search._threats import prove_moves
-from tictactoe_search._values import as_scores
+from tictactoe_search._threats.vct import vct
+from tictactoe_search._values import PROVEN, SCALE, as_scores
 
 _CHUNKS_PER_THREAD = 4
 _THREAT_NODES = 20_000  # for each position
@@ -68,42 +69,43 @@ class Teacher:
 
     def best_moves(self, boards: Array) -> Array:
         """Return a boolean `[position, cell]`: the moves that share the best value."""
-        values = self._values(boards, BEST_MOVES_ONLY)
+        values = self._values(boards, lines=1)
         best: Array = values == values.max(axis=1, keepdims=True)
         return best
 
     def move_values(self, boards: Array) -> Array:
         """Return an int32 `[position, cell]`: higher is better, and occupied cells are lowest."""
-        return self._values(boards, EVERY_MOVE)
+        return self._values(boards, lines=self.config.cell_count)
 
     def scores(self, values: Array) -> Array:
         """Map values to 1 for a proven win, -1 for a proven loss or no move, and else between."""
-        return as_scores(values, self.config.win_length).astype(np.float32)
+        return as_scores(values, SCALE // 2).astype(np.float32)
 
-    def _values(self, boards: Array, margin: int) -> Array:
+    def _values(self, boards: Array, lines: int) -> Array:
         boards = _checked(self.config, boards)
-        threads = usable_cores()
-        stop = StopFlag()
         if len(boards) < 2 or (self.depth <= _QUICK_DEPTH and len(boards) <= _FEW_BOARDS):
-            return self._search(boards, margin, stop)
-        chunks = np.array_split(boards, threads * _CHUNKS_PER_THREAD)
-        with ThreadPoolExecutor(threads) as pool:
+            return self._search(lines, boards, StopFlag())
+        chunks = np.array_split(boards, usable_cores() * _CHUNKS_PER_THREAD)
+        stops = [StopFlag() for _ in chunks]
+        with ThreadPoolExecutor(usable_cores()) as pool:
             try:
-                searched = pool.map(lambda chunk: self._search(chunk, margin, stop), chunks)
-                return np.concatenate(list(searched))
+                return np.concatenate(list(pool.map(partial(self._search, lines), chunks, stops)))
             finally:
-                stop.set()  # or Ctrl-C would wait for the threads
+                for stop in stops:
+                    stop.set()  # or Ctrl-C would wait for the threads
 
-    def _search(self, boards: Array, margin: int, stop: StopFlag) -> Array:
+    def _search(self, lines: int, boards: Array, stop: StopFlag) -> Array:
         if self.is_exact:
             bits = 1 << np.arange(self.config.cell_count)
-            return solve_moves(self.config, (boards == 1) @ bits, (boards == -1) @ bits, stop)[0]
-        depth = min(self.depth, self.config.cell_count)
-        may_prune = self.config.board_size > LARGEST_FULL_WIDTH_SIZE
+            return solve_moves(self.config, (boards == 1) @ bits, (boards == -1) @ bits, stop)
+        may_prune = self.config.board_size > LARGEST_FULL_WIDTH_SIZE and self.depth > _QUICK_DEPTH
+        widest = FEW_CELLS if may_prune else NO_LIMIT
         values = np.empty(boards.shape, np.int32)
-        table, proofs = (new_table(8 << 2 * min(deep, 6)) for deep in (depth, self.threat_depth))
-        settings = depth, self.threat_depth, margin, may_prune
-        _label(new_workspace(self.config), table, proofs, stop._cell, boards, settings, values)
+        tables = (new_table(8 << 2 * min(deep, 6)) for deep in (self.depth, self.threat_depth))
+        settings = min(self.depth, self.config.cell_count), self.threat_depth, lines, widest
+        _label(
+            new_search(self.config), *tables, stop._budget, boards, boards == 0, settings, values
+        )
         return values
 
 
@@ -116,7 +118,7 @@ def _checked(config: GameConfig, boards: Array) -> Array:
             f"not {list(boards.shape)}."
         )
     views = np.where((boards == 1) | (boards == 0) | (boards == -1), boards, 2).astype(np.int8, "C")
-    if (row := _first_unplayable(new_workspace(config), views)) < 0:
+    if (row := _first_unplayable(views, np.array(config.lines))) < 0:
         return views
     cells = boards[row].tolist()
     try:
@@ -131,42 +133,63 @@ def _checked(config: GameConfig, boards: Array) -> Array:
     raise AssertionError("the rules accept a board that the teacher cannot label")
 
 
-@kernel
-def _first_unplayable(work: Record, views: Array) -> int:
+@entry_point
+def _first_unplayable(views: Array, lines: Array) -> int:
     for row, view in enumerate(views):
         lead, is_bad, is_full = 0, False, True
         for mark in view:
             lead, is_bad, is_full = lead + mark, is_bad | (mark > 1), is_full & (mark != 0)
-        for line in range(work.line_count):
+        for line in range(len(lines)):
             total = 0
-            for index in range(work.win_length):
-                total += view[work.line_starts[line] + index * work.line_steps[line]]
-            is_bad |= abs(total) == work.win_length
+            for index in range(lines.shape[1]):
+                total += view[unsigned(lines[line, index])]
+            is_bad |= abs(total) == lines.shape[1]
         if is_bad or is_full or not -1 <= lead <= 0:
             return row
     return -1
 
 
-@kernel
+@entry_point
 def _label(
-    work: Record,
+    search: Record,
     table: Array,
     proofs: Array,
-    stop: Array,
+    budget: Record,
     views: Array,
-    settings: tuple[int, int, int, bool],
+    is_empty: Array,
+    settings: tuple[int, int, int, int],
     values: Array,
 ) -> None:
     """Fill `values[position, cell]`. Each position starts afresh, so their order is no matter."""
-    depth, threat_depth, margin, may_prune = settings
-    for row, view in enumerate(views):
-        if is_stopped(stop):
+    depth, threat_depth, lines, widest = settings
+    for row in range(len(views)):
+        budget.max_nodes = NO_LIMIT
+        if is_spent(budget):
             return
         clear(table)
-        clear(proofs)
-        load(work, view)
-        deepen(work, table, proofs, stop, depth, margin, may_prune)
+        begin(search, views[row], is_empty[row], lines, widest)
+        deepen(search, table, budget, min(depth, search.move_count), True)
         if threat_depth:
-            prove_moves(work, proofs, stop, threat_depth, work.cell_count, _THREAT_NODES)
-        for cell in range(work.cell_count):
-            values[row, cell] = work.values[cell]
+            clear(proofs)
+            budget.max_nodes = budget.nodes + _THREAT_NODES
+            can_win = _prove_each(search, proofs, budget, 0, threat_depth - 1)
+            # If even passing holds, so does every move.
+            if not can_win and vct(search.board, proofs, budget, 1, 1, threat_depth):
+                _prove_each(search, proofs, budget, 1, threat_depth)
+        for cell in range(views.shape[1]):
+            values[row, cell] = search.root[cell].value
+
+
+@kernel
+def _prove_each(search: Record, proofs: Array, budget: Record, attacker: int, depth: int) -> bool:
+    """Seek a VCT after each move, and return whether some move is proven to win."""
+    can_win = False
+    for cell in search.order[: search.move_count]:
+        move = search.root[cell]
+        if abs(move.value) < PROVEN and not is_spent(budget):
+            make(search.board, 0, cell)
+            value = vct(search.board, proofs, budget, attacker, 1, depth)
+            unmake(search.board)
+            move.value = (-value if attacker else value) or move.value
+        can_win |= move.value > PROVEN
+    return can_win

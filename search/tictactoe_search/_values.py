@@ -1,4 +1,4 @@
-"""The one scale on which both engines value a move, always for the player who makes it.
+"""The one scale on which every search values a move, always for the player who makes it.
 
     WIN - n     a proven win, with n marks on the last board; so sooner is higher
     n - WIN     a proven loss; so later is higher
@@ -20,26 +20,18 @@ MOST_ESTIMATE = LIKELY // 2
 OCCUPIED = -INFINITY
 """The value of a cell that is no legal move."""
 
-MOST_TELLING_MARKS = 8
-"""Only a line's last marks multiply its worth, or a long one's would pass for a proof."""
+SCALE = 1 << 15
+"""An estimate over this, through tanh, is a network's value: from -1 to 1."""
 
 
-def has_one_answer(values: list[int]) -> bool:
-    """Whether a move is proven to win, or at most one is left that might not lose."""
-    return max(values) > PROVEN or sum(value >= -PROVEN for value in values) <= 1
+def has_exact_distance(value: int, marks: int, full_depth: int) -> bool:
+    """Whether a value is proven, and an ending two plies sooner would have been found."""
+    return abs(value) > PROVEN and WIN - abs(value) - marks - 2 <= max(full_depth + 2, 1)
 
 
-def estimate_scale(win_length: int) -> int:
-    """An estimate over this, through tanh, is on about the scale of a network's value."""
-    return 2 * _one_threat(win_length)
-
-
-def _one_threat(win_length: int) -> int:
-    return 1 << 2 * (min(win_length, MOST_TELLING_MARKS) - 1)
-
-
-def as_scores(values: ArrayLike, win_length: int) -> NDArray[np.float64]:
+def as_scores(values: ArrayLike, scale: int = SCALE) -> NDArray[np.float64]:
     """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
     values = np.asarray(values)
-    estimates = 0.9 * np.tanh(values / _one_threat(win_length))
-    return np.asarray(np.where(abs(values) > PROVEN, np.sign(values), estimates))
+    return np.asarray(
+        np.where(abs(values) > PROVEN, np.sign(values), 0.9 * np.tanh(values / scale))
+    )

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from tests.support.cases import cases, position, position_of, value_for_x, why
+from tests.support.cases import cases, every_position, position, position_of, value_for_x, why
 from tictactoe_game import GameConfig, GameOverError, InputError, Position
 from tictactoe_search import Limits, Outcome, StopFlag, analyze, choose_move
 
@@ -54,3 +55,19 @@ def test_bad_input_is_refused():
         analyze(position("XXX/OO./..."))
     with pytest.raises(InputError, match="max_depth"):
         Limits(max_depth=0)
+
+
+@pytest.mark.parametrize("network", [None, lambda boards: (-9.0 * np.arange(9)[None], None)])
+def test_among_equally_lost_moves_it_blocks(network):
+    facing_two = [
+        each
+        for each in every_position(GameConfig(3))
+        if not each.is_over
+        and not each.winning_moves(each.player)
+        and len(each.winning_moves(-each.player)) > 1
+    ]
+    assert position(".../.XX/XOO") in facing_two
+    for seed, each in enumerate(facing_two):
+        blocks = each.winning_moves(-each.player)
+        assert choose_move(each, network=network, seed=seed % 3 or None) in blocks
+        assert analyze(each, network=network).moves[0].move in blocks

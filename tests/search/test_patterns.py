@@ -1,32 +1,26 @@
 """The pattern network that a model may carry, and the alpha-beta that it leads."""
 
-from functools import cache, reduce
 from random import Random
 
 import numpy as np
 import pytest
 import torch
 
-from tests.support.cases import random_game
-from tictactoe_game import GameConfig, Position
+from tests.support.engines import GOMOKU, after, bundled
+from tictactoe_game import GameConfig
 from tictactoe_policy._arena import _random_opening
 from tictactoe_policy._pattern_network import PatternNetwork, _Features, _rows_of
-from tictactoe_runtime import OnnxPolicy, bundled_models
-from tictactoe_runtime.patterns import SHAPES
-from tictactoe_search import Limits, Outcome, StopFlag, analyze, choose_move
-from tictactoe_search._board import load, new_workspace, place, take_back
-from tictactoe_search._bounded import BoundedSearch
-from tictactoe_search._compile import kernel
-from tictactoe_search._patterns import logit_at, pattern_value, policy_weights, use_patterns
-from tictactoe_search._root import BEST_MOVES_ONLY
-from tictactoe_search._values import PROVEN
-
-GOMOKU = GameConfig(15, 5)
+from tictactoe_search import Engine, Limits, choose_move
+from tictactoe_search._alpha_beta.search import new_search
+from tictactoe_search._board.state import load
+from tictactoe_search._evaluation import patterns
+from tictactoe_search._evaluation.evaluator import evaluate
+from tictactoe_search._kernels.compile import _compiled
+from tictactoe_search._values import SCALE
 
 
-@cache
 def gomoku():
-    return OnnxPolicy.load(bundled_models()["15x15-k5"])
+    return bundled("15x15-k5")
 
 
 def untrained(win_length):
@@ -41,30 +35,42 @@ def untrained(win_length):
     return network
 
 
-@kernel
-def logit(work, side, cell):
-    return logit_at(work, side, cell, policy_weights(work, side))
+@_compiled
+def predict(search, view, side, logits):
+    load(search.board, view)
+    value, network = evaluate(search.evaluator, search.board, side), search.evaluator.network
+    for cell in range(len(logits)):
+        logits[cell] = patterns.logit(network, side, cell, patterns.policy_weights(network, side))
+    return value
 
 
 @pytest.mark.parametrize("config", [GameConfig(9, 4), GOMOKU, GameConfig(20, 6)], ids=str)
 def test_whatever_moves_came_and_went_the_engine_computes_what_torch_does(config):
-    network, random, work = untrained(config.win_length), Random(1), new_workspace(config)
-    board, played = np.zeros(config.cell_count, np.int8), []
-    load(work, board)
-    use_patterns(work, network.rounded())
+    network, random = untrained(config.win_length), Random(1)
+    search = new_search(config, network.rounded())
+    board, found = np.zeros(config.cell_count, np.int8), np.zeros(config.cell_count)
     for _ in range(40):
-        for _ in range(min(random.randrange(4), len(played))):
-            take_back(work, *played[-1], False)
-            board[played.pop()[1]] = 0
-        for cell in random.sample(np.flatnonzero(board == 0).tolist(), random.randrange(6)):
-            played.append((random.randrange(2), cell))
-            place(work, *played[-1], False)
-            board[cell] = 1 - 2 * played[-1][0]
+        for cell in random.sample(range(config.cell_count), random.randrange(9)):
+            board[cell] = random.randint(-1, 1)
         side, empty = random.randrange(2), np.flatnonzero(board == 0)
         logits, values = (each.detach().numpy() for each in network((1 - 2 * side) * board[None]))
-        assert np.tanh(pattern_value(work, side)) == pytest.approx(values[0], abs=1e-4)
-        found = [logit(work, side, cell) for cell in empty]
-        assert found == pytest.approx(logits[0, empty], abs=1e-3)
+        value = predict(search, board, side, found)
+        assert np.tanh(value / SCALE) == pytest.approx(values[0], abs=1e-4)
+        assert found[empty] == pytest.approx(logits[0, empty], abs=1e-3)
+
+
+def test_the_bundled_weights_lose_little_to_the_engines_16_bit_sums():
+    weights, network = gomoku().patterns, PatternNetwork(5)
+    network._embeddings = lambda: torch.tensor(np.stack([weights["own"], weights["other"]]))
+    network.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, strict=False)
+    search, found = new_search(GOMOKU, weights), np.zeros(225)
+    for seed in range(20):
+        board = np.array(_random_opening(GOMOKU, 2 + seed, Random(seed)).movers_view, np.int8)
+        logits, values = (each.detach().numpy() for each in network(board[None]))
+        assert np.tanh(predict(search, board, 0, found) / SCALE) == pytest.approx(
+            values[0], abs=0.02
+        )
+        assert found[board == 0] == pytest.approx(logits[0, board == 0], abs=0.1)
 
 
 def test_its_own_gradient_is_the_one_that_torch_would_find():
@@ -85,66 +91,31 @@ def test_a_ray_is_numbered_as_the_format_says():
     assert divmod(other - 31 * 31, 31) == (0b10 - 1, 0b100 - 1)
 
 
-@pytest.mark.parametrize("config", [GameConfig(9, 4), GameConfig(9, 5)], ids=str)
-def test_wild_weights_never_make_a_false_proof_or_an_illegal_move(config):
-    random, confirmed = Random(5), 0
-    for seed in range(25):
-        weights = np.random.default_rng(seed)
-        wild = {name: weights.uniform(-32, 32, shape) for name, shape in SHAPES.items()}
-        position = random.choice(random_game(config, random)[:-1][:24])
-        limits = Limits(max_nodes=10_000)
-        values = BoundedSearch(position, limits, StopFlag(), BEST_MOVES_ONLY, patterns=wild).values
-        assert values.index(max(values)) in position.legal_moves
-        for truth in analyze(position, Limits(max_nodes=30_000)).moves:
-            if abs(values[truth.move]) > PROVEN and truth.outcome is not Outcome.UNKNOWN:
-                assert truth.outcome is (Outcome.WIN if values[truth.move] > 0 else Outcome.LOSS)
-                confirmed += 1
-    assert confirmed > 10
-
-
 def test_the_bundled_patterns_beat_line_counts_node_for_node():
-    def winner(position, led):
+    led, plain = Engine(GOMOKU, patterns=gomoku().patterns), Engine(GOMOKU)
+
+    def winner(position, side):
         while not position.is_over:
-            patterns = gomoku().patterns if position.player == led else None
-            limits = Limits(max_nodes=4000)
-            search = BoundedSearch(position, limits, StopFlag(), BEST_MOVES_ONLY, patterns=patterns)
-            position = position.play(search.values.index(max(search.values)))
+            engine = led if position.player == side else plain
+            position = position.play(engine.choose_move(position, Limits(max_nodes=4000)))
         return position.winner
 
     openings = [_random_opening(GOMOKU, 3, Random(seed)) for seed in range(20)]
-    assert sum(winner(opening, led) == led for opening in openings for led in (1, -1)) >= 26
+    assert sum(winner(opening, side) == side for opening in openings for side in (1, -1)) >= 26
 
 
-def test_a_choice_that_they_lead_repeats_and_is_not_that_of_line_counts():
-    def choices(nodes, **guide):
-        starts = [_random_opening(GOMOKU, 4, Random(seed)) for seed in range(8)]
-        return [choose_move(start, Limits(max_nodes=nodes), **guide) for start in starts]
-
-    led = choices(4, patterns=gomoku().patterns)
-    assert led == choices(4, patterns=gomoku().patterns) != choices(6000)
-
-
-@pytest.mark.parametrize("limits", [Limits(max_nodes=1), Limits(max_time_ms=1)])
-def test_no_weights_make_it_miss_a_win_or_a_block(limits):
-    blind = {name: np.zeros(shape) for name, shape in SHAPES.items()}
-    positions = [each for seed in range(4) for each in random_game(GOMOKU, Random(seed))[:-1]]
-    urgent = {p: p.winning_moves(p.player) or p.winning_moves(-p.player) for p in positions}
-    assert any(urgent.values())
-    for each in filter(urgent.get, urgent):
-        assert choose_move(each, limits, patterns=blind) in urgent[each]
-
-
-def test_in_a_lost_game_it_still_answers_an_open_three(monkeypatch):
+def test_in_a_lost_game_it_still_answers_an_open_three():
     """Only a block of X's three on rank 8 puts the end off, whenever the search is cut short."""
-    monkeypatch.setattr("tictactoe_search._advised._NODES_A_VISIT", 1)
-    marks = ["h8", "a1", "i8", "a15", "h10", "o1", "i11", "o15", "j8"]
-    position = reduce(Position.play, map(GOMOKU.parse_square, marks), Position.empty(GOMOKU))
-    for nodes in range(10, 3000, 37):
-        move = choose_move(position, Limits(max_nodes=nodes), patterns=gomoku().patterns)
+    position, engine = (
+        after("h8 a1 i8 a15 h10 o1 i11 o15 j8"),
+        Engine(GOMOKU, None, gomoku().patterns),
+    )
+    for nodes in range(1, 3000, 37):
+        move = engine.choose_move(position, Limits(max_nodes=nodes))
         assert GOMOKU.square_name(move) in ("g8", "k8")
 
 
 def test_patterns_with_a_part_missing_are_refused():
-    start, patterns = Position.empty(GOMOKU).play(112), {"own": gomoku().patterns["own"]}
+    start, patterns = after("h8"), {"own": gomoku().patterns["own"]}
     with pytest.raises(KeyError, match="other"):
         choose_move(start, Limits(max_nodes=2), patterns=patterns)

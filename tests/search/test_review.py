@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -5,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.cases import games
+from tests.support.cases import cases, games
+from tests.support.engines import GOMOKU, after, as_on_a_large_board, bundled
 from tictactoe_game import GameConfig
-from tictactoe_game.atn import GameRecord, read_atn
-from tictactoe_search import Judgement, Limits, Outcome, analyze, review_game
+from tictactoe_game.atn import GameRecord, read_atn, write_atn
+from tictactoe_search import Judgement, Limits, Outcome, StopFlag, analyze, review_game
 
 RANKS = {Outcome.LOSS: 0, Outcome.DRAW: 1, Outcome.WIN: 2}
 
@@ -70,8 +72,7 @@ def test_an_unproven_move_is_not_taken_for_better_than_one_proven_to_lose(nodes)
 )
 def test_at_small_limits_every_blunder_and_proof_is_the_solvers(game, limits, network):
     record = record_of(game)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tictactoe_search._analysis.is_solved", lambda _: False)
+    with as_on_a_large_board(is_selective=False):
         review = review_game(record, limits, network=network)
     for position, played, verdict in zip(game, record.moves, review.verdicts, strict=False):
         truth = {move.move: move.outcome for move in analyze(position).moves}
@@ -86,14 +87,78 @@ def test_at_small_limits_every_blunder_and_proof_is_the_solvers(game, limits, ne
 
 
 @settings(max_examples=25)
-@given(games([GameConfig(6, 4), GameConfig(7, 5)]))
+@given(games([GameConfig(6, 4), GameConfig(7, 5), GameConfig(9, 5)]))
 def test_each_judgement_follows_from_the_scores_on_either_side_of_its_move(game):
     review = review_game(record_of(game), Limits(max_nodes=300))
     scores = [review.x_expected_score, *(verdict.x_expected_score for verdict in review.verdicts)]
-    for position, (before, after), verdict in zip(
-        game, pairwise(scores), review.verdicts, strict=False
+    for position, (before, after), verdict, played in zip(
+        game, pairwise(scores), review.verdicts, review.annotated.moves, strict=False
     ):
         fall = round(position.player * (before - after), 9)
         expected = Judgement.MISTAKE if fall > 0.2 else Judgement.INACCURACY if fall > 0.1 else None
-        if not verdict.is_blunder and not position.winning_moves(-position.player):
+        if verdict.outcome is Outcome.LOSS and fall > 0.01:
+            assert verdict.judgement in (Judgement.MISTAKE, Judgement.BLUNDER)
+            assert "Better: " in played.comment
+        elif verdict.outcome is not Outcome.LOSS and not verdict.is_blunder:
             assert verdict.judgement is expected
+        if said := re.search(r"from (.{4}) to (.{4})", played.comment):
+            movers = (score if position.player > 0 else 1 - score for score in (before, after))
+            assert said.groups() == tuple(f"{score:.2f}" for score in movers)
+
+
+def gomoku_record(moves):
+    return GameRecord.of(after(""), map(GOMOKU.parse_square, moves.split()))
+
+
+@pytest.mark.parametrize("has_patterns", [True, False])
+@pytest.mark.parametrize("case", cases("gomoku", "reviews"), ids=lambda case: case["moves"])
+def test_by_default_the_losing_move_is_found_and_the_review_repeats(case, has_patterns):
+    record, patterns = gomoku_record(case["moves"]), has_patterns and bundled("15x15-k5").patterns
+    review, index = review_game(record, patterns=patterns), case["move"] - 1
+    assert review.verdicts[index].judgement in (Judgement.MISTAKE, Judgement.BLUNDER)
+    assert record.moves[index].move not in review.verdicts[index].best_moves
+    assert re.search(r"(Better:|prefers) [XO][a-o]", review.annotated.moves[index].comment)
+    assert review_game(record, patterns=patterns) == review
+
+
+@pytest.mark.parametrize(
+    ("before", "mark", "comment"),
+    [
+        ("? Mistake: this misses a forced block. The engine prefers Oa1.", "", ""),
+        ("?? {Hm. Blunder: this turns a win into a draw. Better: Oa1, Oc1. Oh!}", "", "Hm. Oh!"),
+        ("!? Mistake: this loses by force. Better: Oa1.", "!?", ""),
+        ("? Mistake, as marked: this loses by force. Better: Oa1.", "?", ""),
+        ("? Mistake: I was tired.", "?", "Mistake: I was tired."),
+        (" A win was proven here, but not after this move. The engine prefers Oa1.", "", ""),
+        (
+            "?! Inaccuracy: the expected score falls from 0.50 to 0.39. The engine prefers Oa1."
+            " Mistake: the expected score falls from 0.60 to 0.39. The engine prefers Oa1.",
+            "",
+            "",
+        ),
+    ],
+)
+def test_an_earlier_verdict_goes_and_what_the_author_wrote_stays(before, mark, comment):
+    move = review_game(read_atn(f"1. Xb2 Oa3{before}")).annotated.moves[1]
+    assert (move.suffix, move.comment) == (mark, comment)
+
+
+def test_a_mark_that_the_author_and_the_engine_agree_on_stays_the_authors():
+    text = write_atn(review_game(read_atn("1. Xb2 Ob3?? {oops}")).annotated)
+    assert "Ob3?? " in text and "oops Blunder, as marked: " in text
+    move = review_game(read_atn(text.replace("Ob3", "Oa3"))).annotated.moves[1]
+    assert (move.suffix, move.comment) == ("??", "oops")
+
+
+def test_progress_comes_from_the_last_move_back():
+    seen = []
+    review = review_game(read_atn("1. Xb2 Ob3 2. Xa3"), on_progress=seen.append)
+    assert seen == [review.verdicts[2:], review.verdicts[1:], review.verdicts]
+
+
+def test_out_of_time_it_still_judges_every_move_with_no_more_search():
+    record, hurried = gomoku_record(cases("gomoku", "lost")[0]), StopFlag()
+    hurried.hurry()
+    for review in (review_game(record, Limits(deadline_ms=1)), review_game(record, stop=hurried)):
+        assert len(review.verdicts) == len(record.moves)
+        assert review.effort.is_cut_short and review.effort.nodes < 1000

@@ -1,8 +1,10 @@
 import itertools
+from random import Random
 
 import numpy as np
 import pytest
 
+from tests.support.cases import random_game
 from tictactoe_game import GameConfig, InputError, O, Position, X
 from tictactoe_search import Teacher
 
@@ -49,3 +51,25 @@ def test_it_names_the_board_that_it_refuses(cells, reason):
 def test_it_refuses_the_boards_of_another_game():
     with pytest.raises(InputError, match=r"\[count, 25\], not \[1, 9\]"):
         Teacher(GameConfig(5, 4)).best_moves(np.zeros((1, 9)))
+
+
+def test_labels_do_not_depend_on_their_order():
+    config = GameConfig(6, 4)
+    boards = np.array(
+        [p.movers_view for s in range(8) for p in random_game(config, Random(s))[:-1]]
+    )
+    teacher = Teacher(config, 3, 2)
+    assert (teacher.move_values(boards) == teacher.move_values(boards[::-1])[::-1]).all()
+
+
+@pytest.mark.parametrize("config", [GameConfig(15, 5), GameConfig(20, 20)], ids=str)
+def test_it_blocks_on_a_large_board_and_takes_no_long_line_for_a_proof(config):
+    size, marks = config.board_size, config.win_length - 1
+    board = np.zeros((2, size, size), np.int8)
+    board[:, -1, -marks:] = -1
+    board[:, 0, : marks - 1] = board[:, 2, 0] = 1
+    board[1, -1, -marks], board[1, 4, 4] = 0, -1
+    teacher = Teacher(config, 2)
+    forced, open_ended = teacher.scores(teacher.move_values(board.reshape(2, -1)))
+    assert np.flatnonzero(forced > -1).tolist() == [config.cell_count - marks - 1]
+    assert -1 < open_ended.max() < 1

@@ -1,0 +1,153 @@
+"""Principal variation search, with forcing sequences followed past the horizon."""
+
+from tictactoe_search._alpha_beta.ordering import next_move, note_cutoff, start_picking
+from tictactoe_search._alpha_beta.pruning import is_futile, may_guess, null_move_depth, vcf_nodes
+from tictactoe_search._board.moves import NO_MOVE, UNTHREATENED, find_fives, list_defences
+from tictactoe_search._board.rule import can_win
+from tictactoe_search._board.state import make, unmake
+from tictactoe_search._evaluation.evaluator import evaluate
+from tictactoe_search._kernels.compile import Array, Record, int64, kernel
+from tictactoe_search._limits import NO_LIMIT, is_spent
+from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, probe, store
+from tictactoe_search._threats.vcf import vcf
+from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, PROVEN, WIN
+
+
+@kernel
+def negamax(  # noqa: C901 (numba cannot compile two functions that call each other)
+    search: Record, table: Array, budget: Record, side: int, depth: int, alpha: int, beta: int
+) -> int:
+    """The value, for the side to move, of a position in which nobody has a line.
+
+    It is exact strictly between `alpha` and `beta`. At or below `alpha` it is an upper bound,
+    at or above `beta` a lower bound. Once the budget is spent it means nothing.
+    """
+    board, marks = search.board, search.board.marks
+    budget.nodes += 1
+    if can_win(board, side):
+        return int64(WIN - (marks + 1))
+    if can_win(board, 1 - side):
+        losses, block = find_fives(board, 1 - side)
+        if losses > 1:
+            return int64((marks + 2) - WIN)
+        make(board, side, block)  # a forced block costs no depth
+        value = -negamax(search, table, budget, 1 - side, depth, -beta, -alpha)
+        unmake(board)
+        return value
+
+    is_settled, value, estimate, hint = _glance(search, table, budget, side, depth, alpha, beta)
+    if is_settled:
+        return value
+    is_threatened = estimate == -INFINITY
+    after_a_pass = null_move_depth(search, depth, value, alpha, beta)
+    if (
+        after_a_pass < depth
+        and -negamax(search, table, budget, 1 - side, after_a_pass, -beta, -alpha) >= beta
+    ):
+        return beta
+
+    # Under a threat, the moves that are not listed lose in four plies.
+    best, best_move = (marks + 4) - WIN if is_threatened else -INFINITY, hint
+    picker = start_picking(search, side, depth, hint, estimate, alpha, beta)
+    floor = max(alpha, best)
+    while floor < beta and next_move(search, picker, side, best, floor):
+        value, left = picker.foreseen, picker.next_depth
+        if value == INFINITY:
+            make(board, side, picker.move)
+            if picker.reduction:
+                value = -negamax(
+                    search, table, budget, 1 - side, left - picker.reduction, -floor - 1, -floor
+                )
+            if value > floor and picker.tried > 1:
+                value = -negamax(search, table, budget, 1 - side, left, -floor - 1, -floor)
+            if picker.tried == 1 or floor < value < beta:
+                value = -negamax(search, table, budget, 1 - side, left, -beta, -floor)
+            unmake(board)
+        if is_spent(budget):
+            return 0
+        if value > best:
+            best_move = picker.move if value > alpha or best < -MOST_ESTIMATE else best_move
+            best, floor = value, max(floor, value)
+
+    if best == -INFINITY:  # no line is open
+        return 0
+    if best < -PROVEN and not picker.is_complete:
+        best += WIN - LIKELY
+    if best >= beta and picker.tried:
+        note_cutoff(search, picker, side)
+    bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
+    remember(search, table, side, picker.depth, best, bound, best_move, estimate)
+    return int64(best)
+
+
+@kernel
+def _glance(
+    search: Record, table: Array, budget: Record, side: int, depth: int, alpha: int, beta: int
+) -> tuple[bool, int, int, int]:
+    """All that can be told without trying a quiet move.
+
+    Return whether that settles the search; its value or the best guess at it; the evaluator's
+    estimate, or `-INFINITY` under a threat; and the move to try first.
+    """
+    board = search.board
+    if board.marks == board.cell_count or is_spent(budget):
+        return True, 0, 0, NO_MOVE
+    if alpha >= WIN - (board.marks + 3):  # nothing here can win sooner than a win already found
+        return True, int64(WIN - (board.marks + 3)), 0, NO_MOVE
+    if depth <= 0 and not search.is_selective:
+        value = vcf(board, budget, side, NO_LIMIT)[0] or evaluate(search.evaluator, board, side)
+        return True, value, 0, NO_MOVE
+
+    slot = probe(table, board, side)
+    entry, hint = table[slot], int64(table[slot].move) if slot >= 0 else NO_MOVE
+    is_known = slot >= 0 and entry.is_selective == search.is_selective
+    if is_known and _settles(search, entry, depth, alpha, beta):
+        return True, int64(entry.value), 0, NO_MOVE
+    if search.is_selective and not is_known:
+        value, move = vcf(board, budget, side, vcf_nodes(search, depth))
+        if value:
+            remember(search, table, side, 0, value, EXACT, move, 0)
+            return True, value, 0, NO_MOVE
+    if list_defences(board, side) != UNTHREATENED:
+        return False, -INFINITY, -INFINITY, hint
+
+    estimate = guess = (
+        int64(entry.estimate) if is_known else evaluate(search.evaluator, board, side)
+    )
+    if (
+        is_known
+        and abs(entry.value) < MOST_ESTIMATE
+        and entry.bound & (AT_LEAST if entry.value > estimate else AT_MOST)
+    ):
+        guess = int64(entry.value)
+    is_settled = depth <= 0 or (
+        may_guess(search, alpha, beta) and is_futile(search, depth, guess, beta)
+    )
+    if is_settled and not is_known and not is_spent(budget):
+        remember(search, table, side, 0, estimate, EXACT, NO_MOVE, estimate)
+    return is_settled, guess, estimate, hint
+
+
+@kernel
+def _settles(search: Record, entry: Record, depth: int, alpha: int, beta: int) -> bool:
+    value, is_lower, is_upper = entry.value, entry.bound & AT_LEAST, entry.bound & AT_MOST
+    if search.is_selective and ((is_lower and value > PROVEN) or (is_upper and value < -PROVEN)):
+        return True
+    if entry.depth < depth or (search.is_proving and MOST_ESTIMATE < abs(value) < PROVEN):
+        return False
+    return bool((is_lower and (is_upper or value >= beta)) or (is_upper and value <= alpha))
+
+
+@kernel
+def remember(
+    search: Record,
+    table: Array,
+    side: int,
+    depth: int,
+    value: int,
+    bound: int,
+    move: int,
+    estimate: int,
+) -> None:
+    entry = store(table, search.board, side, max(depth, 0), value, bound, move)
+    entry.estimate, entry.is_selective = estimate, search.is_selective

@@ -1,0 +1,261 @@
+"""Iterative deepening at the root, where the best `search.lines` moves each get a value.
+
+Every other move only has to show that it is no better than the last of those.
+"""
+
+from tictactoe_search._alpha_beta.negamax import negamax, remember
+from tictactoe_search._alpha_beta.pruning import late_move_reduction
+from tictactoe_search._alpha_beta.state import PLY
+from tictactoe_search._board.moves import (
+    NO_MOVE,
+    UNTHREATENED,
+    find_fives,
+    list_cells,
+    list_defences,
+    take_best,
+)
+from tictactoe_search._board.rule import FIVES, FOURS, LIVE, can_win, lines_at
+from tictactoe_search._board.state import is_near, load, make, unmake
+from tictactoe_search._evaluation.evaluator import add_priors, evaluate, knows_gains
+from tictactoe_search._kernels.compile import Array, Record, entry_point, int64, kernel
+from tictactoe_search._limits import is_spent
+from tictactoe_search._table import AT_LEAST, EXACT, probe
+from tictactoe_search._threats.draws import every_move_draws
+from tictactoe_search._threats.vcf import vcf
+from tictactoe_search._values import (
+    INFINITY,
+    LIKELY,
+    MOST_ESTIMATE,
+    OCCUPIED,
+    PROVEN,
+    SCALE,
+    WIN,
+    has_exact_distance,
+)
+
+_SMALL_SIZE = 8  # on which no cell is far from the fight
+_VCF_NODES_FOR_A_LINE = 2000
+
+_has_exact_distance = kernel(has_exact_distance)
+
+
+@entry_point
+def begin(search: Record, view: Array, is_candidate: Array, lines: int, widest: int) -> bool:
+    """Set up a position, and value its moves at a glance. Return whether they all draw.
+
+    The search will be selective if more than `widest` cells are live.
+    """
+    board, evaluator = search.board, search.evaluator
+    load(board, view)
+    search.is_selective = list_cells(board, 0, LIVE, False) > widest
+    evaluator.is_plain = not search.is_selective
+    search.lines = lines if search.is_selective or lines == 1 else board.cell_count
+    search.depth = search.is_proving = count = top = 0
+    search.survivor, search.earlier_best = NO_MOVE, evaluate(evaluator, board, 0)
+
+    losses, block = find_fives(board, 1) if can_win(board, 1) else (0, NO_MOVE)
+    defences = UNTHREATENED if losses or can_win(board, 0) else list_defences(board, 0)
+    for cell in range(board.cell_count):
+        search.history[0, cell] = search.history[1, cell] = 0
+        search.answers[0, cell] = search.answers[1, cell] = NO_MOVE
+        move, board.moves[board.marks, count] = search.root[cell], cell
+        move.value, move.full_depth, move.held_depth, move.led_depth = OCCUPIED, -1, -1, -1
+        count += is_candidate[cell]
+    add_priors(evaluator, board, 0, count)
+    search.move_count = count
+    for index in range(count):
+        cell, prior = take_best(board, count)
+        move, top, search.order[index] = search.root[cell], max(top, prior), cell
+        move.shortfall = top - prior
+        move.is_remote = (
+            search.is_selective and board.size > _SMALL_SIZE and not is_near(board, cell)
+        )
+        if lines_at(board, FIVES[0], cell):
+            move.value = WIN - (board.marks + 1)
+            _promote(search, index, 0)
+        elif losses > 1 or (losses and cell != block):
+            move.value = (board.marks + 2) - WIN
+        elif defences != UNTHREATENED and not _answers_the_threat(board, defences, cell):
+            move.value, move.full_depth = (board.marks + 4) - WIN, 0
+        else:
+            move.value = min(search.earlier_best + prior * knows_gains(evaluator), MOST_ESTIMATE)
+    return every_move_draws(board)
+
+
+@kernel
+def _answers_the_threat(board: Record, defences: int, cell: int) -> bool:
+    is_answer = lines_at(board, FOURS[0], cell) > 0
+    for slot in range(defences):
+        is_answer |= board.defences[slot] == cell
+    return is_answer
+
+
+@entry_point
+def deepen(search: Record, table: Array, budget: Record, max_depth: int, is_choice: bool) -> bool:
+    """Go on as far as `max_depth`, and return whether a deeper search could tell more.
+
+    For a mere choice of move it cannot, once all but one are lost.
+    """
+    while not _is_settled(search, is_choice):
+        if search.depth >= max_depth or is_spent(budget):
+            return True
+        best = int64(search.root[search.order[0]].value)
+        for index in range(search.move_count):
+            cell = search.earlier_order[index] = search.order[index]
+            search.root[cell].earlier_value = search.root[cell].value
+        if not _search_depth(search, table, budget, search.depth + 1):
+            _keep_what_holds(search)
+            return True
+        search.depth, search.earlier_best = search.depth + 1, best
+        search.is_proving = False  # a likely result is worth the cost of trying every defence
+        for index in range(min(search.lines, search.move_count)):
+            value = search.root[search.order[index]].value
+            search.is_proving |= MOST_ESTIMATE < abs(value) < PROVEN
+        if search.is_selective:  # for a search of the position before, as in a review
+            cell, estimate = search.order[0], evaluate(search.evaluator, search.board, 0)
+            best = int64(search.root[cell].value)
+            remember(search, table, 0, search.depth * PLY, best, EXACT, cell, estimate)
+    return False
+
+
+@kernel
+def _is_final(search: Record, move: Record) -> bool:
+    if search.is_selective:
+        return bool(abs(move.value) > PROVEN)
+    return _has_exact_distance(int64(move.value), search.board.marks, int64(move.full_depth))
+
+
+@kernel
+def _is_settled(search: Record, is_choice: bool) -> bool:
+    wins = unsettled = alive = last_alive = 0
+    for index in range(search.move_count):
+        move = search.root[search.order[index]]
+        is_alive, is_final = move.value >= -PROVEN, _is_final(search, move)
+        wins += is_final and is_alive
+        unsettled += not is_final and (is_alive or index < search.lines)
+        if is_alive:
+            alive, last_alive = alive + 1, search.order[index]
+    if search.lines == 1 and alive == 1 and not search.root[last_alive].is_remote:
+        search.survivor = last_alive
+    if search.survivor != NO_MOVE:
+        return is_choice or _is_final(search, search.root[search.survivor])
+    return bool(wins >= search.lines or not unsettled)
+
+
+@kernel
+def _search_depth(search: Record, table: Array, budget: Record, depth: int) -> bool:
+    """Return whether it got through all the moves."""
+    tried = 0
+    for index in range(search.move_count):
+        cell = search.order[index]
+        move, floor = search.root[cell], -INFINITY
+        if index >= search.lines:
+            # At full width, moves that are as good as the best get their values too.
+            floor = search.root[search.order[search.lines - 1]].value - (not search.is_selective)
+        if move.is_remote and floor > -MOST_ESTIMATE and abs(move.value) < PROVEN:
+            move.value = min(move.value, floor - 1)
+            continue
+        if not _is_final(search, move) and search.survivor in (NO_MOVE, cell):
+            make(search.board, 0, cell)
+            value = _search_move(search, table, budget, move, depth, floor, tried)
+            unmake(search.board)
+            if is_spent(budget):
+                return False
+            if (
+                value <= floor and value > -PROVEN
+            ):  # a bound: neither a win, nor as good as the floor
+                value = min(value, LIKELY, max(floor - 1, -PROVEN))
+            move.value, tried = value, tried + 1
+            move.full_depth = 1 if search.is_selective or value <= floor else depth
+            move.held_depth = depth if value > -MOST_ESTIMATE else move.held_depth
+        if move.value > floor:
+            place = min(index, search.lines)
+            while place and search.root[search.order[place - 1]].value < move.value:
+                place -= 1
+            move.led_depth, move.shortfall = depth, 0
+            _promote(search, index, place)
+    return True
+
+
+@kernel
+def _search_move(
+    search: Record, table: Array, budget: Record, move: Record, depth: int, floor: int, tried: int
+) -> int:
+    """The value of the move that has just been made, or an upper bound of at most `floor`."""
+    left = (depth - 1) * PLY
+    if floor > -INFINITY:
+        less = 0
+        if search.is_selective:
+            plies = late_move_reduction(search, depth * PLY, tried, int64(move.shortfall))
+            less = max(int64(search.tune.r_root * plies * PLY), 0)
+        value = -negamax(search, table, budget, 1, max(left - less, 0), -floor - 1, -floor)
+        if value > floor and less and left:
+            value = -negamax(search, table, budget, 1, left, -floor - 1, -floor)
+        if value <= floor:
+            return value
+        return -negamax(search, table, budget, 1, left, -INFINITY, -floor)
+
+    # An aspiration window, which widens until the value falls inside it.
+    is_steady = search.is_selective and depth > 3 and abs(move.value) < MOST_ESTIMATE
+    margin = int64(search.tune.asp * SCALE) if is_steady else 2 * INFINITY
+    alpha, beta = max(move.value - margin, -INFINITY), min(move.value + margin, INFINITY)
+    while True:
+        value = -negamax(search, table, budget, 1, left, -beta, -alpha)
+        if alpha < value < beta or is_spent(budget):
+            return value
+        margin = 2 * margin if abs(value) < MOST_ESTIMATE else 2 * INFINITY
+        if value <= alpha:
+            alpha = max(value - margin, -INFINITY)
+        else:
+            beta = min(value + margin, INFINITY)
+
+
+@kernel
+def _promote(search: Record, index: int, place: int) -> None:
+    cell = search.order[index]
+    for slot in range(index, place, -1):
+        search.order[slot] = search.order[slot - 1]
+    search.order[place] = cell
+
+
+@kernel
+def _keep_what_holds(search: Record) -> None:
+    """Estimates from different depths do not compare. So of an unfinished depth, several lines keep
+    only its proofs. A single one keeps its choice too, as that beat the last depth's."""
+    for index in range(search.move_count if search.lines > 1 else 0):
+        cell = search.order[index] = search.earlier_order[index]
+        move = search.root[cell]
+        move.led_depth = min(move.led_depth, search.depth)
+        move.value = move.value if abs(move.value) > PROVEN else move.earlier_value
+
+
+@entry_point
+def find_line(search: Record, table: Array, budget: Record, move: int) -> int:
+    """Put a move at the root, and those expected to follow, in `board.played`. Count them."""
+    board, side = search.board, 0
+    while move != NO_MOVE:
+        has_won = lines_at(board, FIVES[side], move) > 0
+        make(board, side, move)
+        side = 1 - side
+        move = NO_MOVE if has_won else _expected_move(board, table, budget, side)
+    length = board.marks - board.root_marks
+    for _ in range(length):
+        unmake(board)
+    return int64(length)
+
+
+@kernel
+def _expected_move(board: Record, table: Array, budget: Record, side: int) -> int:
+    for player in (side, 1 - side):
+        if can_win(board, player):
+            return find_fives(board, player)[1]
+    slot = probe(table, board, side)
+    entry, is_known = table[slot], slot >= 0
+    if is_known and entry.move != NO_MOVE and entry.bound & AT_LEAST and entry.value > PROVEN:
+        return int64(entry.move)
+    move = vcf(board, budget, side, _VCF_NODES_FOR_A_LINE)[1]
+    if move == NO_MOVE and is_known:
+        move = int64(entry.move)
+    if move == NO_MOVE and list_defences(board, side) != UNTHREATENED:
+        move = board.defences[0]
+    return move

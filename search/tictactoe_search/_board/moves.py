@@ -1,0 +1,116 @@
+"""Which moves matter: fives, fours, defences, and then the rest.
+
+Each list goes into the row of `board.moves` for the present number of marks. An entry is a cell,
+with a priority in the bits above it once the list is to be ordered.
+"""
+
+import numpy as np
+
+from tictactoe_search._board.lines import AXES, STATE_OF_A_MARK
+from tictactoe_search._board.rule import FIELD, FIVES, FOURS, LIVE, legal_cells, lines_at
+from tictactoe_search._kernels.compile import Record, int64, kernel, lowest_bit, unsigned
+from tictactoe_search._kernels.lanes import WIDTH, having, read
+
+NO_MOVE = -1
+UNTHREATENED = -1
+
+PRIORITY_SHIFT, CELL_MASK = 9, (1 << 9) - 1
+TOP_PRIORITY = (1 << 22) - 1
+
+
+@kernel
+def list_cells(board: Record, side: int, mask: int, only_near: bool) -> int:
+    """List the legal cells whose lines have any bit of the mask, and count them."""
+    marks, count = unsigned(board.marks), 0
+    for word in range(board.words):
+        cells = having(read(board.lines.at_cell[unsigned(word * WIDTH) :]), mask)
+        cells &= legal_cells(board, side, word) & (board.near[marks, word] if only_near else -1)
+        while cells:
+            board.moves[marks, unsigned(count)] = word * WIDTH + lowest_bit(cells)
+            cells &= cells - 1
+            count += 1
+    return count
+
+
+@kernel
+def find_fives(board: Record, side: int) -> tuple[int, int]:
+    """For a side that `can_win`: how many cells win, and the first."""
+    count = list_cells(board, side, FIELD << FIVES[side], False)
+    return count, int64(board.moves[board.marks, 0])
+
+
+@kernel
+def list_fours(board: Record, side: int) -> int:
+    return list_cells(board, side, FIELD << FOURS[side], False)
+
+
+@kernel
+def fives_after(board: Record, side: int, four: int) -> tuple[int, int, bool]:
+    """The cell that would win after a four; a second or `NO_MOVE`; and whether there are more."""
+    lines, first, second = board.lines, NO_MOVE, NO_MOVE
+    lacking_two = (lines.length - 2) * STATE_OF_A_MARK[side]
+    for axis in range(AXES):
+        start, step = int64(lines.spans[four, axis, 0]), lines.steps[axis]
+        for _ in range(lines.spans[four, axis, 1]):
+            if lines.states[axis, unsigned(start)] == lacking_two:
+                five = start
+                while board.cells[unsigned(five)] or five == four:
+                    five += step
+                if first in (NO_MOVE, five):
+                    first = five
+                elif second in (NO_MOVE, five):
+                    second = five
+                else:
+                    return first, second, True
+            start += step
+    return first, second, False
+
+
+@kernel
+def is_double_four(board: Record, side: int, cell: int) -> bool:
+    return lines_at(board, FOURS[side], cell) > 1 and fives_after(board, side, cell)[1] != NO_MOVE
+
+
+@kernel
+def list_defences(board: Record, side: int) -> int:
+    """Fill `board.defences` with the cells that stop all the other's double fours, and count them.
+
+    Any other move, but a four, loses in four plies. With no double four to stop: `UNTHREATENED`.
+    """
+    other, count = 1 - side, UNTHREATENED
+    for index in range(list_cells(board, other, FIELD - 1 << FOURS[other], False)):
+        four = int64(board.moves[board.marks, index])
+        first, second, has_more = fives_after(board, other, four)
+        if second == NO_MOVE:
+            continue
+        if count == UNTHREATENED:
+            count, board.defences[0], board.defences[1], board.defences[2] = 3, four, first, second
+        kept = 0
+        for slot in range(count):
+            cell = board.defences[kept] = board.defences[slot]
+            kept += cell == four or (not has_more and cell in (first, second))
+        count = kept
+    return count
+
+
+@kernel
+def list_moves(board: Record, side: int, defences: int, only_near: bool) -> int:
+    """Under a threat: the fours, and the `defences` just listed. Otherwise the live cells."""
+    if defences == UNTHREATENED:
+        return list_cells(board, side, LIVE, only_near) or list_cells(board, side, LIVE, False)
+    count = list_fours(board, side)
+    for slot in range(defences):
+        board.moves[board.marks, count] = board.defences[slot]
+        count += not lines_at(board, FOURS[side], board.defences[slot])
+    return count
+
+
+@kernel
+def take_best(board: Record, count: int) -> tuple[int, int]:
+    """Take the cell of the highest priority off a list, and give both; or `NO_MOVE`."""
+    moves, best = board.moves[unsigned(board.marks)], np.int32(-1)
+    for index in range(np.uint64(count)):
+        best = max(best, moves[index])
+    for index in range(np.uint64(count)):
+        moves[index] = np.int32(-1) if moves[index] == best else moves[index]
+    return NO_MOVE if best < 0 else best & CELL_MASK, best >> PRIORITY_SHIFT

@@ -1,0 +1,55 @@
+"""The moves at the root that need a search: one of each set that a symmetry makes alike."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from tictactoe_game import Position, symmetries
+from tictactoe_search._kernels.compile import Array
+from tictactoe_search._values import OCCUPIED
+
+
+@cache
+def _permutations(size: int) -> Array:
+    return np.array(symmetries(size))
+
+
+class Twins:
+    """The lowest cell of each set is its candidate, and stands for it."""
+
+    def __init__(self, position: Position) -> None:
+        self.view = view = np.array(position.movers_view, np.int8)
+        permutations = _permutations(position.config.board_size)
+        self._kept = permutations[(view[permutations] == view).all(axis=1)]
+        self._lowest = self._kept.min(axis=0)
+        self.is_candidate: Array = (view == 0) & (self._lowest == np.arange(len(view)))
+
+    def keep_only(self, move: int) -> None:
+        self._lowest[self.of(self._lowest[move])] = move
+        self.is_candidate = np.arange(len(self.view)) == move
+
+    def expand(self, candidates: Sequence[int]) -> list[int]:
+        """Every legal move: these with their twins, and then any others."""
+        places = np.full(len(self.view), len(self.view))
+        places[candidates] = np.arange(len(candidates))
+        moves = np.flatnonzero(self.view == 0)
+        ranked: list[int] = moves[places[self._lowest[moves]].argsort(kind="stable")].tolist()
+        return ranked
+
+    def of(self, candidate: int) -> list[int]:
+        twins: list[int] = np.flatnonzero(self._lowest == candidate).tolist()
+        return twins
+
+    def count(self, candidates: Sequence[int]) -> int:
+        return int(np.bincount(self._lowest)[candidates].sum())
+
+    def spread(self, by_candidate: Array, otherwise: int) -> list[int]:
+        known = np.where(self.is_candidate, by_candidate, otherwise)[self._lowest]
+        by_cell: list[int] = np.where(self.view, OCCUPIED, known).tolist()
+        return by_cell
+
+    def line_after(self, move: int, of_candidate: Callable[[int], Sequence[int]]) -> list[int]:
+        candidate = int(self._lowest[move])
+        turn = next(each for each in self._kept if each[candidate] == move)
+        return [int(turn[cell]) for cell in of_candidate(candidate)]

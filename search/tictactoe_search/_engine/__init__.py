@@ -1,0 +1,1 @@
+"""The engine that every caller asks, and its answers."""

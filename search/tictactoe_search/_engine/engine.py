@@ -1,0 +1,179 @@
+"""The engine: it picks the search for a game and a model, and keeps what that needs."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from tictactoe_game import (
+    FULL_STRENGTH,
+    GameConfig,
+    InputError,
+    Position,
+    pick_move,
+    pick_move_lazily,
+    softmax,
+)
+from tictactoe_game.checks import check_level, require_game
+from tictactoe_search._alpha_beta.search import LARGEST_FULL_WIDTH_SIZE, AlphaBeta
+from tictactoe_search._board.symmetry import Twins
+from tictactoe_search._engine.analysis import Analysis, Decision, Effort, summarize
+from tictactoe_search._evaluation.patterns import Patterns
+from tictactoe_search._exact.numbering import is_solved
+from tictactoe_search._exact.solver import solve
+from tictactoe_search._findings import Findings
+from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._tree.search import Network, search_tree
+from tictactoe_search._values import PROVEN
+
+DEFAULT_LIMITS = Limits(max_time_ms=1000)
+DEFAULT_LINES = 5
+_LAST_RESORT = Limits(max_nodes=10_000)  # a few milliseconds
+
+
+class Engine:
+    """Plays and analyses one game, one search at a time.
+
+    Up to 4x4 it solves. Beyond, it is an alpha-beta on a policy's `patterns`; with only a `network`,
+    such as a policy's `predict`, a tree search; and with neither, an alpha-beta on line counts.
+
+    A timed search builds on the earlier ones. So does every search, if it need not be repeatable.
+    """
+
+    def __init__(
+        self,
+        config: GameConfig,
+        network: Network | None = None,
+        patterns: Patterns | None = None,
+        *,
+        is_repeatable: bool = True,
+    ) -> None:
+        self.config = config
+        self._network, self._patterns, self._is_repeatable = network, patterns, is_repeatable
+        self._lock = threading.Lock()
+
+    def choose_move(
+        self,
+        position: Position,
+        limits: Limits = DEFAULT_LIMITS,
+        *,
+        level: int = FULL_STRENGTH,
+        seed: int | None = None,
+        stop: StopFlag | None = None,
+    ) -> int:
+        """Pick a move. Below full strength, it looks `level` moves ahead, if it looks at all."""
+        return self.decide(position, limits, level=level, seed=seed, stop=stop).move
+
+    def decide(
+        self,
+        position: Position,
+        limits: Limits = DEFAULT_LIMITS,
+        *,
+        level: int = FULL_STRENGTH,
+        seed: int | None = None,
+        stop: StopFlag | None = None,
+    ) -> Decision:
+        """`choose_move`, with what the move took."""
+        check_level(level)
+        require_game(self.config, position.config)
+        if level != FULL_STRENGTH:
+            limits = replace(limits, max_depth=min(level, limits.max_depth or level))
+        effort = None
+
+        def think() -> list[float]:
+            nonlocal effort
+            started = time.monotonic()
+            with self._lock:
+                found = self._search(position, limits, stop or StopFlag(), None, None)
+            effort = _effort(found, started)
+            return self._preferences(position, found)
+
+        return Decision(pick_move_lazily(position, think, level, seed), effort)
+
+    def analyze(
+        self,
+        position: Position,
+        limits: Limits = DEFAULT_LIMITS,
+        *,
+        lines: int = DEFAULT_LINES,
+        seed: int | None = None,
+        stop: StopFlag | None = None,
+        on_progress: Callable[[Analysis], object] | None = None,
+    ) -> Analysis:
+        """Rank the moves of an unfinished position, and give the best `lines` a line each.
+
+        `on_progress` gets the analysis as it deepens. When stopped, it returns what is known.
+        """
+        if lines < 1:
+            raise InputError(f"lines must be 1 or more, not {lines}.")
+        require_game(self.config, position.config)
+        position.require_in_progress()
+        lines, started = min(lines, self.config.cell_count), time.monotonic()
+
+        def analysis(found: Findings) -> Analysis:
+            first = pick_move(position, self._preferences(position, found), seed=seed)
+            return summarize(position, found, first, lines, _effort(found, started))
+
+        def report(found: Findings) -> None:
+            assert on_progress
+            on_progress(analysis(found))
+
+        with self._lock:
+            on_depth = report if on_progress else None
+            return analysis(self._search(position, limits, stop or StopFlag(), lines, on_depth))
+
+    @cached_property
+    def _alpha_beta(self) -> AlphaBeta:
+        return AlphaBeta(self.config, self._patterns)
+
+    def _search(
+        self,
+        position: Position,
+        limits: Limits,
+        stop: StopFlag,
+        lines: int | None,
+        on_depth: Callable[[Findings], None] | None,
+    ) -> Findings:
+        size = self.config.board_size
+        if is_solved(self.config):
+            try:
+                return solve(position, stop, limits.deadline_ms if size > 3 else None)
+            except StoppedError:
+                self._alpha_beta.size_table(_LAST_RESORT, may_remember=False)
+                found = self._alpha_beta.search(Twins(position), _LAST_RESORT, stop, lines)
+                return replace(found, is_cut_short=True)
+
+        twins = Twins(position)
+        if size > LARGEST_FULL_WIDTH_SIZE and not position.mark_count and lines in (None, 1):
+            twins.keep_only(size // 2 * (size + 1))  # no search can tell the centre from its ring
+        if self._network and not self._patterns:
+            return search_tree(
+                self._alpha_beta, self._network, twins, limits, stop, lines, on_depth
+            )
+        is_timed = bool(limits.max_time_ms) and not (limits.max_nodes or limits.max_depth)
+        self._alpha_beta.size_table(limits, may_remember=is_timed or not self._is_repeatable)
+        return self._alpha_beta.search(twins, limits, stop, lines, on_depth)
+
+    def _preferences(self, position: Position, found: Findings) -> list[float]:
+        """Among the best moves, a block comes first: the opponent may miss its other win.
+
+        On a solved board, a network then chooses.
+        """
+        preferences = [0.0] * self.config.cell_count
+        if self._network and is_solved(self.config):
+            logits, _ = self._network(np.array([position.movers_view], np.float32))
+            preferences = softmax(logits[0].tolist())
+        blocks = position.winning_moves(-position.player)
+        for move in found.best_moves:
+            preferences[move] += 2 + 2 * (move in blocks)
+        if found.is_selective and found.values[found.ranked[0]] < -PROVEN:
+            preferences[found.ranked[0]] += 1  # of those that lose alike, it looks the best
+        return preferences
+
+
+def _effort(found: Findings, started: float) -> Effort:
+    time_ms = round(1000 * (time.monotonic() - started))
+    return Effort(found.depth, found.nodes, time_ms, found.is_cut_short)

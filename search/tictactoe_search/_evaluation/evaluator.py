@@ -1,0 +1,95 @@
+"""The one interface of evaluation, behind which stand line counts or a pattern network.
+
+An evaluator updates itself, mark by mark, when it is next asked. So the many moves that are made
+and unmade just to try a threat cost it nothing.
+"""
+
+import numpy as np
+
+from tictactoe_game import GameConfig
+from tictactoe_search._board.lines import WORDS
+from tictactoe_search._board.moves import PRIORITY_SHIFT, TOP_PRIORITY
+from tictactoe_search._evaluation import line_counts, patterns
+from tictactoe_search._kernels.compile import Record, int64, kernel, layout, lowest_bit, unsigned
+from tictactoe_search._kernels.lanes import WIDTH
+from tictactoe_search._values import MOST_ESTIMATE, SCALE
+
+LOGIT = 4096
+"""Of two moves whose priors differ by this, one is about e times as likely to be the best."""
+
+_MOST_PRIOR = TOP_PRIORITY // 4
+
+EVALUATOR = layout(
+    ("network", patterns.NETWORK),  # first, so that its rows start on cache lines
+    ("counts", line_counts.COUNTS),
+    ("seen", np.uint32, (2, 2, WORDS)),  # for each side's view: the marks of each side
+    integers="has_patterns is_plain",
+)
+
+
+def set_up(evaluator: Record, config: GameConfig, weights: patterns.Patterns | None) -> None:
+    if weights:
+        evaluator["has_patterns"] = True
+        patterns.set_up(evaluator["network"], config, weights)
+    else:
+        line_counts.set_up(evaluator["counts"], config)
+
+
+@kernel
+def evaluate(evaluator: Record, board: Record, side: int) -> int:
+    """An estimate for the side to move, of a position in which it is not threatened."""
+    _update(evaluator, board, side)
+    if evaluator.has_patterns:
+        value = int64(patterns.value(evaluator.network, side) * SCALE)
+    elif evaluator.is_plain:
+        value = line_counts.lead(evaluator.counts, side)
+    else:
+        value = line_counts.value(evaluator.counts, board, side)
+    return max(-MOST_ESTIMATE, min(value, MOST_ESTIMATE))
+
+
+@kernel
+def add_priors(evaluator: Record, board: Record, side: int, count: int) -> None:
+    """Give each of the listed moves its prior as its priority."""
+    _update(evaluator, board, side)
+    moves = board.moves[board.marks, :count]
+    if evaluator.has_patterns:
+        weights = patterns.policy_weights(evaluator.network, side)
+        for index in range(count):
+            logit = patterns.logit(evaluator.network, side, int64(moves[index]), weights)
+            moves[index] |= _priority(int64(logit * np.float32(LOGIT)), TOP_PRIORITY // 2)
+    else:
+        middle = 0 if evaluator.is_plain else TOP_PRIORITY // 2
+        for index in range(count):
+            gain = line_counts.gain(evaluator.counts, side, int64(moves[index]), evaluator.is_plain)
+            moves[index] |= _priority(gain, middle)
+
+
+@kernel
+def knows_gains(evaluator: Record) -> bool:
+    """Whether a move's prior is just what it adds to the estimate."""
+    return bool(evaluator.is_plain and not evaluator.has_patterns)
+
+
+@kernel
+def _priority(prior: int, middle: int) -> int:
+    """Selective searches get priors about a middle, with room for bonuses on either side."""
+    return (middle + max(-_MOST_PRIOR, min(prior, _MOST_PRIOR))) << PRIORITY_SHIFT
+
+
+@kernel
+def _update(evaluator: Record, board: Record, side: int) -> None:
+    """Marks come off before others go on, as a cell may have changed hands."""
+    seen = evaluator.seen[unsigned(side * evaluator.has_patterns)]
+    for sign in (-1, 1):
+        for owner in range(2):
+            for word in range(board.words):
+                now, before = int64(board.marked[owner, word]), int64(seen[owner, word])
+                cells = now & ~before if sign > 0 else before & ~now
+                seen[owner, word] = before ^ cells
+                while cells:
+                    cell, cells = word * WIDTH + lowest_bit(cells), cells & cells - 1
+                    if evaluator.has_patterns:
+                        patterns.update(evaluator.network, side, owner, cell, sign)
+                    else:
+                        line_counts.update(evaluator.counts, owner, cell, sign)

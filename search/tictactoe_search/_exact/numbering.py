@@ -1,0 +1,68 @@
+"""Lookup tables for boards up to 4x4, which are small enough to number every position.
+
+Here a side's marks are one integer, and the player to move is `own`. Bit i is cell i:
+
+     0  1  2
+     3  4  5        X on 0, 4 and 8 is 0b100_010_001
+     6  7  8
+"""
+
+from functools import cache
+
+import numpy as np
+
+from tictactoe_game import GameConfig, Position, symmetries
+from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
+
+LARGEST_SOLVED_SIZE = 4
+
+_LAYOUT = layout(
+    # [byte, its value, symmetry]: what eight cells add to a position's number in base 3
+    ("digits", np.int32, (2, 256, 8)),
+    ("has_line", np.uint8, 1 << 16),
+    integers="all_cells",
+)
+
+
+def is_solved(config: GameConfig) -> bool:
+    """Whether every position of the game is solved exactly, whatever the limits."""
+    return config.board_size <= LARGEST_SOLVED_SIZE
+
+
+def sides(position: Position) -> tuple[int, int]:
+    """Return the marks of the player to move, and the other's."""
+    return position.marks_of(position.player), position.marks_of(-position.player)
+
+
+@cache
+def small_board(config: GameConfig) -> Record:
+    board = new_record(_LAYOUT)
+    board["all_cells"] = (1 << config.cell_count) - 1
+
+    every_mask = np.arange(1 << 16)
+    for line in config.line_masks:
+        board["has_line"] |= every_mask & line == line
+
+    powers = np.zeros((16, 8), np.int64)
+    powers[: config.cell_count] = 3 ** np.array(symmetries(config.board_size)).T
+    byte_bits = np.arange(256)[:, None] >> np.arange(8) & 1
+    board["digits"] = byte_bits @ powers.reshape(2, 8, 8)
+    return board
+
+
+@kernel
+def position_number(board: Record, own: int, other: int, symmetry: int) -> int:
+    digits = board.digits
+    own_part = digits[0, own & 255, symmetry] + digits[1, own >> 8, symmetry]
+    other_part = digits[0, other & 255, symmetry] + digits[1, other >> 8, symmetry]
+    number: int = own_part + 2 * other_part
+    return number
+
+
+@kernel
+def class_number(board: Record, own: int, other: int) -> int:
+    """The number that a position shares with its rotations and reflections."""
+    lowest = 3**16
+    for symmetry in range(8):
+        lowest = min(lowest, position_number(board, own, other, symmetry))
+    return lowest

@@ -1,0 +1,81 @@
+"""The `kernel` decorator, and the types and bit operations that kernels share."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.types.misc import unliteral
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from tictactoe_search._kernels.cache import KernelCache
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+Array = NDArray[Any]
+
+Record = Any
+"""One element of a structured array: a single pointer, so it is cheap to pass down a recursion."""
+
+int64: Callable[[Any], int] = cast("Any", np.int64)
+"""In a kernel `int` keeps a narrow type, and each type compiles its own copy of a callee."""
+
+unsigned: Callable[[Any], int] = cast("Any", np.uint32)
+"""As an index in a hot loop, it spares numba's check for a negative one."""
+
+_CACHE_LINE = 64
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, to code that only other kernels can call, and that cannot allocate.
+
+    Without allocation numba counts no references to arrays, which would cost more than a node.
+    """
+    return cast("_Function", _compiled(function, no_cpython_wrapper=True))
+
+
+def entry_point(function: _Function) -> _Function:
+    """A kernel that Python calls. It releases the GIL, and is cached with all that it calls."""
+    dispatcher = _compiled(function, nogil=True)
+    with suppress(RuntimeError):
+        dispatcher._cache = KernelCache(function)
+    return cast("_Function", dispatcher)
+
+
+def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+
+    # numba would compile a copy for each constant that another kernel passes. That doubles the
+    # time, and its cache crashes on copies of a recursion.
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: template_for(tuple(map(unliteral, args)), kws)
+    return dispatcher
+
+
+def layout(*fields: tuple[Any, ...], integers: str = "") -> np.dtype[Any]:
+    """A record's fields, and after them an int64 for each word of `integers`."""
+    return np.dtype([*fields, *((name, np.int64) for name in integers.split())], align=True)
+
+
+def new_records(kind: np.dtype[Any], count: int) -> Array:
+    """They are zeroed, and start on a cache line."""
+    memory = np.zeros(count * kind.itemsize + _CACHE_LINE, np.uint8)
+    return np.frombuffer(memory, kind, count, offset=-memory.ctypes.data % _CACHE_LINE)
+
+
+def new_record(kind: np.dtype[Any]) -> Record:
+    return new_records(kind, 1)[0]
+
+
+def _on_bits(generate: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def define(_typing_context: Any, _bits: Any) -> Any:
+        return numba.int64(numba.int64), lambda _c, builder, _s, args: generate(builder, args[0])
+
+    return cast("Callable[[int], int]", intrinsic(define))
+
+
+count_bits = _on_bits(lambda builder, bits: builder.ctpop(bits))
+lowest_bit = _on_bits(lambda builder, bits: builder.cttz(bits, numba.core.cgutils.true_bit))

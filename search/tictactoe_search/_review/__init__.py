@@ -1,0 +1,1 @@
+"""Judging each move of a recorded game."""

@@ -1,0 +1,173 @@
+"""A review values every position of a game. Each move is judged by the two on either side of it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from tictactoe_game import Position
+from tictactoe_game.atn import RESULTS, GameRecord
+from tictactoe_search._engine.analysis import Analysis, Effort, Outcome
+from tictactoe_search._engine.engine import Engine
+from tictactoe_search._evaluation.patterns import Patterns
+from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._review.notes import annotated
+from tictactoe_search._review.verdicts import LEAST_FALL, Appraisal, Verdict, Worth, verdict_on
+from tictactoe_search._tree.search import Network
+
+# For each position, where the caller sets no limit: for alpha-beta, and for a tree search.
+_NODES, _VISITS = 60_000, 200
+
+_RIVALS, _RIVALS_OF_A_LOSS = 2, 8
+_NO_LIMITS = Limits()
+
+_MS_BESIDE_A_SEARCH = 1.5  # kept back from a deadline, for each position
+
+
+@dataclass(frozen=True)
+class Review:
+    """A verdict for each move, and the record with the engine's notes beside the author's.
+
+    `x_expected_score` is that of the empty board. The `effort` has the greatest depth reached.
+    """
+
+    verdicts: tuple[Verdict, ...]
+    annotated: GameRecord
+    x_expected_score: float
+    effort: Effort
+
+
+def review_game(
+    record: GameRecord,
+    limits: Limits = _NO_LIMITS,
+    stop: StopFlag | None = None,
+    *,
+    network: Network | None = None,
+    patterns: Patterns | None = None,
+    on_progress: Callable[[tuple[Verdict, ...]], object] | None = None,
+) -> Review:
+    """Search each position within `limits`, or a budget of nodes. They all share its deadline.
+
+    It goes backwards, so that a proof found late in the game also counts for the moves that led to
+    it. `on_progress` gets the verdicts on the last moves, as far as they are judged.
+    """
+    if not (limits.max_depth or limits.max_nodes or limits.max_time_ms):
+        limits = replace(limits, max_nodes=_VISITS if network and not patterns else _NODES)
+    positions = record.positions()
+    # Its own engine, so the searches before each one are always the same.
+    engine = Engine(positions[0].config, network, patterns, is_repeatable=False)
+    reviewer = _Reviewer(engine, record, limits, stop or StopFlag())
+    for index in reversed(range(len(positions))):
+        reviewer.appraise(index)
+        if on_progress and reviewer.verdicts:
+            on_progress(reviewer.verdicts_from(index))
+
+    verdicts, appraisals = reviewer.verdicts_from(0), reviewer.appraisals
+    moves = (
+        annotated(positions[index], played, verdicts[index], appraisals[index].worth)
+        for index, played in enumerate(record.moves)
+    )
+    result = record.result or RESULTS.get(positions[-1].status, "")
+    return Review(
+        verdicts,
+        replace(record, moves=tuple(moves), result=result),
+        appraisals[0].worth.for_x(positions[0].player),
+        reviewer.effort,
+    )
+
+
+class _Reviewer:
+    def __init__(self, engine: Engine, record: GameRecord, limits: Limits, stop: StopFlag) -> None:
+        self._engine, self._limits, self._stop = engine, limits, stop
+        self._positions, self._moves = record.positions(), [each.move for each in record.moves]
+        self._positions_left, self._started = len(self._positions), time.monotonic()
+        self.appraisals: dict[int, Appraisal] = {}
+        self.verdicts: dict[int, Verdict] = {}
+        self.effort = Effort(0, 0, 0, False)
+
+    def verdicts_from(self, first: int) -> tuple[Verdict, ...]:
+        return tuple(self.verdicts[index] for index in range(first, len(self._moves)))
+
+    def appraise(self, index: int, proven: Worth | None = None) -> None:
+        """Value a position, once all later ones are valued, and judge the move made in it."""
+        position, self._positions_left = self._positions[index], min(self._positions_left, index)
+        if index == len(self._moves):
+            worth = proven or self._worth_of(position)
+            self.appraisals[index] = Appraisal(worth, (), worth)
+            return
+        move, analysis = self._moves[index], self._analyze(position)
+        outcome = next(each.outcome for each in analysis.moves if each.move == move)
+        outcome = Outcome.LOSS if proven and proven.outcome is Outcome.LOSS else outcome
+        if outcome is not Outcome.UNKNOWN and not self.appraisals[index + 1].worth.is_proven:
+            self.appraise(index + 1, Worth.proven(outcome).opposite())
+
+        after = self.appraisals[index + 1].worth.opposite()
+        found = Appraisal.of(position, analysis)
+        if after.outcome is Outcome.WIN and not found.worth.is_proven:
+            found = Appraisal(after, (move,), after)
+        elif not found.worth.is_proven and verdict_on(position, found, after).judgement:
+            found = self._second_look(position, analysis, move, after)
+        self.appraisals[index] = found = found._replace(worth=proven or found.worth)
+        self.verdicts[index] = verdict_on(position, found, after)
+
+    def _second_look(
+        self, position: Position, analysis: Analysis, move: int, after: Worth
+    ) -> Appraisal:
+        """A move is no better for being less well known, so its rivals get a search each too."""
+        hoped, known = Appraisal.of(position, analysis).worth.score, {move: after}
+        hopeful = takewhile(lambda each: each.outcome is not Outcome.LOSS, analysis.moves)
+        rivals = [each for each in hopeful if each.move != move]
+        is_lost = after.outcome is Outcome.LOSS
+        count = _RIVALS_OF_A_LOSS if is_lost else _RIVALS * (move not in analysis.best_moves)
+        for rival in rivals[:count]:
+            if rival.outcome is Outcome.UNKNOWN:
+                worth = self._worth_of(position.play(rival.move)).opposite()
+            else:
+                worth = Worth.proven(rival.outcome)
+            known[rival.move] = worth
+            if worth.score - after.score >= LEAST_FALL:
+                break
+        unchecked = rivals[len(known) - 1 :]
+        if unchecked and all(worth.outcome is Outcome.LOSS for worth in known.values()):
+            known[unchecked[0].move] = Worth.unproven(0)
+
+        best = max(known.values(), key=lambda worth: worth.score)
+        moves = tuple(sorted(each for each, worth in known.items() if worth == best))
+        others = (each for each in analysis.moves if each.move not in known)
+        is_all_proven = all(worth.is_proven for worth in known.values()) and all(
+            each.outcome is Outcome.LOSS for each in others
+        )
+        if best.outcome is Outcome.WIN or is_all_proven:
+            return Appraisal(best, moves, best)
+        return Appraisal(Worth.unproven(min(best.score, hoped)), moves, best)
+
+    def _worth_of(self, position: Position) -> Worth:
+        if position.is_over:
+            return Worth.proven(Outcome.LOSS if position.winner else Outcome.DRAW)
+        return Appraisal.of(position, self._analyze(position)).worth
+
+    def _analyze(self, position: Position) -> Analysis:
+        limits, stop = self._limits, self._stop
+        if limits.deadline_ms:
+            # Up to twice an even share, as many positions need far less.
+            left = (
+                limits.deadline_ms - self._elapsed_ms - _MS_BESIDE_A_SEARCH * self._positions_left
+            )
+            if left < 1:
+                stop.hurry()
+            limits = replace(limits, deadline_ms=max(1, int(2 * left / (self._positions_left + 2))))
+        analysis = self._engine.analyze(position, limits, lines=1, stop=stop)
+        if stop.is_set():
+            raise StoppedError
+        total, own = self.effort, analysis.effort
+        self.effort = Effort(
+            max(total.depth, own.depth),
+            total.nodes + own.nodes,
+            round(self._elapsed_ms),
+            total.is_cut_short or own.is_cut_short,
+        )
+        return analysis
+
+    @property
+    def _elapsed_ms(self) -> float:
+        return 1000 * (time.monotonic() - self._started)

@@ -1,0 +1,1 @@
+"""Proofs that need no evaluation: forced wins by threats, and draws by counting."""

@@ -1,0 +1,96 @@
+"""Victory by continuous threats: deep proofs at a small cost.
+
+The attacker tries only a few moves, each of which threatens a VCF; the defender tries them all.
+So what it finds is proven, though it may miss a win, or a sooner one.
+"""
+
+from tictactoe_search._board.moves import (
+    NO_MOVE,
+    PRIORITY_SHIFT,
+    TOP_PRIORITY,
+    find_fives,
+    list_defences,
+    list_moves,
+    take_best,
+)
+from tictactoe_search._board.rule import FOURS, THREES, TWOS, can_win, lines_at
+from tictactoe_search._board.state import make, unmake
+from tictactoe_search._kernels.compile import Array, Record, int64, kernel
+from tictactoe_search._limits import NO_LIMIT, is_spent
+from tictactoe_search._table import AT_LEAST, AT_MOST, probe, store
+from tictactoe_search._threats.vcf import vcf
+from tictactoe_search._values import WIN
+
+_ATTACKS_TRIED = 7
+
+
+@kernel
+def find_vct(
+    board: Record, proofs: Array, budget: Record, side: int, depth: int, nodes: int
+) -> int:
+    """The value of a win for the mover by up to `depth` threats, if `nodes` prove one; or 0."""
+    max_nodes, budget.max_nodes, value = budget.max_nodes, budget.nodes + nodes, 0
+    for threats in range(1, depth + 1):
+        value = value or vct(board, proofs, budget, side, side, threats)
+    budget.max_nodes = max_nodes
+    return value
+
+
+@kernel
+def vct(  # noqa: C901 (both sides in one function, as numba has no mutual recursion)
+    board: Record, proofs: Array, budget: Record, attacker: int, side: int, depth: int
+) -> int:
+    """The attacker's value of a win by up to `depth` threats, with `side` to move; or 0."""
+    budget.nodes += 1
+    marks, is_attacking = board.marks, side == attacker
+    if can_win(board, side):
+        return int64((WIN - (marks + 1)) * is_attacking)
+    if can_win(board, 1 - side):
+        losses, block = find_fives(board, 1 - side)
+        if losses > 1:
+            return int64((WIN - (marks + 2)) * (not is_attacking))
+        make(board, side, block)
+        value = vct(board, proofs, budget, attacker, 1 - side, depth)
+        unmake(board)
+        return value
+    if is_spent(budget):
+        return 0
+
+    value = vcf(board, budget, attacker, NO_LIMIT)[0]  # for the defender, this is after a pass
+    if is_attacking == (value != 0) or (is_attacking and depth == 0):
+        return value
+    slot = probe(proofs, board, side)
+    entry, is_known = proofs[slot], slot >= 0
+    if is_attacking and is_known and (entry.bound == AT_LEAST or entry.depth >= depth):
+        return int64(entry.value)
+    value -= not is_attacking  # a real move would add a mark
+
+    count, move = list_moves(board, side, list_defences(board, side), False), NO_MOVE
+    _order(board, attacker, count, int64(board.killers[marks]))
+    for _ in range(min(count, _ATTACKS_TRIED) if is_attacking else count):
+        move = take_best(board, count)[0]
+        make(board, side, move)
+        found = vct(board, proofs, budget, attacker, 1 - side, depth - is_attacking)
+        unmake(board)
+        value = found if is_attacking else min(value, found)
+        if is_attacking == (found != 0):  # one attack that works, or one defence that holds
+            board.killers[marks] = move
+            break
+    if is_attacking and (value or not is_spent(budget)):
+        store(proofs, board, side, depth, value, AT_LEAST if value else AT_MOST, move)
+    return value if count else 0
+
+
+@kernel
+def _order(board: Record, attacker: int, count: int, killer: int) -> None:
+    moves = board.moves[board.marks]
+    for index in range(count):
+        cell = int64(moves[index])
+        priority = 3 * _promise(board, attacker, cell) + _promise(board, 1 - attacker, cell)
+        moves[index] |= (TOP_PRIORITY if cell == killer else priority) << PRIORITY_SHIFT
+
+
+@kernel
+def _promise(board: Record, side: int, cell: int) -> int:
+    fours, threes = lines_at(board, FOURS[side], cell), lines_at(board, THREES[side], cell)
+    return 16 * fours + 4 * threes + lines_at(board, TWOS[side], cell)

@@ -1,0 +1,1 @@
+"""PUCT: the search for a model that is too slow for alpha-beta."""
