@@ -196,7 +196,7 @@ def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
     A player is one of:
       FILE.pt, FILE.onnx or a bundled model such as 8x8-k5   [:level=5]
       search                    [:depth=4,nodes=N,ms=N,level=5]
-      guided                    [:nodes=256,depth=N,ms=N,level=5,model=FILE or NAME]
+      guided                    [:nodes=N,depth=N,ms=N,level=5,model=FILE or NAME]
       mcts                      [:rollouts=2000]
       piskvork:PATH             [:ms=1000,nodes=N,depth=N]   a Gomocup engine
       random

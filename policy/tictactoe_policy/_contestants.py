@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING
 
 from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, pick_move_lazily
 from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._loading import find_model, load_policy
 from tictactoe_policy._piskvork import PiskvorkEngine
-from tictactoe_runtime import bundled_models
-from tictactoe_search import Limits, choose_move, warm_up
+from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_search import Engine, Limits, warm_up
 from tictactoe_support.commands import require_extra
+
+if TYPE_CHECKING:
+    from tictactoe_policy import TicTacToePolicy
 
 _PISKVORK = "piskvork:PATH"
 _SEARCH_OPTIONS = {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH}
@@ -25,9 +29,12 @@ _OPTIONS: dict[str, Mapping[str, int | None]] = {
     "guided": _SEARCH_OPTIONS,
 }
 _MODEL_OPTIONS = {"level": FULL_STRENGTH}
-_SEARCH_LIMITS, _GUIDED_LIMITS = Limits(max_depth=4), Limits(max_nodes=256)
+_SEARCH_LIMITS = Limits(max_depth=4)
+_PATTERN_LIMITS, _TREE_LIMITS = Limits(max_nodes=100_000), Limits(max_nodes=256)
 _MODEL_OPTION = re.compile(r"(?:^|,)model=(.+?)(?=,\w+=|$)", re.DOTALL)
 _SPEC = re.compile(r"(?P<name>.*?)(:(?P<options>\w+=[^:/\\]*))?", re.DOTALL)
+
+_PlayerMaker = Callable[[GameConfig, int], Player]
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class Contestant:
     """
 
     config: GameConfig | None
-    for_game: Callable[[GameConfig, int], Player]
+    for_game: _PlayerMaker
     close: Callable[[], None] = lambda: None
     wait_until_ready: Callable[[], None] = lambda: None
 
@@ -59,8 +66,9 @@ def contestant(spec: str) -> Contestant:
     if name == "mcts":
         require_extra("mcts", "pyspiel")
         return Contestant(None, partial(_MctsPlayer, options["rollouts"]))
-    check_level(options["level"])
-    return _search(options) if name == "search" else _model(name, options["level"])
+    if name == "search":
+        return Contestant(None, _searcher(options, lambda _: None))
+    return _model(name, options["level"])
 
 
 def _read_options(name: str, text: str | None) -> dict[str, int]:
@@ -86,34 +94,41 @@ def _limits(options: dict[str, int], default: Limits) -> Limits:
     return default if limits == Limits() else limits
 
 
-def _search(options: dict[str, int]) -> Contestant:
-    warm_up()
-    play = partial(choose_move, limits=_limits(options, _SEARCH_LIMITS), level=options["level"])
-    return Contestant(None, lambda _, seed: partial(play, seed=seed))
-
-
-def _guided(text: str) -> Contestant:
-    """With no `model`, the game's bundled model guides it, if there is one."""
-    named = _MODEL_OPTION.search(text)
-    options = _read_options("guided", _MODEL_OPTION.sub("", text).strip(","))
+def _searcher(
+    options: dict[str, int],
+    guide_for: Callable[[GameConfig], "OnnxPolicy | TicTacToePolicy | None"],
+) -> _PlayerMaker:
+    """One engine plays all of its games."""
     check_level(options["level"])
-    play = partial(choose_move, limits=_limits(options, _GUIDED_LIMITS), level=options["level"])
-    policy = load_policy(find_model(named[1])) if named else None
     warm_up()
 
     @cache
     def player_for(config: GameConfig) -> Callable[..., int]:
-        path = bundled_models().get(config.name)
-        model = policy or (load_policy(path) if path else None)
-        return partial(play, network=model.predict, patterns=model.patterns) if model else play
+        engine, default = Engine(config), _SEARCH_LIMITS
+        if guide := guide_for(config):
+            engine = Engine(config, guide.predict, guide.patterns)
+            default = _PATTERN_LIMITS if guide.patterns else _TREE_LIMITS
+        return partial(engine.choose_move, limits=_limits(options, default), level=options["level"])
 
-    return Contestant(
-        policy.config if policy else None,
-        lambda config, seed: partial(player_for(config), seed=seed),
-    )
+    return lambda config, seed: partial(player_for(config), seed=seed)
+
+
+def _guided(text: str) -> Contestant:
+    """With no `model`, the game's bundled model guides it, if there is one."""
+    options = _read_options("guided", _MODEL_OPTION.sub("", text).strip(","))
+    if named := _MODEL_OPTION.search(text):
+        policy = load_policy(find_model(named[1]))
+        return Contestant(policy.config, _searcher(options, lambda _: policy))
+    return Contestant(None, _searcher(options, _bundled_policy))
+
+
+def _bundled_policy(config: GameConfig) -> "OnnxPolicy | TicTacToePolicy | None":
+    path = bundled_models().get(config.name)
+    return load_policy(path) if path else None
 
 
 def _model(name: str, level: int) -> Contestant:
+    check_level(level)
     path = bundled_models().get(name, Path(name))
     if not path.is_file():
         raise InputError(
