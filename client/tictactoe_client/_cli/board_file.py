@@ -25,6 +25,7 @@ from tictactoe_game.checks import quote
 from tictactoe_support.files import numbered_lines
 
 _MAX_LINE = 1 << 16
+_is_fence = re.compile(r"```\w*\s*").fullmatch  # of Markdown
 _PREVIEW_LINES, _MOST_LINES_IN_A_FIELD, _MOST_NOTES = 40, 50, 20
 
 
@@ -39,7 +40,8 @@ class BoardFile:
         encoding: str | None = None,
     ) -> None:
         self._columns, self._note, self._layout_of = columns, note, lru_cache(64)(self._lay_out)
-        self._records, ahead = tee(_records(numbered_lines(file, encoding, _MAX_LINE)))
+        lines = numbered_lines(file, encoding, _MAX_LINE)
+        self._records, ahead = tee(_records(each for each in lines if not _is_fence(each[1])))
         filled = [record for record in islice(ahead, _PREVIEW_LINES) if "".join(record[2]).strip()]
         del ahead  # or it would keep every row
         if filled and filled[0][1].strip() == "[":
