@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.models import favourite_cell_model
+from tests.support.searches import untimed
 from tests.support.servers import wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import BadInputError, Client, ModelNotFoundError, TicTacToeError
@@ -17,7 +18,8 @@ FIVE = {"win_length": 5, "engine": "guided", "limits": FEW}
 def test_one_request_answers_every_game_and_names_the_model_that_led_it(client):
     assert client.choose_move([0] * 64, **FIVE).model == "8x8-k5"
     plain = client.choose_move([1] + [0] * 80, **FIVE)
-    assert plain == client.choose_move([1] + [0] * 80, **FIVE | {"engine": "search"})
+    searched = client.choose_move([1] + [0] * 80, **FIVE | {"engine": "search"})
+    assert untimed(plain) == untimed(searched)
     assert not plain.model
     with pytest.raises(ModelNotFoundError, match="guided"):
         client.choose_move([0] * 81)
@@ -37,9 +39,9 @@ def test_at_gomoku_it_plays_with_the_models_patterns(client):
     policy = OnnxPolicy.load(bundled_models()["15x15-k5"])
     position = Position.empty(policy.config).play(112)
     for _ in range(8):
-        move = client.choose_move(position.cells, **FIVE | {"limits": {"max_nodes": 4}}).move
+        move = client.choose_move(position.cells, **FIVE | {"limits": {"max_nodes": 2000}}).move
         guide = {"network": policy.predict, "patterns": policy.patterns}
-        assert move == choose_move(position, Limits(max_nodes=4), **guide)
+        assert move == choose_move(position, Limits(max_nodes=2000), **guide)
         position = position.play(move)
 
 

@@ -40,6 +40,11 @@ def test_every_method_answers_buf_curl_and_plain_json(server, method):
     assert from_buf
 
 
+def test_buf_curl_reads_a_stream(server):
+    output = output_of(*buf_curl(server, "StreamAnalysis"), json.dumps(POSITION))
+    assert '"outcome": "OUTCOME_WIN"' in output
+
+
 def test_buf_curl_understands_a_refusal(server):
     error = json.loads(run(*buf_curl(server, "ChooseMove"), "{}").stderr)
     assert error["code"] == "invalid_argument"
@@ -76,9 +81,12 @@ def test_every_member_of_a_gzip_body_is_read(server):
 def test_the_real_connect_client_agrees(server):
     output = output_of("node", CONNECT_NODE / "call.js", server.url, ROOT / "proto/released.binpb")
     assert json.loads(output) == {
-        **dict.fromkeys(["binary", "json", "gzip"], 4),
-        "brotli": "Unimplemented ENCODING_UNSUPPORTED",
-        "illegal": "InvalidArgument MOVE_ILLEGAL",
+        call: {
+            **dict.fromkeys(["binary", "json", "gzip"], answer),
+            "brotli": "Unimplemented ENCODING_UNSUPPORTED",
+            "illegal": "InvalidArgument MOVE_ILLEGAL",
+        }
+        for call, answer in (("play", 4), ("review", [True, [0, 1, 4]]))
     }
 
 

@@ -16,7 +16,6 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 
 WON = pb.Position(cells=[1, 1, 1, -1, -1, 0, 0, 0, 0])
 LARGE = pb.Position(cells=[0] * 25)
-METHODS = [method.name for method in pb.DESCRIPTOR.services_by_name["MoveService"].methods]
 
 
 def choose(cells=None, **fields):
@@ -107,7 +106,7 @@ def fields_of(descriptor):
     return st.fixed_dictionaries(always, optional=values)
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", raw.UNARY_METHODS)
 def test_any_fields_and_any_bytes_get_an_answer_or_a_refusal(server, name):
     request_type, response_type = (getattr(pb, name + end) for end in ("Request", "Response"))
     messages = fields_of(request_type.DESCRIPTOR).map(

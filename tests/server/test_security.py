@@ -11,8 +11,6 @@ from tests.support.servers import fetch, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AuthenticationError, Client, UnavailableError
 
-METHODS = [method.name for method in pb.DESCRIPTOR.services_by_name["MoveService"].methods]
-
 
 @pytest.fixture(scope="module")
 def pem(tmp_path_factory):
@@ -73,7 +71,7 @@ def test_mutual_tls_admits_only_its_authoritys_clients_and_probes_still_work(sta
 def test_a_token_guards_every_method_on_both_ports_but_not_health(start_server, tmp_path):
     tokens = put(tmp_path / "tokens", "\ufeffold-secret\r\n\r\n# next\r\nnew-secret \r\n".encode())
     server = start_server("--no-search", "--token-file", tokens, "--log-level", "debug")
-    for name in METHODS:
+    for name in raw.UNARY_METHODS:
         error = raw.call(server.address, getattr(pb, f"{name}Request")())
         assert (error.code().name, raw.reason_of(error)) == ("UNAUTHENTICATED", "TOKEN_INVALID")
         assert server.post(name, {}, authorization="Bearer wrong-secret")[0] == 401

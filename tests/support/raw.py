@@ -5,6 +5,11 @@ import grpc
 from tests.support.servers import SERVICE
 from tictactoe_api.v1 import move_service_pb2 as pb
 
+UNARY_METHODS = [
+    method.name
+    for method in pb.DESCRIPTOR.services_by_name["MoveService"].methods
+    if not method.server_streaming
+]
 EMPTY = pb.Position(cells=[0] * 9)
 ENDLESS = pb.AnalyzeRequest(
     position=pb.Position(cells=[0] * 64, win_length=5), limits=pb.Limits(max_time_ms=30_000)

@@ -50,6 +50,14 @@ class Caller(Protocol):
     def cancel(self) -> None: ...
 
 
+class StreamCaller(Caller, Protocol):
+    def update(self, body: bytes) -> None:
+        """Send a message ahead of the answer, without waiting.
+
+        A later message, or the answer, takes the place of one that is still unsent.
+        """
+
+
 @dataclass(frozen=True, slots=True)
 class Route:
     """A method, with what the path needs for each call to it."""
@@ -155,7 +163,7 @@ class Call:
         self._end("", status.code.name)
         self._caller.refuse(status)
         if self._route.observers:
-            self._report(status, None)
+            self._record(status, None)
 
     def _begin(self) -> None:
         self._started = perf_counter()
@@ -184,7 +192,7 @@ class Call:
             self._end(self._model.name if self._model else getattr(response, "model", ""), "OK")
             self._caller.reply(body, on_sent)
             if self._route.observers:
-                self._report(None, response)
+                self._record(None, response)
 
     def _hold_reply(self, length: int) -> Callable[[], None]:
         replies = self._route.memory.replies
@@ -198,7 +206,7 @@ class Call:
             self._route.memory.requests.release(self._held)
         self._route.metrics.finish(model, code, perf_counter() - self._started)
 
-    def _report(self, status: Status | None, response: Message | None) -> None:
+    def _record(self, status: Status | None, response: Message | None) -> None:
         now, method, caller = perf_counter(), self._route.method, self._caller
         record = CallRecord(
             method.service,
@@ -221,3 +229,14 @@ class Call:
                 observer(record)
         except Exception as error:
             log("call not recorded", logging.ERROR, error, request_id=caller.request_id)
+
+
+class StreamCall(Call):
+    """A call whose handler reports its progress. The response is the stream's last message."""
+
+    __slots__ = ()
+
+    _caller: StreamCaller
+
+    def report(self, progress: Message) -> None:
+        self._caller.update(self._codec.write(progress))

@@ -1,13 +1,16 @@
 """Between the contract's messages and the game's values."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import GameConfig, InputError, O, Position, Status, X, config_for
 from tictactoe_game.checks import require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._models.catalog import Catalog
+
+if TYPE_CHECKING:
+    from tictactoe_search import Effort
 
 _Meaning = TypeVar("_Meaning")
 _Answer = TypeVar(
@@ -61,10 +64,31 @@ def read_position(
     return Position.from_cells(cells[:], config.win_length, first_player), model
 
 
+def choose_guide(
+    catalog: Catalog,
+    engine: "pb.Engine.ValueType",
+    named: OnnxPolicy | None,
+    config: GameConfig,
+    seed: int | None = None,
+) -> OnnxPolicy | None:
+    """The model that leads a search. Unasked, only one with a pattern network makes it stronger."""
+    if engine == pb.ENGINE_SEARCH:
+        return None
+    if engine == pb.ENGINE_GUIDED:
+        return named or catalog.guide_for(config, seed)
+    model = named or (catalog.guide_for(config, seed) if config in catalog.defaults else None)
+    return model if model and model.patterns is not None else None
+
+
 def credited(response: _Answer, model: OnnxPolicy | None) -> _Answer:
     if model:
         response.model, response.model_version = model.name, model.version
     return response
+
+
+def write_effort(message: pb.Effort, effort: "Effort") -> None:
+    message.depth, message.nodes = effort.depth, effort.nodes
+    message.time_ms, message.is_cut_short = effort.time_ms, effort.is_cut_short
 
 
 def write_state(state: pb.GameState, position: Position) -> None:

@@ -21,6 +21,7 @@ def move_service(settings: Settings, store: ModelStore) -> list[Method]:
 
         searches = Searches(store, limits)
     moves, batches = Moves(store, limits, searches), Batches(store)
+    refuse: Handler = _refuse_search
     handlers: dict[str, Handler] = {
         "ChooseMove": moves.choose_move,
         "MoveScores": moves.move_scores,
@@ -29,11 +30,13 @@ def move_service(settings: Settings, store: ModelStore) -> list[Method]:
         "ListModels": moves.list_models,
         "BatchChooseMove": batches.batch_choose_move,
         "BatchMoveScores": batches.batch_move_scores,
-        "Analyze": searches.analyze if searches else _refuse_search,
-        "CountGames": searches.count_games if searches else _refuse_search,
-        "ReviewGame": searches.review_game if searches else _refuse_search,
+        "Analyze": searches.analyze if searches else refuse,
+        "StreamAnalysis": searches.stream_analysis if searches else refuse,
+        "CountGames": searches.count_games if searches else refuse,
+        "ReviewGame": searches.review_game if searches else refuse,
+        "StreamReview": searches.stream_review if searches else refuse,
     }
-    bulky = {"BatchChooseMove", "BatchMoveScores", "ReviewGame"}
+    bulky = {"BatchChooseMove", "BatchMoveScores", "ReviewGame", "StreamReview"}
     return methods_of(pb.DESCRIPTOR.services_by_name["MoveService"], handlers, bulky)
 
 

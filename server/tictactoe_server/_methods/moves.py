@@ -9,10 +9,12 @@ from tictactoe_game.checks import check_level, check_temperature
 from tictactoe_server._methods.limits import SearchLimits
 from tictactoe_server._methods.messages import (
     PLAYERS,
+    choose_guide,
     credited,
     read_engine,
     read_enum,
     read_position,
+    write_effort,
     write_state,
 )
 from tictactoe_server._methods.table import Deadline, Plan
@@ -53,11 +55,16 @@ class Moves:
         if not request.engine or read_engine(request.engine) == pb.ENGINE_POLICY:
             model = model or catalog.default_for(position.config, seed)
             move = yield PickMove(model, position, level, seed)
-        else:
-            searches, is_guided = self._search(), request.engine == pb.ENGINE_GUIDED
-            model = (model or catalog.guide_for(position.config, seed)) if is_guided else None
-            move = yield searches.for_move(position, model, request.limits, level, seed, deadline)
-        return credited(_move_response(position, move), model)
+            return credited(_move_response(position, move), model)
+        searches = self._search()
+        guide = choose_guide(catalog, request.engine, model, position.config, seed)
+        move, effort = yield searches.for_move(
+            position, guide, request.limits, level, seed, deadline
+        )
+        response = _move_response(position, move)
+        if effort:
+            write_effort(response.effort, effort)
+        return credited(response, guide)
 
     def move_scores(
         self, request: pb.MoveScoresRequest, _deadline: Deadline
@@ -120,6 +127,7 @@ class Moves:
                 architecture=model.architecture,
                 is_default=catalog.is_default(model),
                 has_value=model.has_value,
+                has_patterns=model.patterns is not None,
             )
         for name, split in catalog.aliases.items():
             weights = {model.name: weight for model, weight in split.weights.items()}

@@ -1,17 +1,30 @@
-"""The messages of `ReviewGame`."""
+"""The messages of `ReviewGame` and `StreamReview`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from time import monotonic
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, BoardSizeError, GameConfig, InputError, Position
 from tictactoe_game.atn import GameRecord, write_atn
 from tictactoe_game.checks import Checkpoint
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_search import Judgement, Outcome, Review
-from tictactoe_server._methods.messages import PLAYERS, read_first_player, read_game, write_state
+from tictactoe_search import Judgement, Outcome, Review, Verdict
+from tictactoe_server._methods.messages import (
+    PLAYERS,
+    credited,
+    read_first_player,
+    read_game,
+    write_effort,
+    write_state,
+)
+from tictactoe_server._methods.table import Stream
 
 OUTCOMES = {outcome: pb.Outcome.Value(f"OUTCOME_{outcome.name}") for outcome in Outcome}
 _JUDGEMENTS = {each: pb.Judgement.Value(f"JUDGEMENT_{each.name}") for each in Judgement}
+
+# What a review may spend on telling its progress: this long, and this share of its time.
+_FREE_SECONDS, _PROGRESS_SHARE = 0.05, 0.05
 
 
 def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameRecord | None:
@@ -37,25 +50,32 @@ def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameR
     return GameRecord.of(start, request.moves)
 
 
-def review_response(review: Review, checkpoint: Checkpoint) -> pb.ReviewGameResponse:
-    record = review.annotated
-    response = pb.ReviewGameResponse(
-        result=record.result,
-        annotated_atn=write_atn(record, checkpoint=checkpoint),
-        x_expected_score=review.x_expected_score,
-        comment=record.comment,
-        warnings=[pb.AtnWarning(**asdict(warning)) for warning in record.warnings],
-    )
-    for key, value in record.headers:
-        checkpoint()
-        response.headers.add(key=key, value=value)
+class ReviewProgress:
+    """Each message holds all the verdicts so far, so a long game gets one only now and then."""
+
+    def __init__(self, stream: Stream, record: GameRecord, guide: OnnxPolicy | None) -> None:
+        self._stream, self._record, self._guide = stream, record, guide
+        self._started, self._spent = monotonic(), 0.0
+
+    def report(self, verdicts: Sequence[Verdict]) -> None:
+        now = monotonic()
+        is_affordable = self._spent < _FREE_SECONDS + _PROGRESS_SHARE * (now - self._started)
+        if is_affordable and len(verdicts) < len(self._record.moves):
+            self._stream.report(credited(_review_so_far(self._record, verdicts), self._guide))
+            self._spent += monotonic() - now
+
+
+def _review_so_far(record: GameRecord, verdicts: Sequence[Verdict]) -> pb.ReviewGameResponse:
+    """The `verdicts` are those of the game's last moves."""
     *positions, end = record.positions()
-    for position, played, verdict in zip(positions, record.moves, review.verdicts, strict=True):
+    left = len(positions) - len(verdicts)
+    response = pb.ReviewGameResponse(moves_left=left)
+    for position, played, verdict in zip(
+        positions[left:], record.moves[left:], verdicts, strict=True
+    ):
         response.moves.add(
             move=played.move,
             player=PLAYERS[position.player],
-            suffix=played.suffix,
-            comment=played.comment,
             outcome=OUTCOMES[verdict.outcome],
             is_blunder=verdict.is_blunder,
             best_moves=verdict.best_moves,
@@ -63,4 +83,20 @@ def review_response(review: Review, checkpoint: Checkpoint) -> pb.ReviewGameResp
             x_expected_score=verdict.x_expected_score,
         )
     write_state(response.state, end)
+    return response
+
+
+def review_response(review: Review, checkpoint: Checkpoint) -> pb.ReviewGameResponse:
+    record = review.annotated
+    response = _review_so_far(record, review.verdicts)
+    response.result, response.comment = record.result, record.comment
+    response.annotated_atn = write_atn(record, checkpoint=checkpoint)
+    response.x_expected_score = review.x_expected_score
+    response.warnings.extend(pb.AtnWarning(**asdict(warning)) for warning in record.warnings)
+    for key, value in record.headers:
+        checkpoint()
+        response.headers.add(key=key, value=value)
+    for message, played in zip(response.moves, record.moves, strict=True):
+        message.suffix, message.comment = played.suffix, played.comment
+    write_effort(response.effort, review.effort)
     return response

@@ -1,7 +1,6 @@
-"""The methods that search. Only this module imports the engine, and with it numba."""
+"""The methods that search. They import the engine, and with it numba."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import tictactoe_search as search
@@ -10,20 +9,28 @@ from tictactoe_game import InputError, Position
 from tictactoe_game.atn import check_atn_size, read_atn
 from tictactoe_game.checks import Checkpoint, require_game
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_server._methods.engines import Engines, guidance_of
 from tictactoe_server._methods.limits import SearchLimits
-from tictactoe_server._methods.messages import credited, read_engine, read_position, write_state
-from tictactoe_server._methods.reviews import OUTCOMES, read_moves, review_response
-from tictactoe_server._methods.table import Deadline, Plan
+from tictactoe_server._methods.messages import (
+    choose_guide,
+    credited,
+    read_engine,
+    read_position,
+    write_effort,
+    write_state,
+)
+from tictactoe_server._methods.reviews import OUTCOMES, ReviewProgress, read_moves, review_response
+from tictactoe_server._methods.table import Deadline, Plan, Stream
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Search
 
-# A review analyses many positions, so by default each gets this fraction of a search's time.
-_REVIEW_DIVISOR = 5
+_DEFAULT_LINES = 5
 
 
 class Searches:
     def __init__(self, store: ModelStore, limits: SearchLimits) -> None:
         self._store, self._limits = store, limits
+        self._engines = Engines()
 
     def for_move(
         self,
@@ -34,51 +41,73 @@ class Searches:
         seed: int | None,
         deadline: Deadline,
     ) -> Search:
-        choose = partial(search.choose_move, level=level, seed=seed)
-        if guide:
-            choose = partial(choose, network=guide.predict, patterns=guide.patterns)
-        return _job(lambda stop, _: choose(position, self._allow(asked, deadline), stop=stop))
+        def decide(stop: search.StopFlag, _checkpoint: Checkpoint) -> Any:
+            limits = self._allow(asked, deadline, self._limits.default_ms)
+            engine = self._engines.get(position.config, guide)
+            decision = engine.decide(position, limits, level=level, seed=seed, stop=stop)
+            return decision.move, decision.effort
+
+        return _job(decide)
 
     def for_games_after_each_move(self, position: Position) -> Search:
         search.check_countable(position.config)
-        return _count(
+        return self._count(
             lambda stop: [
                 after.games for after in search.count_games_by_move(position, stop).values()
             ]
         )
 
-    def analyze(self, request: pb.AnalyzeRequest, deadline: Deadline) -> Plan[pb.AnalyzeResponse]:
+    def analyze(
+        self, request: pb.AnalyzeRequest, deadline: Deadline, stream: Stream | None = None
+    ) -> Plan[pb.AnalyzeResponse]:
         catalog = self._store.catalog
-        position, named = read_position(request.position, request.model, catalog)
-        is_guided = _is_guided(request.engine)
-        self._limits.check(request.limits)
-        response = pb.AnalyzeResponse(x_expected_score=(1 + position.winner) / 2)
-        write_state(response.state, position)
+        seed = request.seed if request.HasField("seed") else None
+        position, named = read_position(request.position, request.model, catalog, seed)
+        self._check(request)
+        lines = request.lines if request.HasField("lines") else _DEFAULT_LINES
+        if lines < 1:
+            raise InputError(f"lines must be 1 or more, not {lines}.")
         if position.is_over:
+            response = pb.AnalyzeResponse(x_expected_score=(1 + position.winner) / 2)
+            write_state(response.state, position)
             return response
-        guide = (named or catalog.guide_for(position.config)) if is_guided else None
-        analysis = yield _job(
-            lambda stop, _: search.analyze(
-                position, self._allow(request.limits, deadline), stop, network=_network(guide)
+        guide = choose_guide(catalog, request.engine, named, position.config, seed)
+
+        def report(analysis: search.Analysis) -> None:
+            assert stream
+            stream.report(credited(_analysis_response(position, analysis), guide))
+
+        def analyze(stop: search.StopFlag, _checkpoint: Checkpoint) -> search.Analysis:
+            return self._engines.get(position.config, guide).analyze(
+                position,
+                self._allow(request.limits, deadline, self._limits.default_ms),
+                lines=lines,
+                seed=seed,
+                stop=stop,
+                on_progress=report if stream else None,
             )
-        )
-        _write_analysis(response, analysis)
-        return credited(response, guide)
+
+        return credited(_analysis_response(position, (yield _job(analyze))), guide)
+
+    def stream_analysis(
+        self, request: pb.AnalyzeRequest, stream: Stream
+    ) -> Plan[pb.AnalyzeResponse]:
+        return self.analyze(request, stream, stream)
 
     def count_games(
         self, request: pb.CountGamesRequest, _deadline: Deadline
     ) -> Plan[pb.CountGamesResponse]:
         position, _ = read_position(request.position, request.model, self._store.catalog)
         search.check_countable(position.config)
-        return _census_response((yield _count(lambda stop: search.count_games(position, stop))))
+        census = yield self._count(lambda stop: search.count_games(position, stop))
+        return _census_response(census)
 
     def review_game(
-        self, request: pb.ReviewGameRequest, deadline: Deadline
+        self, request: pb.ReviewGameRequest, deadline: Deadline, stream: Stream | None = None
     ) -> Plan[pb.ReviewGameResponse]:
         catalog = self._store.catalog
         check_atn_size(request.atn)
-        is_guided = _is_guided(request.engine)
-        self._limits.check(request.limits)
+        self._check(request)
         named = catalog.named(request.model) if request.model else None
         listed = read_moves(request, named)
 
@@ -87,33 +116,48 @@ class Searches:
             config = record.positions()[0].config
             if named:
                 require_game(named.config, config)
-            guide = (named or catalog.guide_for(config)) if is_guided else None
-            limits = self._allow(request.limits, deadline, _REVIEW_DIVISOR)
-            review = search.review_game(record, limits, stop, network=_network(guide))
+            guide = choose_guide(catalog, request.engine, named, config)
+            report = ReviewProgress(stream, record, guide).report if stream else None
+            self._engines.release()  # a review makes its own
+            limits = self._allow(request.limits, deadline, default_ms=None)
+            review = search.review_game(
+                record, limits, stop, on_progress=report, **guidance_of(guide)
+            )
             return credited(review_response(review, checkpoint), guide)
 
         response: pb.ReviewGameResponse = yield _job(review)
         return response
 
-    def _allow(self, asked: pb.Limits, deadline: Deadline, divisor: int = 1) -> search.Limits:
+    def stream_review(
+        self, request: pb.ReviewGameRequest, stream: Stream
+    ) -> Plan[pb.ReviewGameResponse]:
+        return self.review_game(request, stream, stream)
+
+    def _check(self, request: pb.AnalyzeRequest | pb.ReviewGameRequest) -> None:
+        if request.engine and read_engine(request.engine) == pb.ENGINE_POLICY:
+            raise InputError(
+                "engine must be SEARCH or GUIDED here; for a model alone, ask MoveScores."
+            )
+        self._limits.check(request.limits)
+
+    def _allow(self, asked: pb.Limits, deadline: Deadline, default_ms: int | None) -> search.Limits:
         """A depth or node limit lifts the default time, which would make it unrepeatable."""
-        default_ms = None if asked.ListFields() else max(1, self._limits.default_ms // divisor)
         return search.Limits(
             max_depth=asked.max_depth or None,
             max_nodes=asked.max_nodes or None,
-            max_time_ms=asked.max_time_ms or default_ms,
+            max_time_ms=(asked.max_time_ms or None) if asked.ListFields() else default_ms,
             deadline_ms=self._limits.deadline_ms(deadline),
         )
 
+    def _count(self, run: Callable[[search.StopFlag], Any]) -> Search:
+        """Half a count is no answer, so it cannot be hurried."""
+        stop = search.StopFlag()
 
-def _is_guided(value: "pb.Engine.ValueType") -> bool:
-    if value == pb.ENGINE_POLICY:
-        raise InputError("engine must be SEARCH or GUIDED here; for a model alone, ask MoveScores.")
-    return read_engine(value) == pb.ENGINE_GUIDED
+        def count(_checkpoint: Checkpoint) -> Any:
+            self._engines.release()
+            return run(stop)
 
-
-def _network(guide: OnnxPolicy | None) -> search.Network | None:
-    return guide.predict if guide else None
+        return Search(count, stop.set, hurry=lambda: None)
 
 
 def _job(run: Callable[[search.StopFlag, Checkpoint], Any]) -> Search:
@@ -121,20 +165,26 @@ def _job(run: Callable[[search.StopFlag, Checkpoint], Any]) -> Search:
     return Search(lambda checkpoint: run(stop, checkpoint), stop.set, stop.hurry)
 
 
-def _count(run: Callable[[search.StopFlag], Any]) -> Search:
-    """Half a count is no answer, so it cannot be hurried."""
-    stop = search.StopFlag()
-    return Search(lambda _: run(stop), stop.set, hurry=lambda: None)
-
-
-def _write_analysis(response: pb.AnalyzeResponse, analysis: search.Analysis) -> None:
-    response.outcome = OUTCOMES[analysis.outcome]
+def _analysis_response(position: Position, analysis: search.Analysis) -> pb.AnalyzeResponse:
+    response = pb.AnalyzeResponse(
+        outcome=OUTCOMES[analysis.outcome],
+        principal_variation=analysis.principal_variation,
+        depth=analysis.effort.depth,
+        nodes=analysis.effort.nodes,
+        x_expected_score=analysis.x_expected_score,
+    )
     for move in analysis.moves:
-        outcome = OUTCOMES[move.outcome]
-        response.moves.add(move=move.move, outcome=outcome, plies=move.plies, score=move.score)
-    response.principal_variation.extend(analysis.principal_variation)
-    response.depth, response.nodes = analysis.depth, analysis.nodes
-    response.x_expected_score = analysis.x_expected_score
+        response.moves.add(
+            move=move.move,
+            outcome=OUTCOMES[move.outcome],
+            plies=move.plies,
+            score=move.score,
+            principal_variation=move.principal_variation,
+            is_searched=move.is_searched,
+        )
+    write_state(response.state, position)
+    write_effort(response.effort, analysis.effort)
+    return response
 
 
 def _census_response(census: search.Census) -> pb.CountGamesResponse:

@@ -21,7 +21,13 @@ class Deadline(Protocol):
         """In seconds: infinite if the caller set none, and negative once past."""
 
 
-Handler = Callable[[Any, Deadline], Message | Plan[Any]]
+class Stream(Deadline, Protocol):
+    def report(self, progress: Message) -> None:
+        """Send a message ahead of the response, from any thread. It never waits for the caller."""
+
+
+Handler = Callable[[Any, Any], Message | Plan[Any]]
+"""It takes the request and its `Deadline`, which for a streaming method is a `Stream`."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Method:
     handler: Handler
     is_bulky: bool
     is_probe: bool
+    is_streaming: bool
 
 
 def methods_of(
@@ -50,6 +57,7 @@ def methods_of(
             handler,
             name in bulky,
             name in probes,
+            service.methods_by_name[name].server_streaming,
         )
         for name, handler in handlers.items()
     ]

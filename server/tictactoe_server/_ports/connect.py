@@ -1,4 +1,4 @@
-"""The unary Connect protocol.
+"""The Connect protocol: unary calls and server streams.
 
 The `connectrpc` library (0.13) cannot stand in for this. It reads a whole body before any code of
 ours could hold it to the memory budget, encodes replies on the port's thread, and answers an
@@ -9,6 +9,7 @@ import base64
 import re
 import time
 from collections.abc import Iterable
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -17,13 +18,16 @@ from starlette.types import Receive, Scope, Send
 from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
 from tictactoe_game import InputError
 from tictactoe_game.checks import quote
-from tictactoe_server._calls.call import Call, Route
+from tictactoe_server._calls.call import Call, Route, StreamCall
 from tictactoe_server._calls.codecs import BINARY, JSON
 from tictactoe_server._calls.request_ids import request_id_for
 from tictactoe_server._calls.status import Status
+from tictactoe_server._ports.connect_stream import ConnectStream
 from tictactoe_server._ports.http_call import HTTP_STATUSES, HttpCaller, HttpCalls
 
-_CODECS = {"application/json": JSON, "application/proto": BINARY}
+_UNARY_CODECS = {"application/json": JSON, "application/proto": BINARY}
+_STREAM_CODECS = {"application/connect+json": JSON, "application/connect+proto": BINARY}
+_TOO_LATE = {"code": "deadline_exceeded", "message": "The deadline passed."}
 
 
 class Connect:
@@ -40,14 +44,19 @@ class Connect:
         *_, service, name = scope["path"].split("/")
         methods = self.services[service]
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-        if name not in methods:
+        route = methods.get(name)
+        codecs = _STREAM_CODECS if route and route.method.is_streaming else _UNARY_CODECS
+        if route is None:
             problem = f"There is no method {quote(name)}; these exist: {', '.join(methods)}."
             response = JSONResponse({"code": "unimplemented", "message": problem}, 404)
-        elif media_type not in _CODECS:
-            problem = f"content-type must be {' or '.join(_CODECS)}, not {quote(media_type)}."
+        elif media_type not in codecs:
+            problem = f"content-type must be {' or '.join(codecs)}, not {quote(media_type)}."
             response = _error_response(Status("FIELD_INVALID", problem), 415)
+        elif route.method.is_streaming:
+            await self._stream(route, ConnectStream(request), media_type, send)
+            return
         else:
-            await self._answer(methods[name], HttpCaller(request), media_type, send)
+            await self._answer(route, HttpCaller(request), media_type, send)
             return
         response.headers[REQUEST_ID_KEY] = request_id_for(request.headers.get(REQUEST_ID_KEY, ""))
         await response(scope, receive, send)
@@ -58,26 +67,41 @@ class Connect:
                 return Response(answer, media_type=media_type)
             if call.time_remaining() > 0:
                 return _error_response(answer)
-            late = {"code": "deadline_exceeded", "message": "The deadline passed."}
-            return JSONResponse(late, 504)
+            return JSONResponse(_TOO_LATE, 504)
 
-        call = Call(route, caller, _CODECS[media_type])
+        call = Call(route, caller, _UNARY_CODECS[media_type])
+        await self._start(call, caller)
+        await caller.respond(response_for, send)
+
+    async def _stream(
+        self, route: Route, caller: ConnectStream, media_type: str, send: Send
+    ) -> None:
+        def error_for(status: Status) -> dict[str, Any]:
+            return _error(status) if call.time_remaining() > 0 else _TOO_LATE
+
+        call = StreamCall(route, caller, _STREAM_CODECS[media_type])
+        await self._start(call, caller)
+        await caller.stream(media_type, error_for, send)
+
+    async def _start(self, call: Call, caller: HttpCaller) -> None:
         timeout_ms = caller.header("connect-timeout-ms")
         if not re.fullmatch(r"[0-9]{0,10}", timeout_ms):
             call.fail(InputError("connect-timeout-ms must be a whole number."))
-        else:
-            if timeout_ms:
-                caller.deadline = time.time() + int(timeout_ms) / 1000
-            await self._calls.start(call, caller)
-        await caller.respond(response_for, send)
+            return
+        if timeout_ms:
+            caller.deadline = time.time() + int(timeout_ms) / 1000
+        await self._calls.start(call, caller)
 
 
-def _error_response(status: Status, http_status: int | None = None) -> JSONResponse:
+def _error(status: Status) -> dict[str, Any]:
     info = base64.b64encode(status.error_info().SerializeToString()).decode().rstrip("=")
-    content = {
+    return {
         "code": status.code.name.lower().replace("cancelled", "canceled"),
         "message": status.message,
         "details": [{"type": "google.rpc.ErrorInfo", "value": info}],
     }
+
+
+def _error_response(status: Status, http_status: int | None = None) -> JSONResponse:
     http_status = http_status or HTTP_STATUSES[status.code]
-    return JSONResponse(content, http_status, {REASON_KEY: status.reason})
+    return JSONResponse(_error(status), http_status, {REASON_KEY: status.reason})

@@ -9,6 +9,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import grpc
@@ -108,6 +109,10 @@ class CoreCall:
         self._server.waiting.pop(self, None)
         self._call.cancel()
 
+    def as_stream(self) -> "CoreStream":
+        """For a call that nothing has acted on yet."""
+        return CoreStream(self._event, self._server)
+
     def _headers(self) -> list[Any]:
         if self._has_sent_headers:
             return []
@@ -131,6 +136,45 @@ class CoreCall:
 
         self._server.waiting[self] = time.monotonic()
         self._server.begin(self._call, operations, on_done)
+
+
+class CoreStream(CoreCall):
+    """One message is on its way at a time. Only the latest thing to send waits behind it."""
+
+    __slots__ = ("_has_ended", "_is_sending", "_lock", "_next")
+
+    def __init__(self, event: Any, server: "CoreServer") -> None:
+        super().__init__(event, server)
+        self._lock = threading.Lock()
+        self._is_sending = self._has_ended = False
+        self._next: Callback | None = None
+
+    def update(self, body: bytes) -> None:
+        self._in_turn(partial(self.send, body, self._send_next), is_last=False)
+
+    def reply(self, body: bytes, on_sent: Callback | None = None) -> None:
+        self._in_turn(partial(super().reply, body, on_sent), is_last=True)
+
+    def refuse(self, status: Status) -> None:
+        self._in_turn(partial(super().refuse, status), is_last=True)
+
+    def _in_turn(self, send: Callback, is_last: bool) -> None:
+        with self._lock:
+            if self._has_ended:  # a search takes a moment to notice
+                return
+            self._has_ended = is_last
+            if self._is_sending:
+                self._next = send
+                return
+            self._is_sending = True
+        send()
+
+    def _send_next(self) -> None:
+        with self._lock:
+            send, self._next = self._next, None
+            self._is_sending = send is not None
+        if send:
+            send()
 
 
 class CoreServer:

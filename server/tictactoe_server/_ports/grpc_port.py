@@ -9,7 +9,7 @@ import grpc
 
 from tictactoe_api import MAX_MESSAGE_BYTES, REQUEST_ID_KEY
 from tictactoe_game import InputError
-from tictactoe_server._calls.call import Call, Route
+from tictactoe_server._calls.call import Call, Route, StreamCall
 from tictactoe_server._calls.codecs import BINARY
 from tictactoe_server._calls.request_ids import request_id_for
 from tictactoe_server._ports.grpc_core import CoreCall, CoreServer
@@ -160,11 +160,19 @@ class GrpcPort:
         elif (route := self._routes.get(path)) is None:
             caller.request_id = request_id_for(caller.header(REQUEST_ID_KEY))
             caller.finish(grpc.StatusCode.UNIMPLEMENTED, "There is no such method.")
-        elif (call := Call(route, caller, BINARY)).is_admitted():
-            if route.method.is_bulky:
-                self._upload(caller, call)
-            else:
-                self._read_small(caller, partial(self._start, call))
+        elif route.method.is_streaming:
+            stream = caller.as_stream()
+            self._read_request(route, stream, StreamCall(route, stream, BINARY))
+        else:
+            self._read_request(route, caller, Call(route, caller, BINARY))
+
+    def _read_request(self, route: Route, caller: CoreCall, call: Call) -> None:
+        if not call.is_admitted():
+            return
+        if route.method.is_bulky:
+            self._upload(caller, call)
+        else:
+            self._read_small(caller, partial(self._start, call))
 
     def _read_small(self, caller: CoreCall, then: _OnMessage) -> None:
         """Nothing tells a message's size beforehand, so only a few may be on their way at once."""

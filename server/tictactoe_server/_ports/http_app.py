@@ -32,6 +32,7 @@ _MEDIA_TYPES = {
 _REQUEST_HEADERS = [
     *("authorization", "content-encoding", "x-user-agent", REQUEST_ID_KEY, JSON_LENGTH_KEY),
     *("connect-protocol-version", "connect-timeout-ms"),
+    *("connect-content-encoding", "connect-accept-encoding"),
     *("traceparent", "tracestate", "baggage"),
 ]
 _STATIC_HEADERS = {

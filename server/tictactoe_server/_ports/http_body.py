@@ -11,12 +11,16 @@ from tictactoe_server._refusals import RefusalError
 _MOST_MEMBERS = 64
 
 
-def decompress(body: bytes, encoding: str) -> bytes:
-    if encoding in ("", "identity"):
-        return body
-    if encoding != "gzip":
-        problem = f"content-encoding may be gzip or identity, not {quote(encoding)}."
+def is_gzip(header: str, value: str) -> bool:
+    """Read a header that names an encoding."""
+    encoding = value.strip().lower()
+    if encoding not in ("", "identity", "gzip"):
+        problem = f"{header} may be gzip or identity, not {quote(encoding)}."
         raise RefusalError("ENCODING_UNSUPPORTED", problem)
+    return encoding == "gzip"
+
+
+def gunzip(body: bytes) -> bytes:
     content, members = b"", 0
     while body:
         if (members := members + 1) > _MOST_MEMBERS:

@@ -16,7 +16,7 @@ from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_game import InputError
 from tictactoe_server._calls.call import Call, Submit
 from tictactoe_server._calls.status import Status
-from tictactoe_server._ports.http_body import check_length, decompress
+from tictactoe_server._ports.http_body import check_length, gunzip, is_gzip
 from tictactoe_server._ports.http_port import Connection
 from tictactoe_server._refusals import RefusalError, caller_gone
 from tictactoe_server._work.memory import SMALL_BYTES
@@ -24,6 +24,8 @@ from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.uploads import Upload, Uploads
 
 Respond = Callable[[bytes | Status], Response]
+
+_ENCODING_KEY = "content-encoding"
 
 HTTP_STATUSES = {
     StatusCode.INVALID_ARGUMENT: 400,
@@ -113,10 +115,14 @@ class HttpCaller:
     async def respond(self, respond: Respond, send: Send) -> None:
         response = respond(await self._answer)
         response.headers[REQUEST_ID_KEY] = self.request_id
+        await self._finish(response(self._request.scope, self._request.receive, send))
+
+    async def _finish(self, sending: Awaitable[None]) -> None:
+        """Send the answer, and then let go of the call."""
         if self._watch:
             self._watch.cancel()
         try:
-            await response(self._request.scope, self._request.receive, send)
+            await sending
             if self._on_sent:
                 await self._socket.drain()
         finally:
@@ -135,7 +141,10 @@ class HttpCaller:
                     await take_place()
         except ClientDisconnect:
             raise caller_gone() from None
-        return decompress(b"".join(chunks), self.header("content-encoding").strip().lower())
+        return self._message_in(b"".join(chunks))
+
+    def _message_in(self, body: bytes) -> bytes:
+        return gunzip(body) if is_gzip(_ENCODING_KEY, self.header(_ENCODING_KEY)) else body
 
     async def _await_leaving(self, callback: Callable[[], None]) -> None:
         seconds = self.deadline - time.time()

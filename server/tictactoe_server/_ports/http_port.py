@@ -63,6 +63,11 @@ class Connection(H11Protocol):
         self._next_look.cancel()
         super().connection_lost(exc)
 
+    def pause_writing(self) -> None:
+        """The time that the answer took is not the caller's to make up for."""
+        self._waiting_since = time.monotonic()
+        super().pause_writing()
+
     def on_response_complete(self) -> None:
         self._waiting_since = time.monotonic()
         super().on_response_complete()
