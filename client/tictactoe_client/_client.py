@@ -2,12 +2,10 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
-from functools import wraps
-from inspect import Parameter, signature
+from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Self
 
 import grpc
 
@@ -22,12 +20,10 @@ from tictactoe_client._errors import (
     translated_errors,
 )
 from tictactoe_client._fields import Metadata
+from tictactoe_client._methods import async_streaming, awaitable, blocking, streaming
 from tictactoe_client._plans import Plan, Rpc
 from tictactoe_client._policy import AsyncRemotePolicy, RemotePolicy
 from tictactoe_game import InputError, LimitExceededError
-
-_Arguments = ParamSpec("_Arguments")
-_Response = TypeVar("_Response")
 
 _QUICK_SECONDS, _SLOW_SECONDS = 10.0, 60.0
 _LONGEST_SECONDS = 86_400
@@ -97,6 +93,11 @@ class _BaseClient:
                 raise closed_error() from None
             if not (has_fallback and isinstance(error, UnavailableError)):
                 raise
+        except asyncio.CancelledError:  # which is how `grpc.aio` says so
+            task = asyncio.current_task()
+            if self._is_closed and task and not task.cancelling():
+                raise closed_error() from None
+            raise
 
 
 def _slow_seconds(request: Any) -> float:
@@ -105,49 +106,22 @@ def _slow_seconds(request: Any) -> float:
     return max(_SLOW_SECONDS, 2 * thinking_ms / 1000)
 
 
-def _as_method(plan: Callable[..., Any], method: Callable[..., Any]) -> Any:
-    """Give a method its plan's name, text and arguments, for `help` and editors."""
-    arguments = [Parameter("self", Parameter.POSITIONAL_ONLY), *signature(plan).parameters.values()]
-    vars(method)["__signature__"] = signature(method).replace(parameters=arguments)
-    return wraps(plan)(method)
-
-
-def _blocking(
-    plan: Callable[_Arguments, Plan[_Response]],
-) -> Callable[Concatenate["Client", _Arguments], _Response]:
-    def method(self: "Client", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Any:
-        with translated_errors(self.address):
-            return self._run(plan(*args, **kwargs))
-
-    return _as_method(plan, method)  # type: ignore[no-any-return]
-
-
-def _awaitable(
-    plan: Callable[_Arguments, Plan[_Response]],
-) -> Callable[Concatenate["AsyncClient", _Arguments], Coroutine[Any, Any, _Response]]:
-    async def method(
-        self: "AsyncClient", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
-    ) -> Any:
-        with translated_errors(self.address):
-            return await self._run(plan(*args, **kwargs))
-
-    return _as_method(plan, method)  # type: ignore[no-any-return]
-
-
 class Client(_BaseClient):
     """A blocking client, safe to share between threads. It connects on first use."""
 
-    choose_move = _blocking(_plans.choose_move)
-    move_scores = _blocking(_plans.move_scores)
-    quantum_branch = _blocking(_plans.quantum_branch)
-    play_move = _blocking(_plans.play_move)
-    analyze = _blocking(_plans.analyze)
-    count_games = _blocking(_plans.count_games)
-    review_game = _blocking(_plans.review_game)
-    list_models = _blocking(_plans.list_models)
-    batch_choose_move = _blocking(_batch_plans.batch_choose_move)
-    batch_move_scores = _blocking(_batch_plans.batch_move_scores)
-    is_ready = _blocking(_plans.is_ready)
+    choose_move = blocking(_plans.choose_move)
+    move_scores = blocking(_plans.move_scores)
+    quantum_branch = blocking(_plans.quantum_branch)
+    play_move = blocking(_plans.play_move)
+    analyze = blocking(_plans.analyze)
+    count_games = blocking(_plans.count_games)
+    review_game = blocking(_plans.review_game)
+    stream_analysis = streaming(_plans.analyze, "stream_analysis")
+    stream_review = streaming(_plans.review_game, "stream_review")
+    list_models = blocking(_plans.list_models)
+    batch_choose_move = blocking(_batch_plans.batch_choose_move)
+    batch_move_scores = blocking(_batch_plans.batch_move_scores)
+    is_ready = blocking(_plans.is_ready)
 
     def policy(self, model: str | None = None) -> RemotePolicy:
         """Stand in for `TicTacToePolicy`. With no name: the only model, else 3x3's default."""
@@ -174,6 +148,22 @@ class Client(_BaseClient):
                 return channels.start(rpc, headers, deadline - monotonic(), only_ready)
         return None  # the last pass returns or raises
 
+    def _stream(self, rpc: Rpc) -> Generator[Any, None, None]:
+        """Once a message has come, the call is not tried again: its progress would start over."""
+        with translated_errors(self.address):
+            channels, deadline = self._channels_for(None, grpc), self._deadline_of(rpc)
+            headers = self._connection.headers_for(rpc.options.metadata)
+        with ExitStack() as calls:
+            for only_ready in channels.passes_for(rpc):
+                with self._attempt(headers, has_fallback=only_ready):
+                    call = channels.start(rpc, headers, deadline - monotonic(), only_ready)
+                    calls.callback(call.cancel)
+                    first = next(call)
+                    break
+            yield first
+            with self._attempt(headers, has_fallback=False):
+                yield from call
+
     def _run(self, plan: Plan[Any]) -> Any:
         try:
             rpc = next(plan)
@@ -191,17 +181,19 @@ class Client(_BaseClient):
 class AsyncClient(_BaseClient):
     """`Client` for asyncio. It may be made anywhere, and connects in each loop that uses it."""
 
-    choose_move = _awaitable(_plans.choose_move)
-    move_scores = _awaitable(_plans.move_scores)
-    quantum_branch = _awaitable(_plans.quantum_branch)
-    play_move = _awaitable(_plans.play_move)
-    analyze = _awaitable(_plans.analyze)
-    count_games = _awaitable(_plans.count_games)
-    review_game = _awaitable(_plans.review_game)
-    list_models = _awaitable(_plans.list_models)
-    batch_choose_move = _awaitable(_batch_plans.batch_choose_move)
-    batch_move_scores = _awaitable(_batch_plans.batch_move_scores)
-    is_ready = _awaitable(_plans.is_ready)
+    choose_move = awaitable(_plans.choose_move)
+    move_scores = awaitable(_plans.move_scores)
+    quantum_branch = awaitable(_plans.quantum_branch)
+    play_move = awaitable(_plans.play_move)
+    analyze = awaitable(_plans.analyze)
+    count_games = awaitable(_plans.count_games)
+    review_game = awaitable(_plans.review_game)
+    stream_analysis = async_streaming(_plans.analyze, "stream_analysis")
+    stream_review = async_streaming(_plans.review_game, "stream_review")
+    list_models = awaitable(_plans.list_models)
+    batch_choose_move = awaitable(_batch_plans.batch_choose_move)
+    batch_move_scores = awaitable(_batch_plans.batch_move_scores)
+    is_ready = awaitable(_plans.is_ready)
 
     async def policy(self, model: str | None = None) -> AsyncRemotePolicy:
         """See `Client.policy`."""
@@ -230,15 +222,29 @@ class AsyncClient(_BaseClient):
         channels = self._channels_for(asyncio.get_running_loop(), grpc.aio)
         deadline = self._deadline_of(rpc)
         headers = self._connection.headers_for(rpc.options.metadata)
-        try:
+        for only_ready in channels.passes_for(rpc):
+            with self._attempt(headers, has_fallback=only_ready):
+                return await channels.start(rpc, headers, deadline - monotonic(), only_ready)
+        return None  # the last pass returns or raises
+
+    async def _stream(self, rpc: Rpc) -> AsyncGenerator[Any, None]:
+        """See `Client._stream`."""
+        with translated_errors(self.address):
+            channels = self._channels_for(asyncio.get_running_loop(), grpc.aio)
+            deadline = self._deadline_of(rpc)
+            headers = self._connection.headers_for(rpc.options.metadata)
+        with ExitStack() as calls:
             for only_ready in channels.passes_for(rpc):
                 with self._attempt(headers, has_fallback=only_ready):
-                    return await channels.start(rpc, headers, deadline - monotonic(), only_ready)
-        except asyncio.CancelledError:
-            task = asyncio.current_task()
-            if self._is_closed and task and not task.cancelling():
-                raise closed_error() from None
-            raise
+                    call = channels.start(rpc, headers, deadline - monotonic(), only_ready)
+                    calls.callback(call.cancel)
+                    messages = aiter(call)
+                    first = await anext(messages)
+                    break
+            yield first
+            with self._attempt(headers, has_fallback=False):
+                async for message in messages:
+                    yield message
 
     async def _run(self, plan: Plan[Any]) -> Any:
         try:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 from google.protobuf.message import Message
@@ -28,6 +28,8 @@ _Response = TypeVar("_Response")
 
 HEALTH = "Check"
 
+_STREAMS = {"Analyze": "StreamAnalysis", "ReviewGame": "StreamReview"}
+
 
 class CallOptions(NamedTuple):
     timeout: float | None
@@ -45,6 +47,12 @@ class Rpc:
 
 
 Plan = Generator[Rpc, Any, _Response]
+
+
+def as_stream(plan: Plan[Any]) -> Rpc:
+    """The streaming twin of a plan's one call."""
+    rpc = next(plan)
+    return replace(rpc, method=_STREAMS[rpc.method])
 
 
 def _one(request: Message, options: CallOptions, is_slow: bool = False) -> Plan[Any]:
@@ -148,15 +156,22 @@ def analyze(
     first_player: Choice = None,
     engine: Choice = None,
     limits: Budget = None,
+    lines: int | None = None,
+    seed: int | None = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.AnalyzeResponse]:
-    """Judge every legal move, with the `search` or `guided` engine."""
+    """Rank every legal move, and give the best `lines` a search and a line of play each.
+
+    The `engine` is `search` or `guided`; by default, the stronger for the game.
+    """
     request = pb.AnalyzeRequest(
         position=position_of(board, win_length, first_player),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
+        lines=integer("lines", lines),
+        seed=integer("seed", seed, 64),
     )
     return _one(request, CallOptions(timeout, metadata), is_slow=True)
 

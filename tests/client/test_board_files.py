@@ -25,6 +25,7 @@ def read(*arguments, **options):
 CLEAN_FILES = {
     "text": "XO./.X./O..\n.XX.OO...",
     "windows": "\ufeff" + CSV.replace("\n", "\r\n\r\n"),
+    "pasted from a chat": f"```csv\n{CSV}```\n",
     "old mac": CSV.replace("\n", "\r"),
     "utf-16 with tabs": CSV.replace(",", "\t").encode("utf-16"),
     "semicolons and decimal commas": "sep=;\n" + CSV.replace(",", ",0;").replace("\n", ",0\n"),
@@ -192,6 +193,8 @@ def test_a_file_takes_any_engine_level_or_seed_and_can_be_analysed(tictactoe, cl
         lines = tictactoe("move", "--file", "-", *flags.split(), stdin=text).stdout.splitlines()
         first, last = (client.choose_move(board, **options).move for board in text.split()[::2])
         assert [line.split("\t")[1] for line in lines] == [str(first), "GAME_OVER", str(last)]
+    searched = tictactoe("move", "--file", "-", "--engine", "search", "--json", stdin="X........")
+    assert json.loads(searched.stdout)["effort"]["depth"] == 8
     assert tictactoe("analyze", "--file", "-", stdin=text).stdout.splitlines() == [
         "1\t4\tb2\tdraw\t0.500",
         "2\t\t\tover\t1.000",

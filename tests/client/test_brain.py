@@ -27,7 +27,8 @@ def test_it_plays_a_managers_session(server):
         "TAKEBACK 4,3", "takeback 3,3", "TURN 3,3", "SWAP2BOARD", "END", "ABOUT",
     )  # fmt: skip
     assert re.fullmatch(r'name="tictactoe", version="[\d.]+"', about)
-    assert answers == ["OK", "10,10", "OK", "4,3", "OK", "OK", "4,3", "UNKNOWN 'SWAP2BOARD'"]
+    assert answers.pop(1) in ("9,9", "9,10", "10,9", "10,10")  # an even board has four centres
+    assert answers == ["OK", "OK", "4,3", "OK", "OK", "4,3", "UNKNOWN 'SWAP2BOARD'"]
 
 
 def test_it_refuses_what_it_cannot_play_and_goes_on(server):

@@ -6,15 +6,21 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from typing import Any
 
 import click
 
-from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._cli.options import level_option, seed_option, with_client
+from tictactoe_client._cli.engines import strongest_search
+from tictactoe_client._cli.options import (
+    level_option,
+    search_engine_option,
+    seed_option,
+    with_client,
+)
 from tictactoe_client._client import Client
 from tictactoe_client._errors import TicTacToeError
+from tictactoe_client._fields import Budget
 from tictactoe_game import EMPTY, GameConfig, InputError, O, Position, X
 from tictactoe_game.checks import check_level, quote
 
@@ -31,17 +37,26 @@ _RESERVED_SHARE, _RESERVED_MS = 0.1, 25
 
 @click.command()
 @click.option("--win-length", default=5, help="Marks in a row.")
-@click.option("--engine", type=click.Choice(["search", "guided"]), default="search")
+@search_engine_option
 @level_option
 @seed_option
 @with_client
-def brain(client: Client, win_length: int, **choice: Any) -> None:
+def brain(client: Client, win_length: int, engine: str | None, **choice: Any) -> None:
     """Play for a Gomocup (Piskvork) manager, on standard input and output."""
     if choice["level"] is not None:
         check_level(choice["level"])
     text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace")
     lines = filter(None, map(str.strip, iter(lambda: text.readline(_LONGEST_LINE), "")))
-    _Brain(partial(client.choose_move, **choice), lines, win_length).run()
+
+    @cache
+    def engine_for(config: GameConfig) -> str:
+        return engine or strongest_search(client, config)
+
+    def choose_move(position: Position, limits: Budget) -> int:
+        engine = engine_for(position.config)
+        return client.choose_move(position, engine=engine, limits=limits, **choice).move
+
+    _Brain(choose_move, lines, win_length).run()
 
 
 @dataclass
@@ -70,7 +85,7 @@ class _Brain:
 
     def __init__(
         self,
-        choose_move: Callable[..., pb.ChooseMoveResponse],
+        choose_move: Callable[[Position, Budget], int],
         lines: Iterator[str],
         win_length: int,
     ) -> None:
@@ -106,7 +121,7 @@ class _Brain:
     def _start(self, size: str) -> str:
         config = GameConfig(_numbers(size, 1)[0], self._win_length)
         # Connect now, off the clock, and find out whether the server can search at all.
-        self._choose_move(Position.empty(config), limits={"max_depth": 1})
+        self._choose_move(Position.empty(config), {"max_depth": 1})
         self._config, self._cells = config, [EMPTY] * config.cell_count
         self._clock.reset()
         return "OK"
@@ -167,7 +182,7 @@ class _Brain:
         if sum(cells) not in (0, -1):
             raise InputError("The side to move must have as many marks as the other, or one fewer.")
         position = Position.from_cells(cells, config.win_length, O if sum(cells) else X)
-        move = self._choose_move(position, limits={"max_time_ms": self._clock.thinking_ms()}).move
+        move = self._choose_move(position, {"max_time_ms": self._clock.thinking_ms()})
         self._cells = [*cells[:move], _OWN, *cells[move + 1 :]]
         self._clock.spend(time.monotonic() - started)
         return f"{move % config.board_size},{move // config.board_size}"

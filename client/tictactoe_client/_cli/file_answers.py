@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from tictactoe_client._cli.board_file import BoardFile
-from tictactoe_client._cli.output import printable
+from tictactoe_client._cli.live import progress_bar
+from tictactoe_client._cli.options import can_redraw
+from tictactoe_client._cli.output import CUT_SHORT, printable
 from tictactoe_client._cli.row_answers import Answerer, Result
 from tictactoe_game import InputError
 
@@ -20,21 +19,16 @@ from tictactoe_game import InputError
 def answer_file(
     answerer: Answerer, file: BinaryIO, columns: str | None, encoding: str | None, as_json: bool
 ) -> None:
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    is_watched = console.is_terminal and not sys.stdout.isatty()  # else the results show progress
+    is_watched = (
+        can_redraw(sys.stderr) and not sys.stdout.isatty()
+    )  # else the results show progress
+    progress = progress_bar(disable=not is_watched)
     line_count = _count_lines(file) if is_watched else None
-    rows = iter(BoardFile(file, columns, console.print, encoding))
+    rows = iter(BoardFile(file, columns, progress.console.print, encoding))
     write: Callable[[Result], str] = json.dumps if as_json else _text_line
     count = bad_count = 0
     first_bad = ""
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not is_watched,
-    ) as progress:
+    with progress:
         bar = progress.add_task("Lines", total=line_count)
         while chunk := list(islice(rows, answerer.rows_per_call)):
             results = answerer.answer(chunk)
@@ -45,6 +39,8 @@ def answer_file(
                 first_bad = f"line {bad[0]['line']}: {printable(bad[0]['message'])}"
             count, bad_count = count + len(results), bad_count + len(bad)
             progress.update(bar, completed=chunk[-1].line)
+    if answerer.cut_short:
+        progress.console.print(f"Warning, for {answerer.cut_short:,} of the rows: {CUT_SHORT}")
     if not count:
         raise InputError("The file holds no board; write one on each line, such as XO./.X./O..")
     if bad_count:

@@ -27,7 +27,7 @@ class GameLoop:
     players: dict[int, str]
     model: str | None
     level: int | None
-    seed: int | None
+    seed: int
     limits: Budget
     save: SaveFile | None
 
@@ -97,7 +97,7 @@ class GameLoop:
         name = self.position.config.square_name
         try:
             analysis = self.client.analyze(
-                self.position, engine="guided", model=self.model, limits=self.limits
+                self.position, model=self.model, limits=self.limits, lines=1, seed=self.seed
             )
             return f"Try {name(analysis.moves[0].move)}. {summary_of(analysis)}"
         except TicTacToeError as error:

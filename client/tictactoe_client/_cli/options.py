@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import reduce, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 from click.core import ParameterSource
@@ -63,8 +63,7 @@ game_options = stacked(
 search_engine_option = click.option(
     "--engine",
     type=click.Choice(["search", "guided"]),
-    default="search",
-    help="Search alone, or led by the game's model.",
+    help="Search alone, or led by the game's model.  [default: the stronger]",
 )
 encoding_option = click.option(
     "--encoding",
@@ -171,6 +170,9 @@ def read_board(words: tuple[str, ...], encoding: str | None = None) -> tuple[int
     return parse_board(decode(sys.stdin.buffer.read(4 * MAX_BOARD_TEXT + 4), encoding))
 
 
+def can_redraw(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def uses_colour() -> bool:
-    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return sys.stdout.isatty() and not is_plain
+    return can_redraw(sys.stdout) and not os.environ.get("NO_COLOR")

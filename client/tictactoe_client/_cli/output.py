@@ -13,7 +13,9 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.options import uses_colour
 from tictactoe_game import EMPTY, GameConfig, O, Position, X, board_size_of, player_name
 
-_COLUMNS = 80
+CUT_SHORT = "The search was cut short, by --timeout or by the server's cap on time."
+
+COLUMNS = 80
 _MARK_COLOURS = {X: "cyan", O: "magenta"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -80,7 +82,7 @@ def standing(position: Position) -> str:
 
 def label_width(cell_count: int) -> int:
     """The most that lets a board of labels fit the terminal."""
-    return 5 if board_size_of(cell_count) * 6 + 2 <= _COLUMNS else 3
+    return 5 if board_size_of(cell_count) * 6 + 2 <= COLUMNS else 3
 
 
 def draw_position(position: Position, last_move: int | None = None) -> str:
@@ -99,7 +101,7 @@ def draw(
     size = config.board_size
     width = max([3, *(len(click.unstyle(label)) for label in labels.values())])
     margin = len(str(size))
-    gap = " " if margin + size * (width + 1) <= _COLUMNS else ""
+    gap = " " if margin + size * (width + 1) <= COLUMNS else ""
 
     def cell_text(cell: int) -> str:
         if cells[cell] == EMPTY:

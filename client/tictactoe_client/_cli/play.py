@@ -1,5 +1,6 @@
 """`tictactoe play`: which game, between whom, and where it is kept."""
 
+import secrets
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from tictactoe_client._cli.engines import can_search, strongest_search
 from tictactoe_client._cli.game_files import SaveFile, game_from, game_to_resume
 from tictactoe_client._cli.game_loop import HUMAN, GameLoop
 from tictactoe_client._cli.options import (
@@ -41,7 +43,7 @@ _PLAYERS = [HUMAN, "policy", "guided", "minimax", "quantum"]
 @click.option(
     "--o",
     type=click.Choice(_PLAYERS),
-    help="Who plays O.  [default: policy, or minimax where no model plays the game]",
+    help="Who plays O.  [default: the strongest engine; guided by any --model]",
 )
 @click.option(
     "--engine", type=click.Choice(["policy", "search", "guided"]), help="Another way to give --o."
@@ -74,7 +76,12 @@ def play(client: Client, resume: Path | None, save: Path | None, **options: Any)
     if options["model"]:
         require_game(client.policy(options["model"]).config, config)
 
-    players = {X: options["x"] or HUMAN, O: options["o"] or _default_engine(client, config)}
+    players = {
+        X: options["x"] or HUMAN,
+        O: options["o"] or _default_engine(client, config, options["model"]),
+    }
+    if options["seed"] is None:  # so that games differ
+        options["seed"] = secrets.randbits(63)
     is_same_file = bool(resume and path and path.exists() and path.samefile(resume))
     choices = {name: options[name] for name in ("model", "level", "seed", "limits")}
     game = _with_headers(game, players, options["model"], options["level"])
@@ -132,6 +139,7 @@ def _with_headers(
     return replace(game, headers=(*added, *kept))
 
 
-def _default_engine(client: Client, config: GameConfig) -> str:
-    games = {GameConfig(info.board_size, info.win_length) for info in client.list_models().models}
-    return "policy" if config in games else "minimax"
+def _default_engine(client: Client, config: GameConfig, model: str | None) -> str:
+    if not can_search(client):
+        return "policy"
+    return "guided" if model or strongest_search(client, config) == "guided" else "minimax"

@@ -1,7 +1,9 @@
 """The subcommands that make one call and print its answer."""
 
 import json
+import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -10,6 +12,7 @@ from google.protobuf.message import Message
 from tictactoe_client._cli import views
 from tictactoe_client._cli.options import (
     board_command,
+    can_redraw,
     json_option,
     level_option,
     read_board,
@@ -98,11 +101,29 @@ def branch(client: Client, board: _Words, as_json: bool, **options: Any) -> None
     _show(client.quantum_branch(cells, **options), views.move_view, as_json)
 
 
-@board_command(search_engine_option, with_limits, _file_options)
+@board_command(
+    search_engine_option,
+    click.option(
+        "--lines",
+        type=click.IntRange(1),
+        default=5,
+        help="How many of the best moves get a search and a line of their own.",
+    ),
+    seed_option,
+    with_limits,
+    _file_options,
+)
 def analyze(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
-    """Judge every move by search, and show the main line."""
-    if cells := _board_or_file(client, board, as_json, options):
-        _show(client.analyze(cells, **options), views.analysis_view, as_json)
+    """Search for the best moves, and show a line of play for each."""
+    if not (cells := _board_or_file(client, board, as_json, options)):
+        return
+    view = partial(views.analysis_view, most_lines=options["lines"])
+    if can_redraw(sys.stdout) and not as_json:
+        from tictactoe_client._cli.live import follow_analysis
+
+        follow_analysis(client.stream_analysis(cells, **options), view)
+    else:
+        _show(client.analyze(cells, **options), view, as_json)
 
 
 @board_command()

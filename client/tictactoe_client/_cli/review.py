@@ -9,24 +9,25 @@ import click
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.game_files import read_games
 from tictactoe_client._cli.options import (
+    can_redraw,
     encoding_option,
     json_option,
     search_engine_option,
     with_client,
     with_limits,
 )
-from tictactoe_client._cli.output import printable, show, show_json
+from tictactoe_client._cli.output import CUT_SHORT, printable, show, show_json
 from tictactoe_client._cli.review_view import review_view
 from tictactoe_client._client import Client
 from tictactoe_game import InputError
-from tictactoe_game.atn import write_atn
+from tictactoe_game.atn import GameRecord, write_atn
 
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
 @encoding_option
 @search_engine_option
-@click.option("--model", help="The model that leads --engine guided.  [default: the game's own]")
+@click.option("--model", help="The model that leads the search.  [default: the game's own]")
 @with_limits
 @click.option("--all-boards", is_flag=True, help="Draw every move, not only the slips.")
 @json_option
@@ -46,7 +47,8 @@ def review(
         raise InputError("Choose --json or --atn, not both.")
     games = read_games(file, encoding)
     for number, game in enumerate(games, 1):
-        answer = client.review_game(write_atn(game), **options)
+        name = f"Game {number} of {len(games)}" if len(games) > 1 else ""
+        answer = _review(client, game, name or "Moves", options)
         del answer.warnings[:]  # for those of the file, with its lines
         answer.warnings.extend(pb.AtnWarning(**asdict(warning)) for warning in game.warnings)
         gap = "\n" * (number > 1)
@@ -56,7 +58,20 @@ def review(
             atn = printable(answer.annotated_atn) if sys.stdout.isatty() else answer.annotated_atn
             click.echo((gap + atn).encode(), nl=False)
         else:
-            title = [click.style(f"{gap}Game {number} of {len(games)}", bold=True)] * (
-                len(games) > 1
-            )
+            title = [click.style(gap + name, bold=True)] if name else []
             show(*title, *review_view(answer, all_boards))
+
+
+def _review(
+    client: Client, game: GameRecord, title: str, options: dict[str, Any]
+) -> pb.ReviewGameResponse:
+    if can_redraw(sys.stderr):
+        from tictactoe_client._cli.live import follow_review
+
+        reviews = client.stream_review(write_atn(game), **options)
+        answer = follow_review(reviews, title, len(game.moves))
+    else:
+        answer = client.review_game(write_atn(game), **options)
+    if answer.effort.is_cut_short:
+        click.echo(f"Warning: {CUT_SHORT}", err=True)
+    return answer

@@ -29,6 +29,7 @@ class Answerer:
         is_plain = options.get("engine", "policy") == "policy" and choices.count(None) == len(
             choices
         )
+        self.cut_short = 0
         self.rows_per_call = _ROWS_PER_BATCH if is_plain else 1
 
     def answer(self, rows: list[Row]) -> list[Result]:
@@ -73,7 +74,9 @@ class Answerer:
         if self.rows_per_call > 1:
             return self._client.batch_choose_move(boards, **game)
         ask = self._client.analyze if self._command == "analyze" else self._client.choose_move
-        return ask(boards[0], **game, **self._options)
+        answer = ask(boards[0], **game, **self._options)
+        self.cut_short += answer.effort.is_cut_short
+        return answer
 
     def _values(self, answer: Any, cell_count: int) -> Iterator[Result]:
         name = config_for(cell_count).square_name
@@ -83,6 +86,8 @@ class Answerer:
         elif self._command == "analyze":
             best = answer.moves[0].move if answer.moves else None
             yield {"move": best, "square": None if best is None else name(best)} | plain(answer)
+        elif self.rows_per_call > 1:
+            yield from ({"move": move, "square": name(move)} for move in answer.moves)
         else:
-            moves = answer.moves if self.rows_per_call > 1 else [answer.move]
-            yield from ({"move": move, "square": name(move)} for move in moves)
+            effort = {"effort": plain(answer.effort)} if answer.HasField("effort") else {}
+            yield {"move": answer.move, "square": name(answer.move)} | effort

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from textwrap import fill
 
 import click
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.output import (
+    COLUMNS,
+    CUT_SHORT,
     draw,
     draw_position,
     label_width,
@@ -17,7 +20,7 @@ from tictactoe_client._cli.output import (
     standing,
     table,
 )
-from tictactoe_game import GameConfig, config_for, player_name
+from tictactoe_game import GameConfig, Position, config_for, player_name
 
 _HEAT = (236, 23, 29, 35, 41, 47)  # of the terminal's 256 colours: grey, then ever brighter greens
 _OUTCOME_COLOURS = {pb.OUTCOME_WIN: "green", pb.OUTCOME_DRAW: "yellow", pb.OUTCOME_LOSS: "red"}
@@ -36,6 +39,8 @@ def move_view(answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse) -> list[
             f"Branch {answer.branch} of 0 to {answer.branch_count - 1}, "
             f"which had a {answer.probability:.1%} chance."
         )
+    else:
+        lines += _effort(answer)
     return lines + _credit(answer)
 
 
@@ -55,7 +60,7 @@ def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str
     return lines + _credit(answer)
 
 
-def analysis_view(answer: pb.AnalyzeResponse) -> list[str]:
+def analysis_view(answer: pb.AnalyzeResponse, most_lines: int) -> list[str]:
     position = position_of(answer.state)
     if position.is_over:
         return [draw_position(position), "", standing(position)]
@@ -65,20 +70,21 @@ def analysis_view(answer: pb.AnalyzeResponse) -> list[str]:
             _verdict(move, width).center(width), fg=_OUTCOME_COLOURS.get(move.outcome)
         )
         for move in answer.moves
+        if move.is_searched or move.outcome != pb.OUTCOME_UNKNOWN
     }
-    line = [
-        player_name(position.player * (-1) ** ply) + position.config.square_name(move)
-        for ply, move in enumerate(answer.principal_variation)
-    ]
     most = 1 if width > 3 else 99
-    key = f"W wins, D draws, L loses, in so many moves; others are estimates, -{most} to {most}."
+    key = [f"W wins, D draws, L loses, in so many moves; others are estimates, -{most} to {most}."]
+    if len(labels) < len(answer.moves):
+        key.append("A dot is a move with no search of its own; --lines gives more moves one.")
+    best = [move for move in answer.moves if move.principal_variation][:most_lines]
     return [
         draw(position.cells, labels),
-        click.style(key, dim=True),
+        *(click.style(line, dim=True) for line in key),
         "",
         f"{standing(position)} {summary_of(answer)}",
         *([_expected_score(answer)] if answer.outcome == pb.OUTCOME_UNKNOWN else []),
-        f"Main line: {' '.join(line)}",
+        *(_line_of_play(position, move, rank, width) for rank, move in enumerate(best, 1)),
+        *_effort(answer),
         *_credit(answer),
     ]
 
@@ -86,9 +92,9 @@ def analysis_view(answer: pb.AnalyzeResponse) -> list[str]:
 def summary_of(answer: pb.AnalyzeResponse) -> str:
     best = answer.moves[0]
     if answer.outcome == pb.OUTCOME_UNKNOWN:
-        return f"Unknown after {answer.depth} moves ahead and {answer.nodes:,} positions."
+        return f"Unknown after {_counted(answer.effort.depth, 'move')} ahead."
     is_decisive = best.HasField("plies") and answer.outcome != pb.OUTCOME_DRAW
-    distance = f" in {best.plies} move{'s' * (best.plies > 1)}" if is_decisive else ""
+    distance = f" in {_counted(best.plies, 'move')}" if is_decisive else ""
     return f"A proven {outcome_name(answer.outcome)}{distance}."
 
 
@@ -133,9 +139,32 @@ def _alias_line(alias: pb.Alias) -> str:
     return printable(f"{alias.name} is an alias: {', '.join(shares)}")
 
 
+def _line_of_play(position: Position, move: pb.MoveAnalysis, rank: int, width: int) -> str:
+    first, *rest = (
+        player_name(position.player * (-1) ** ply) + position.config.square_name(cell)
+        for ply, cell in enumerate(move.principal_variation)
+    )
+    title = "Main line:" if rank == 1 else f"Line {rank}:"
+    text = " ".join([f"{title:10}", first, f"({_verdict(move, width)})", *rest])
+    return fill(text, COLUMNS, subsequent_indent=" " * 11)
+
+
+def _effort(answer: pb.ChooseMoveResponse | pb.AnalyzeResponse) -> list[str]:
+    if not answer.HasField("effort"):
+        return []
+    effort = answer.effort
+    spent = f"Depth {effort.depth}, {_counted(effort.nodes, 'position')}, {effort.time_ms:,} ms."
+    return [click.style(spent, dim=True), *[CUT_SHORT] * effort.is_cut_short]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _verdict(move: pb.MoveAnalysis, width: int) -> str:
     if move.outcome == pb.OUTCOME_UNKNOWN:
-        return f"{move.score:+.2f}" if width > 3 else str(round(100 * move.score))
+        percent = max(-99, min(round(100 * move.score), 99))  # only a proof is certain
+        return f"{percent / 100:+.2f}" if width > 3 else str(percent)
     has_distance = 0 < move.plies < 10 ** (width - 1) and move.outcome != pb.OUTCOME_DRAW
     return outcome_name(move.outcome)[0].upper() + (str(move.plies) if has_distance else "")
 
