@@ -38,12 +38,13 @@ def test_the_server_image_has_no_root_torch_or_compiler_and_its_search_is_compil
 ):
     program = """if True:
         import importlib.util, os, shutil, tictactoe_search
-        from tictactoe_search._deepening import deepen
-        tictactoe_search.warm_up()
+        from numba.core.event import install_recorder
+        with install_recorder("numba:compile") as compilations:
+            tictactoe_search.warm_up()
         print(os.getuid(), importlib.util.find_spec("torch"), shutil.which("cc"))
-        print(len(deepen.stats.cache_hits), len(deepen.stats.cache_misses))"""
+        print(len(compilations.buffer))"""
     command = [config["Entrypoint"][0], "python3", "-c", program]
-    assert run_in(containers, "server", command) == ("10001 None None\n1 0\n", 0)
+    assert run_in(containers, "server", command) == ("10001 None None\n0\n", 0)
 
 
 def test_it_serves_under_mutual_tls_passes_its_health_check_and_stops_cleanly(

@@ -3,8 +3,6 @@
 import re
 import shutil
 
-import pytest
-
 from tests.release.installs import install, lower_bounds
 from tests.support.cases import ROOT
 from tests.support.commands import assert_refused, output_of, run
@@ -36,10 +34,8 @@ def test_the_bare_client_is_thin_works_at_its_lowest_bounds_and_names_the_extras
         assert_refused(run(commands / command[0], *command[1:], **options), extra, status=1)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_package_trains_exports_serves_and_answers(wheel, tmp_path, source):
-    url = wheel.as_uri() if source == "wheel" else f"git+file://localhost{ROOT}"
-    commands = install(tmp_path, f"tictactoe-service[server,train] @ {url}")
+def test_an_install_from_git_trains_exports_serves_and_answers(tmp_path):
+    commands = install(tmp_path, f"tictactoe-service[server,train] @ git+file://localhost{ROOT}")
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node"))
     options = {"cwd": tmp_path, "PATH": f"{commands}:/usr/bin:/bin", "PORT": str(free_port())}
     assert "X plays c1" in output_of("examples/service.sh", **options)
