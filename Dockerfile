@@ -8,9 +8,7 @@ COPY deploy/image/server.txt deploy/image/
 RUN python3 -m venv /opt/venv && pip install --only-binary :all: -r deploy/image/server.txt
 COPY . .
 COPY --chmod=755 deploy/image/entrypoint.sh /opt/venv/bin/entrypoint
-# numba may tie its cache to the sources' times, of which an image layer keeps whole seconds only.
 RUN pip install --no-deps . \
-    && touch --date=@1 /opt/venv/lib/*/site-packages/tictactoe_search/*.py \
     && NUMBA_CACHE_DIR=/opt/venv/search-cache \
        entrypoint python3 -c "import tictactoe_search; tictactoe_search.warm_up()" \
     && chmod -R a+rX /opt/venv/search-cache

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from tictactoe_search._values import PROVEN, WIN
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -27,3 +29,11 @@ class Findings:
     def best_moves(self) -> list[int]:
         best = self.values[self.ranked[0]]
         return [move for move in self.ranked[: max(self.searched, 1)] if self.values[move] == best]
+
+
+OnDepth = Callable[[Findings], object] | None
+
+
+def has_exact_distance(value: int, marks: int, full_depth: int) -> bool:
+    """Whether a value is proven, and an ending two plies sooner would have been found."""
+    return abs(value) > PROVEN and WIN - abs(value) - marks - 2 <= max(full_depth + 2, 1)

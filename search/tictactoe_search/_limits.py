@@ -61,14 +61,16 @@ class StopFlag:
         return bool(self._budget["is_set"])
 
     def raise_if_set(self) -> None:
-        if self.is_set() or self._budget["is_late"]:
+        if self._has_ended():
             raise StoppedError
+
+    def _has_ended(self) -> bool:
+        return bool(self._budget["is_set"] or self._budget["is_late"])
 
     def _has_cut_short(self, limits: Limits) -> bool:
         """Whether what ended the present search was not one of the limits that it asked for."""
-        if self.is_set() or self._is_hurried:
-            return True
-        return bool(self._budget["is_late"]) and limits._shortest_ms != limits.max_time_ms
+        is_at_deadline = self._has_ended() and limits._shortest_ms != limits.max_time_ms
+        return self.is_set() or self._is_hurried or is_at_deadline
 
     @contextmanager
     def _allowing(self, nodes: int | None = None, ms: int | None = None) -> Iterator[Record]:

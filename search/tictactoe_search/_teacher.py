@@ -7,18 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from tictactoe_game import (
-    GameConfig,
-    InputError,
-    ModelMismatchError,
-    O,
-    Position,
-    UnreachablePositionError,
-    X,
-)
+import tictactoe_game as game
+from tictactoe_game import GameConfig, InputError, O, Position, X
 from tictactoe_game.checks import check_cells
 from tictactoe_search._alpha_beta.root import begin, deepen
-from tictactoe_search._alpha_beta.search import FEW_CELLS, LARGEST_FULL_WIDTH_SIZE, new_search
+from tictactoe_search._alpha_beta.search import FEW_CELLS, new_search
+from tictactoe_search._alpha_beta.state import LARGEST_SMALL_SIZE
 from tictactoe_search._board.state import make, unmake
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve_moves
@@ -28,6 +22,9 @@ from tictactoe_search._table import clear, new_table
 from tictactoe_search._threats.vct import vct
 from tictactoe_search._values import PROVEN, SCALE, as_scores
 
+Tables = tuple[Array, Array]
+Settings = tuple[int, int, int]
+
 _CHUNKS_PER_THREAD = 4
 _THREAT_NODES = 20_000  # for each position
 
@@ -35,7 +32,7 @@ _THREAT_NODES = 20_000  # for each position
 _QUICK_DEPTH, _FEW_BOARDS = 2, 64
 
 
-def usable_cores() -> int:
+def _usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -85,9 +82,9 @@ class Teacher:
         boards = _checked(self.config, boards)
         if len(boards) < 2 or (self.depth <= _QUICK_DEPTH and len(boards) <= _FEW_BOARDS):
             return self._search(lines, boards, StopFlag())
-        chunks = np.array_split(boards, usable_cores() * _CHUNKS_PER_THREAD)
+        chunks = np.array_split(boards, _usable_cores() * _CHUNKS_PER_THREAD)
         stops = [StopFlag() for _ in chunks]
-        with ThreadPoolExecutor(usable_cores()) as pool:
+        with ThreadPoolExecutor(_usable_cores()) as pool:
             try:
                 return np.concatenate(list(pool.map(partial(self._search, lines), chunks, stops)))
             finally:
@@ -98,14 +95,12 @@ class Teacher:
         if self.is_exact:
             bits = 1 << np.arange(self.config.cell_count)
             return solve_moves(self.config, (boards == 1) @ bits, (boards == -1) @ bits, stop)
-        may_prune = self.config.board_size > LARGEST_FULL_WIDTH_SIZE and self.depth > _QUICK_DEPTH
-        widest = FEW_CELLS if may_prune else NO_LIMIT
-        values = np.empty(boards.shape, np.int32)
-        tables = (new_table(8 << 2 * min(deep, 6)) for deep in (self.depth, self.threat_depth))
-        settings = min(self.depth, self.config.cell_count), self.threat_depth, lines, widest
-        _label(
-            new_search(self.config), *tables, stop._budget, boards, boards == 0, settings, values
-        )
+        may_prune = self.config.board_size > LARGEST_SMALL_SIZE and self.depth > _QUICK_DEPTH
+        settings = min(self.depth, self.config.cell_count), self.threat_depth, lines
+        table, proofs = (new_table(8 << 2 * min(depth, 6)) for depth in settings[:2])
+        search, values = new_search(self.config), np.empty(boards.shape, np.int32)
+        search["widest"] = FEW_CELLS if may_prune else NO_LIMIT
+        _label(search, (table, proofs), stop._budget, boards, settings, values)
         return values
 
 
@@ -113,7 +108,7 @@ def _checked(config: GameConfig, boards: Array) -> Array:
     """Find the first board that needs no move, if there is one, and have the rules say why."""
     boards = np.asarray(boards)
     if boards.ndim != 2 or boards.shape[1] != config.cell_count:
-        raise ModelMismatchError(
+        raise game.ModelMismatchError(
             f"The teacher of {config.name} takes boards of shape [count, {config.cell_count}], "
             f"not {list(boards.shape)}."
         )
@@ -124,7 +119,7 @@ def _checked(config: GameConfig, boards: Array) -> Array:
     try:
         check_cells(cells)
         if sum(cells) not in (0, -1):
-            raise UnreachablePositionError(
+            raise game.UnreachablePositionError(
                 "The mover, who is 1, must have as many marks as the other, or one fewer."
             )
         Position.from_cells(cells, config.win_length, O if sum(cells) else X).require_in_progress()
@@ -151,23 +146,16 @@ def _first_unplayable(views: Array, lines: Array) -> int:
 
 @entry_point
 def _label(
-    search: Record,
-    table: Array,
-    proofs: Array,
-    budget: Record,
-    views: Array,
-    is_empty: Array,
-    settings: tuple[int, int, int, int],
-    values: Array,
+    search: Record, tables: Tables, budget: Record, views: Array, settings: Settings, values: Array
 ) -> None:
     """Fill `values[position, cell]`. Each position starts afresh, so their order is no matter."""
-    depth, threat_depth, lines, widest = settings
+    (table, proofs), (depth, threat_depth, lines) = tables, settings
     for row in range(len(views)):
         budget.max_nodes = NO_LIMIT
         if is_spent(budget):
             return
         clear(table)
-        begin(search, views[row], is_empty[row], lines, widest)
+        begin(search, views[row], views[row], lines)
         deepen(search, table, budget, min(depth, search.move_count), True)
         if threat_depth:
             clear(proofs)

@@ -24,11 +24,6 @@ SCALE = 1 << 15
 """An estimate over this, through tanh, is a network's value: from -1 to 1."""
 
 
-def has_exact_distance(value: int, marks: int, full_depth: int) -> bool:
-    """Whether a value is proven, and an ending two plies sooner would have been found."""
-    return abs(value) > PROVEN and WIN - abs(value) - marks - 2 <= max(full_depth + 2, 1)
-
-
 def as_scores(values: ArrayLike, scale: int = SCALE) -> NDArray[np.float64]:
     """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
     values = np.asarray(values)

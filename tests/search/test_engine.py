@@ -118,7 +118,8 @@ def test_progress_deepens_and_leaves_the_answer_as_it_was(kind):
     position, limits, seen = after("h8 i9 j10"), affordable(kind, Limits(max_nodes=30_000)), []
     analysis = engine_of(kind).analyze(position, limits, lines=2, on_progress=seen.append)
     nodes = [each.nodes for each in [*seen, analysis]]
-    assert len(seen) > 2 and nodes == sorted(nodes)
+    assert len(seen) > 2
+    assert nodes == sorted(nodes)
     assert analysis == engine_of(kind).analyze(position, limits, lines=2)
 
 

@@ -1,10 +1,12 @@
 """Principal variation search, with forcing sequences followed past the horizon."""
 
-from tictactoe_search._alpha_beta.ordering import next_move, note_cutoff, start_picking
-from tictactoe_search._alpha_beta.pruning import is_futile, may_guess, null_move_depth, vcf_nodes
-from tictactoe_search._board.moves import NO_MOVE, UNTHREATENED, find_fives, list_defences
+from tictactoe_search._alpha_beta import tuning
+from tictactoe_search._alpha_beta.ordering import THREATENED, next_move, note_cutoff, start_picking
+from tictactoe_search._alpha_beta.pruning import is_futile
+from tictactoe_search._alpha_beta.state import PLY
+from tictactoe_search._board.moves import UNTHREATENED, find_fives, list_defences
 from tictactoe_search._board.rule import can_win
-from tictactoe_search._board.state import make, unmake
+from tictactoe_search._board.state import NO_MOVE, make, unmake
 from tictactoe_search._evaluation.evaluator import evaluate
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._limits import NO_LIMIT, is_spent
@@ -38,28 +40,20 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     is_settled, value, estimate, hint = _glance(search, table, budget, side, depth, alpha, beta)
     if is_settled:
         return value
-    is_threatened = estimate == -INFINITY
-    after_a_pass = null_move_depth(search, depth, value, alpha, beta)
-    if (
-        after_a_pass < depth
-        and -negamax(search, table, budget, 1 - side, after_a_pass, -beta, -alpha) >= beta
-    ):
-        return beta
 
     # Under a threat, the moves that are not listed lose in four plies.
-    best, best_move = (marks + 4) - WIN if is_threatened else -INFINITY, hint
-    picker = start_picking(search, side, depth, hint, estimate, alpha, beta)
+    best, best_move = (marks + 4) - WIN if estimate == THREATENED else -INFINITY, hint
+    picker = start_picking(search, depth, hint, estimate, alpha)
     floor = max(alpha, best)
     while floor < beta and next_move(search, picker, side, best, floor):
         value, left = picker.foreseen, picker.next_depth
         if value == INFINITY:
             make(board, side, picker.move)
+            reduced, scout = left - picker.reduction, -floor - 1
             if picker.reduction:
-                value = -negamax(
-                    search, table, budget, 1 - side, left - picker.reduction, -floor - 1, -floor
-                )
+                value = -negamax(search, table, budget, 1 - side, reduced, scout, -floor)
             if value > floor and picker.tried > 1:
-                value = -negamax(search, table, budget, 1 - side, left, -floor - 1, -floor)
+                value = -negamax(search, table, budget, 1 - side, left, scout, -floor)
             if picker.tried == 1 or floor < value < beta:
                 value = -negamax(search, table, budget, 1 - side, left, -beta, -floor)
             unmake(board)
@@ -76,7 +70,7 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     if best >= beta and picker.tried:
         note_cutoff(search, picker, side)
     bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
-    remember(search, table, side, picker.depth, best, bound, best_move, estimate)
+    remember(search, table, side, depth, best, bound, best_move, estimate)
     return int64(best)
 
 
@@ -86,8 +80,8 @@ def _glance(
 ) -> tuple[bool, int, int, int]:
     """All that can be told without trying a quiet move.
 
-    Return whether that settles the search; its value or the best guess at it; the evaluator's
-    estimate, or `-INFINITY` under a threat; and the move to try first.
+    Return whether that settles the search; its value if so; the evaluator's
+    estimate, or `THREATENED`; and the move to try first.
     """
     board = search.board
     if board.marks == board.cell_count or is_spent(budget):
@@ -104,25 +98,19 @@ def _glance(
     if is_known and _settles(search, entry, depth, alpha, beta):
         return True, int64(entry.value), 0, NO_MOVE
     if search.is_selective and not is_known:
-        value, move = vcf(board, budget, side, vcf_nodes(search, depth))
+        nodes = tuning.VCF_NODES + tuning.VCF_NODES_A_PLY * max(depth, 0) // PLY
+        value, move = vcf(board, budget, side, nodes)
         if value:
             remember(search, table, side, 0, value, EXACT, move, 0)
             return True, value, 0, NO_MOVE
     if list_defences(board, side) != UNTHREATENED:
-        return False, -INFINITY, -INFINITY, hint
+        return False, 0, THREATENED, hint
 
-    estimate = guess = (
-        int64(entry.estimate) if is_known else evaluate(search.evaluator, board, side)
-    )
-    if (
-        is_known
-        and abs(entry.value) < MOST_ESTIMATE
-        and entry.bound & (AT_LEAST if entry.value > estimate else AT_MOST)
-    ):
-        guess = int64(entry.value)
-    is_settled = depth <= 0 or (
-        may_guess(search, alpha, beta) and is_futile(search, depth, guess, beta)
-    )
+    estimate = int64(entry.estimate) if is_known else evaluate(search.evaluator, board, side)
+    is_better_known = entry.bound & (AT_LEAST if entry.value > estimate else AT_MOST)
+    is_better_known *= is_known and abs(entry.value) < MOST_ESTIMATE
+    guess = int64(entry.value) if is_better_known else estimate
+    is_settled = depth <= 0 or is_futile(search, depth, guess, alpha, beta)
     if is_settled and not is_known and not is_spent(budget):
         remember(search, table, side, 0, estimate, EXACT, NO_MOVE, estimate)
     return is_settled, guess, estimate, hint

@@ -3,51 +3,34 @@
 Every other move only has to show that it is no better than the last of those.
 """
 
+from tictactoe_search._alpha_beta import tuning
 from tictactoe_search._alpha_beta.negamax import negamax, remember
 from tictactoe_search._alpha_beta.pruning import late_move_reduction
-from tictactoe_search._alpha_beta.state import PLY
-from tictactoe_search._board.moves import (
-    NO_MOVE,
-    UNTHREATENED,
-    find_fives,
-    list_cells,
-    list_defences,
-    take_best,
-)
-from tictactoe_search._board.rule import FIVES, FOURS, LIVE, can_win, lines_at
-from tictactoe_search._board.state import is_near, load, make, unmake
+from tictactoe_search._alpha_beta.state import LARGEST_SMALL_SIZE, PLY
+from tictactoe_search._board import moves
+from tictactoe_search._board.moves import UNTHREATENED, find_fives, list_cells, list_defences
+from tictactoe_search._board.rule import FIVES, LIVE, can_win, lines_at
+from tictactoe_search._board.state import NO_MOVE, is_near, load, make, unmake
 from tictactoe_search._evaluation.evaluator import add_priors, evaluate, knows_gains
+from tictactoe_search._findings import has_exact_distance
 from tictactoe_search._kernels.compile import Array, Record, entry_point, int64, kernel
 from tictactoe_search._limits import is_spent
 from tictactoe_search._table import AT_LEAST, EXACT, probe
 from tictactoe_search._threats.draws import every_move_draws
 from tictactoe_search._threats.vcf import vcf
-from tictactoe_search._values import (
-    INFINITY,
-    LIKELY,
-    MOST_ESTIMATE,
-    OCCUPIED,
-    PROVEN,
-    SCALE,
-    WIN,
-    has_exact_distance,
-)
+from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, OCCUPIED, PROVEN, SCALE, WIN
 
-_SMALL_SIZE = 8  # on which no cell is far from the fight
 _VCF_NODES_FOR_A_LINE = 2000
 
 _has_exact_distance = kernel(has_exact_distance)
 
 
 @entry_point
-def begin(search: Record, view: Array, is_candidate: Array, lines: int, widest: int) -> bool:
-    """Set up a position, and value its moves at a glance. Return whether they all draw.
-
-    The search will be selective if more than `widest` cells are live.
-    """
+def begin(search: Record, view: Array, is_left_out: Array, lines: int) -> bool:
+    """Set up a position, and value its moves at a glance. Return whether they all draw."""
     board, evaluator = search.board, search.evaluator
     load(board, view)
-    search.is_selective = list_cells(board, 0, LIVE, False) > widest
+    search.is_selective = list_cells(board, 0, LIVE, False) > search.widest
     evaluator.is_plain = not search.is_selective
     search.lines = lines if search.is_selective or lines == 1 else board.cell_count
     search.depth = search.is_proving = count = top = 0
@@ -57,37 +40,27 @@ def begin(search: Record, view: Array, is_candidate: Array, lines: int, widest: 
     defences = UNTHREATENED if losses or can_win(board, 0) else list_defences(board, 0)
     for cell in range(board.cell_count):
         search.history[0, cell] = search.history[1, cell] = 0
-        search.answers[0, cell] = search.answers[1, cell] = NO_MOVE
         move, board.moves[board.marks, count] = search.root[cell], cell
         move.value, move.full_depth, move.held_depth, move.led_depth = OCCUPIED, -1, -1, -1
-        count += is_candidate[cell]
+        count += not is_left_out[cell]
     add_priors(evaluator, board, 0, count)
     search.move_count = count
+    has_remote_cells = search.is_selective and board.size > LARGEST_SMALL_SIZE
     for index in range(count):
-        cell, prior = take_best(board, count)
+        cell, prior = moves.take_best(board, count)
         move, top, search.order[index] = search.root[cell], max(top, prior), cell
         move.shortfall = top - prior
-        move.is_remote = (
-            search.is_selective and board.size > _SMALL_SIZE and not is_near(board, cell)
-        )
+        move.is_remote = has_remote_cells and not is_near(board, cell)
         if lines_at(board, FIVES[0], cell):
             move.value = WIN - (board.marks + 1)
             _promote(search, index, 0)
         elif losses > 1 or (losses and cell != block):
             move.value = (board.marks + 2) - WIN
-        elif defences != UNTHREATENED and not _answers_the_threat(board, defences, cell):
+        elif defences != UNTHREATENED and not moves.answers_the_threat(board, 0, defences, cell):
             move.value, move.full_depth = (board.marks + 4) - WIN, 0
         else:
             move.value = min(search.earlier_best + prior * knows_gains(evaluator), MOST_ESTIMATE)
     return every_move_draws(board)
-
-
-@kernel
-def _answers_the_threat(board: Record, defences: int, cell: int) -> bool:
-    is_answer = lines_at(board, FOURS[0], cell) > 0
-    for slot in range(defences):
-        is_answer |= board.defences[slot] == cell
-    return is_answer
 
 
 @entry_point
@@ -97,14 +70,8 @@ def deepen(search: Record, table: Array, budget: Record, max_depth: int, is_choi
     For a mere choice of move it cannot, once all but one are lost.
     """
     while not _is_settled(search, is_choice):
-        if search.depth >= max_depth or is_spent(budget):
-            return True
         best = int64(search.root[search.order[0]].value)
-        for index in range(search.move_count):
-            cell = search.earlier_order[index] = search.order[index]
-            search.root[cell].earlier_value = search.root[cell].value
-        if not _search_depth(search, table, budget, search.depth + 1):
-            _keep_what_holds(search)
+        if search.depth >= max_depth or not _search_depth(search, table, budget, search.depth + 1):
             return True
         search.depth, search.earlier_best = search.depth + 1, best
         search.is_proving = False  # a likely result is worth the cost of trying every defence
@@ -144,7 +111,7 @@ def _is_settled(search: Record, is_choice: bool) -> bool:
 
 @kernel
 def _search_depth(search: Record, table: Array, budget: Record, depth: int) -> bool:
-    """Return whether it got through all the moves."""
+    """Return whether it got through all the moves. If not, those that it did still count."""
     tried = 0
     for index in range(search.move_count):
         cell = search.order[index]
@@ -161,9 +128,7 @@ def _search_depth(search: Record, table: Array, budget: Record, depth: int) -> b
             unmake(search.board)
             if is_spent(budget):
                 return False
-            if (
-                value <= floor and value > -PROVEN
-            ):  # a bound: neither a win, nor as good as the floor
+            if -PROVEN < value <= floor:  # a bound: neither a win, nor as good as the floor
                 value = min(value, LIKELY, max(floor - 1, -PROVEN))
             move.value, tried = value, tried + 1
             move.full_depth = 1 if search.is_selective or value <= floor else depth
@@ -186,8 +151,8 @@ def _search_move(
     if floor > -INFINITY:
         less = 0
         if search.is_selective:
-            plies = late_move_reduction(search, depth * PLY, tried, int64(move.shortfall))
-            less = max(int64(search.tune.r_root * plies * PLY), 0)
+            plies = late_move_reduction(depth * PLY, tried, tuning.QUIET, int64(move.shortfall))
+            less = max(int64(tuning.SHARE_AT_THE_ROOT * plies * PLY), 0)
         value = -negamax(search, table, budget, 1, max(left - less, 0), -floor - 1, -floor)
         if value > floor and less and left:
             value = -negamax(search, table, budget, 1, left, -floor - 1, -floor)
@@ -197,7 +162,7 @@ def _search_move(
 
     # An aspiration window, which widens until the value falls inside it.
     is_steady = search.is_selective and depth > 3 and abs(move.value) < MOST_ESTIMATE
-    margin = int64(search.tune.asp * SCALE) if is_steady else 2 * INFINITY
+    margin = int64(tuning.ASPIRATION * SCALE) if is_steady else 2 * INFINITY
     alpha, beta = max(move.value - margin, -INFINITY), min(move.value + margin, INFINITY)
     while True:
         value = -negamax(search, table, budget, 1, left, -beta, -alpha)
@@ -216,17 +181,6 @@ def _promote(search: Record, index: int, place: int) -> None:
     for slot in range(index, place, -1):
         search.order[slot] = search.order[slot - 1]
     search.order[place] = cell
-
-
-@kernel
-def _keep_what_holds(search: Record) -> None:
-    """Estimates from different depths do not compare. So of an unfinished depth, several lines keep
-    only its proofs. A single one keeps its choice too, as that beat the last depth's."""
-    for index in range(search.move_count if search.lines > 1 else 0):
-        cell = search.order[index] = search.earlier_order[index]
-        move = search.root[cell]
-        move.led_depth = min(move.led_depth, search.depth)
-        move.value = move.value if abs(move.value) > PROVEN else move.earlier_value
 
 
 @entry_point

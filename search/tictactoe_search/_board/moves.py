@@ -1,21 +1,17 @@
 """Which moves matter: fives, fours, defences, and then the rest.
 
-Each list goes into the row of `board.moves` for the present number of marks. An entry is a cell,
-with a priority in the bits above it once the list is to be ordered.
+Each list goes into the row of `board.moves` for the present number of marks.
 """
 
 import numpy as np
 
 from tictactoe_search._board.lines import AXES, STATE_OF_A_MARK
 from tictactoe_search._board.rule import FIELD, FIVES, FOURS, LIVE, legal_cells, lines_at
+from tictactoe_search._board.state import NO_MOVE, PRIORITY
 from tictactoe_search._kernels.compile import Record, int64, kernel, lowest_bit, unsigned
 from tictactoe_search._kernels.lanes import WIDTH, having, read
 
-NO_MOVE = -1
 UNTHREATENED = -1
-
-PRIORITY_SHIFT, CELL_MASK = 9, (1 << 9) - 1
-TOP_PRIORITY = (1 << 22) - 1
 
 
 @kernel
@@ -94,6 +90,14 @@ def list_defences(board: Record, side: int) -> int:
 
 
 @kernel
+def answers_the_threat(board: Record, side: int, defences: int, cell: int) -> bool:
+    is_answer = lines_at(board, FOURS[side], cell) > 0
+    for slot in range(defences):
+        is_answer |= board.defences[slot] == cell
+    return is_answer
+
+
+@kernel
 def list_moves(board: Record, side: int, defences: int, only_near: bool) -> int:
     """Under a threat: the fours, and the `defences` just listed. Otherwise the live cells."""
     if defences == UNTHREATENED:
@@ -113,4 +117,4 @@ def take_best(board: Record, count: int) -> tuple[int, int]:
         best = max(best, moves[index])
     for index in range(np.uint64(count)):
         moves[index] = np.int32(-1) if moves[index] == best else moves[index]
-    return NO_MOVE if best < 0 else best & CELL_MASK, best >> PRIORITY_SHIFT
+    return NO_MOVE if best < 0 else int64(best % PRIORITY), int64(best // PRIORITY)

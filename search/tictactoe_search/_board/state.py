@@ -10,6 +10,11 @@ from tictactoe_search._board.rule import count_line
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel, layout, unsigned
 from tictactoe_search._kernels.lanes import WIDTH
 
+NO_MOVE = -1
+
+PRIORITY = 512
+"""An entry in a list of moves is a cell, plus this times a priority of up to 22 bits."""
+
 _NEAR = 2
 
 BOARD = layout(
@@ -54,7 +59,7 @@ def load(board: Record, view: Array) -> None:
     while board.marks:
         unmake(board)
     for cell in range(board.cell_count):
-        board.killers[cell] = -1
+        board.killers[cell] = NO_MOVE
         if view[cell]:
             make(board, int64(view[cell] < 0), cell)
     board.root_marks = board.marks

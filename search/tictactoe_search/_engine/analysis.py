@@ -5,8 +5,8 @@ from enum import Enum
 
 from tictactoe_game import Position
 from tictactoe_search._engine.forecast import expected_result
-from tictactoe_search._findings import Findings
-from tictactoe_search._values import PROVEN, WIN, as_scores, has_exact_distance
+from tictactoe_search._findings import Findings, has_exact_distance
+from tictactoe_search._values import PROVEN, WIN, as_scores
 
 
 class Outcome(Enum):

@@ -8,25 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from tictactoe_game import (
-    FULL_STRENGTH,
-    GameConfig,
-    InputError,
-    Position,
-    pick_move,
-    pick_move_lazily,
-    softmax,
-)
+import tictactoe_game as game
+from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Position
 from tictactoe_game.checks import check_level, require_game
-from tictactoe_search._alpha_beta.search import LARGEST_FULL_WIDTH_SIZE, AlphaBeta
+from tictactoe_search._alpha_beta.search import AlphaBeta
+from tictactoe_search._alpha_beta.state import LARGEST_SMALL_SIZE
 from tictactoe_search._board.symmetry import Twins
 from tictactoe_search._engine.analysis import Analysis, Decision, Effort, summarize
 from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve
-from tictactoe_search._findings import Findings
+from tictactoe_search._findings import Findings, OnDepth
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
-from tictactoe_search._tree.search import Network, search_tree
+from tictactoe_search._tree.search import Network, TreeSearch
 from tictactoe_search._values import PROVEN
 
 DEFAULT_LIMITS = Limits(max_time_ms=1000)
@@ -37,9 +31,8 @@ _LAST_RESORT = Limits(max_nodes=10_000)  # a few milliseconds
 class Engine:
     """Plays and analyses one game, one search at a time.
 
-    Up to 4x4 it solves. Beyond, it is an alpha-beta on a policy's `patterns`; with only a `network`,
-    such as a policy's `predict`, a tree search; and with neither, an alpha-beta on line counts.
-
+    Up to 4x4 it solves. Beyond, it is an alpha-beta on a policy's `patterns`; or with only its
+    `predict` as the `network`, a tree search; or with neither, an alpha-beta on line counts.
     A timed search builds on the earlier ones. So does every search, if it need not be repeatable.
     """
 
@@ -91,7 +84,7 @@ class Engine:
             effort = _effort(found, started)
             return self._preferences(position, found)
 
-        return Decision(pick_move_lazily(position, think, level, seed), effort)
+        return Decision(game.pick_move_lazily(position, think, level, seed), effort)
 
     def analyze(
         self,
@@ -114,20 +107,16 @@ class Engine:
         lines, started = min(lines, self.config.cell_count), time.monotonic()
 
         def analysis(found: Findings) -> Analysis:
-            first = pick_move(position, self._preferences(position, found), seed=seed)
+            first = game.pick_move(position, self._preferences(position, found), seed=seed)
             return summarize(position, found, first, lines, _effort(found, started))
 
-        def report(found: Findings) -> None:
-            assert on_progress
-            on_progress(analysis(found))
-
+        on_depth: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
         with self._lock:
-            on_depth = report if on_progress else None
             return analysis(self._search(position, limits, stop or StopFlag(), lines, on_depth))
 
     @cached_property
     def _alpha_beta(self) -> AlphaBeta:
-        return AlphaBeta(self.config, self._patterns)
+        return AlphaBeta(self.config, self._patterns, self._is_repeatable)
 
     def _search(
         self,
@@ -135,26 +124,22 @@ class Engine:
         limits: Limits,
         stop: StopFlag,
         lines: int | None,
-        on_depth: Callable[[Findings], None] | None,
+        on_depth: OnDepth,
     ) -> Findings:
         size = self.config.board_size
         if is_solved(self.config):
             try:
                 return solve(position, stop, limits.deadline_ms if size > 3 else None)
             except StoppedError:
-                self._alpha_beta.size_table(_LAST_RESORT, may_remember=False)
                 found = self._alpha_beta.search(Twins(position), _LAST_RESORT, stop, lines)
                 return replace(found, is_cut_short=True)
 
         twins = Twins(position)
-        if size > LARGEST_FULL_WIDTH_SIZE and not position.mark_count and lines in (None, 1):
+        if size > LARGEST_SMALL_SIZE and not position.mark_count and lines in (None, 1):
             twins.keep_only(size // 2 * (size + 1))  # no search can tell the centre from its ring
         if self._network and not self._patterns:
-            return search_tree(
-                self._alpha_beta, self._network, twins, limits, stop, lines, on_depth
-            )
-        is_timed = bool(limits.max_time_ms) and not (limits.max_nodes or limits.max_depth)
-        self._alpha_beta.size_table(limits, may_remember=is_timed or not self._is_repeatable)
+            tree = TreeSearch(self._alpha_beta, self._network, twins, stop)
+            return tree.run(limits, lines, on_depth)
         return self._alpha_beta.search(twins, limits, stop, lines, on_depth)
 
     def _preferences(self, position: Position, found: Findings) -> list[float]:
@@ -165,7 +150,7 @@ class Engine:
         preferences = [0.0] * self.config.cell_count
         if self._network and is_solved(self.config):
             logits, _ = self._network(np.array([position.movers_view], np.float32))
-            preferences = softmax(logits[0].tolist())
+            preferences = game.softmax(logits[0].tolist())
         blocks = position.winning_moves(-position.player)
         for move in found.best_moves:
             preferences[move] += 2 + 2 * (move in blocks)

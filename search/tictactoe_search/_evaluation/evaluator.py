@@ -7,8 +7,8 @@ and unmade just to try a threat cost it nothing.
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_search._board.lines import WORDS
-from tictactoe_search._board.moves import PRIORITY_SHIFT, TOP_PRIORITY
+from tictactoe_search._board.lines import WORDS, count_mark
+from tictactoe_search._board.state import PRIORITY
 from tictactoe_search._evaluation import line_counts, patterns
 from tictactoe_search._kernels.compile import Record, int64, kernel, layout, lowest_bit, unsigned
 from tictactoe_search._kernels.lanes import WIDTH
@@ -17,7 +17,7 @@ from tictactoe_search._values import MOST_ESTIMATE, SCALE
 LOGIT = 4096
 """Of two moves whose priors differ by this, one is about e times as likely to be the best."""
 
-_MOST_PRIOR = TOP_PRIORITY // 4
+_MOST_PRIOR = 1 << 20
 
 EVALUATOR = layout(
     ("network", patterns.NETWORK),  # first, so that its rows start on cache lines
@@ -52,17 +52,16 @@ def evaluate(evaluator: Record, board: Record, side: int) -> int:
 def add_priors(evaluator: Record, board: Record, side: int, count: int) -> None:
     """Give each of the listed moves its prior as its priority."""
     _update(evaluator, board, side)
-    moves = board.moves[board.marks, :count]
+    moves, middle = board.moves[board.marks], 0 if knows_gains(evaluator) else 2 * _MOST_PRIOR
     if evaluator.has_patterns:
         weights = patterns.policy_weights(evaluator.network, side)
         for index in range(count):
             logit = patterns.logit(evaluator.network, side, int64(moves[index]), weights)
-            moves[index] |= _priority(int64(logit * np.float32(LOGIT)), TOP_PRIORITY // 2)
+            moves[index] += _priority(int64(logit * np.float32(LOGIT)), middle)
     else:
-        middle = 0 if evaluator.is_plain else TOP_PRIORITY // 2
         for index in range(count):
             gain = line_counts.gain(evaluator.counts, side, int64(moves[index]), evaluator.is_plain)
-            moves[index] |= _priority(gain, middle)
+            moves[index] += _priority(gain, middle)
 
 
 @kernel
@@ -73,8 +72,8 @@ def knows_gains(evaluator: Record) -> bool:
 
 @kernel
 def _priority(prior: int, middle: int) -> int:
-    """Selective searches get priors about a middle, with room for bonuses on either side."""
-    return (middle + max(-_MOST_PRIOR, min(prior, _MOST_PRIOR))) << PRIORITY_SHIFT
+    """About a middle, there is room for a bonus either way."""
+    return (middle + max(-_MOST_PRIOR, min(prior, _MOST_PRIOR))) * PRIORITY
 
 
 @kernel
@@ -92,4 +91,4 @@ def _update(evaluator: Record, board: Record, side: int) -> None:
                     if evaluator.has_patterns:
                         patterns.update(evaluator.network, side, owner, cell, sign)
                     else:
-                        line_counts.update(evaluator.counts, owner, cell, sign)
+                        count_mark(evaluator.counts.lines, owner, cell, sign)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_search._board.lines import LINES, count_mark, lay_out
+from tictactoe_search._board.lines import LINES, lay_out
 from tictactoe_search._kernels.compile import Record, int64, kernel, layout, unsigned
 
 COUNTS = layout(("lines", LINES), integers="little empty_total")
@@ -34,11 +34,6 @@ def set_up(counts: Record, config: GameConfig) -> None:
 def _worth(length: int, side: int, lacks: int, _is_empty: bool) -> int:
     marks = length - lacks if length > _MOST_TELLING_MARKS else 0
     return (1 << 2 * max(_MOST_TELLING_MARKS - lacks, 0)) + marks << _SIDE_BITS * side
-
-
-@kernel
-def update(counts: Record, side: int, cell: int, sign: int) -> None:
-    count_mark(counts.lines, side, cell, sign)
 
 
 @kernel

@@ -27,7 +27,7 @@ _MARKED = 1 << 14
 # A direction's opposite differs from it in the last bit.
 _DIRECTIONS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 
-# A ray has two bits a cell, from the nearest: 1 for the viewer's, 2 for the other's, 3 for the edge.
+# A ray has two bits a cell, from the nearest: 1 is the viewer's, 2 the other's, 3 the edge.
 _EDGE = 3
 
 
@@ -43,10 +43,10 @@ def _number_of(ray: int, mark: int) -> int:
 
 
 # Rays that have the same number for both sides are of one kind.
-_NUMBERS, _KINDS = np.unique(
+_NUMBERS, _KIND_OF = np.unique(
     [(_number_of(ray, 1), _number_of(ray, 2)) for ray in range(256)], axis=0, return_inverse=True
 )
-_KINDS = _KINDS.astype(np.uint8).ravel()
+_KINDS = _KIND_OF.astype(np.uint8).ravel()
 
 NETWORK = layout(
     ("embeddings", np.int16, (len(_NUMBERS), len(_NUMBERS), WIDTH)),

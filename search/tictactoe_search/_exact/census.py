@@ -5,25 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tictactoe_game import GameConfig, LimitExceededError, Position, X
-from tictactoe_search._exact.numbering import (
-    class_number,
-    is_solved,
-    position_number,
-    sides,
-    small_board,
-)
-from tictactoe_search._kernels.compile import Array, Record, count_bits, entry_point, kernel
+from tictactoe_search._exact.numbering import class_number, is_solved, numbered, sides, small_board
+from tictactoe_search._kernels.compile import Array, Record, count_bits, entry_point, kernel, layout
 from tictactoe_search._limits import StopFlag, is_spent
 
 # One node stands for a position and its symmetric twins. Its counts are for the player to move.
-_NODE = np.dtype(
-    [
-        *((name, np.int64) for name in ("wins", "losses", "draws", "distinct_games", "paths")),
-        ("number", np.int32),
-        ("own", np.uint16),
-        ("other", np.uint16),
-    ],
-    align=True,
+_NODE = layout(
+    *(("number", np.int32), ("own", np.uint16), ("other", np.uint16)),
+    integers="wins losses draws distinct_games paths",
 )
 
 # Only sizes the hash table: no 4x4 game has as many classes of positions.
@@ -194,7 +183,7 @@ def _pass_paths_on(board: Record, nodes: Array, budget: Record, marks: int) -> i
 @entry_point
 def _count_unseen(board: Record, seen: Array, budget: Record, own: int, other: int) -> int:
     """Count the positions from this one on whose bit in `seen` is clear, and set it."""
-    number = position_number(board, own, other, 0)
+    number = numbered(board, own, other, 0)
     if seen[number >> 3] >> (number & 7) & 1 or is_spent(budget):
         return 0
     seen[number >> 3] |= 1 << (number & 7)

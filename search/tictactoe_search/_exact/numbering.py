@@ -51,7 +51,7 @@ def small_board(config: GameConfig) -> Record:
 
 
 @kernel
-def position_number(board: Record, own: int, other: int, symmetry: int) -> int:
+def numbered(board: Record, own: int, other: int, symmetry: int) -> int:
     digits = board.digits
     own_part = digits[0, own & 255, symmetry] + digits[1, own >> 8, symmetry]
     other_part = digits[0, other & 255, symmetry] + digits[1, other >> 8, symmetry]
@@ -64,5 +64,5 @@ def class_number(board: Record, own: int, other: int) -> int:
     """The number that a position shares with its rotations and reflections."""
     lowest = 3**16
     for symmetry in range(8):
-        lowest = min(lowest, position_number(board, own, other, symmetry))
+        lowest = min(lowest, numbered(board, own, other, symmetry))
     return lowest

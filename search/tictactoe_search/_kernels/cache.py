@@ -5,7 +5,6 @@ calls; they have no checksum; and they share an index that two processes can gar
 """
 
 import hashlib
-import os
 import pickle
 import sys
 import uuid
@@ -49,7 +48,7 @@ class _SealedFiles:
         with suppress(OSError):
             try:
                 draft.write_bytes(_seal(code) + code)
-                os.replace(draft, self._path(key))
+                draft.replace(self._path(key))
             finally:
                 draft.unlink(missing_ok=True)
 

@@ -65,7 +65,7 @@ class Worth(NamedTuple):
 
 
 class Appraisal(NamedTuple):
-    """A position, for the side to move. Its best move may be a proven draw while it is still open."""
+    """A position, for the side to move. It may be open though its best move is proven."""
 
     worth: Worth
     best_moves: tuple[int, ...]

@@ -1,14 +1,8 @@
 """Victory by continuous fours: each of the attacker's moves leaves the defender only one."""
 
-from tictactoe_search._board.moves import (
-    NO_MOVE,
-    find_fives,
-    fives_after,
-    is_double_four,
-    list_fours,
-)
+from tictactoe_search._board.moves import find_fives, fives_after, is_double_four, list_fours
 from tictactoe_search._board.rule import THREES, can_win, lines_at
-from tictactoe_search._board.state import make, unmake
+from tictactoe_search._board.state import NO_MOVE, make, unmake
 from tictactoe_search._kernels.compile import Record, int64, kernel
 from tictactoe_search._limits import is_spent
 from tictactoe_search._values import WIN

@@ -4,43 +4,24 @@ The attacker tries only a few moves, each of which threatens a VCF; the defender
 So what it finds is proven, though it may miss a win, or a sooner one.
 """
 
-from tictactoe_search._board.moves import (
-    NO_MOVE,
-    PRIORITY_SHIFT,
-    TOP_PRIORITY,
-    find_fives,
-    list_defences,
-    list_moves,
-    take_best,
-)
+from tictactoe_search._board.moves import find_fives, list_defences, list_moves, take_best
 from tictactoe_search._board.rule import FOURS, THREES, TWOS, can_win, lines_at
-from tictactoe_search._board.state import make, unmake
+from tictactoe_search._board.state import NO_MOVE, PRIORITY, make, unmake
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._limits import NO_LIMIT, is_spent
 from tictactoe_search._table import AT_LEAST, AT_MOST, probe, store
 from tictactoe_search._threats.vcf import vcf
 from tictactoe_search._values import WIN
 
-_ATTACKS_TRIED = 7
+_ATTACKS_TRIED, _KILLER = 7, 1 << 20
 
 
 @kernel
-def find_vct(
-    board: Record, proofs: Array, budget: Record, side: int, depth: int, nodes: int
-) -> int:
-    """The value of a win for the mover by up to `depth` threats, if `nodes` prove one; or 0."""
-    max_nodes, budget.max_nodes, value = budget.max_nodes, budget.nodes + nodes, 0
-    for threats in range(1, depth + 1):
-        value = value or vct(board, proofs, budget, side, side, threats)
-    budget.max_nodes = max_nodes
-    return value
+def vct(board: Record, proofs: Array, budget: Record, attacker: int, side: int, depth: int) -> int:
+    """The attacker's value of a win by up to `depth` threats, with `side` to move; or 0.
 
-
-@kernel
-def vct(  # noqa: C901 (both sides in one function, as numba has no mutual recursion)
-    board: Record, proofs: Array, budget: Record, attacker: int, side: int, depth: int
-) -> int:
-    """The attacker's value of a win by up to `depth` threats, with `side` to move; or 0."""
+    It plays both sides, as numba cannot compile two functions that call each other.
+    """
     budget.nodes += 1
     marks, is_attacking = board.marks, side == attacker
     if can_win(board, side):
@@ -87,7 +68,7 @@ def _order(board: Record, attacker: int, count: int, killer: int) -> None:
     for index in range(count):
         cell = int64(moves[index])
         priority = 3 * _promise(board, attacker, cell) + _promise(board, 1 - attacker, cell)
-        moves[index] |= (TOP_PRIORITY if cell == killer else priority) << PRIORITY_SHIFT
+        moves[index] += (_KILLER if cell == killer else priority) * PRIORITY
 
 
 @kernel

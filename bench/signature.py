@@ -1,0 +1,35 @@
+"""The engine's signature: node counts at fixed depths, which any change of behaviour alters."""
+
+from functools import reduce
+
+from tictactoe_game import GameConfig, Position
+from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_search import Engine, Limits
+
+GOMOKU = [
+    "h8 i9 j10",
+    "h8 i7 j6 j7 g7 h6",
+    "h8 i7 j6 j7 g7 h6 c3",
+    "d4 e5 f4 e4 e3 c5 d5 d6",
+    "h8 h9 j8 i8 j7 j9 i9 g7 k7 l6 i7 h7 g9 i6",
+]
+
+# For each search: its game, its positions, its depth and its lines.
+SEARCHES = {
+    "pattern network": ((15, 5), GOMOKU, 10, 1),
+    "line counts": ((15, 5), GOMOKU, 8, 2),
+    "full width": ((8, 5), ["d4 e5", "d4 d5 e4 c4 e5"], 6, 1),
+}
+
+
+def count_nodes(name: str) -> int:
+    game, positions, depth, lines = SEARCHES[name]
+    config, patterns = GameConfig(*game), None
+    if name == "pattern network":
+        patterns = OnnxPolicy.load(bundled_models()[config.name]).patterns
+    engine, nodes = Engine(config, patterns=patterns), 0
+    for moves in positions:
+        cells = map(config.parse_square, moves.split())
+        position = reduce(Position.play, cells, Position.empty(config))
+        nodes += engine.analyze(position, Limits(max_depth=depth), lines=lines).nodes
+    return nodes

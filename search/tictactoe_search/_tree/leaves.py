@@ -1,0 +1,48 @@
+"""What can be told of a new position without the network."""
+
+from tictactoe_search._board.moves import find_fives, list_defences, list_moves
+from tictactoe_search._board.rule import can_win
+from tictactoe_search._board.state import make, unmake
+from tictactoe_search._evaluation.evaluator import evaluate
+from tictactoe_search._kernels.compile import Array, Record, entry_point, int64
+from tictactoe_search._limits import NO_LIMIT
+from tictactoe_search._threats.draws import every_move_draws
+from tictactoe_search._threats.vct import vct
+from tictactoe_search._values import WIN
+
+UNPROVEN = 1
+
+# The threat search takes about a third as long as a bundled network.
+_THREAT_DEPTH, _THREAT_NODES = 3, 200
+
+
+@entry_point
+def examine(
+    search: Record, proofs: Array, budget: Record, path: Array, view: Array, moves: Array
+) -> tuple[int, int, int]:
+    """Fill in the mover's `view` after the `path`, and the `moves` that could matter there.
+
+    Return its proof or `UNPROVEN`, the number of those moves, and the evaluator's estimate.
+    """
+    board, side, proof, count = search.board, len(path) & 1, 0, 0
+    for ply in range(len(path)):
+        make(board, ply & 1, int64(path[ply]))
+    if can_win(board, 1 - side) and not can_win(board, side):
+        count = find_fives(board, 1 - side)[0]
+        proof = UNPROVEN if count == 1 else (board.marks + 2) - WIN
+    elif can_win(board, side) or not every_move_draws(board):
+        budget.max_nodes = budget.nodes + _THREAT_NODES
+        for threats in range(1, _THREAT_DEPTH + 1):
+            proof = proof or vct(board, proofs, budget, side, side, threats)
+        budget.max_nodes = NO_LIMIT
+        if not proof:
+            proof, count = UNPROVEN, list_moves(board, side, list_defences(board, side), False)
+            proof = proof if count else (board.marks + 4) - WIN
+    for cell in range(board.cell_count):
+        moves[cell] = board.moves[board.marks, cell]
+        view[cell] = (board.cells[cell] == 1 + side) - (board.cells[cell] == 2 - side)
+    search.evaluator.is_plain = False
+    estimate = evaluate(search.evaluator, board, side)
+    for _ in range(len(path)):
+        unmake(board)
+    return proof, count, estimate
