@@ -10,21 +10,23 @@ from matplotlib.figure import Figure
 
 from tictactoe_policy._arena import _random_opening
 from tictactoe_runtime import OnnxPolicy, bundled_models
-from tictactoe_search import Limits, analyze
+from tictactoe_search import Engine, Limits
 
 NAMES = ("5x5-k4", "8x8-k5", "15x15-k5")
+PATTERN_NODES, TREE_NODES = 10_000, 64
 MOST_OPENING_MOVES = 6
 FEWEST_POSITIONS = 100
 
 
-def forecasts(policy: OnnxPolicy, games: int, limits: Limits) -> Iterator[tuple[float, float]]:
+def forecasts(policy: OnnxPolicy, games: int) -> Iterator[tuple[float, float]]:
     """Each position's expected score, and the score that followed."""
-    random = Random(2026)
+    random, engine = Random(2026), Engine(policy.config, policy.predict, policy.patterns)
+    limits = Limits(max_nodes=PATTERN_NODES if policy.patterns else TREE_NODES)
     for _ in range(games):
         position = _random_opening(policy.config, random.randint(1, MOST_OPENING_MOVES), random)
         expected = []
         while not position.is_over:
-            analysis = analyze(position, limits, network=policy.predict)
+            analysis = engine.analyze(position, limits, lines=1)
             expected.append(analysis.x_expected_score)
             position = position.play(analysis.moves[0].move)
         yield from ((score, (1 + position.winner) / 2) for score in expected)
@@ -39,16 +41,15 @@ def tenths(pairs: np.ndarray) -> list[tuple[float, float, int]]:
 @click.command()
 @click.argument("names", nargs=-1)
 @click.option("--games", default=300)
-@click.option("--nodes", default=64, help="For each position.")
 @click.option("--plot", type=Path, help="The image to write.")
-def main(names: tuple[str, ...], games: int, nodes: int, plot: Path | None) -> None:
+def main(names: tuple[str, ...], games: int, plot: Path | None) -> None:
     figure = Figure(figsize=(5, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.fill_between([0, 1], [-0.1, 0.9], [0.1, 1.1], color="0.92", label="within 0.1")
     axes.plot([0, 1], [0, 1], color="0.6", linewidth=1)
     for name in names or NAMES:
         policy = OnnxPolicy.load(bundled_models().get(name, name))
-        rows = tenths(np.array(list(forecasts(policy, games, Limits(max_nodes=nodes)))))
+        rows = tenths(np.array(list(forecasts(policy, games))))
         print(f"{name}: the largest gap is {max(abs(said - got) for said, got, _ in rows):.3f}")
         for said, got, count in rows:
             print(f"  expected {said:.3f}, scored {got:.3f}, in {count:,} positions", flush=True)

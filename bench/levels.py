@@ -12,7 +12,8 @@ from tictactoe_policy._contestants import contestant
 GAMES = {config.name: config for config in (GameConfig(5, 4), GameConfig(8, 5), GameConfig(15, 5))}
 
 # What level 5 may spend. It is far less than the server's default second.
-ENGINES = {"policy": "{game}:", "search": "search:nodes=20000,", "guided": "guided:nodes=64,"}
+ENGINES = {"policy": "{game}:", "search": "search:nodes=20000,", "guided": "guided:nodes={n},"}
+GUIDED_NODES = {"5x5-k4": 64, "8x8-k5": 64, "15x15-k5": 20_000}
 
 
 def naive_score(player: str, config: GameConfig, games: int) -> float:
@@ -34,7 +35,8 @@ def main(games: int, names: tuple[str, ...], engines: tuple[str, ...]) -> None:
         config = GAMES[name]
         game = {"board_size": config.board_size, "win_length": config.win_length}
         for engine in engines:
-            players = [f"{ENGINES[engine].format(game=name)}level={level}" for level in range(1, 6)]
+            player = ENGINES[engine].format(game=name, n=GUIDED_NODES[name])
+            players = [f"{player}level={level}" for level in range(1, 6)]
             scores = [naive_score(players[0], config, games)] + [
                 play_match(higher, lower, games=games, opening_moves=0, **game).total.score
                 for higher, lower in zip(players[1:], players, strict=False)

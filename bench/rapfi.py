@@ -1,5 +1,8 @@
 """Our engines against Rapfi, Gomocup's leading engine, which is not part of this project."""
 
+from pathlib import Path
+from typing import Any
+
 import click
 
 from bench.machine import processor
@@ -11,30 +14,35 @@ MATCHES = [
     (8, "search:ms=50", "ms=50"),
     (8, "guided:ms=50", "ms=50"),
     (15, "15x15-k5", "depth=2"),
-    (15, "search:ms=300", "nodes=10000"),
-    (15, "guided:ms=300", "nodes=10000"),
-    (15, "guided:ms=300", "ms=300"),
-    (15, "guided:ms=300", "search:ms=300"),
+    (15, "search:ms=100", "ms=100"),
+    (15, "guided:ms=100", "ms=100"),
+    (15, "guided:nodes=100000", "guided:nodes=10000"),
 ]
-OPENING_MOVES = {8: 2, 15: 3}
+OPENINGS: dict[int, dict[str, Any]] = {
+    8: {"opening_moves": 2},
+    15: {"openings": Path(__file__).with_name("openings-15x15.json")},
+}
 
 
 @click.command()
 @click.argument("program", type=click.Path(exists=True, dir_okay=False))
-@click.option("--games", default=100)
+@click.option("--games", default=320)
+@click.option("--workers", default=1)
 @click.option(
     "--row", "rows", type=click.IntRange(1, len(MATCHES)), multiple=True, help="Only this."
 )
-def main(program: str, games: int, rows: tuple[int, ...]) -> None:
+def main(program: str, games: int, workers: int, rows: tuple[int, ...]) -> None:
     warm_up()
     print(processor())
     for size, ours, theirs in [MATCHES[row - 1] for row in rows] or MATCHES:
-        game = {"board_size": size, "win_length": 5, "opening_moves": OPENING_MOVES[size]}
+        game = {"board_size": size, "win_length": 5, "workers": workers, **OPENINGS[size]}
         opponent = theirs if ":" in theirs else f"piskvork:{program}:{theirs}"
         match = play_match(ours, opponent, games=games, **game)
         low, high = match.confidence_interval
         score = f"{match.total.score:.1%} ({low:.0%} to {high:.0%})"
-        print(f"{match.config.name}, {ours} against {theirs}: {match.total}, {score}", flush=True)
+        times = " and ".join(f"{ms:.0f}" for ms in match.ms_per_move)
+        print(f"{match.config.name}, {ours} against {theirs}: {match.total}, {score}")
+        print(f"  {times} ms a move", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
-"""The engine: the solver, its proofs, and its games against OpenSpiel's MCTS."""
+"""The engine: its speed, the solver, its proofs, and its games against OpenSpiel's MCTS."""
 
 import resource
 import time
 
+from bench.machine import processor
+from bench.signature import SEARCHES, count_nodes
 from tictactoe_game import GameConfig, Position
+from tictactoe_game.atn import GameRecord
+from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_policy._arena import play_match
-from tictactoe_search import Limits, Outcome, analyze, count_games, warm_up
+from tictactoe_search import Engine, Limits, Outcome, analyze, count_games, review_game, warm_up
 
 
 def peak_mb() -> float:
@@ -21,8 +25,32 @@ def seconds_to_prove_a_win(config: GameConfig) -> float:
     raise RuntimeError(f"{config.name} is not a win")
 
 
+def measure_speed() -> None:
+    for name in SEARCHES:
+        count_nodes(name)  # to load what it needs
+        started, nodes = time.perf_counter(), count_nodes(name)
+        speed = nodes / (time.perf_counter() - started) / 1e6
+        print(f"{name}: a signature of {nodes:,} nodes, at {speed:.2f} million a second")
+
+
+def seconds_to_review(move_count: int) -> float:
+    """The first game of the engine against itself that lasts so long, with the default limits."""
+    policy = OnnxPolicy.load(bundled_models()["15x15-k5"])
+    engine, start = Engine(policy.config, patterns=policy.patterns), Position.empty(policy.config)
+    for nodes in range(1000, 100_000, 100):
+        position, moves = start, []
+        while not position.is_over and len(moves) < move_count:
+            moves.append(engine.choose_move(position, Limits(max_nodes=nodes)))
+            position = position.play(moves[-1])
+        if len(moves) == move_count:
+            review = review_game(GameRecord.of(start, moves), patterns=policy.patterns)
+            return review.effort.time_ms / 1000
+    raise RuntimeError(f"no game lasted {move_count} moves")
+
+
 def main() -> None:
     warm_up()
+    print(processor())
     for win_length in (3, 4):
         empty = Position.empty(GameConfig(4, win_length))
         started, memory = time.perf_counter(), peak_mb()
@@ -36,6 +64,9 @@ def main() -> None:
 
     for config in (GameConfig(5, 3), GameConfig(6, 4)):
         print(f"{config.name} is proven a win in {1000 * seconds_to_prove_a_win(config):.0f} ms")
+
+    measure_speed()
+    print(f"a gomoku game of 60 moves is reviewed in {seconds_to_review(60):.1f} s", flush=True)
 
     for size, win_length in ((5, 4), (7, 5), (8, 5)):
         game = {"board_size": size, "win_length": win_length}

@@ -1,6 +1,6 @@
 """The engine's signature: node counts at fixed depths, which any change of behaviour alters."""
 
-from functools import reduce
+from functools import cache, reduce
 
 from tictactoe_game import GameConfig, Position
 from tictactoe_runtime import OnnxPolicy, bundled_models
@@ -16,18 +16,22 @@ GOMOKU = [
 
 # For each search: its game, its positions, its depth and its lines.
 SEARCHES = {
-    "pattern network": ((15, 5), GOMOKU, 10, 1),
-    "line counts": ((15, 5), GOMOKU, 8, 2),
-    "full width": ((8, 5), ["d4 e5", "d4 d5 e4 c4 e5"], 6, 1),
+    "pattern network": ((15, 5), GOMOKU, 14, 1),
+    "line counts": ((15, 5), GOMOKU, 11, 2),
+    "full width": ((8, 5), ["d4 e5", "d4 d5 e4 c4 e5"], 8, 1),
 }
 
 
+@cache
+def _engine(name: str) -> Engine:
+    config = GameConfig(*SEARCHES[name][0])
+    policy = OnnxPolicy.load(bundled_models()[config.name])
+    return Engine(config, patterns=policy.patterns if name == "pattern network" else None)
+
+
 def count_nodes(name: str) -> int:
-    game, positions, depth, lines = SEARCHES[name]
-    config, patterns = GameConfig(*game), None
-    if name == "pattern network":
-        patterns = OnnxPolicy.load(bundled_models()[config.name]).patterns
-    engine, nodes = Engine(config, patterns=patterns), 0
+    _, positions, depth, lines = SEARCHES[name]
+    engine, config, nodes = _engine(name), _engine(name).config, 0
     for moves in positions:
         cells = map(config.parse_square, moves.split())
         position = reduce(Position.play, cells, Position.empty(config))
