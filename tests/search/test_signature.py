@@ -4,7 +4,7 @@ from bench.signature import SEARCHES, count_nodes
 def test_the_engine_searches_the_nodes_that_it_did():
     """A refactoring leaves them alone. A change of strength passes an SPRT, and renews them."""
     assert {name: count_nodes(name) for name in SEARCHES} == {
-        "pattern network": 30413,
-        "line counts": 42657,
-        "full width": 55282,
+        "pattern network": 275907,
+        "line counts": 200188,
+        "full width": 838221,
     }

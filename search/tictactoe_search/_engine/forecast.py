@@ -1,17 +1,16 @@
 """From an engine's estimate to the result that follows it in strong play.
 
 An estimate says how pleasant a position is. A sound defender holds a small advantage, and on a
-cramped board all but a large one: a win needs an estimate beyond a margin. Where there is room,
-the player who began does better than its estimate. The constants are fitted to games of the guided
-engine against itself, and `make bench-calibration` checks them.
+cramped board all but a large one: a win needs an estimate beyond a margin. The constants are
+fitted to games of the guided engine against itself, and `make bench-calibration` checks them.
 """
 
 import math
 
 from tictactoe_game import Position
 
-# The margin, the spread of the logistic curve about it, and what it is worth to have begun.
-_CRAMPED, _ROOMY = (0.6, 0.1, 0.0), (0.55, 0.26, 0.125)
+# The margin, and the spread of the logistic curve about it.
+_CRAMPED, _ROOMY = (0.6, 0.1), (0.85, 0.45)
 
 # For each win length, the smallest side that leaves room to force a win.
 _ROOMY_FROM = {1: 3, 2: 3, 3: 4, 4: 6, 5: 11}
@@ -23,11 +22,10 @@ def expected_result(position: Position, estimate: float) -> float:
     """Both are from -1 to 1, for the side to move."""
     config = position.config
     is_roomy = config.board_size >= _ROOMY_FROM.get(config.win_length, math.inf)
-    margin, spread, head_start = _ROOMY if is_roomy else _CRAMPED
+    margin, spread = _ROOMY if is_roomy else _CRAMPED
 
     def lead(estimate: float) -> float:
         win, loss = (1 / (1 + math.exp((margin - side * estimate) / spread)) for side in (1, -1))
         return win - loss
 
-    head_start *= -1 if position.mark_count % 2 else 1
-    return _SUREST * lead(estimate + head_start) / lead(1 + abs(head_start))
+    return _SUREST * lead(estimate) / lead(1)
