@@ -1,16 +1,10 @@
 """The engine: moves, analyses and reviews, with proofs where they are affordable."""
 
 from tictactoe_search._engine.analysis import Analysis, Decision, Effort, MoveAnalysis, Outcome
-from tictactoe_search._engine.engine import Engine
-from tictactoe_search._engine.functions import analyze, choose_move, warm_up
+from tictactoe_search._engine.engine import Engine, analyze, choose_move, warm_up
 from tictactoe_search._evaluation.patterns import Patterns
-from tictactoe_search._exact.census import (
-    Census,
-    GameCounts,
-    check_countable,
-    count_games,
-    count_games_by_move,
-)
+from tictactoe_search._exact.census import Census, GameCounts, count_games, count_games_by_move
+from tictactoe_search._exact.numbering import check_countable
 from tictactoe_search._limits import Limits, StopFlag, StoppedError
 from tictactoe_search._review.reviewer import Review, review_game
 from tictactoe_search._review.verdicts import Judgement, Verdict

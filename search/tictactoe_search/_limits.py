@@ -1,16 +1,17 @@
 """What ends a search: its limits, and a flag."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from tictactoe_game import InputError
 from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
 
 NO_LIMIT = 1 << 62
 
-_BUDGET = layout(integers="nodes max_nodes is_set is_late")
+_BUDGET = layout(integers="nodes max_nodes is_set is_hurried is_late")
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,9 @@ class Limits:
     deadline_ms: int | None = None
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for name, value in vars(self).items():
             if value is not None and value < 1:
-                raise InputError(f"{field.name} must be 1 or more, not {value}.")
+                raise InputError(f"{name} must be 1 or more, not {value}.")
 
     @property
     def _shortest_ms(self) -> int | None:
@@ -47,15 +47,13 @@ class StopFlag:
     def __init__(self) -> None:
         self._budget = new_record(_BUDGET)
         self._budget["max_nodes"] = NO_LIMIT
-        self._is_hurried = False
 
     def set(self) -> None:
         self._budget["is_set"] = True
 
     def hurry(self) -> None:
         """End the time limit now, and all later ones, so that a review still judges every move."""
-        self._is_hurried = True
-        self._budget["is_late"] = True
+        self._budget["is_hurried"] = True
 
     def is_set(self) -> bool:
         return bool(self._budget["is_set"])
@@ -65,12 +63,12 @@ class StopFlag:
             raise StoppedError
 
     def _has_ended(self) -> bool:
-        return bool(self._budget["is_set"] or self._budget["is_late"])
+        return bool(self._budget["is_set"] or self._budget["is_hurried"] or self._budget["is_late"])
 
     def _has_cut_short(self, limits: Limits) -> bool:
         """Whether what ended the present search was not one of the limits that it asked for."""
         is_at_deadline = self._has_ended() and limits._shortest_ms != limits.max_time_ms
-        return self.is_set() or self._is_hurried or is_at_deadline
+        return bool(self.is_set() or self._budget["is_hurried"] or is_at_deadline)
 
     @contextmanager
     def _allowing(self, nodes: int | None = None, ms: int | None = None) -> Iterator[Record]:
@@ -78,7 +76,7 @@ class StopFlag:
         budget = self._budget
         budget["nodes"], budget["max_nodes"] = 0, min(nodes or NO_LIMIT, NO_LIMIT)
         alarm = None
-        if ms and not self._is_hurried:
+        if ms and not self._has_ended():
             alarm = threading.Timer(ms / 1000, budget.__setitem__, ("is_late", True))
             alarm.start()
         try:
@@ -88,10 +86,13 @@ class StopFlag:
                 alarm.cancel()
                 alarm.join()
             budget["max_nodes"], budget["is_late"] = NO_LIMIT, False
-            if self._is_hurried:
-                self.hurry()
+
+
+def ms_since(started: float) -> int:
+    return round(1000 * (time.monotonic() - started))
 
 
 @kernel
 def is_spent(budget: Record) -> bool:
-    return bool((budget.nodes >= budget.max_nodes) | budget.is_set | budget.is_late)
+    has_ended = budget.is_set | budget.is_hurried | budget.is_late
+    return bool((budget.nodes >= budget.max_nodes) | has_ended)

@@ -6,15 +6,7 @@ are Zobrist hashes of 64 bits each, so a false match has a chance of at most 2^-
 
 import numpy as np
 
-from tictactoe_search._kernels.compile import (
-    Array,
-    Record,
-    entry_point,
-    int64,
-    kernel,
-    layout,
-    new_records,
-)
+from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel, layout, new_array
 
 AT_LEAST, AT_MOST = 1, 2
 EXACT = AT_LEAST | AT_MOST
@@ -39,7 +31,7 @@ def table_size(entries: int) -> int:
 
 
 def new_table(entries: int) -> Array:
-    return new_records(_ENTRY, table_size(entries))
+    return new_array(_ENTRY, table_size(entries))
 
 
 @entry_point
@@ -81,4 +73,4 @@ def _first_slot(table: Array, board: Record, side: int) -> int:
     own, other = np.uint64(board.keys[side]), np.uint64(board.keys[1 - side])
     mixed = own * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(29) ^ other) * np.uint64(0xBF58476D1CE4E5B9)
-    return int64(mixed >> np.uint64(64 - _MOST_BITS)) & (len(table) - 2)
+    return int(np.int64(mixed >> np.uint64(64 - _MOST_BITS)) & (len(table) - 2))

@@ -1,22 +1,21 @@
 """Labels for many positions at once."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+import numba
 import numpy as np
 
 import tictactoe_game as game
 from tictactoe_game import GameConfig, InputError, O, Position, X
 from tictactoe_game.checks import check_cells
-from tictactoe_search._alpha_beta.root import begin, deepen
+from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen
 from tictactoe_search._alpha_beta.search import FEW_CELLS, new_search
-from tictactoe_search._alpha_beta.state import LARGEST_SMALL_SIZE
 from tictactoe_search._board.state import make, unmake
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve_moves
-from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel, unsigned
+from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel
 from tictactoe_search._limits import NO_LIMIT, StopFlag, is_spent
 from tictactoe_search._table import clear, new_table
 from tictactoe_search._threats.vct import vct
@@ -25,17 +24,11 @@ from tictactoe_search._values import PROVEN, SCALE, as_scores
 Tables = tuple[Array, Array]
 Settings = tuple[int, int, int]
 
-_CHUNKS_PER_THREAD = 4
+_CORES, _CHUNKS_PER_CORE = numba.config.NUMBA_DEFAULT_NUM_THREADS, 4
 _THREAT_NODES = 20_000  # for each position
 
 # Work this small is done sooner than threads start.
 _QUICK_DEPTH, _FEW_BOARDS = 2, 64
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -67,8 +60,7 @@ class Teacher:
     def best_moves(self, boards: Array) -> Array:
         """Return a boolean `[position, cell]`: the moves that share the best value."""
         values = self._values(boards, lines=1)
-        best: Array = values == values.max(axis=1, keepdims=True)
-        return best
+        return np.asarray(values == values.max(axis=1, keepdims=True))
 
     def move_values(self, boards: Array) -> Array:
         """Return an int32 `[position, cell]`: higher is better, and occupied cells are lowest."""
@@ -82,9 +74,9 @@ class Teacher:
         boards = _checked(self.config, boards)
         if len(boards) < 2 or (self.depth <= _QUICK_DEPTH and len(boards) <= _FEW_BOARDS):
             return self._search(lines, boards, StopFlag())
-        chunks = np.array_split(boards, _usable_cores() * _CHUNKS_PER_THREAD)
+        chunks = np.array_split(boards, _CORES * _CHUNKS_PER_CORE)
         stops = [StopFlag() for _ in chunks]
-        with ThreadPoolExecutor(_usable_cores()) as pool:
+        with ThreadPoolExecutor(_CORES) as pool:
             try:
                 return np.concatenate(list(pool.map(partial(self._search, lines), chunks, stops)))
             finally:
@@ -112,9 +104,14 @@ def _checked(config: GameConfig, boards: Array) -> Array:
             f"The teacher of {config.name} takes boards of shape [count, {config.cell_count}], "
             f"not {list(boards.shape)}."
         )
-    views = np.where((boards == 1) | (boards == 0) | (boards == -1), boards, 2).astype(np.int8, "C")
-    if (row := _first_unplayable(views, np.array(config.lines))) < 0:
+    is_a_cell = (boards == 1) | (boards == 0) | (boards == -1)
+    views = np.where(is_a_cell, boards, 0).astype(np.int8, "C")
+    lead, line_sums = views.sum(axis=1), sum(views[:, cells] for cells in np.array(config.lines).T)
+    is_over = (np.abs(line_sums) == config.win_length).any(axis=1) | views.all(axis=1)
+    is_playable = is_a_cell.all(axis=1) & ~is_over & (lead >= -1) & (lead <= 0)
+    if is_playable.all():
         return views
+    row = is_playable.argmin()
     cells = boards[row].tolist()
     try:
         check_cells(cells)
@@ -126,22 +123,6 @@ def _checked(config: GameConfig, boards: Array) -> Array:
     except InputError as error:
         raise type(error)(f"Board {row}, with the mover as X: {error}") from None
     raise AssertionError("the rules accept a board that the teacher cannot label")
-
-
-@entry_point
-def _first_unplayable(views: Array, lines: Array) -> int:
-    for row, view in enumerate(views):
-        lead, is_bad, is_full = 0, False, True
-        for mark in view:
-            lead, is_bad, is_full = lead + mark, is_bad | (mark > 1), is_full & (mark != 0)
-        for line in range(len(lines)):
-            total = 0
-            for index in range(lines.shape[1]):
-                total += view[unsigned(lines[line, index])]
-            is_bad |= abs(total) == lines.shape[1]
-        if is_bad or is_full or not -1 <= lead <= 0:
-            return row
-    return -1
 
 
 @entry_point

@@ -27,6 +27,5 @@ SCALE = 1 << 15
 def as_scores(values: ArrayLike, scale: int = SCALE) -> NDArray[np.float64]:
     """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
     values = np.asarray(values)
-    return np.asarray(
-        np.where(abs(values) > PROVEN, np.sign(values), 0.9 * np.tanh(values / scale))
-    )
+    estimates = 0.9 * np.tanh(values / scale)
+    return np.asarray(np.where(abs(values) > PROVEN, np.sign(values), estimates))

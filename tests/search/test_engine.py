@@ -11,6 +11,7 @@ from tests.support.cases import ALL_GAMES, WIDE_GAMES, cases, random_game, unfin
 from tests.support.engines import GOMOKU, after, bundled, noise, wild_patterns
 from tictactoe_game import GameConfig, InputError, Position
 from tictactoe_search import Engine, Limits, Outcome, StopFlag, analyze, choose_move
+from tictactoe_search._exact.solver import _table
 
 LARGE_GAMES = [config for config in ALL_GAMES if config.board_size > 4] + WIDE_GAMES[:-1]
 KINDS = ["line counts", "patterns", "tree"]
@@ -169,3 +170,9 @@ def test_another_games_position_and_no_lines_are_refused():
     for ask in (Engine(GOMOKU).analyze, Engine(GOMOKU).choose_move):
         with pytest.raises(InputError, match="15x15"):
             ask(Position.empty(GameConfig(9)))
+
+
+def test_a_solved_board_gives_one_answer_however_full_the_solvers_table_is():
+    _table.cache_clear()
+    position = Position.empty(GameConfig(3))
+    assert analyze(position, Limits(max_nodes=100)) == analyze(position, Limits(max_nodes=100))

@@ -163,3 +163,9 @@ def test_out_of_time_it_still_judges_every_move_with_no_more_search():
         assert len(review.verdicts) == len(record.moves)
         assert review.effort.is_cut_short
         assert review.effort.nodes < 1000
+
+
+def test_a_review_that_ran_out_of_time_leaves_its_flag_fit_for_the_next():
+    record, stop = gomoku_record("h8 i9"), StopFlag()
+    review_game(record, Limits(deadline_ms=1), stop)
+    assert not review_game(record, Limits(max_nodes=100), stop).effort.is_cut_short

@@ -59,3 +59,10 @@ def test_on_a_solved_board_the_network_only_chooses_among_the_best_moves():
     assert (
         choose_move(start, network=lambda _: (np.array([[0, 9, 0, 0, 0, 0, 5, 0, 0]]), None)) == 6
     )
+
+
+def test_it_says_so_if_the_deadline_cut_short_its_search_for_proofs(monkeypatch):
+    monkeypatch.setattr("tictactoe_search._tree.search._PROVER_SHARE", 1e-9)
+    monkeypatch.setattr("tictactoe_search._tree.search._PROVER_NODES_A_VISIT", 10**6)
+    start, limits = Position.empty(GameConfig(8, 5)), Limits(max_nodes=2, deadline_ms=60_000)
+    assert analyze(start, limits, network=noise).effort.is_cut_short

@@ -2,8 +2,7 @@
 
 from tictactoe_search._alpha_beta import tuning
 from tictactoe_search._alpha_beta.ordering import THREATENED, next_move, note_cutoff, start_picking
-from tictactoe_search._alpha_beta.pruning import is_futile
-from tictactoe_search._alpha_beta.state import PLY
+from tictactoe_search._alpha_beta.pruning import PLY, is_futile
 from tictactoe_search._board.moves import UNTHREATENED, find_fives, list_defences
 from tictactoe_search._board.rule import can_win
 from tictactoe_search._board.state import NO_MOVE, make, unmake
@@ -70,7 +69,7 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     if best >= beta and picker.tried:
         note_cutoff(search, picker, side)
     bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
-    remember(search, table, side, depth, best, bound, best_move, estimate)
+    remember(search, table, depth, best, bound, best_move, estimate)
     return int64(best)
 
 
@@ -101,7 +100,7 @@ def _glance(
         nodes = tuning.VCF_NODES + tuning.VCF_NODES_A_PLY * max(depth, 0) // PLY
         value, move = vcf(board, budget, side, nodes)
         if value:
-            remember(search, table, side, 0, value, EXACT, move, 0)
+            remember(search, table, 0, value, EXACT, move, 0)
             return True, value, 0, NO_MOVE
     if list_defences(board, side) != UNTHREATENED:
         return False, 0, THREATENED, hint
@@ -112,7 +111,7 @@ def _glance(
     guess = int64(entry.value) if is_better_known else estimate
     is_settled = depth <= 0 or is_futile(search, depth, guess, alpha, beta)
     if is_settled and not is_known and not is_spent(budget):
-        remember(search, table, side, 0, estimate, EXACT, NO_MOVE, estimate)
+        remember(search, table, 0, estimate, EXACT, NO_MOVE, estimate)
     return is_settled, guess, estimate, hint
 
 
@@ -128,14 +127,8 @@ def _settles(search: Record, entry: Record, depth: int, alpha: int, beta: int) -
 
 @kernel
 def remember(
-    search: Record,
-    table: Array,
-    side: int,
-    depth: int,
-    value: int,
-    bound: int,
-    move: int,
-    estimate: int,
+    search: Record, table: Array, depth: int, value: int, bound: int, move: int, estimate: int
 ) -> None:
+    side = (search.board.marks - search.board.root_marks) & 1
     entry = store(table, search.board, side, max(depth, 0), value, bound, move)
     entry.estimate, entry.is_selective = estimate, search.is_selective

@@ -4,8 +4,7 @@ The others are listed only if the table's move does not end the search, as prior
 """
 
 from tictactoe_search._alpha_beta import tuning
-from tictactoe_search._alpha_beta.pruning import plan
-from tictactoe_search._alpha_beta.state import PLY
+from tictactoe_search._alpha_beta.pruning import PLY, plan
 from tictactoe_search._board import moves
 from tictactoe_search._board.rule import FOURS, THREES, lines_at
 from tictactoe_search._board.state import NO_MOVE, PRIORITY

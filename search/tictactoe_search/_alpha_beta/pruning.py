@@ -3,11 +3,13 @@
 import numpy as np
 
 from tictactoe_search._alpha_beta import tuning
-from tictactoe_search._alpha_beta.state import PLY
 from tictactoe_search._board.lines import CELLS
 from tictactoe_search._evaluation.evaluator import LOGIT
 from tictactoe_search._kernels.compile import Record, int64, kernel
 from tictactoe_search._values import MOST_ESTIMATE, SCALE
+
+PLY = 32
+"""Depths are in fractions of a ply, as some moves cost less of it than others."""
 
 _LOGS = np.log(np.arange(CELLS + 1).clip(1))
 

@@ -5,11 +5,10 @@ Every other move only has to show that it is no better than the last of those.
 
 from tictactoe_search._alpha_beta import tuning
 from tictactoe_search._alpha_beta.negamax import negamax, remember
-from tictactoe_search._alpha_beta.pruning import late_move_reduction
-from tictactoe_search._alpha_beta.state import LARGEST_SMALL_SIZE, PLY
+from tictactoe_search._alpha_beta.pruning import PLY, late_move_reduction
 from tictactoe_search._board import moves
 from tictactoe_search._board.moves import UNTHREATENED, find_fives, list_cells, list_defences
-from tictactoe_search._board.rule import FIVES, LIVE, can_win, lines_at
+from tictactoe_search._board.rule import FIVES, FOURS, LIVE, can_win, lines_at
 from tictactoe_search._board.state import NO_MOVE, is_near, load, make, unmake
 from tictactoe_search._evaluation.evaluator import add_priors, evaluate, knows_gains
 from tictactoe_search._findings import has_exact_distance
@@ -19,6 +18,9 @@ from tictactoe_search._table import AT_LEAST, EXACT, probe
 from tictactoe_search._threats.draws import every_move_draws
 from tictactoe_search._threats.vcf import vcf
 from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, OCCUPIED, PROVEN, SCALE, WIN
+
+LARGEST_SMALL_SIZE = 8
+"""Up to it no cell is remote, and a search whose only limit is a depth stays at full width."""
 
 _VCF_NODES_FOR_A_LINE = 2000
 
@@ -51,12 +53,13 @@ def begin(search: Record, view: Array, is_left_out: Array, lines: int) -> bool:
         move, top, search.order[index] = search.root[cell], max(top, prior), cell
         move.shortfall = top - prior
         move.is_remote = has_remote_cells and not is_near(board, cell)
+        is_four = lines_at(board, FOURS[0], cell) > 0
         if lines_at(board, FIVES[0], cell):
             move.value = WIN - (board.marks + 1)
             _promote(search, index, 0)
         elif losses > 1 or (losses and cell != block):
             move.value = (board.marks + 2) - WIN
-        elif defences != UNTHREATENED and not moves.answers_the_threat(board, 0, defences, cell):
+        elif defences != UNTHREATENED and not (is_four or cell in board.defences[:defences]):
             move.value, move.full_depth = (board.marks + 4) - WIN, 0
         else:
             move.value = min(search.earlier_best + prior * knows_gains(evaluator), MOST_ESTIMATE)
@@ -81,7 +84,7 @@ def deepen(search: Record, table: Array, budget: Record, max_depth: int, is_choi
         if search.is_selective:  # for a search of the position before, as in a review
             cell, estimate = search.order[0], evaluate(search.evaluator, search.board, 0)
             best = int64(search.root[cell].value)
-            remember(search, table, 0, search.depth * PLY, best, EXACT, cell, estimate)
+            remember(search, table, search.depth * PLY, best, EXACT, cell, estimate)
     return False
 
 

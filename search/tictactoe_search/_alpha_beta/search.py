@@ -1,16 +1,16 @@
-"""An alpha-beta that lasts from search to search, and what it finds in each."""
+"""An alpha-beta that lasts from search to search: its memory, and what it finds in each."""
 
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_search._alpha_beta.root import begin, deepen, find_line
-from tictactoe_search._alpha_beta.state import LARGEST_SMALL_SIZE, SEARCH
+from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen, find_line
 from tictactoe_search._board import state
+from tictactoe_search._board.lines import CELLS
 from tictactoe_search._board.symmetry import Twins
 from tictactoe_search._evaluation import evaluator
 from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._findings import Findings, OnDepth
-from tictactoe_search._kernels.compile import Record, new_record
+from tictactoe_search._kernels.compile import Record, layout, new_record
 from tictactoe_search._limits import NO_LIMIT, Limits, StopFlag
 from tictactoe_search._table import clear, new_table, table_size
 from tictactoe_search._values import LIKELY, MOST_ESTIMATE, PROVEN, SCALE
@@ -23,9 +23,34 @@ _DEPTH_IN_A_DRAW = 4
 _DEPTHS_TO_OUTLAST = 3
 _ENTRIES_A_MILLISECOND = 2000
 
+_ROOT_MOVE = layout(
+    *((name, np.int32) for name in ("value", "shortfall", "is_remote")),
+    ("full_depth", np.int32),  # the last depth at which no move below it was left out
+    ("held_depth", np.int32),  # the last at which it was not yet lost
+    ("led_depth", np.int32),  # the last at which it got a value, and not just a bound
+)
+
+_PICKER = layout(
+    ("deficit", np.float64),  # how far the estimate is below alpha
+    # Of the position; and then of the move at hand, whose value may be `foreseen` without a search
+    integers="""depth hint estimate is_complete may_lose count tried top
+                move next_depth reduction foreseen""",
+)
+
+_SEARCH = layout(
+    ("evaluator", evaluator.EVALUATOR),
+    ("board", state.BOARD),
+    ("root", _ROOT_MOVE, CELLS),  # by cell
+    ("order", np.int64, CELLS),  # the root's moves, best first
+    ("pickers", _PICKER, CELLS),  # by the number of marks
+    ("history", np.int32, (2, CELLS)),
+    ("widest", np.int64),  # with more live cells than this, the search is selective
+    integers="move_count lines depth survivor earlier_best is_selective is_proving",
+)
+
 
 def new_search(config: GameConfig, patterns: Patterns | None = None) -> Record:
-    search = new_record(SEARCH)
+    search = new_record(_SEARCH)
     state.set_up(search["board"], config)
     evaluator.set_up(search["evaluator"], config, patterns)
     return search
@@ -38,12 +63,7 @@ class AlphaBeta:
         self._table = self._whole_table = new_table(0)
 
     def search(
-        self,
-        twins: Twins,
-        limits: Limits,
-        stop: StopFlag,
-        lines: int | None,
-        on_depth: OnDepth = None,
+        self, twins: Twins, limits: Limits, stop: StopFlag, lines: int | None, on_depth: OnDepth
     ) -> Findings:
         """With no `lines` it only chooses a move, so it ends once there is no choice."""
         self._size_table(limits)
@@ -65,9 +85,8 @@ class AlphaBeta:
     def open_moves(self, found: Findings) -> list[int]:
         """The candidates that the last search left unproven, but for the remote ones."""
         root, order = self.state["root"], self.state["order"][: self.state["move_count"]]
-        is_open = (abs(root["value"]) < PROVEN) & (
-            root["is_remote"] * self.state["board"]["marks"] == 0
-        )
+        is_remote = (root["is_remote"] != 0) & (self.state["board"]["marks"] > 0)
+        is_open = (abs(root["value"]) < PROVEN) & ~is_remote
         return [move for move in order[is_open[order]].tolist() if move not in found.draws]
 
     def _size_table(self, limits: Limits) -> None:
@@ -98,7 +117,7 @@ class AlphaBeta:
             searched=twins.count(order[:searched]),
             depth=depth,
             nodes=nodes,
-            line_after=lambda move: twins.line_after(move, self._line_after),
+            line_after=lambda move: twins.line_after(self._line_after, move),
             full_depths=twins.spread(root["full_depth"], -1),
             draws={m for m in twins.expand(order) if abs(values[m]) < PROVEN} if is_drawn else (),
             estimate=float(0.9 * np.tanh(best / SCALE).mean()),
@@ -124,11 +143,9 @@ class AlphaBeta:
             moves["is_remote"] * (values < PROVEN) * (is_lost | ~outlasts),
             order != search["survivor"],
         ]
-        ranking: list[int] = order[np.lexsort(keys)].tolist()
-        return ranking
+        return list(order[np.lexsort(keys)].tolist())
 
     def _line_after(self, move: int) -> list[int]:
         board = self.state["board"]
         length = find_line(self.state, self._table, StopFlag()._budget, move)
-        line: list[int] = board["played"][board["root_marks"] :][1:length].tolist()
-        return line
+        return list(board["played"][board["root_marks"] :][1:length].tolist())

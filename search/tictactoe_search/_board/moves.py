@@ -8,8 +8,8 @@ import numpy as np
 from tictactoe_search._board.lines import AXES, STATE_OF_A_MARK
 from tictactoe_search._board.rule import FIELD, FIVES, FOURS, LIVE, legal_cells, lines_at
 from tictactoe_search._board.state import NO_MOVE, PRIORITY
-from tictactoe_search._kernels.compile import Record, int64, kernel, lowest_bit, unsigned
-from tictactoe_search._kernels.lanes import WIDTH, having, read
+from tictactoe_search._kernels.compile import Record, int64, kernel, unsigned
+from tictactoe_search._kernels.lanes import WIDTH, having, lowest_bit, read
 
 UNTHREATENED = -1
 
@@ -63,11 +63,6 @@ def fives_after(board: Record, side: int, four: int) -> tuple[int, int, bool]:
 
 
 @kernel
-def is_double_four(board: Record, side: int, cell: int) -> bool:
-    return lines_at(board, FOURS[side], cell) > 1 and fives_after(board, side, cell)[1] != NO_MOVE
-
-
-@kernel
 def list_defences(board: Record, side: int) -> int:
     """Fill `board.defences` with the cells that stop all the other's double fours, and count them.
 
@@ -87,14 +82,6 @@ def list_defences(board: Record, side: int) -> int:
             kept += cell == four or (not has_more and cell in (first, second))
         count = kept
     return count
-
-
-@kernel
-def answers_the_threat(board: Record, side: int, defences: int, cell: int) -> bool:
-    is_answer = lines_at(board, FOURS[side], cell) > 0
-    for slot in range(defences):
-        is_answer |= board.defences[slot] == cell
-    return is_answer
 
 
 @kernel

@@ -22,11 +22,11 @@ class Twins:
         self.view = view = np.array(position.movers_view, np.int8)
         permutations = _permutations(position.config.board_size)
         self._kept = permutations[(view[permutations] == view).all(axis=1)]
-        self._lowest = self._kept.min(axis=0)
-        self.is_candidate: Array = (view == 0) & (self._lowest == np.arange(len(view)))
+        self.candidate_of: Array = self._kept.min(axis=0)
+        self.is_candidate: Array = (view == 0) & (self.candidate_of == np.arange(len(view)))
 
     def keep_only(self, move: int) -> None:
-        self._lowest[self.of(self._lowest[move])] = move
+        self.candidate_of[self.candidate_of == self.candidate_of[move]] = move
         self.is_candidate = np.arange(len(self.view)) == move
 
     def expand(self, candidates: Sequence[int]) -> list[int]:
@@ -34,22 +34,16 @@ class Twins:
         places = np.full(len(self.view), len(self.view))
         places[candidates] = np.arange(len(candidates))
         moves = np.flatnonzero(self.view == 0)
-        ranked: list[int] = moves[places[self._lowest[moves]].argsort(kind="stable")].tolist()
-        return ranked
-
-    def of(self, candidate: int) -> list[int]:
-        twins: list[int] = np.flatnonzero(self._lowest == candidate).tolist()
-        return twins
+        return list(moves[places[self.candidate_of[moves]].argsort(kind="stable")].tolist())
 
     def count(self, candidates: Sequence[int]) -> int:
-        return int(np.bincount(self._lowest)[candidates].sum())
+        return int(np.bincount(self.candidate_of)[candidates].sum())
 
     def spread(self, by_candidate: Array, otherwise: int) -> list[int]:
-        known = np.where(self.is_candidate, by_candidate, otherwise)[self._lowest]
-        by_cell: list[int] = np.where(self.view, OCCUPIED, known).tolist()
-        return by_cell
+        known = np.where(self.is_candidate, by_candidate, otherwise)[self.candidate_of]
+        return list(np.where(self.view, OCCUPIED, known).tolist())
 
-    def line_after(self, move: int, of_candidate: Callable[[int], Sequence[int]]) -> list[int]:
-        candidate = int(self._lowest[move])
+    def line_after(self, of_candidate: Callable[[int], Sequence[int]], move: int) -> list[int]:
+        candidate = int(self.candidate_of[move])
         turn = next(each for each in self._kept if each[candidate] == move)
         return [int(turn[cell]) for cell in of_candidate(candidate)]

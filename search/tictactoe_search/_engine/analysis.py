@@ -70,9 +70,7 @@ class Analysis:
     effort: Effort
 
 
-def summarize(
-    position: Position, found: Findings, first: int, lines: int, effort: Effort
-) -> Analysis:
+def summarize(position: Position, found: Findings, first: int, lines: int, ms: int) -> Analysis:
     """`first` is the one of the best moves that the engine would play."""
     ranked = [first, *(move for move in found.ranked if move != first)]
     searched = min(found.searched, lines) if found.is_selective else found.searched
@@ -96,7 +94,7 @@ def summarize(
         depth=found.depth,
         nodes=found.nodes,
         x_expected_score=(1 + position.player * result) / 2,
-        effort=effort,
+        effort=Effort(found.depth, found.nodes, ms, found.is_cut_short),
     )
 
 

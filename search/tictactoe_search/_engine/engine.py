@@ -11,15 +11,16 @@ import numpy as np
 import tictactoe_game as game
 from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Position
 from tictactoe_game.checks import check_level, require_game
+from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE
 from tictactoe_search._alpha_beta.search import AlphaBeta
-from tictactoe_search._alpha_beta.state import LARGEST_SMALL_SIZE
 from tictactoe_search._board.symmetry import Twins
 from tictactoe_search._engine.analysis import Analysis, Decision, Effort, summarize
 from tictactoe_search._evaluation.patterns import Patterns
+from tictactoe_search._exact.census import count_games
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve
 from tictactoe_search._findings import Findings, OnDepth
-from tictactoe_search._limits import Limits, StopFlag, StoppedError
+from tictactoe_search._limits import Limits, StopFlag, StoppedError, ms_since
 from tictactoe_search._tree.search import Network, TreeSearch
 from tictactoe_search._values import PROVEN
 
@@ -81,7 +82,7 @@ class Engine:
             started = time.monotonic()
             with self._lock:
                 found = self._search(position, limits, stop or StopFlag(), None, None)
-            effort = _effort(found, started)
+            effort = Effort(found.depth, found.nodes, ms_since(started), found.is_cut_short)
             return self._preferences(position, found)
 
         return Decision(game.pick_move_lazily(position, think, level, seed), effort)
@@ -108,39 +109,34 @@ class Engine:
 
         def analysis(found: Findings) -> Analysis:
             first = game.pick_move(position, self._preferences(position, found), seed=seed)
-            return summarize(position, found, first, lines, _effort(found, started))
+            return summarize(position, found, first, lines, ms_since(started))
 
-        on_depth: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
+        report: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
         with self._lock:
-            return analysis(self._search(position, limits, stop or StopFlag(), lines, on_depth))
+            return analysis(self._search(position, limits, stop or StopFlag(), lines, report))
 
     @cached_property
     def _alpha_beta(self) -> AlphaBeta:
         return AlphaBeta(self.config, self._patterns, self._is_repeatable)
 
     def _search(
-        self,
-        position: Position,
-        limits: Limits,
-        stop: StopFlag,
-        lines: int | None,
-        on_depth: OnDepth,
+        self, position: Position, limits: Limits, stop: StopFlag, lines: int | None, report: OnDepth
     ) -> Findings:
         size = self.config.board_size
         if is_solved(self.config):
             try:
                 return solve(position, stop, limits.deadline_ms if size > 3 else None)
             except StoppedError:
-                found = self._alpha_beta.search(Twins(position), _LAST_RESORT, stop, lines)
+                found = self._alpha_beta.search(Twins(position), _LAST_RESORT, stop, lines, None)
                 return replace(found, is_cut_short=True)
 
         twins = Twins(position)
         if size > LARGEST_SMALL_SIZE and not position.mark_count and lines in (None, 1):
             twins.keep_only(size // 2 * (size + 1))  # no search can tell the centre from its ring
         if self._network and not self._patterns:
-            tree = TreeSearch(self._alpha_beta, self._network, twins, stop)
-            return tree.run(limits, lines, on_depth)
-        return self._alpha_beta.search(twins, limits, stop, lines, on_depth)
+            tree = TreeSearch(self._alpha_beta, self._network, twins, limits, stop)
+            return tree.run(lines, report)
+        return self._alpha_beta.search(twins, limits, stop, lines, report)
 
     def _preferences(self, position: Position, found: Findings) -> list[float]:
         """Among the best moves, a block comes first: the opponent may miss its other win.
@@ -159,6 +155,40 @@ class Engine:
         return preferences
 
 
-def _effort(found: Findings, started: float) -> Effort:
-    time_ms = round(1000 * (time.monotonic() - started))
-    return Effort(found.depth, found.nodes, time_ms, found.is_cut_short)
+def analyze(
+    position: Position,
+    limits: Limits = DEFAULT_LIMITS,
+    stop: StopFlag | None = None,
+    *,
+    lines: int = DEFAULT_LINES,
+    network: Network | None = None,
+    patterns: Patterns | None = None,
+) -> Analysis:
+    """`Engine.analyze`, by a new engine."""
+    engine = Engine(position.config, network, patterns)
+    return engine.analyze(position, limits, lines=lines, stop=stop)
+
+
+def choose_move(
+    position: Position,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    level: int = FULL_STRENGTH,
+    seed: int | None = None,
+    stop: StopFlag | None = None,
+    network: Network | None = None,
+    patterns: Patterns | None = None,
+) -> int:
+    """`Engine.choose_move`, by a new engine."""
+    engine = Engine(position.config, network, patterns)
+    return engine.choose_move(position, limits, level=level, seed=seed, stop=stop)
+
+
+def warm_up() -> None:
+    """Compile, or load from the cache, all that analysis, play and the census use."""
+    small = Position.empty(GameConfig(3))
+    analyze(small)
+    count_games(small)
+    engine = Engine(GameConfig(5, 4), network=lambda boards: (boards, None))
+    for _ in range(2):  # the second clears the table of the first
+        engine.analyze(Position.empty(engine.config), Limits(max_nodes=2))

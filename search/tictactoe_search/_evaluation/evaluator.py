@@ -10,8 +10,8 @@ from tictactoe_game import GameConfig
 from tictactoe_search._board.lines import WORDS, count_mark
 from tictactoe_search._board.state import PRIORITY
 from tictactoe_search._evaluation import line_counts, patterns
-from tictactoe_search._kernels.compile import Record, int64, kernel, layout, lowest_bit, unsigned
-from tictactoe_search._kernels.lanes import WIDTH
+from tictactoe_search._kernels.compile import Record, int64, kernel, layout, unsigned
+from tictactoe_search._kernels.lanes import WIDTH, lowest_bit
 from tictactoe_search._values import MOST_ESTIMATE, SCALE
 
 LOGIT = 4096
@@ -41,10 +41,8 @@ def evaluate(evaluator: Record, board: Record, side: int) -> int:
     _update(evaluator, board, side)
     if evaluator.has_patterns:
         value = int64(patterns.value(evaluator.network, side) * SCALE)
-    elif evaluator.is_plain:
-        value = line_counts.lead(evaluator.counts, side)
     else:
-        value = line_counts.value(evaluator.counts, board, side)
+        value = line_counts.value(evaluator.counts, board, side, evaluator.is_plain)
     return max(-MOST_ESTIMATE, min(value, MOST_ESTIMATE))
 
 

@@ -37,24 +37,22 @@ def _worth(length: int, side: int, lacks: int, _is_empty: bool) -> int:
 
 
 @kernel
-def lead(counts: Record, side: int) -> int:
-    return _share(counts.lines.total, side) - _share(counts.lines.total, 1 - side)
-
-
-@kernel
-def value(counts: Record, board: Record, side: int) -> int:
+def value(counts: Record, board: Record, side: int, is_plain: int) -> int:
+    ours, theirs = _share(counts.lines.total, side), _share(counts.lines.total, 1 - side)
+    if is_plain:
+        return ours - theirs
     sixteenths = (
         _OUR_PRESSURE * _pressure(counts, board, side)
         - _THEIR_PRESSURE * _pressure(counts, board, 1 - side)
-        + _OUR_TOTAL * (_share(counts.lines.total, side) - counts.empty_total)
-        - _THEIR_TOTAL * (_share(counts.lines.total, 1 - side) - counts.empty_total)
+        + _OUR_TOTAL * (ours - counts.empty_total)
+        - _THEIR_TOTAL * (theirs - counts.empty_total)
     )
     return int64((sixteenths >> 4) - _PAIR)
 
 
 @kernel
 def gain(counts: Record, side: int, cell: int, is_plain: int) -> int:
-    """How much a mark would add to the `lead`; or if not plain, heeding the other side more."""
+    """What a mark would add to the plain `value`; or if not plain, heeding the other side more."""
     worths = counts.lines.at_cell[unsigned(cell)]
     return (2 + is_plain) * _share(worths, side) + _share(worths, 1 - side)
 

@@ -64,19 +64,14 @@ NETWORK = layout(
 
 
 def set_up(network: Record, config: GameConfig, weights: Patterns) -> None:
-    own, other = (
-        weights[name][np.ix_(n, n)] for name, n in zip(("own", "other"), _NUMBERS.T, strict=True)
-    )
-    embeddings = (
-        own + other + (own + other).swapaxes(0, 1)
-    ) / 2  # or the order of moves would tell
+    own, other = _NUMBERS.T
+    one_way = weights["own"][np.ix_(own, own)] + weights["other"][np.ix_(other, other)]
+    embeddings = (one_way + one_way.swapaxes(0, 1)) / 2  # or the order of moves would tell
     unit = min(_FINEST, (_MARKED // 4 - 1) / max(float(abs(embeddings).max()), 1))
     network["embeddings"] = np.rint(unit * embeddings)
     network["hidden"] = weights["hidden"] * (_POOLING / unit)
-    network["policy"], network["policy_bias"] = (
-        weights["policy"] / unit,
-        weights["policy_bias"] / unit,
-    )
+    network["policy"] = weights["policy"] / unit
+    network["policy_bias"] = weights["policy_bias"] / unit
     network["hidden_bias"], network["value"] = weights["hidden_bias"], weights["value"]
     network["marked"] = [[_MARKED], [-_MARKED]]
 

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tictactoe_game import GameConfig, LimitExceededError, Position, X
-from tictactoe_search._exact.numbering import class_number, is_solved, numbered, sides, small_board
-from tictactoe_search._kernels.compile import Array, Record, count_bits, entry_point, kernel, layout
+from tictactoe_game import Position, X
+from tictactoe_search._exact import numbering
+from tictactoe_search._exact.numbering import class_number, numbered, open_cells, sides, small_board
+from tictactoe_search._kernels.compile import Array, Record, entry_point, int64, kernel, layout
+from tictactoe_search._kernels.lanes import count_bits
 from tictactoe_search._limits import StopFlag, is_spent
 
 # One node stands for a position and its symmetric twins. Its counts are for the player to move.
 _NODE = layout(
-    *(("number", np.int32), ("own", np.uint16), ("other", np.uint16)),
+    ("key", np.int32),  # 1 more than its class's number; 0 in a free slot
+    ("sides", np.uint16, 2),
     integers="wins losses draws distinct_games paths",
 )
 
@@ -46,86 +49,59 @@ class Census:
 
 def count_games(position: Position, stop: StopFlag | None = None) -> Census:
     """Enumerate what can follow a position of a board up to 4x4."""
-    graph = _Graph(position, stop or StopFlag())
+    stop, nodes = stop or StopFlag(), _new_hash_table(position)
+    board, cell_count = small_board(position.config), position.config.cell_count
+    root, by_length = _counted(position, nodes, stop), np.zeros(cell_count + 1, np.int64)
+    root["paths"] = 1
+    _count_by_length(board, nodes, stop._budget, by_length)
+    seen = np.zeros(3**cell_count // 8 + 1, np.uint8)
+    positions = _count_unseen(board, seen, stop._budget, *sides(position))
+    stop.raise_if_set()
     return Census(
-        total=graph.counts(position),
-        by_move=graph.counts_by_move(),
-        games_by_length=graph.games_by_length(),
-        games_up_to_symmetry=int(graph.node(position)["distinct_games"]),
-        positions=graph.position_count(),
-        positions_up_to_symmetry=int(np.count_nonzero(graph.nodes["number"])),
+        total=_games(position, nodes, stop),
+        by_move={move: _games(position.play(move), nodes, stop) for move in position.legal_moves},
+        games_by_length=tuple(by_length.tolist()),
+        games_up_to_symmetry=int(root["distinct_games"]),
+        positions=positions,
+        positions_up_to_symmetry=int(np.count_nonzero(nodes["key"])),
     )
 
 
 def count_games_by_move(position: Position, stop: StopFlag | None = None) -> dict[int, GameCounts]:
     """Return `count_games(position).by_move`, without the cost of the rest."""
-    return _Graph(position, stop or StopFlag()).counts_by_move()
+    stop, nodes = stop or StopFlag(), _new_hash_table(position)
+    return {move: _games(position.play(move), nodes, stop) for move in position.legal_moves}
 
 
-def check_countable(config: GameConfig) -> None:
-    if not is_solved(config):
-        size = config.board_size
-        raise LimitExceededError(f"Games are counted on boards up to 4x4, not {size}x{size}.")
+def _new_hash_table(root: Position) -> Array:
+    numbering.check_countable(root.config)
+    return np.zeros(min(2 * 3 ** len(root.legal_moves), _MOST_SLOTS), _NODE)
 
 
-class _Graph:
-    """The positions that follow a root, up to symmetry, in a hash table."""
+def _counted(position: Position, nodes: Array, stop: StopFlag) -> Record:
+    board, siblings = small_board(position.config), np.zeros((17, 16), np.int64)
+    slot = _expand(board, nodes, siblings, stop._budget, *sides(position))
+    stop.raise_if_set()
+    return nodes[slot]
 
-    def __init__(self, root: Position, stop: StopFlag) -> None:
-        check_countable(root.config)
-        self.root, self.stop = root, stop
-        self.board = small_board(root.config)
-        self.nodes = np.zeros(min(2 * 3 ** len(root.legal_moves), _MOST_SLOTS), _NODE)
-        self._siblings = np.zeros((17, 16), np.int64)
 
-    def node(self, position: Position) -> Record:
-        slot = _expand(self.board, self.nodes, self._siblings, self.stop._budget, *sides(position))
-        self.stop.raise_if_set()
-        return self.nodes[slot]
-
-    def counts(self, position: Position) -> GameCounts:
-        node = self.node(position)
-        wins, losses, draws = (int(node[name]) for name in ("wins", "losses", "draws"))
-        if position.player == X:
-            return GameCounts(wins, losses, draws)
-        return GameCounts(losses, wins, draws)
-
-    def counts_by_move(self) -> dict[int, GameCounts]:
-        return {move: self.counts(self.root.play(move)) for move in self.root.legal_moves}
-
-    def games_by_length(self) -> tuple[int, ...]:
-        self.node(self.root)["paths"] = 1
-        return tuple(self._pass_paths_on(marks) for marks in range(self.root.config.cell_count + 1))
-
-    def _pass_paths_on(self, marks: int) -> int:
-        ended = _pass_paths_on(self.board, self.nodes, self.stop._budget, marks)
-        self.stop.raise_if_set()
-        return ended
-
-    def position_count(self) -> int:
-        seen = np.zeros(3**self.root.config.cell_count // 8 + 1, np.uint8)
-        count = _count_unseen(self.board, seen, self.stop._budget, *sides(self.root))
-        self.stop.raise_if_set()
-        return count
+def _games(position: Position, nodes: Array, stop: StopFlag) -> GameCounts:
+    node = _counted(position, nodes, stop)
+    names = ("wins", "losses", "draws") if position.player == X else ("losses", "wins", "draws")
+    return GameCounts(*(int(node[name]) for name in names))
 
 
 @kernel
-def _open_cells(board: Record, own: int, other: int) -> int:
-    return 0 if board.has_line[other] else int(board.all_cells & ~(own | other))
-
-
-@kernel
-def _slot_of(nodes: Array, number: int) -> int:
-    """The slot that holds `number`, or the free one where it belongs."""
-    slot = (number * 0x9E3779B1 & 0xFFFFFFFF) * len(nodes) >> 32
-    while nodes[slot].number not in (0, number):
+def _slot_of(board: Record, nodes: Array, own: int, other: int) -> int:
+    """The slot of a position's node. A new position takes a free one."""
+    key = class_number(board, own, other) + 1
+    slot = (key * 0x9E3779B1 & 0xFFFFFFFF) * len(nodes) >> 32
+    while nodes[slot].key not in (0, key):
         slot = slot + 1 if slot + 1 < len(nodes) else 0
+    node = nodes[slot]
+    if not node.key:
+        node.key, node.sides[0], node.sides[1] = key, own, other
     return slot
-
-
-@kernel
-def _key(board: Record, own: int, other: int) -> int:
-    return class_number(board, own, other) + 1  # 0 marks a free slot
 
 
 @entry_point
@@ -133,51 +109,42 @@ def _expand(
     board: Record, nodes: Array, siblings: Array, budget: Record, own: int, other: int
 ) -> int:
     """Count the games from a position, unless that is done, and return its slot."""
-    key = _key(board, own, other)
-    slot = _slot_of(nodes, key)
+    slot = _slot_of(board, nodes, own, other)
     node = nodes[slot]
-    if node.number or is_spent(budget):
+    if node.distinct_games or is_spent(budget):
         return slot
-    node.number, node.own, node.other = key, own, other
 
-    moves = _open_cells(board, own, other)
+    moves, children = open_cells(board, own, other), siblings[count_bits(own | other)]
     if not moves:
         node.losses = board.has_line[other]
         node.draws = 1 - node.losses
         node.distinct_games = 1
-    marks = count_bits(own | other)
     for tried in range(count_bits(moves)):
-        child_slot = _expand(board, nodes, siblings, budget, other, own | moves & -moves)
+        children[tried] = _expand(board, nodes, siblings, budget, other, own | moves & -moves)
         moves &= moves - 1
-        child = nodes[child_slot]
+        child = nodes[children[tried]]
         node.wins += child.losses
         node.losses += child.wins
         node.draws += child.draws
-        is_new = True
-        for earlier in range(tried):
-            is_new &= siblings[marks, earlier] != child_slot
-        node.distinct_games += is_new * child.distinct_games
-        siblings[marks, tried] = child_slot
+        if children[tried] not in children[:tried]:
+            node.distinct_games += child.distinct_games
     return slot
 
 
 @entry_point
-def _pass_paths_on(board: Record, nodes: Array, budget: Record, marks: int) -> int:
-    """Extend the paths that reach boards of `marks` marks, and return how many end there."""
-    ended = 0
-    for slot in range(len(nodes)):
-        node = nodes[slot]
-        own, other = np.int64(node.own), np.int64(node.other)
-        if count_bits(int(own | other)) != marks or not node.paths or is_spent(budget):
-            continue
-        moves = _open_cells(board, int(own), int(other))
-        if not moves:
-            ended += node.paths
-        while moves:
-            child = _slot_of(nodes, _key(board, int(other), int(own | moves & -moves)))
-            nodes[child].paths += node.paths
-            moves &= moves - 1
-    return ended
+def _count_by_length(board: Record, nodes: Array, budget: Record, games: Array) -> None:
+    """Pass the root's `paths` on, mark by mark, and count those that end with so many marks."""
+    for marks in range(len(games)):
+        for slot in range(0 if is_spent(budget) else len(nodes)):
+            node = nodes[slot]
+            own, other = int64(node.sides[0]), int64(node.sides[1])
+            if count_bits(own | other) != marks or not node.paths:
+                continue
+            moves = open_cells(board, own, other)
+            games[marks] += 0 if moves else node.paths
+            while moves and not is_spent(budget):
+                nodes[_slot_of(board, nodes, other, own | moves & -moves)].paths += node.paths
+                moves &= moves - 1
 
 
 @entry_point
@@ -188,7 +155,7 @@ def _count_unseen(board: Record, seen: Array, budget: Record, own: int, other: i
         return 0
     seen[number >> 3] |= 1 << (number & 7)
     count = 1
-    moves = _open_cells(board, own, other)
+    moves = open_cells(board, own, other)
     while moves:
         count += _count_unseen(board, seen, budget, other, own | moves & -moves)
         moves &= moves - 1

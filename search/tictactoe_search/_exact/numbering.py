@@ -11,10 +11,8 @@ from functools import cache
 
 import numpy as np
 
-from tictactoe_game import GameConfig, Position, symmetries
+from tictactoe_game import GameConfig, LimitExceededError, Position, symmetries
 from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
-
-LARGEST_SOLVED_SIZE = 4
 
 _LAYOUT = layout(
     # [byte, its value, symmetry]: what eight cells add to a position's number in base 3
@@ -26,7 +24,13 @@ _LAYOUT = layout(
 
 def is_solved(config: GameConfig) -> bool:
     """Whether every position of the game is solved exactly, whatever the limits."""
-    return config.board_size <= LARGEST_SOLVED_SIZE
+    return config.board_size <= 4
+
+
+def check_countable(config: GameConfig) -> None:
+    if not is_solved(config):
+        size = config.board_size
+        raise LimitExceededError(f"Games are counted on boards up to 4x4, not {size}x{size}.")
 
 
 def sides(position: Position) -> tuple[int, int]:
@@ -51,12 +55,16 @@ def small_board(config: GameConfig) -> Record:
 
 
 @kernel
+def open_cells(board: Record, own: int, other: int) -> int:
+    return 0 if board.has_line[other] else int(board.all_cells & ~(own | other))
+
+
+@kernel
 def numbered(board: Record, own: int, other: int, symmetry: int) -> int:
     digits = board.digits
     own_part = digits[0, own & 255, symmetry] + digits[1, own >> 8, symmetry]
     other_part = digits[0, other & 255, symmetry] + digits[1, other >> 8, symmetry]
-    number: int = own_part + 2 * other_part
-    return number
+    return int(own_part + 2 * other_part)
 
 
 @kernel

@@ -5,15 +5,15 @@ from functools import cache
 import numpy as np
 
 from tictactoe_game import GameConfig, Position, rank_moves
-from tictactoe_search._exact.numbering import class_number, sides, small_board
+from tictactoe_search._exact.numbering import class_number, open_cells, sides, small_board
 from tictactoe_search._findings import Findings
-from tictactoe_search._kernels.compile import Array, Record, count_bits, entry_point, kernel
+from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel
+from tictactoe_search._kernels.lanes import count_bits, lowest_bit
 from tictactoe_search._limits import StopFlag, is_spent
 from tictactoe_search._values import OCCUPIED, WIN
 
 # The table holds values on a scale that fits a byte, shifted so that 0 can mean "not solved yet".
-_BYTE_WIN = 20
-_SHIFT = 64
+_BYTE_WIN, _SHIFT = 20, 64
 
 
 @cache
@@ -25,7 +25,7 @@ def _table(config: GameConfig) -> Array:
 def solve(position: Position, stop: StopFlag, ms: int | None = None) -> Findings:
     """Raise `StoppedError` if it takes longer than `ms`."""
     own, other = (np.array([marks]) for marks in sides(position))
-    with stop._allowing(ms=ms) as budget:
+    with stop._allowing(ms=ms):
         values = solve_moves(position.config, own, other, stop)[0].tolist()
     ranked = rank_moves(position, values)
     return Findings(
@@ -33,7 +33,7 @@ def solve(position: Position, stop: StopFlag, ms: int | None = None) -> Findings
         values=values,
         searched=len(ranked),
         depth=len(ranked),
-        nodes=int(budget["nodes"]),
+        nodes=len(ranked),  # a look-up each; what the table still lacked depends on earlier calls
         line_after=lambda move: _line_after(position, move),
         full_depths=[len(ranked)] * len(values),
         draws={move for move in ranked if not values[move]},
@@ -41,12 +41,9 @@ def solve(position: Position, stop: StopFlag, ms: int | None = None) -> Findings
 
 
 def _line_after(position: Position, move: int) -> list[int]:
-    (own, other), config, line = sides(position), position.config, np.empty(16, np.int64)
-    board, budget = small_board(config), StopFlag()._budget
-    moves: list[int] = line[
-        : _play_out(board, _table(config), budget, other, own | 1 << move, line)
-    ].tolist()
-    return moves
+    parts = small_board(position.config), _table(position.config), StopFlag()._budget
+    (own, other), line = sides(position), np.empty(16, np.int64)
+    return list(line[: _play_on(*parts, other, own | 1 << move, line)].tolist())
 
 
 def solve_moves(config: GameConfig, own: Array, other: Array, stop: StopFlag) -> Array:
@@ -69,34 +66,28 @@ def _solve_all(
 
 
 @entry_point
-def _play_out(
-    board: Record, table: Array, budget: Record, own: int, other: int, line: Array
-) -> int:
+def _play_on(board: Record, table: Array, budget: Record, own: int, other: int, line: Array) -> int:
     """Fill `line` with best play to the end, and return its length."""
     length = 0
-    while not board.has_line[other] and own | other != board.all_cells:
-        value, move = _solve(board, table, budget, own, other), 0
-        while (own | other) >> move & 1 or -_solve(
-            board, table, budget, other, own | 1 << move
-        ) < value:
-            move += 1
-        own, other, line[length], length = other, own | 1 << move, move, length + 1
+    while open_cells(board, own, other):
+        moves, value = open_cells(board, own, other), _solve(board, table, budget, own, other)
+        while -_solve(board, table, budget, other, own | moves & -moves) < value:
+            moves &= moves - 1
+        own, other = other, own | moves & -moves
+        line[length], length = lowest_bit(moves), length + 1
     return length
 
 
 @kernel
 def _solve(board: Record, table: Array, budget: Record, own: int, other: int) -> int:
     """The value for the player to move. Once the budget is spent it means nothing."""
-    if board.has_line[other]:
-        return count_bits(own | other) - _BYTE_WIN
-    empty = board.all_cells & ~(own | other)
+    empty = open_cells(board, own, other)
     if not empty:
-        return 0
+        return count_bits(own | other) - _BYTE_WIN if board.has_line[other] else 0
     number = class_number(board, own, other)
     if table[number]:
         return int(table[number] - _SHIFT)
 
-    budget.nodes += 1
     best = -_BYTE_WIN
     winning_at_once = _BYTE_WIN - count_bits(own | other) - 1
     while empty and best < winning_at_once:

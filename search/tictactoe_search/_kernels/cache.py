@@ -9,7 +9,7 @@ import pickle
 import sys
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,29 +36,25 @@ class _SealedFiles:
         self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
     def load(self, key: tuple[Any, ...]) -> Any:
-        try:
+        with suppress(OSError):
             content = self._path(key).read_bytes()
-        except OSError:
-            return None
-        code = content[len(_SOURCE_HASH) :]
-        return pickle.loads(code) if content.startswith(_seal(code)) else None
+            code = content[len(_SOURCE_HASH) :]
+            return pickle.loads(code) if content.startswith(_seal(code)) else None
+        return None
 
     def save(self, key: tuple[Any, ...], compiled: Any) -> None:
         code, draft = serialize.dumps(compiled), self._folder / f"{uuid.uuid4().hex}.tmp"
-        with suppress(OSError):
-            try:
-                draft.write_bytes(_seal(code) + code)
-                draft.replace(self._path(key))
-            finally:
-                draft.unlink(missing_ok=True)
+        with suppress(OSError), ExitStack() as cleanup:
+            cleanup.callback(draft.unlink, missing_ok=True)
+            draft.write_bytes(_seal(code) + code)
+            draft.replace(self._path(key))
 
     def _path(self, key: tuple[Any, ...]) -> Path:
         """A new source takes the names of the old one's files, so that they do not pile up."""
         signature, processor, _ = key
         variant = str((signature, processor, numba.__version__, sys.implementation.cache_tag))
-        return (
-            self._folder / f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc"
-        )
+        digest = hashlib.sha256(variant.encode()).hexdigest()
+        return self._folder / f"{self._name}-{digest[:16]}.nbc"
 
 
 def _seal(code: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""The `kernel` decorator, and the types and bit operations that kernels share."""
+"""The `kernel` decorator, and the types and records that kernels share."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.types.misc import unliteral
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tictactoe_search._kernels.cache import KernelCache
@@ -60,22 +59,11 @@ def layout(*fields: tuple[Any, ...], integers: str = "") -> np.dtype[Any]:
     return np.dtype([*fields, *((name, np.int64) for name in integers.split())], align=True)
 
 
-def new_records(kind: np.dtype[Any], count: int) -> Array:
-    """They are zeroed, and start on a cache line."""
+def new_array(kind: np.dtype[Any], count: int) -> Array:
+    """Its records are zeroed, and start on a cache line."""
     memory = np.zeros(count * kind.itemsize + _CACHE_LINE, np.uint8)
     return np.frombuffer(memory, kind, count, offset=-memory.ctypes.data % _CACHE_LINE)
 
 
 def new_record(kind: np.dtype[Any]) -> Record:
-    return new_records(kind, 1)[0]
-
-
-def _on_bits(generate: Callable[[Any, Any], Any]) -> Callable[[int], int]:
-    def define(_typing_context: Any, _bits: Any) -> Any:
-        return numba.int64(numba.int64), lambda _c, builder, _s, args: generate(builder, args[0])
-
-    return cast("Callable[[int], int]", intrinsic(define))
-
-
-count_bits = _on_bits(lambda builder, bits: builder.ctpop(bits))
-lowest_bit = _on_bits(lambda builder, bits: builder.cttz(bits, numba.core.cgutils.true_bit))
+    return new_array(kind, 1)[0]

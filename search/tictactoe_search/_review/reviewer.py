@@ -10,9 +10,8 @@ from tictactoe_game.atn import RESULTS, GameRecord
 from tictactoe_search._engine.analysis import Analysis, Effort, Outcome
 from tictactoe_search._engine.engine import Engine
 from tictactoe_search._evaluation.patterns import Patterns
-from tictactoe_search._limits import Limits, StopFlag, StoppedError
-from tictactoe_search._review.notes import annotated
-from tictactoe_search._review.verdicts import LEAST_FALL, Appraisal, Verdict, Worth, verdict_on
+from tictactoe_search._limits import Limits, StopFlag, StoppedError, ms_since
+from tictactoe_search._review.verdicts import LEAST_FALL, Appraisal, Verdict, Worth, annotated
 from tictactoe_search._tree.search import Network
 
 # For each position, where the caller sets no limit: for alpha-beta, and for a tree search.
@@ -59,21 +58,15 @@ def review_game(
     reviewer = _Reviewer(engine, record, limits, stop or StopFlag())
     for index in reversed(range(len(positions))):
         reviewer.appraise(index)
-        if on_progress and reviewer.verdicts:
-            on_progress(reviewer.verdicts_from(index))
+        verdicts = tuple(reviewer.verdicts[later] for later in range(index, len(record.moves)))
+        if on_progress and verdicts:
+            on_progress(verdicts)
 
-    verdicts, appraisals = reviewer.verdicts_from(0), reviewer.appraisals
-    moves = (
-        annotated(positions[index], played, verdicts[index], appraisals[index].worth)
-        for index, played in enumerate(record.moves)
-    )
+    worths = [reviewer.worths[index] for index in range(len(positions))]
+    moves = tuple(map(annotated, positions, record.moves, verdicts, worths))
     result = record.result or RESULTS.get(positions[-1].status, "")
-    return Review(
-        verdicts,
-        replace(record, moves=tuple(moves), result=result),
-        appraisals[0].worth.for_x(positions[0].player),
-        reviewer.effort,
-    )
+    record = replace(record, moves=moves, result=result)
+    return Review(verdicts, record, worths[0].for_x(positions[0].player), reviewer.effort)
 
 
 class _Reviewer:
@@ -81,34 +74,29 @@ class _Reviewer:
         self._engine, self._limits, self._stop = engine, limits, stop
         self._positions, self._moves = record.positions(), [each.move for each in record.moves]
         self._positions_left, self._started = len(self._positions), time.monotonic()
-        self.appraisals: dict[int, Appraisal] = {}
+        self.worths: dict[int, Worth] = {}  # for the side to move
         self.verdicts: dict[int, Verdict] = {}
         self.effort = Effort(0, 0, 0, False)
-
-    def verdicts_from(self, first: int) -> tuple[Verdict, ...]:
-        return tuple(self.verdicts[index] for index in range(first, len(self._moves)))
 
     def appraise(self, index: int, proven: Worth | None = None) -> None:
         """Value a position, once all later ones are valued, and judge the move made in it."""
         position, self._positions_left = self._positions[index], min(self._positions_left, index)
         if index == len(self._moves):
-            worth = proven or self._worth_of(position)
-            self.appraisals[index] = Appraisal(worth, (), worth)
+            self.worths[index] = proven or self._worth_of(position)
             return
         move, analysis = self._moves[index], self._analyze(position)
         outcome = next(each.outcome for each in analysis.moves if each.move == move)
         outcome = Outcome.LOSS if proven and proven.outcome is Outcome.LOSS else outcome
-        if outcome is not Outcome.UNKNOWN and not self.appraisals[index + 1].worth.is_proven:
-            self.appraise(index + 1, Worth.proven(outcome).opposite())
+        if outcome is not Outcome.UNKNOWN and not self.worths[index + 1].is_proven:
+            self.appraise(index + 1, Worth.of(outcome).opposite())
 
-        after = self.appraisals[index + 1].worth.opposite()
-        found = Appraisal.of(position, analysis)
+        found, after = Appraisal.of(position, analysis), self.worths[index + 1].opposite()
         if after.outcome is Outcome.WIN and not found.worth.is_proven:
             found = Appraisal(after, (move,), after)
-        elif not found.worth.is_proven and verdict_on(position, found, after).judgement:
+        elif not found.worth.is_proven and found.verdict(position, after).judgement:
             found = self._second_look(position, analysis, move, after)
-        self.appraisals[index] = found = found._replace(worth=proven or found.worth)
-        self.verdicts[index] = verdict_on(position, found, after)
+        found = found._replace(worth=proven or found.worth)
+        self.worths[index], self.verdicts[index] = found.worth, found.verdict(position, after)
 
     def _second_look(
         self, position: Position, analysis: Analysis, move: int, after: Worth
@@ -121,53 +109,42 @@ class _Reviewer:
         count = _RIVALS_OF_A_LOSS if is_lost else _RIVALS * (move not in analysis.best_moves)
         for rival in rivals[:count]:
             if rival.outcome is Outcome.UNKNOWN:
-                worth = self._worth_of(position.play(rival.move)).opposite()
+                known[rival.move] = self._worth_of(position.play(rival.move)).opposite()
             else:
-                worth = Worth.proven(rival.outcome)
-            known[rival.move] = worth
-            if worth.score - after.score >= LEAST_FALL:
+                known[rival.move] = Worth.of(rival.outcome)
+            if known[rival.move].score - after.score >= LEAST_FALL:
                 break
         unchecked = rivals[len(known) - 1 :]
         if unchecked and all(worth.outcome is Outcome.LOSS for worth in known.values()):
-            known[unchecked[0].move] = Worth.unproven(0)
+            known[unchecked[0].move] = Worth.of(Outcome.UNKNOWN)
 
         best = max(known.values(), key=lambda worth: worth.score)
         moves = tuple(sorted(each for each, worth in known.items() if worth == best))
-        others = (each for each in analysis.moves if each.move not in known)
-        is_all_proven = all(worth.is_proven for worth in known.values()) and all(
-            each.outcome is Outcome.LOSS for each in others
-        )
+        others = {each.outcome for each in analysis.moves if each.move not in known}
+        is_all_proven = others <= {Outcome.LOSS} and all(each.is_proven for each in known.values())
         if best.outcome is Outcome.WIN or is_all_proven:
             return Appraisal(best, moves, best)
-        return Appraisal(Worth.unproven(min(best.score, hoped)), moves, best)
+        return Appraisal(Worth.of(Outcome.UNKNOWN, min(best.score, hoped)), moves, best)
 
     def _worth_of(self, position: Position) -> Worth:
         if position.is_over:
-            return Worth.proven(Outcome.LOSS if position.winner else Outcome.DRAW)
+            return Worth.of(Outcome.LOSS if position.winner else Outcome.DRAW)
         return Appraisal.of(position, self._analyze(position)).worth
 
     def _analyze(self, position: Position) -> Analysis:
         limits, stop = self._limits, self._stop
         if limits.deadline_ms:
-            # Up to twice an even share, as many positions need far less.
-            left = (
-                limits.deadline_ms - self._elapsed_ms - _MS_BESIDE_A_SEARCH * self._positions_left
-            )
+            kept_back = _MS_BESIDE_A_SEARCH * self._positions_left
+            left = limits.deadline_ms - ms_since(self._started) - kept_back
             if left < 1:
+                stop = StopFlag()  # the caller's may serve again
                 stop.hurry()
+            # Up to twice an even share, as many positions need far less.
             limits = replace(limits, deadline_ms=max(1, int(2 * left / (self._positions_left + 2))))
         analysis = self._engine.analyze(position, limits, lines=1, stop=stop)
-        if stop.is_set():
+        if self._stop.is_set():
             raise StoppedError
         total, own = self.effort, analysis.effort
-        self.effort = Effort(
-            max(total.depth, own.depth),
-            total.nodes + own.nodes,
-            round(self._elapsed_ms),
-            total.is_cut_short or own.is_cut_short,
-        )
+        depth, is_cut_short = max(total.depth, own.depth), total.is_cut_short or own.is_cut_short
+        self.effort = Effort(depth, total.nodes + own.nodes, ms_since(self._started), is_cut_short)
         return analysis
-
-    @property
-    def _elapsed_ms(self) -> float:
-        return 1000 * (time.monotonic() - self._started)

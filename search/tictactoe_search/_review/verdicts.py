@@ -1,15 +1,35 @@
-"""What a move did to its player's prospects."""
+"""What a move did to its player's prospects, as a verdict and then in words and marks."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Self
 
 from tictactoe_game import Position, X
+from tictactoe_game.atn import RecordedMove, move_name
 from tictactoe_search._engine.analysis import Analysis, Outcome
 
 _SCORES = {Outcome.WIN: 1.0, Outcome.DRAW: 0.5, Outcome.LOSS: 0.0}
 _OPPOSITES = {Outcome.WIN: Outcome.LOSS, Outcome.LOSS: Outcome.WIN}
 _LEAST_HOPE = 0.01  # only a proof is certain, however dark it looks
+
+_MOST_MOVES_NAMED = 8
+
+# Said where the author had made the same mark, so that the next review leaves it.
+_AS_MARKED = ", as marked"
+
+_MOVE = r"[XO][a-z]\d\d?"
+_ENGINES_NOTE = re.compile(
+    rf"""\s?(?:
+        (?P<name>Blunder|Mistake|Inaccuracy)(?P<as_marked>,\s+as\s+marked)?:\s+(?:
+            this\s+turns\s+a\s+(?:win|draw)\s+into\s+a\s+(?:draw|loss)
+            | this\s+misses\s+a\s+forced\s+block
+            | this\s+loses\s+by\s+force
+            | the\s+expected\s+score\s+falls\s+from\s+\d\.\d\d\s+to\s+\d\.\d\d)
+        | A\s+win\s+was\s+proven\s+here,\s+but\s+not\s+after\s+this\s+move
+    )\.(?:\s+(?:Better:|The\s+engine\s+prefers)\s+{_MOVE}(?:,\s+{_MOVE})*\.)?""",
+    re.VERBOSE,
+)
 
 
 class Judgement(Enum):
@@ -46,12 +66,9 @@ class Worth(NamedTuple):
     outcome: Outcome
 
     @classmethod
-    def proven(cls, outcome: Outcome) -> Self:
-        return cls(_SCORES[outcome], outcome)
-
-    @classmethod
-    def unproven(cls, score: float) -> Self:
-        return cls(max(_LEAST_HOPE, min(score, 1 - _LEAST_HOPE)), Outcome.UNKNOWN)
+    def of(cls, outcome: Outcome, estimate: float = 0.0) -> Self:
+        """The `estimate` counts only where the outcome is unknown."""
+        return cls(_SCORES.get(outcome, max(_LEAST_HOPE, min(estimate, 1 - _LEAST_HOPE))), outcome)
 
     @property
     def is_proven(self) -> bool:
@@ -74,24 +91,55 @@ class Appraisal(NamedTuple):
     @classmethod
     def of(cls, position: Position, analysis: Analysis) -> Self:
         score = analysis.x_expected_score if position.player == X else 1 - analysis.x_expected_score
-        best = analysis.moves[0].outcome
-        worth = (
-            Worth.proven(analysis.outcome) if analysis.outcome in _SCORES else Worth.unproven(score)
-        )
-        return cls(worth, analysis.best_moves, Worth.proven(best) if best in _SCORES else worth)
+        best = Worth.of(analysis.moves[0].outcome, score)
+        return cls(Worth.of(analysis.outcome, score), analysis.best_moves, best)
+
+    def verdict(self, position: Position, after: Worth) -> Verdict:
+        """On the move that leads to `after`."""
+        best, fall = self.worth_of_the_best, self.worth.score - after.score
+        judgement = next((name for name, least in _FALLS.items() if fall >= least), None)
+        had_hope = Outcome.LOSS not in (self.worth.outcome, best.outcome)
+        is_blunder = best.is_proven and after.is_proven and after.score < best.score
+        if is_blunder or (had_hope and after.outcome is Outcome.LOSS):
+            judgement = Judgement.BLUNDER if is_blunder else Judgement.MISTAKE
+        score = after.for_x(position.player)
+        return Verdict(after.outcome, is_blunder, self.best_moves, judgement, score)
 
 
-def verdict_on(position: Position, before: Appraisal, after: Worth) -> Verdict:
-    judgement = _judgement(before, after)
-    is_blunder, score = judgement is Judgement.BLUNDER, after.for_x(position.player)
-    return Verdict(after.outcome, is_blunder, before.best_moves, judgement, score)
+def annotated(
+    position: Position, played: RecordedMove, verdict: Verdict, before: Worth
+) -> RecordedMove:
+    """The notes of an earlier review make way for this verdict's. The author's stay."""
+    mark, comment = _authors_notes(played)
+    if not verdict.judgement:
+        is_in_doubt = (before.outcome, verdict.outcome) == (Outcome.WIN, Outcome.UNKNOWN)
+        note = "A win was proven here, but not after this move." if is_in_doubt else ""
+    else:
+        name = verdict.judgement.name.capitalize() + _AS_MARKED * (mark == verdict.judgement.value)
+        note = f"{name}: {_harm(position, played.move, verdict, before)}."
+        mark = mark or verdict.judgement.value
+    better = [move_name(position, move) for move in verdict.best_moves if move != played.move]
+    if note and better:
+        is_certain = verdict.outcome is Outcome.LOSS or verdict.is_blunder
+        advice = "Better:" if is_certain else "The engine prefers"
+        note += f" {advice} {', '.join(better[:_MOST_MOVES_NAMED])}."
+    return RecordedMove(played.move, mark, " ".join(filter(None, (comment, note))))
 
 
-def _judgement(before: Appraisal, after: Worth) -> Judgement | None:
-    best = before.worth_of_the_best
-    if best.is_proven and after.is_proven and after.score < best.score:
-        return Judgement.BLUNDER
-    if after.outcome is Outcome.LOSS and Outcome.LOSS not in (before.worth.outcome, best.outcome):
-        return Judgement.MISTAKE
-    fall = before.worth.score - after.score
-    return next((name for name, least in _FALLS.items() if fall >= least), None)
+def _authors_notes(played: RecordedMove) -> tuple[str, str]:
+    notes = _ENGINES_NOTE.finditer(played.comment)
+    marks = {Judgement[n["name"].upper()].value for n in notes if n["name"] and not n["as_marked"]}
+    mark = "" if played.suffix in marks else played.suffix
+    return mark, _ENGINES_NOTE.sub("", played.comment).strip()
+
+
+def _harm(position: Position, move: int, verdict: Verdict, before: Worth) -> str:
+    if verdict.is_blunder:
+        had = "win" if before.outcome is Outcome.WIN else "draw"
+        return f"this turns a {had} into a {verdict.outcome.value}"
+    if set(position.winning_moves(-position.player)) - {move}:
+        return "this misses a forced block"
+    if verdict.outcome is Outcome.LOSS:
+        return "this loses by force"
+    after = verdict.x_expected_score if position.player == X else 1 - verdict.x_expected_score
+    return f"the expected score falls from {before.score:.2f} to {after:.2f}"

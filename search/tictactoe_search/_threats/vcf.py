@@ -1,7 +1,7 @@
 """Victory by continuous fours: each of the attacker's moves leaves the defender only one."""
 
-from tictactoe_search._board.moves import find_fives, fives_after, is_double_four, list_fours
-from tictactoe_search._board.rule import THREES, can_win, lines_at
+from tictactoe_search._board.moves import find_fives, fives_after, list_fours
+from tictactoe_search._board.rule import FOURS, THREES, can_win, lines_at
 from tictactoe_search._board.state import NO_MOVE, make, unmake
 from tictactoe_search._kernels.compile import Record, int64, kernel
 from tictactoe_search._limits import is_spent
@@ -25,7 +25,8 @@ def _follow(
     fours = board.moves[board.marks, : list_fours(board, side)]
     for index in range(len(fours)):
         four = int64(fours[index])
-        if (block < 0 or block == four) and is_double_four(board, side, four):
+        may_be_double = (block < 0 or block == four) and lines_at(board, FOURS[side], four) > 1
+        if may_be_double and fives_after(board, side, four)[1] != NO_MOVE:
             return WIN - (board.marks + 3), four
 
     for index in range(len(fours)):

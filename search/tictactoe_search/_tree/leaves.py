@@ -11,16 +11,15 @@ from tictactoe_search._threats.vct import vct
 from tictactoe_search._values import WIN
 
 UNPROVEN = 1
+_Report = tuple[int, int, int]
 
 # The threat search takes about a third as long as a bundled network.
 _THREAT_DEPTH, _THREAT_NODES = 3, 200
 
 
 @entry_point
-def examine(
-    search: Record, proofs: Array, budget: Record, path: Array, view: Array, moves: Array
-) -> tuple[int, int, int]:
-    """Fill in the mover's `view` after the `path`, and the `moves` that could matter there.
+def examine(search: Record, proofs: Array, budget: Record, path: Array, view: Array) -> _Report:
+    """Fill in the mover's `view` after the `path`, and list the moves that could matter there.
 
     Return its proof or `UNPROVEN`, the number of those moves, and the evaluator's estimate.
     """
@@ -39,7 +38,6 @@ def examine(
             proof, count = UNPROVEN, list_moves(board, side, list_defences(board, side), False)
             proof = proof if count else (board.marks + 4) - WIN
     for cell in range(board.cell_count):
-        moves[cell] = board.moves[board.marks, cell]
         view[cell] = (board.cells[cell] == 1 + side) - (board.cells[cell] == 2 - side)
     search.evaluator.is_plain = False
     estimate = evaluate(search.evaluator, board, side)
