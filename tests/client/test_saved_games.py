@@ -29,7 +29,9 @@ def test_saving_moves_other_games_aside_and_says_so(tictactoe, tmp_path):
 def test_with_no_room_to_save_the_old_file_stays_under_its_name(server, tmp_path, flag):
     path = tmp_path / "game.atn"
     path.write_text("1. Xb2")
-    command = f"ulimit -f 0; exec tictactoe play --o human {flag} game.atn"
+    command = (
+        f"ulimit -f 0; unset COVERAGE_PROCESS_CONFIG; exec tictactoe play --o human {flag} game.atn"
+    )
     result = run("sh", "-c", command, stdin="a1\n", cwd=tmp_path, TICTACTOE_ADDRESS=server.address)
     assert_refused(result, "game.atn", status=1)
     assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {"game.atn": "1. Xb2"}

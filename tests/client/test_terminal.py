@@ -26,7 +26,9 @@ def on_a_terminal(server, *words, rows=40, interrupts_at=None):
     screen, terminal = pty.openpty()
     command = ["tictactoe", *map(str, words), "--address", server.address]
     variables = environment(TERM="xterm", LINES=str(rows), COLUMNS="80")
-    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=variables) as process:
+    # A shell has its background jobs ignore Ctrl-C, and the tests may be one.
+    options = {"env": variables, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, **options) as process:
         os.close(terminal)
         drawn = b""
         with suppress(OSError):  # which is how a terminal ends

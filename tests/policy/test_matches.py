@@ -155,7 +155,7 @@ def test_a_full_disk_ends_the_match_and_leaves_whole_games(tmp_path):
         ["tictactoe-policy", "arena", "random", "random", "--save", "games.atn"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
         cwd=tmp_path,
-        env=environment(PYTHONDONTWRITEBYTECODE="1"),
+        env=environment(PYTHONDONTWRITEBYTECODE="1", COVERAGE_PROCESS_CONFIG=""),
         capture_output=True,
         text=True,
     )

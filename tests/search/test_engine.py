@@ -96,7 +96,7 @@ def test_lines_are_legal_and_no_unsearched_move_passes_for_good(position, limits
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("moves", [*cases("gomoku", "rankings"), "h8", "c3 d4 e3 c5"])
+@pytest.mark.parametrize("moves", [*cases("gomoku", "rankings"), "h8", "c3 d4 e3 c5", "a15"])
 def test_the_best_lines_are_each_searched_and_in_the_fight(kind, moves):
     position, limits = after(moves), affordable(kind, Limits(max_nodes=30_000))
     ranked = engine_of(kind).analyze(position, limits).moves

@@ -35,7 +35,7 @@ def begin(search: Record, view: Array, is_left_out: Array, lines: int) -> bool:
     search.is_selective = list_cells(board, 0, LIVE, False) > search.widest
     evaluator.is_plain = not search.is_selective
     search.lines = lines if search.is_selective or lines == 1 else board.cell_count
-    search.depth = search.is_proving = count = top = 0
+    search.depth = search.is_proving = count = near_count = top = 0
     search.survivor, search.earlier_best = NO_MOVE, evaluate(evaluator, board, 0)
 
     losses, block = find_fives(board, 1) if can_win(board, 1) else (0, NO_MOVE)
@@ -50,13 +50,15 @@ def begin(search: Record, view: Array, is_left_out: Array, lines: int) -> bool:
     has_remote_cells = search.is_selective and board.size > LARGEST_SMALL_SIZE
     for index in range(count):
         cell, prior = moves.take_best(board, count)
-        move, top, search.order[index] = search.root[cell], max(top, prior), cell
-        move.shortfall = top - prior
+        move, search.order[index], place = search.root[cell], cell, near_count
         move.is_remote = has_remote_cells and not is_near(board, cell)
+        if not move.is_remote:  # whatever the priors, the near moves come first
+            top, near_count = max(top, prior), near_count + 1
+            _promote(search, index, 0 if lines_at(board, FIVES[0], cell) else place)
+        move.shortfall = max(top - prior, 0)
         is_four = lines_at(board, FOURS[0], cell) > 0
         if lines_at(board, FIVES[0], cell):
             move.value = WIN - (board.marks + 1)
-            _promote(search, index, 0)
         elif losses > 1 or (losses and cell != block):
             move.value = (board.marks + 2) - WIN
         elif defences != UNTHREATENED and not (is_four or cell in board.defences[:defences]):

@@ -39,10 +39,13 @@ class _SealedFiles:
         with suppress(OSError):
             content = self._path(key).read_bytes()
             code = content[len(_SOURCE_HASH) :]
-            return pickle.loads(code) if content.startswith(_seal(code)) else None
+            if content.startswith(_seal(code)):
+                caching._cache_log("[cache] data loaded from %s", self._path(key))
+                return pickle.loads(code)
         return None
 
     def save(self, key: tuple[Any, ...], compiled: Any) -> None:
+        caching._cache_log("[cache] saving data to %s", self._path(key))
         code, draft = serialize.dumps(compiled), self._folder / f"{uuid.uuid4().hex}.tmp"
         with suppress(OSError), ExitStack() as cleanup:
             cleanup.callback(draft.unlink, missing_ok=True)
