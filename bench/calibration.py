@@ -8,7 +8,7 @@ import click
 import numpy as np
 from matplotlib.figure import Figure
 
-from tictactoe_policy._arena import _random_opening
+from tictactoe_policy._judging.arena import _random_opening
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_search import Engine, Limits
 

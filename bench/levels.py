@@ -6,8 +6,8 @@ import click
 
 from tests.support.players import naive_player
 from tictactoe_game import GameConfig, Position, Tally, play_game
-from tictactoe_policy._arena import play_match
-from tictactoe_policy._contestants import contestant
+from tictactoe_policy._judging.arena import play_match
+from tictactoe_policy._judging.contestants import contestant
 
 GAMES = {config.name: config for config in (GameConfig(5, 4), GameConfig(8, 5), GameConfig(15, 5))}
 

@@ -7,9 +7,9 @@ import click
 import numpy as np
 
 from tictactoe_game import Position, Tally
-from tictactoe_policy._arena import play_match
 from tictactoe_policy._boards import Array, all_positions, with_x_first
-from tictactoe_policy._sampling import right_moves, sample_positions
+from tictactoe_policy._examples.sampling import right_moves, sample_positions
+from tictactoe_policy._judging.arena import play_match
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher

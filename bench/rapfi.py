@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bench.machine import processor
-from tictactoe_policy._arena import play_match
+from tictactoe_policy._judging.arena import play_match
 from tictactoe_search import warm_up
 
 # The side, our player, and Rapfi's limit or else another player of ours.

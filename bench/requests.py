@@ -9,7 +9,7 @@ from bench.servers import MLSERVER_BIN, PEERS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, with_x_first
-from tictactoe_policy._sampling import sample_positions
+from tictactoe_policy._examples.sampling import sample_positions
 
 GAMES = {game.name: game for game in (GameConfig(3), GameConfig(5, 4), GameConfig(8, 5))}
 

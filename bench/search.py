@@ -7,7 +7,7 @@ from bench.machine import processor
 from bench.signature import SEARCHES, count_nodes
 from tictactoe_game import GameConfig, Position
 from tictactoe_game.atn import GameRecord
-from tictactoe_policy._arena import play_match
+from tictactoe_policy._judging.arena import play_match
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_search import Engine, Limits, Outcome, analyze, count_games, review_game, warm_up
 

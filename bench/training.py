@@ -12,7 +12,7 @@ from bench.servers import BIN, PEERS, ROOT
 from tictactoe_game import GameConfig
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import with_x_first
-from tictactoe_policy._sampling import sample_mixed_positions
+from tictactoe_policy._examples.sampling import sample_mixed_positions
 from tictactoe_policy.evaluation import evaluate_policy
 from tictactoe_search import Teacher
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 from tictactoe_policy import TicTacToePolicy
-from tictactoe_policy._losses import descend, log_probabilities, wrong_move_loss
-from tictactoe_policy._sampling import sample_positions
+from tictactoe_policy._examples.sampling import sample_positions
+from tictactoe_policy._training.losses import descend, log_probabilities, wrong_move_loss
 from tictactoe_runtime.rules import cell_lines, required_blocks, winning_moves
 
 POSITIONS, STEPS, LEARNING_RATE = 40_000, 120, 3.0

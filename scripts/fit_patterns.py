@@ -20,8 +20,8 @@ from tictactoe_export._convert import to_onnx
 from tictactoe_game import GameConfig, InputError, Position
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import Array
-from tictactoe_policy._losses import log_probabilities
-from tictactoe_policy._pattern_network import PatternNetwork
+from tictactoe_policy._networks.patterns import PatternNetwork
+from tictactoe_policy._training.losses import log_probabilities
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Analysis, Engine, Limits, Outcome, Patterns
 from tictactoe_support.commands import errors_as_sentences

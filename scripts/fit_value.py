@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from tictactoe_policy import TicTacToePolicy
-from tictactoe_policy._examples import Examples, Labeller
-from tictactoe_policy._networks import LineNetwork, in_parts
-from tictactoe_policy._self_play import CARELESS, ITSELF, self_play
+from tictactoe_policy._examples.labels import Examples, Labeller
+from tictactoe_policy._examples.self_play import CARELESS, ITSELF, self_play
+from tictactoe_policy._networks.architectures import LineNetwork, in_parts
 from tictactoe_search import Teacher
 
 # A weaker opponent's slips would pass for the worth of the position.

@@ -12,10 +12,10 @@ import torch
 
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import Array, in_every_orientation
-from tictactoe_policy._losses import descend, divergence, log_probabilities
-from tictactoe_policy._networks import LineNetwork
-from tictactoe_policy._own_play import find_losses
-from tictactoe_policy._sampling import sample_mixed_positions
+from tictactoe_policy._examples.sampling import sample_mixed_positions
+from tictactoe_policy._judging.own_play import find_losses
+from tictactoe_policy._networks.architectures import LineNetwork
+from tictactoe_policy._training.losses import descend, divergence, log_probabilities
 from tictactoe_search import Teacher
 
 MOST_ROUNDS, LOSSES_A_ROUND = 20, 30

@@ -7,13 +7,13 @@ from tictactoe_game import GameConfig
 from tictactoe_policy._game import TicTacToeGame
 
 if TYPE_CHECKING:
-    from tictactoe_policy._networks import PolicyNetwork
-    from tictactoe_policy._policy import TicTacToePolicy
+    from tictactoe_policy._networks.architectures import PolicyNetwork
+    from tictactoe_policy._networks.policy import TicTacToePolicy
 
 __all__ = ["GameConfig", "PolicyNetwork", "TicTacToeGame", "TicTacToePolicy"]
 
 # These need torch. They load on first use, so that the command can name a missing extra.
-_MODULE_OF = {"PolicyNetwork": "_networks", "TicTacToePolicy": "_policy"}
+_MODULE_OF = {"PolicyNetwork": "_networks.architectures", "TicTacToePolicy": "_networks.policy"}
 
 
 def __getattr__(name: str) -> Any:

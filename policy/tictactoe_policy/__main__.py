@@ -73,7 +73,7 @@ def train(board_size: int, win_length: int | None, hidden_size: int | None, **op
     With --start-from, the architecture and the hidden size default to that checkpoint's.
     """
     config = GameConfig(board_size, win_length)
-    from tictactoe_policy._loading import find_model, load_checkpoint
+    from tictactoe_policy._networks.loading import find_model, load_checkpoint
     from tictactoe_policy.training import train_policy
 
     source = None
@@ -106,7 +106,7 @@ def train(board_size: int, win_length: int | None, hidden_size: int | None, **op
 def dataset(board_size: int, win_length: int | None, **options: Any) -> None:
     """Write positions with the teacher's moves and values, to train a model of your own."""
     config = GameConfig(board_size, win_length)
-    from tictactoe_policy._dataset import write_dataset
+    from tictactoe_policy._examples.dataset import write_dataset
 
     with progress_bars() as progress:
         summary = write_dataset(config, progress=progress, **options)
@@ -121,7 +121,7 @@ def dataset(board_size: int, win_length: int | None, **options: Any) -> None:
 @_seed
 def evaluate(model: str, **options: Any) -> None:
     """Measure a model against the teacher of its game."""
-    from tictactoe_policy._loading import find_model, load_policy
+    from tictactoe_policy._networks.loading import find_model, load_policy
     from tictactoe_policy.evaluation import evaluate_policy
 
     policy = load_policy(find_model(model))
@@ -142,7 +142,7 @@ def sweep(board_size: int, win_length: int | None, hidden_sizes: str, **options:
     sizes = [click.INT(size) for size in hidden_sizes.split(",")]
     if options["plot"].suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The plot's name must end in .png, .svg or .pdf: {options['plot']}.")
-    from tictactoe_policy._sweep import sweep
+    from tictactoe_policy._training.sweep import sweep
 
     with progress_bars() as progress:
         rows = sweep(config, sizes, progress=progress, **options)
@@ -201,8 +201,8 @@ def arena(first: str, second: str, as_json: bool, **options: Any) -> None:
       piskvork:PATH             [:ms=1000,nodes=N,depth=N]   a Gomocup engine
       random
     """
-    from tictactoe_policy._arena import play_match
-    from tictactoe_policy._match_report import match_as_json, match_in_words
+    from tictactoe_policy._judging.arena import play_match
+    from tictactoe_policy._judging.match_report import match_as_json, match_in_words
 
     with _model_faults_as_sentences(), progress_bars() as progress:
         match = play_match(first, second, progress=progress, **options)

@@ -8,17 +8,17 @@ import numpy as np
 
 from tictactoe_game import GameConfig, InputError, O, Player, Position, Tally, X, play_game
 from tictactoe_policy._boards import Array, all_positions, best_legal
-from tictactoe_policy._dataset import label
-from tictactoe_policy._own_play import OwnPlay
-from tictactoe_policy._progress import Report, silent
-from tictactoe_policy._sampling import (
+from tictactoe_policy._examples.dataset import label
+from tictactoe_policy._examples.sampling import (
     Stream,
     random_stream,
     right_moves,
     sample_mixed_positions,
     sample_positions,
 )
-from tictactoe_policy._settings import check_samples
+from tictactoe_policy._judging.own_play import OwnPlay
+from tictactoe_policy._progress import Report, silent
+from tictactoe_policy._training.settings import check_samples
 from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import torch
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_policy._dense_training import train_dense
-from tictactoe_policy._line_training import LineTraining
-from tictactoe_policy._loading import load_checkpoint
-from tictactoe_policy._networks import DENSE, LINES, LineNetwork
-from tictactoe_policy._policy import TicTacToePolicy
+from tictactoe_policy._networks.architectures import DENSE, LINES, LineNetwork
+from tictactoe_policy._networks.loading import load_checkpoint
+from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
-from tictactoe_policy._settings import Settings
+from tictactoe_policy._training.dense import train_dense
+from tictactoe_policy._training.loop import LineTraining
+from tictactoe_policy._training.settings import Settings
 from tictactoe_support.files import check_writable
 
 __all__ = ["TrainingResult", "train_policy"]

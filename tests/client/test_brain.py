@@ -9,8 +9,8 @@ import pytest
 from tests.support.commands import BIN, output_of
 from tictactoe_client._cli.brain import _Clock
 from tictactoe_game import GameConfig, InputError
-from tictactoe_policy import _piskvork
-from tictactoe_policy._arena import _random_opening, play_match
+from tictactoe_policy._judging import piskvork as _piskvork
+from tictactoe_policy._judging.arena import _random_opening, play_match
 
 GOMOKU = {"board_size": 15, "win_length": 5}
 FOUR_OF_THEIRS = ["BOARD", "0,3,2", "1,3,2", "2,3,2", "3,3,2", "9,9,1", "9,11,1", "12,1,1", "DONE"]

@@ -7,8 +7,8 @@ import pytest
 from tests.support.cases import SAMPLES
 from tests.support.players import naive_player
 from tictactoe_game import GameConfig, InputError, Position, Tally, play_game
-from tictactoe_policy._arena import play_match
-from tictactoe_policy._contestants import contestant
+from tictactoe_policy._judging.arena import play_match
+from tictactoe_policy._judging.contestants import contestant
 
 
 @pytest.mark.parametrize("level", [2, 3, 4, 5])

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.commands import output_of
 from tictactoe_game import GameConfig, O, Position, X
-from tictactoe_policy._dataset import write_dataset
+from tictactoe_policy._examples.dataset import write_dataset
 from tictactoe_policy._progress import silent
 from tictactoe_search import Limits, Outcome, analyze
 

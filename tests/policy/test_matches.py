@@ -11,11 +11,11 @@ import pytest
 from tests.support.commands import assert_refused, environment, output_of, run
 from tictactoe_game import GameConfig, InputError
 from tictactoe_game.atn import read_atn_games
-from tictactoe_policy import _pairs
-from tictactoe_policy._arena import MatchResult, play_match
-from tictactoe_policy._contestants import Contestant
-from tictactoe_policy._openings import read_openings
-from tictactoe_policy._sprt import Sprt
+from tictactoe_policy._judging import pairs as _pairs
+from tictactoe_policy._judging.arena import MatchResult, play_match
+from tictactoe_policy._judging.contestants import Contestant
+from tictactoe_policy._judging.openings import read_openings
+from tictactoe_policy._judging.sprt import Sprt
 
 BALANCED = Path(__file__).parents[2] / "bench/openings-15x15.json"
 TWO_OPENINGS = [(112, 98, 84), (210, 14)]

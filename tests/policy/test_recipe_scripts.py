@@ -11,10 +11,10 @@ from tests.support.commands import assert_refused, output_of, run
 from tictactoe_game import GameConfig
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import all_positions
-from tictactoe_policy._loading import load_checkpoint
-from tictactoe_policy._own_play import find_losses
-from tictactoe_policy._pattern_network import PatternNetwork
-from tictactoe_policy._sampling import sample_mixed_positions
+from tictactoe_policy._examples.sampling import sample_mixed_positions
+from tictactoe_policy._judging.own_play import find_losses
+from tictactoe_policy._networks.loading import load_checkpoint
+from tictactoe_policy._networks.patterns import PatternNetwork
 from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize
 
 from tictactoe_game import InputError
-from tictactoe_policy._sprt import LLR_BOUND, Sprt
+from tictactoe_policy._judging.sprt import LLR_BOUND, Sprt
 
 SCORES = np.linspace(0, 1, 5)
 

@@ -13,7 +13,7 @@ from tests.support.cases import SAMPLES
 from tests.support.commands import output_of
 from tictactoe_game import InputError
 from tictactoe_policy import GameConfig, TicTacToePolicy
-from tictactoe_policy._dataset import label, write_dataset
+from tictactoe_policy._examples.dataset import label, write_dataset
 from tictactoe_policy._progress import silent
 from tictactoe_policy.training import train_policy
 from tictactoe_runtime.patterns import SHAPES

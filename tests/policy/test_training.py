@@ -6,7 +6,7 @@ from tests.support.cases import every_position
 from tictactoe_game import InputError
 from tictactoe_policy import GameConfig, TicTacToePolicy
 from tictactoe_policy._boards import all_positions, best_legal
-from tictactoe_policy._own_play import OwnPlay
+from tictactoe_policy._judging.own_play import OwnPlay
 from tictactoe_policy.evaluation import evaluate_policy
 from tictactoe_policy.training import train_policy
 from tictactoe_search import Teacher

@@ -6,9 +6,9 @@ import pytest
 from tests.support.cases import ROOT, every_position
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import all_positions, in_every_orientation, with_x_first
-from tictactoe_policy._loading import load_checkpoint
-from tictactoe_policy._own_play import OwnPlay, find_losses
-from tictactoe_policy._sampling import right_moves, sample_mixed_positions
+from tictactoe_policy._examples.sampling import right_moves, sample_mixed_positions
+from tictactoe_policy._judging.own_play import OwnPlay, find_losses
+from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher, analyze

@@ -8,8 +8,8 @@ import torch
 
 from tests.support.engines import GOMOKU, after, bundled
 from tictactoe_game import GameConfig
-from tictactoe_policy._arena import _random_opening
-from tictactoe_policy._pattern_network import PatternNetwork, _Features, _rows_of
+from tictactoe_policy._judging.arena import _random_opening
+from tictactoe_policy._networks.patterns import PatternNetwork, _Features, _rows_of
 from tictactoe_search import Engine, Limits, choose_move
 from tictactoe_search._alpha_beta.search import new_search
 from tictactoe_search._board.state import load

@@ -16,11 +16,7 @@ from tictactoe_policy._boards import (
     in_every_orientation,
     position_numbers,
 )
-from tictactoe_policy._losses import descend, divergence, log_probabilities, wrong_move_loss
-from tictactoe_policy._networks import Network
-from tictactoe_policy._own_play import OwnPlay
-from tictactoe_policy._progress import Report
-from tictactoe_policy._sampling import (
+from tictactoe_policy._examples.sampling import (
     Stream,
     narrowed,
     random_stream,
@@ -28,7 +24,16 @@ from tictactoe_policy._sampling import (
     sample_mixed_positions,
     with_blocks_first,
 )
-from tictactoe_policy._settings import Settings, one_cycle
+from tictactoe_policy._judging.own_play import OwnPlay
+from tictactoe_policy._networks.architectures import Network
+from tictactoe_policy._progress import Report
+from tictactoe_policy._training.losses import (
+    descend,
+    divergence,
+    log_probabilities,
+    wrong_move_loss,
+)
+from tictactoe_policy._training.settings import Settings, one_cycle
 from tictactoe_runtime.rules import winning_moves
 from tictactoe_search import Teacher
 

@@ -13,11 +13,11 @@ from statistics import fmean
 from tictactoe_game import GameConfig, InputError, Position, Tally
 from tictactoe_game.atn import GameRecord, write_atn
 from tictactoe_policy._boards import is_large
-from tictactoe_policy._contestants import contestant
-from tictactoe_policy._openings import Opening, read_openings
-from tictactoe_policy._pairs import Pair, Pairing, Table, play_in_workers
+from tictactoe_policy._judging.contestants import contestant
+from tictactoe_policy._judging.openings import Opening, read_openings
+from tictactoe_policy._judging.pairs import Pair, Pairing, Table, play_in_workers
+from tictactoe_policy._judging.sprt import Sprt
 from tictactoe_policy._progress import Report, silent
-from tictactoe_policy._sprt import Sprt
 from tictactoe_support.files import check_writable, write_atomically
 
 _Z_95 = 1.96

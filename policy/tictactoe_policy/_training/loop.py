@@ -9,15 +9,20 @@ import torch
 
 from tictactoe_game import InputError
 from tictactoe_policy._boards import Array, all_positions, empty_boards, first_of_each
-from tictactoe_policy._checkpoint import read_tensors, write_tensors
-from tictactoe_policy._examples import Examples, Labeller, fast_arithmetic
-from tictactoe_policy._losses import descend, divergence, log_probabilities, wrong_move_loss
-from tictactoe_policy._muon import Muon
-from tictactoe_policy._networks import LineNetwork
+from tictactoe_policy._examples.labels import Examples, Labeller, fast_arithmetic
+from tictactoe_policy._examples.sampling import Stream, random_stream, sample_mixed_positions
+from tictactoe_policy._examples.self_play import self_play
+from tictactoe_policy._networks.architectures import LineNetwork
+from tictactoe_policy._networks.checkpoint import read_tensors, write_tensors
 from tictactoe_policy._progress import Report
-from tictactoe_policy._sampling import Stream, random_stream, sample_mixed_positions
-from tictactoe_policy._self_play import self_play
-from tictactoe_policy._settings import Settings, one_cycle
+from tictactoe_policy._training.losses import (
+    descend,
+    divergence,
+    log_probabilities,
+    wrong_move_loss,
+)
+from tictactoe_policy._training.muon import Muon
+from tictactoe_policy._training.settings import Settings, one_cycle
 from tictactoe_search import Teacher
 
 _ROUNDS = 60

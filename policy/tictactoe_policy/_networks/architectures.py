@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
 from tictactoe_policy._boards import Array
-from tictactoe_policy._links import LinkSum
+from tictactoe_policy._networks.links import LinkSum
 
 DENSE, LINES = "dense", "lines"
 

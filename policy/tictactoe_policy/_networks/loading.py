@@ -25,7 +25,7 @@ def load_checkpoint(name: str | os.PathLike[str]) -> "TicTacToePolicy":
     """A file, or else the checkpoint that a bundled model was exported from."""
     path = Path(name)
     if not path.is_file() and str(name) in bundled_models():
-        path = Path(__file__).with_name("checkpoints") / f"{name}.pt"
+        path = Path(__file__).parents[1] / "checkpoints" / f"{name}.pt"
     return tictactoe_policy.TicTacToePolicy.load(path)
 
 

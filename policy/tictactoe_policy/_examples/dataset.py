@@ -7,8 +7,7 @@ import numpy as np
 
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, all_positions
-from tictactoe_policy._progress import Report
-from tictactoe_policy._sampling import (
+from tictactoe_policy._examples.sampling import (
     Stream,
     best_outcomes,
     narrowed,
@@ -16,7 +15,8 @@ from tictactoe_policy._sampling import (
     sample_mixed_positions,
     with_blocks_first,
 )
-from tictactoe_policy._settings import check_samples
+from tictactoe_policy._progress import Report
+from tictactoe_policy._training.settings import check_samples
 from tictactoe_runtime.rules import is_dead_draw, winning_moves
 from tictactoe_search import Teacher
 from tictactoe_support.files import check_writable, write_atomically

@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from tictactoe_game import GameConfig, InputError, Position, pick_move
 from tictactoe_game.checks import position_in
 from tictactoe_policy._boards import Array, is_large
-from tictactoe_policy._checkpoint import read_checkpoint, write_checkpoint
-from tictactoe_policy._convolutions import ConvolutionalLines
 from tictactoe_policy._game import TicTacToeGame
-from tictactoe_policy._networks import DENSE, LineNetwork, in_parts, new_network
+from tictactoe_policy._networks.architectures import DENSE, LineNetwork, in_parts, new_network
+from tictactoe_policy._networks.checkpoint import read_checkpoint, write_checkpoint
+from tictactoe_policy._networks.convolutions import ConvolutionalLines
 from tictactoe_runtime.patterns import Patterns
 
 

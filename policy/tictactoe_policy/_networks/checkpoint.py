@@ -11,7 +11,7 @@ import torch
 
 from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
-from tictactoe_policy._networks import DENSE, Network, new_network
+from tictactoe_policy._networks.architectures import DENSE, Network, new_network
 from tictactoe_runtime.patterns import Patterns, pack, unpack
 from tictactoe_support.files import write_atomically
 

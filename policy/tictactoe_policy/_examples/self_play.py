@@ -7,8 +7,8 @@ import numpy as np
 
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, empty_boards, is_large, random_choice
-from tictactoe_policy._examples import Examples, Labeller
-from tictactoe_policy._sampling import narrowed
+from tictactoe_policy._examples.labels import Examples, Labeller
+from tictactoe_policy._examples.sampling import narrowed
 from tictactoe_runtime.rules import is_dead_draw, is_lost, is_unfinished, play
 from tictactoe_search import Teacher
 

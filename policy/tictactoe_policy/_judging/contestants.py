@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, pick_move_lazily
 from tictactoe_game.checks import check_level, quote
-from tictactoe_policy._loading import find_model, load_policy
-from tictactoe_policy._piskvork import PiskvorkEngine
+from tictactoe_policy._judging.piskvork import PiskvorkEngine
+from tictactoe_policy._networks.loading import find_model, load_policy
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_search import Engine, Limits, warm_up
 from tictactoe_support.commands import require_extra

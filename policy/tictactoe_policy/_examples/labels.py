@@ -14,9 +14,9 @@ import numpy as np
 import torch
 
 from tictactoe_policy._boards import Array
-from tictactoe_policy._losses import divergence, log_probabilities, wrong_move_loss
-from tictactoe_policy._networks import LineNetwork, in_parts
-from tictactoe_policy._sampling import best_outcomes, narrowed
+from tictactoe_policy._examples.sampling import best_outcomes, narrowed
+from tictactoe_policy._networks.architectures import LineNetwork, in_parts
+from tictactoe_policy._training.losses import divergence, log_probabilities, wrong_move_loss
 from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher
 

@@ -15,8 +15,8 @@ from multiprocessing.synchronize import Event
 from typing import NamedTuple
 
 from tictactoe_game import GameConfig, Position, X
-from tictactoe_policy._contestants import Contestant, contestant
-from tictactoe_policy._openings import Opening
+from tictactoe_policy._judging.contestants import Contestant, contestant
+from tictactoe_policy._judging.openings import Opening
 
 # Results are taken in order, so the other workers need this much to do behind a long pair.
 _PAIRS_AHEAD = 8

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._networks import PolicyNetwork
+from tictactoe_policy._networks.architectures import PolicyNetwork
 from tictactoe_policy._progress import Report
 from tictactoe_policy.evaluation import EvaluationReport, evaluate_policy
 from tictactoe_policy.training import train_policy

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict
 
 from tictactoe_game import Tally
-from tictactoe_policy._arena import MatchResult
-from tictactoe_policy._sprt import LLR_BOUND, Sprt
+from tictactoe_policy._judging.arena import MatchResult
+from tictactoe_policy._judging.sprt import LLR_BOUND, Sprt
 
 
 def match_as_json(match: MatchResult, first: str, second: str) -> str:

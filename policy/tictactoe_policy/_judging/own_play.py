@@ -6,7 +6,7 @@ import numpy as np
 
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, BatchPlayer, empty_boards, position_numbers, successors
-from tictactoe_policy._sampling import narrowed
+from tictactoe_policy._examples.sampling import narrowed
 from tictactoe_runtime.rules import cell_lines, is_lost, is_unfinished, play, winning_moves
 
 _NEAR_TIE = 1e-3

@@ -1,0 +1,1 @@
+"""Positions to learn from: sampled, self-played or read from records."""

@@ -1,0 +1,1 @@
+"""How strong a player is: the arena and its SPRT, and play against every reply."""

@@ -1,0 +1,1 @@
+"""The architectures, the policy that wraps one, and its checkpoint."""

@@ -1,0 +1,1 @@
+"""Fitting a network to examples: the loop, and the dense network's own way."""
