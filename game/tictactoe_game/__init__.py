@@ -5,6 +5,7 @@ from tictactoe_game._config import BOARD_SIZES, GameConfig, board_size_of, confi
 from tictactoe_game._errors import (
     BoardSizeError,
     CellValueError,
+    ForbiddenMoveError,
     GameOverError,
     IllegalMoveError,
     InputError,
@@ -15,6 +16,7 @@ from tictactoe_game._errors import (
 from tictactoe_game._levels import FULL_STRENGTH, pick_move, pick_move_lazily
 from tictactoe_game._matches import Player, Tally, play_game
 from tictactoe_game._position import EMPTY, O, Position, Status, X, player_name
+from tictactoe_game._rule import Rule
 from tictactoe_game._sampling import random_source, rank_moves, softmax
 from tictactoe_game._symmetry import symmetries
 
@@ -25,6 +27,7 @@ __all__ = [
     "MAX_BOARD_TEXT",
     "BoardSizeError",
     "CellValueError",
+    "ForbiddenMoveError",
     "GameConfig",
     "GameOverError",
     "IllegalMoveError",
@@ -34,6 +37,7 @@ __all__ = [
     "O",
     "Player",
     "Position",
+    "Rule",
     "Status",
     "Tally",
     "UnreachablePositionError",

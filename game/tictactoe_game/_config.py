@@ -1,4 +1,4 @@
-"""The shape of a game: its board, its winning lines and the names of its squares."""
+"""The shape of a game: its board, its rule, its winning lines and the names of its squares."""
 
 import math
 import re
@@ -7,28 +7,36 @@ from functools import cache, cached_property
 from numbers import Integral
 
 from tictactoe_game._errors import BoardSizeError, IllegalMoveError, InputError, quote
+from tictactoe_game._masks import DIRECTIONS, Walk, walks_of
+from tictactoe_game._rule import Rule
 
 BOARD_SIZES = range(3, 21)
 
 _LARGEST_WHOLE_ROW_BOARD = 8
 _GOMOKU_LENGTH = 5
-_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 _SQUARE = re.compile(r"([a-z])([1-9][0-9]?)", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True, init=False)
 class GameConfig:
-    """An N x N board on which `win_length` marks in a row win.
+    """An N x N board on which `win_length` marks in a row win, as its `rule` counts them.
 
-    The default is a whole row up to 8x8, and five beyond. `GameConfig(n).win_length` tells it.
+    The default length is a whole row up to 8x8, and five beyond that or in renju.
     """
 
     board_size: int
     win_length: int
+    rule: Rule
 
-    def __init__(self, board_size: int = 3, win_length: int | None = None) -> None:
+    def __init__(
+        self, board_size: int = 3, win_length: int | None = None, rule: Rule | str = Rule.FREESTYLE
+    ) -> None:
         if not isinstance(board_size, Integral) or board_size not in BOARD_SIZES:
             raise BoardSizeError(f"board_size must be from 3 to 20, not {quote(board_size)}.")
+        rule = Rule(rule)
+        if rule is Rule.RENJU:
+            _check_renju(board_size, win_length)
+            win_length = _GOMOKU_LENGTH
         if win_length is None:
             win_length = board_size if board_size <= _LARGEST_WHOLE_ROW_BOARD else _GOMOKU_LENGTH
         if not isinstance(win_length, Integral) or not 1 <= win_length <= board_size:
@@ -38,6 +46,7 @@ class GameConfig:
             )
         object.__setattr__(self, "board_size", int(board_size))
         object.__setattr__(self, "win_length", int(win_length))
+        object.__setattr__(self, "rule", rule)
 
     @cached_property
     def cell_count(self) -> int:
@@ -45,8 +54,9 @@ class GameConfig:
 
     @cached_property
     def name(self) -> str:
-        """The game's short name, such as `8x8-k5`."""
-        return f"{self.board_size}x{self.board_size}-k{self.win_length}"
+        """The game's short name, such as `8x8-k5` or `15x15-k5-renju`."""
+        name = f"{self.board_size}x{self.board_size}-k{self.win_length}"
+        return name if self.rule is Rule.FREESTYLE else f"{name}-{self.rule}"
 
     @cached_property
     def lines(self) -> tuple[tuple[int, ...], ...]:
@@ -60,7 +70,7 @@ class GameConfig:
             )
             for row in span
             for column in span
-            for down, across in _DIRECTIONS
+            for down, across in DIRECTIONS
             if row + down * reach in span and column + across * reach in span
         )
         return tuple(dict.fromkeys(runs))
@@ -71,16 +81,8 @@ class GameConfig:
         return tuple(sum(1 << cell for cell in line) for line in self.lines)
 
     @cached_property
-    def _line_walks(self) -> tuple[tuple[int, tuple[int, ...]], ...]:
-        """For each direction: a mask of its lines' first cells, and the steps to their others."""
-        size, reach = self.board_size, self.win_length - 1
-        walks = []
-        for down, across in _DIRECTIONS[: 4 if reach else 1]:
-            row = sum(1 << column for column in range(size) if 0 <= column + across * reach < size)
-            starts = sum(row << size * number for number in range(size - down * reach))
-            step = down * size + across
-            walks.append((starts, tuple(range(step, step * self.win_length, step))))
-        return tuple(walks)
+    def _line_walks(self) -> tuple[Walk, ...]:
+        return walks_of(self.board_size, self.win_length)
 
     def square_name(self, cell: int) -> str:
         """Name a cell as in chess: `a1` is the bottom left."""
@@ -97,6 +99,15 @@ class GameConfig:
         raise IllegalMoveError(f"{quote(name)} is not a square from a1 to {last}.")
 
 
+def _check_renju(board_size: int, win_length: int | None) -> None:
+    if win_length not in (None, _GOMOKU_LENGTH):
+        raise InputError(f"Renju is five in a row, so win_length cannot be {quote(win_length)}.")
+    if board_size < _GOMOKU_LENGTH:
+        raise InputError(
+            f"Renju is five in a row, which does not fit a {board_size}x{board_size} board."
+        )
+
+
 def board_size_of(cell_count: int) -> int:
     """Return N for a board of `cell_count` cells."""
     size = math.isqrt(cell_count)
@@ -109,6 +120,8 @@ def board_size_of(cell_count: int) -> int:
 
 
 @cache
-def config_for(cell_count: int, win_length: int | None = None) -> GameConfig:
+def config_for(
+    cell_count: int, win_length: int | None = None, rule: Rule | str = Rule.FREESTYLE
+) -> GameConfig:
     """Return the shared config of a board. It stays small, as the rules never list its `lines`."""
-    return GameConfig(board_size_of(cell_count), win_length)
+    return GameConfig(board_size_of(cell_count), win_length, rule)

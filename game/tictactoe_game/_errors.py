@@ -47,6 +47,12 @@ class IllegalMoveError(InputError):
     reason = "MOVE_ILLEGAL"
 
 
+class ForbiddenMoveError(IllegalMoveError):
+    """Renju does not let black play the cell."""
+
+    reason = "MOVE_FORBIDDEN"
+
+
 class ModelMismatchError(InputError):
     """The board belongs to another game than the model plays."""
 

@@ -10,7 +10,8 @@ from random import Random
 from typing import NamedTuple
 
 from tictactoe_game._errors import InputError, quote
-from tictactoe_game._position import Position, cells_in
+from tictactoe_game._masks import cells_in
+from tictactoe_game._position import Position
 from tictactoe_game._sampling import random_source
 
 FULL_STRENGTH = 5
@@ -69,7 +70,8 @@ def _without_thought(position: Position, level: int, random: Random) -> int | No
     """Or `None`, if the player thinks this move through."""
     if not (sight := _SIGHTS.get(level)):
         return None
-    wins, blocks = (position.winning_moves(side) for side in (position.player, -position.player))
+    wins, threats = (position.winning_moves(side) for side in (position.player, -position.player))
+    blocks = tuple(move for move in threats if move not in position.forbidden_cells)
     for urgent, chance in ((wins, sight.sees_a_win), (blocks, sight.sees_a_block)):
         if urgent and random.random() < chance:
             return random.choice(urgent)

@@ -1,7 +1,7 @@
 """The rules: which boards play can reach, whose turn it is, and how a game ends."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import reduce
 from operator import and_, index, or_
@@ -10,6 +10,7 @@ from typing import Self
 from tictactoe_game._config import GameConfig, config_for
 from tictactoe_game._errors import (
     CellValueError,
+    ForbiddenMoveError,
     GameOverError,
     IllegalMoveError,
     InputError,
@@ -17,6 +18,9 @@ from tictactoe_game._errors import (
     UnreachablePositionError,
     quote,
 )
+from tictactoe_game._masks import Walk, cells_in, has_line, walks_of
+from tictactoe_game._renju import Foul, forbidden_mask, foul_at
+from tictactoe_game._rule import Rule
 
 X = 1
 O = -1
@@ -40,17 +44,13 @@ class Status(Enum):
 
 # An enum is slow to look a member up, and every move asks for these several times.
 _IN_PROGRESS = Status.IN_PROGRESS
+_FREESTYLE = Rule.FREESTYLE
 _WINS = (Status.X_WON, Status.O_WON)
 
 
 def player_name(player: int) -> str:
     """Return `X` for 1 and `O` for -1."""
     return "X" if player == X else "O"
-
-
-def cells_in(mask: int) -> tuple[int, ...]:
-    """Return the cells of a bit mask, ascending."""
-    return tuple(cell for cell in range(mask.bit_length()) if mask >> cell & 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,21 +68,29 @@ class Position:
 
     @classmethod
     def empty(cls, config: GameConfig, first_player: int = X) -> Self:
-        return cls.from_cells([EMPTY] * config.cell_count, config.win_length, first_player)
+        return cls.from_cells(
+            [EMPTY] * config.cell_count, config.win_length, first_player, config.rule
+        )
 
     @classmethod
     def from_cells(
-        cls, cells: Iterable[int], win_length: int | None = None, first_player: int = X
+        cls,
+        cells: Iterable[int],
+        win_length: int | None = None,
+        first_player: int = X,
+        rule: Rule | str = Rule.FREESTYLE,
     ) -> Self:
         """Check a board of 1 (X), -1 (O) and 0 (empty), given row by row."""
         cells = tuple(cells)
-        config = config_for(len(cells), win_length)
+        config = config_for(len(cells), win_length, rule)
         x_marks, o_marks = _masks_of(cells)
         _check_counts(x_marks.bit_count(), o_marks.bit_count(), first_player)
-        status = _status_of(config, x_marks, o_marks)
+        status = _status_of(config, x_marks, o_marks, first_player)
         position = cls(config, x_marks, o_marks, first_player, status)
         if status in _WINS:
             _check_win(position)
+        if config.rule is not _FREESTYLE:
+            _check_overlines(position)
         return position
 
     @property
@@ -115,21 +123,31 @@ class Position:
         return (self.status is Status.X_WON) - (self.status is Status.O_WON)
 
     @property
+    def is_forfeited(self) -> bool:
+        """Whether the game ended with a forbidden move, as only `play_or_forfeit` lets it."""
+        return bool(self.winner) and not self._winning_masks()
+
+    @property
     def winning_lines(self) -> tuple[tuple[int, ...], ...]:
         """Every run of `win_length` that the winner holds."""
         return tuple(cells_in(line) for line in self._winning_masks())
 
     @property
     def winning_cells(self) -> tuple[int, ...]:
-        return cells_in(reduce(or_, self._winning_masks())) if self.winner else ()
+        return cells_in(reduce(or_, self._winning_masks(), 0)) if self.winner else ()
 
     @property
     def legal_moves(self) -> tuple[int, ...]:
-        """The empty cells, ascending; none once the game is over."""
+        """The empty cells that are not forbidden, ascending; none once the game is over."""
         if self.is_over:
             return ()
-        taken = self.x_marks | self.o_marks
-        return tuple([cell for cell in range(self.config.cell_count) if not taken >> cell & 1])
+        closed = self.x_marks | self.o_marks | self._forbidden_mask()
+        return tuple([cell for cell in range(self.config.cell_count) if not closed >> cell & 1])
+
+    @property
+    def forbidden_cells(self) -> tuple[int, ...]:
+        """The empty cells that the player to move may not play, ascending. Only renju has any."""
+        return cells_in(self._forbidden_mask())
 
     def marks_of(self, player: int) -> int:
         return self.x_marks if player == X else self.o_marks
@@ -141,9 +159,9 @@ class Position:
         return [sides[ply % 2][ply // 2] for ply in range(self.mark_count)]
 
     def winning_moves(self, player: int) -> tuple[int, ...]:
-        """The empty cells on which `player` would complete a line, whoever is to move."""
+        """The empty cells on which `player` would win, whoever is to move."""
         own, empty, gaps = self.marks_of(player), ~(self.x_marks | self.o_marks), 0
-        for starts, steps in self.config._line_walks:
+        for starts, steps in _winning_walks(self.config, own, player == self.first_player):
             for gap in (0, *steps):
                 others = (own >> step for step in (0, *steps) if step != gap)
                 gaps |= reduce(and_, others, starts & empty >> gap) << gap
@@ -170,15 +188,49 @@ class Position:
             raise IllegalMoveError(
                 f"Cell {move} ({config.square_name(move)}) is taken; choose an empty one."
             )
+        if config.rule is not _FREESTYLE and (foul := self._foul_at(move)):
+            raise ForbiddenMoveError(
+                f"Cell {move} ({config.square_name(move)}) is forbidden: it makes {foul}, "
+                f"which renju does not allow black ({player_name(self.player)})."
+            )
         if self.player == X:
             x_marks |= 1 << move
         else:
             o_marks |= 1 << move
-        status = _status_of(config, x_marks, o_marks)
+        status = _status_of(config, x_marks, o_marks, self.first_player)
         return type(self)(config, x_marks, o_marks, self.first_player, status)
 
+    def play_or_forfeit(self, move: int) -> Self:
+        """`play`, for a game's record: a forbidden move stands on the board, and loses the game."""
+        try:
+            return self.play(move)
+        except ForbiddenMoveError:
+            mark = 1 << index(move)
+            if self.player == X:
+                return replace(self, x_marks=self.x_marks | mark, status=Status.O_WON)
+            return replace(self, o_marks=self.o_marks | mark, status=Status.X_WON)
+
+    def _has_forbidden_moves(self) -> bool:
+        is_first_player = self.player == self.first_player
+        return not self.is_over and self.config.rule.forbids_moves(is_first_player=is_first_player)
+
+    def _forbidden_mask(self) -> int:
+        if self.config.rule is _FREESTYLE or not self._has_forbidden_moves():
+            return 0
+        own, other = self.marks_of(self.player), self.marks_of(-self.player)
+        return forbidden_mask(self.config.board_size, own, other)
+
+    def _foul_at(self, cell: int) -> Foul | None:
+        if not self._has_forbidden_moves():
+            return None
+        own, other = self.marks_of(self.player), self.marks_of(-self.player)
+        return foul_at(self.config.board_size, own, other, cell)
+
     def _winning_masks(self) -> list[int]:
-        return _completed_lines(self.config, self.marks_of(self.winner))
+        if not self.winner:
+            return []
+        marks = self.marks_of(self.winner)
+        return _completed_lines(self.config, marks, self.winner == self.first_player)
 
 
 def position_in(config: GameConfig, board: Iterable[int] | Position) -> Position:
@@ -189,7 +241,7 @@ def position_in(config: GameConfig, board: Iterable[int] | Position) -> Position
     cells = tuple(board)
     if len(cells) != config.cell_count:
         require_game(config, config_for(len(cells)))
-    return Position.from_cells(cells, config.win_length)
+    return Position.from_cells(cells, config.win_length, X, config.rule)
 
 
 def require_game(model_game: GameConfig, board_game: GameConfig) -> None:
@@ -229,37 +281,53 @@ def _cells_of(plus: int, minus: int, count: int) -> list[int]:
     return cells[:count]
 
 
-def _completed_lines(config: GameConfig, marks: int) -> list[int]:
-    """Return the masks of the lines that lie wholly within `marks`."""
+def _winning_walks(config: GameConfig, marks: int, is_first_player: bool) -> tuple[Walk, ...]:
+    """The lines that win if one side fills them. Where an overline does not, none beside its marks.
+
+    With a win length of 1, the first mark ends the game, so there is no overline to tell apart.
+    """
+    rule = config.rule
+    if rule is _FREESTYLE or rule.overline_wins(is_first_player=is_first_player):
+        return config._line_walks
+    if config.win_length == 1:
+        return config._line_walks
+    overlines = walks_of(config.board_size, config.win_length + 1)
+    return tuple(
+        (starts & ~((longer & marks) << reach[0]) & ~(longer & marks >> reach[-1]), steps)
+        for (starts, steps), (longer, reach) in zip(config._line_walks, overlines, strict=True)
+    )
+
+
+def _completed_lines(config: GameConfig, marks: int, is_first_player: bool) -> list[int]:
+    """Return the masks of the winning lines that lie wholly within `marks`."""
     found = []
-    for direction, (starts, steps) in enumerate(config._line_walks):
+    for direction, (starts, steps) in enumerate(_winning_walks(config, marks, is_first_player)):
         shape = sum(1 << step for step in (0, *steps))
         runs = reduce(and_, (marks >> step for step in steps), starts & marks)
         found += [(start, direction, shape << start) for start in cells_in(runs)]
     return [line for _, _, line in sorted(found)]
 
 
-def _has_line(config: GameConfig, marks: int) -> bool:
-    """Follow all the lines of one direction at once."""
-    if marks.bit_count() < config.win_length:
-        return False
-    for runs, steps in config._line_walks:
-        runs &= marks
-        for step in steps:
-            if not (runs := runs & marks >> step):
-                break
-        if runs:
-            return True
-    return False
+def _has_won(config: GameConfig, marks: int, is_first_player: bool) -> bool:
+    return has_line(_winning_walks(config, marks, is_first_player), marks)
 
 
-def _status_of(config: GameConfig, x_marks: int, o_marks: int) -> Status:
-    if _has_line(config, x_marks):
-        return Status.X_WON
-    if _has_line(config, o_marks):
-        return Status.O_WON
-    full = (x_marks | o_marks).bit_count() == config.cell_count
-    return Status.DRAW if full else _IN_PROGRESS
+def _status_of(config: GameConfig, x_marks: int, o_marks: int, first_player: int) -> Status:
+    # Few boards have a line at all, and only then does it matter what the rule makes of it.
+    for player, marks in ((X, x_marks), (O, o_marks)):
+        if (
+            marks.bit_count() >= config.win_length
+            and has_line(config._line_walks, marks)
+            and _has_won(config, marks, player == first_player)
+        ):
+            return Status.X_WON if player == X else Status.O_WON
+    if (x_marks | o_marks).bit_count() == config.cell_count:
+        return Status.DRAW
+    if config.rule is _FREESTYLE:
+        return _IN_PROGRESS
+    position = Position(config, x_marks, o_marks, first_player, _IN_PROGRESS)
+    empty = (cell for cell in range(config.cell_count) if not (x_marks | o_marks) >> cell & 1)
+    return Status.DRAW if all(map(position._foul_at, empty)) else _IN_PROGRESS
 
 
 def check_first_player(first_player: int) -> None:
@@ -280,16 +348,39 @@ def _check_counts(x_count: int, o_count: int, first_player: int) -> None:
 
 def _check_win(position: Position) -> None:
     config, winner = position.config, position.winner
-    name = player_name(winner)
-    if _has_line(config, position.marks_of(-winner)):
+    name, is_first_player = player_name(winner), winner == position.first_player
+    if _has_won(config, position.marks_of(-winner), not is_first_player):
         problem = "Both X and O have a line, but play stops at the first."
     elif position.player == winner:
         problem = f"{player_name(-winner)} moved after {name} had won, but play stops at a win."
-    elif not reduce(and_, _completed_lines(config, position.marks_of(winner))):
+    elif not _last_moves_of_a_win(position):
         problem = f"{name}'s lines have no last move in common, but play stops at the first."
     else:
         return
     raise UnreachablePositionError(problem + _win_length_note(config))
+
+
+def _last_moves_of_a_win(position: Position) -> list[int]:
+    """The marks before which the winner had no line. Taking one from an overline can leave one."""
+    marks, is_first = position.marks_of(position.winner), position.winner == position.first_player
+    shared = cells_in(reduce(and_, position._winning_masks()))
+    return [cell for cell in shared if not _has_won(position.config, marks ^ 1 << cell, is_first)]
+
+
+def _check_overlines(position: Position) -> None:
+    """Where an overline is forbidden, only the move that wins can make one."""
+    config, black = position.config, position.first_player
+    if not config.rule.forbids_moves(is_first_player=True):
+        return
+    marks, overlines = position.marks_of(black), walks_of(config.board_size, config.win_length + 1)
+    earlier = [marks]
+    if position.winner == black:
+        earlier = [marks ^ 1 << cell for cell in _last_moves_of_a_win(position)]
+    if all(has_line(overlines, before) for before in earlier):
+        raise UnreachablePositionError(
+            f"{player_name(black)} has more than five in a row, "
+            "which renju does not allow black, the side that starts."
+        )
 
 
 def _win_length_note(config: GameConfig) -> str:

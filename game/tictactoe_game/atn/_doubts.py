@@ -5,7 +5,7 @@ import re
 from tictactoe_game._errors import quote
 from tictactoe_game._position import Position, player_name
 from tictactoe_game.atn._near_moves import due_move_in, has_a_move, turn_of
-from tictactoe_game.atn._record import RESULTS, Header
+from tictactoe_game.atn._record import RESULTS, Header, has_header, rule_named
 from tictactoe_game.atn._tokens import Token
 
 Doubt = tuple[int, str]
@@ -52,6 +52,10 @@ class Doubts:
             problem = (
                 f"{quote(header[0])} is given twice; a blank line before it starts a new game."
             )
+            self._settled.append((offset, problem))
+        is_unknown_rule = has_header([header], "Rule") and not rule_named(header[1])
+        if is_unknown_rule and len(self._settled) < _MOST_DOUBTS:
+            problem = f"{quote(header[1])} is not freestyle, exact or renju, so it sets no rule."
             self._settled.append((offset, problem))
 
     def see_end(self, headers: dict[int, Header], result: str, end: Position) -> None:

@@ -78,7 +78,7 @@ def _whole_row_game_from(source: Source, start: int) -> Replay | None:
     with suppress(SlipError):
         replay = Replay(source, start, is_literal=True, needs_whole_row=True)
         end = replay.record.positions()[-1]
-        if end.is_over and end.config != GameConfig(end.config.board_size):
+        if end.is_over and end.config.win_length != GameConfig(end.config.board_size).win_length:
             return replay
     return None
 

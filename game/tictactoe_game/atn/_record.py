@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Self
 
-from tictactoe_game._config import BOARD_SIZES, GameConfig, config_for
+from tictactoe_game._config import BOARD_SIZES, config_for
 from tictactoe_game._errors import InputError, quote
 from tictactoe_game._position import O, Position, Status, X, player_name
+from tictactoe_game._rule import Rule
 
 RESULTS = {Status.X_WON: "1-0", Status.O_WON: "0-1", Status.DRAW: "1/2-1/2"}
 
 Header = tuple[str, str]
+
+_GAME_HEADERS = ("boardsize", "winlength", "firstplayer", "rule")
+_RULE_NAMES = {rule.value: rule for rule in Rule} | {"exactfive": Rule.EXACT, "exact5": Rule.EXACT}
 
 
 @dataclass(frozen=True)
@@ -58,16 +62,18 @@ class GameRecord:
             ("WinLength", str(config.win_length)),
             ("FirstPlayer", player_name(start.first_player)),
         ]
-        *_, end = accumulate(cells, Position.play, initial=start)
+        if config.rule is not Rule.FREESTYLE:
+            game.append(("Rule", config.rule.value))
+        *_, end = accumulate(cells, Position.play_or_forfeit, initial=start)
         recorded = [RecordedMove(cell) for cell in cells]
         if end.winner:
             recorded[-1] = RecordedMove(cells[-1], "#" * min(count_lines(end), 2))
         return cls((*headers, *game), tuple(recorded), RESULTS.get(end.status, ""))
 
     def positions(self) -> list[Position]:
-        """Return the empty board, and the position after each move."""
+        """Return the empty board, and the position after each move. A forbidden one loses."""
         cells = (recorded.move for recorded in self.moves)
-        return list(accumulate(cells, Position.play, initial=start_of(self.headers)))
+        return list(accumulate(cells, Position.play_or_forfeit, initial=start_of(self.headers)))
 
 
 class HeaderError(InputError):
@@ -83,10 +89,11 @@ def start_of(headers: Iterable[Header]) -> Position:
     found: dict[str, tuple[int, str]] = {}
     for index, (key, value) in enumerate(headers):
         name = _plain(key)
-        if name in ("boardsize", "winlength", "firstplayer"):
-            setting = value.strip().upper()
-            if found.setdefault(name, (index, setting))[1] != setting:
-                raise HeaderError(index, f"{quote(key)} is given twice, with different values.")
+        setting = rule_named(value) if name == "rule" else value.strip().upper()
+        if name not in _GAME_HEADERS or setting is None:
+            continue
+        if found.setdefault(name, (index, setting))[1] != setting:
+            raise HeaderError(index, f"{quote(key)} is given twice, with different values.")
 
     def choice(name: str, options: dict[str, int], default: int) -> int:
         index, value = found.get(name.lower(), (0, None))
@@ -96,9 +103,19 @@ def start_of(headers: Iterable[Header]) -> Position:
 
     size = choice("BoardSize", {str(size): size for size in BOARD_SIZES}, 3)
     lengths = {str(length): length for length in range(1, size + 1)}
-    win_length = choice("WinLength", lengths, GameConfig(size).win_length)
+    win_length = choice("WinLength", lengths, 0) or None
     first_player = choice("FirstPlayer", {"X": X, "O": O}, X)
-    return Position.empty(config_for(size * size, win_length), first_player)
+    rule_index, rule_name = found.get("rule", (0, Rule.FREESTYLE))
+    try:
+        config = config_for(size * size, win_length, rule_name)
+    except InputError as error:
+        raise HeaderError(rule_index, str(error)) from None
+    return Position.empty(config, first_player)
+
+
+def rule_named(value: str) -> Rule | None:
+    """Read a `Rule` header. Any header may hold any text, so one that names no rule is no error."""
+    return _RULE_NAMES.get(_plain(value))
 
 
 def has_header(headers: Iterable[Header], name: str) -> bool:

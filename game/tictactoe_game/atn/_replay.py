@@ -179,7 +179,7 @@ class Replay:
             line, column = self._source.place_of(self._played_at[move])
             taken = f"The square was taken at line {line}, column {column}."
             self._fail(offset, f"{played} is illegal. {taken}")
-        self._position, self._played_at[move] = position.play(move), offset
+        self._position, self._played_at[move] = position.play_or_forfeit(move), offset
         self._check_suffix(token.match["suffix"], token.match.start("suffix"), self._position)
         self._doubts.see(token, position)
         self._moves.append((move, token.match["suffix"]))
@@ -199,7 +199,10 @@ class Replay:
         advice = " If it is part of a comment, put that in {braces}." * is_in_a_sentence
         if position.is_over or self._result:
             ending = position.status.value if position.is_over else f"the result is {self._result}"
-            advice += self._assumed("WinLength") * position.is_over
+            if position.is_forfeited:
+                ending += f", as {position.config.square_name(self._moves[-1][0])} is forbidden"
+            elif position.is_over:
+                advice += self._assumed("WinLength")
             self._fail(offset, f"{played} comes after the end of the game: {ending}.{advice}")
         if mover != due:
             hint = "" if self._moves else f'; if {mover} starts, add [FirstPlayer "{mover}"]'
@@ -241,11 +244,11 @@ class Replay:
         if not self._position:
             try:
                 self._position = start_of(self._headers.values())
+                if self._needs_whole_row and not has_header(self._headers.values(), "WinLength"):
+                    self._headers[self.end] = "WinLength", str(self._position.config.board_size)
+                    self._position = start_of(self._headers.values())
             except HeaderError as error:
                 raise SlipError(list(self._headers)[error.index], str(error)) from None
-            if self._needs_whole_row and not has_header(self._headers.values(), "WinLength"):
-                self._headers[self.end] = "WinLength", str(self._position.config.board_size)
-                self._position = start_of(self._headers.values())
             if self._last_opening_comment:  # until now, the game that it is about was unknown
                 self._doubts.see(self._last_opening_comment, self._position)
         return self._position

@@ -1,0 +1,44 @@
+"""Sets of cells as bit masks: bit i is cell i, counted by rows from the top left."""
+
+from collections.abc import Iterable
+from functools import cache
+
+DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+"""Rows down and columns across."""
+
+Walk = tuple[int, tuple[int, ...]]
+"""Lines of one direction: a mask of their first cells, and the steps from there to their others."""
+
+
+def cells_in(mask: int) -> tuple[int, ...]:
+    """Return the cells of a bit mask, ascending."""
+    cells = []
+    while mask:
+        lowest = mask & -mask
+        cells.append(lowest.bit_length() - 1)
+        mask ^= lowest
+    return tuple(cells)
+
+
+@cache
+def walks_of(size: int, length: int) -> tuple[Walk, ...]:
+    """Return every line of `length` cells on a board, by direction."""
+    reach, walks = length - 1, []
+    for down, across in DIRECTIONS[: 4 if reach else 1]:
+        row = sum(1 << column for column in range(size) if 0 <= column + across * reach < size)
+        starts = sum(row << size * number for number in range(size - down * reach))
+        step = down * size + across
+        walks.append((starts, tuple(range(step, step * length, step))))
+    return tuple(walks)
+
+
+def has_line(walks: Iterable[Walk], marks: int) -> bool:
+    """Follow all the lines of one direction at once."""
+    for runs, steps in walks:
+        runs &= marks
+        for step in steps:
+            if not (runs := runs & marks >> step):
+                break
+        if runs:
+            return True
+    return False
