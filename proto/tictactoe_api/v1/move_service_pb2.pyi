@@ -43,6 +43,38 @@ PLAYER_O: Player.ValueType  # 2
 """The side whose cells hold -1."""
 global___Player = Player
 
+class _Rule:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _RuleEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Rule.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    RULE_UNSPECIFIED: _Rule.ValueType  # 0
+    """Not set: the named model's rule, or else RULE_FREESTYLE."""
+    RULE_FREESTYLE: _Rule.ValueType  # 1
+    """`win_length` or more in a row win."""
+    RULE_EXACT: _Rule.ValueType  # 2
+    """Exactly `win_length` in a row win. A longer line does not."""
+    RULE_RENJU: _Rule.ValueType  # 3
+    """Five in a row. Whoever moves first is black, needs exactly five, and may not otherwise make a
+    longer line, two fours or two threes. White wins with five or more.
+    """
+
+class Rule(_Rule, metaclass=_RuleEnumTypeWrapper):
+    """What counts as a win, and what may be played."""
+
+RULE_UNSPECIFIED: Rule.ValueType  # 0
+"""Not set: the named model's rule, or else RULE_FREESTYLE."""
+RULE_FREESTYLE: Rule.ValueType  # 1
+"""`win_length` or more in a row win."""
+RULE_EXACT: Rule.ValueType  # 2
+"""Exactly `win_length` in a row win. A longer line does not."""
+RULE_RENJU: Rule.ValueType  # 3
+"""Five in a row. Whoever moves first is black, needs exactly five, and may not otherwise make a
+longer line, two fours or two threes. White wins with five or more.
+"""
+global___Rule = Rule
+
 class _GameStatus:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -54,11 +86,11 @@ class _GameStatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enu
     GAME_STATUS_IN_PROGRESS: _GameStatus.ValueType  # 1
     """A move is due."""
     GAME_STATUS_X_WON: _GameStatus.ValueType  # 2
-    """X has a line."""
+    """X has a line, or O has played a forbidden cell in a reviewed game."""
     GAME_STATUS_O_WON: _GameStatus.ValueType  # 3
-    """O has a line."""
+    """O has a line, or X has played a forbidden cell in a reviewed game."""
     GAME_STATUS_DRAW: _GameStatus.ValueType  # 4
-    """The board is full, and has no line."""
+    """Nobody has won, and every cell is taken or forbidden."""
 
 class GameStatus(_GameStatus, metaclass=_GameStatusEnumTypeWrapper):
     """How a game stands."""
@@ -68,11 +100,11 @@ GAME_STATUS_UNSPECIFIED: GameStatus.ValueType  # 0
 GAME_STATUS_IN_PROGRESS: GameStatus.ValueType  # 1
 """A move is due."""
 GAME_STATUS_X_WON: GameStatus.ValueType  # 2
-"""X has a line."""
+"""X has a line, or O has played a forbidden cell in a reviewed game."""
 GAME_STATUS_O_WON: GameStatus.ValueType  # 3
-"""O has a line."""
+"""O has a line, or X has played a forbidden cell in a reviewed game."""
 GAME_STATUS_DRAW: GameStatus.ValueType  # 4
-"""The board is full, and has no line."""
+"""Nobody has won, and every cell is taken or forbidden."""
 global___GameStatus = GameStatus
 
 class _Outcome:
@@ -204,10 +236,15 @@ class Position(google.protobuf.message.Message):
     CELLS_FIELD_NUMBER: builtins.int
     WIN_LENGTH_FIELD_NUMBER: builtins.int
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
     win_length: builtins.int
-    """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond."""
+    """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond or in
+    renju.
+    """
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
+    rule: global___Rule.ValueType
+    """Unset: the named model's; else freestyle."""
     @property
     def cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """Row by row: 1 is X, -1 is O, 0 is empty. There are N*N, with N from 3 to 20."""
@@ -218,9 +255,10 @@ class Position(google.protobuf.message.Message):
         cells: collections.abc.Iterable[builtins.int] | None = ...,
         win_length: builtins.int | None = ...,
         first_player: global___Player.ValueType = ...,
+        rule: global___Rule.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "cells", b"cells", "first_player", b"first_player", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "cells", b"cells", "first_player", b"first_player", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___Position = Position
@@ -235,6 +273,7 @@ class GameState(google.protobuf.message.Message):
     STATUS_FIELD_NUMBER: builtins.int
     WINNING_CELLS_FIELD_NUMBER: builtins.int
     NEXT_PLAYER_FIELD_NUMBER: builtins.int
+    FORBIDDEN_CELLS_FIELD_NUMBER: builtins.int
     status: global___GameStatus.ValueType
     """Whether and how the game has ended."""
     next_player: global___Player.ValueType
@@ -247,6 +286,10 @@ class GameState(google.protobuf.message.Message):
     def winning_cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The cells of the winner's lines, ascending."""
 
+    @property
+    def forbidden_cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The empty cells that `next_player` may not play, ascending. Only renju has any."""
+
     def __init__(
         self,
         *,
@@ -254,9 +297,10 @@ class GameState(google.protobuf.message.Message):
         status: global___GameStatus.ValueType = ...,
         winning_cells: collections.abc.Iterable[builtins.int] | None = ...,
         next_player: global___Player.ValueType = ...,
+        forbidden_cells: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["position", b"position"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["next_player", b"next_player", "position", b"position", "status", b"status", "winning_cells", b"winning_cells"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["forbidden_cells", b"forbidden_cells", "next_player", b"next_player", "position", b"position", "status", b"status", "winning_cells", b"winning_cells"]) -> None: ...
 
 global___GameState = GameState
 
@@ -462,11 +506,11 @@ class MoveScoresResponse(google.protobuf.message.Message):
     """The model's estimate: 1 if X wins, 0.5 for a draw, 0 if O wins. Unset if it has no value."""
     @property
     def scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """A logit for each cell; -inf where it is occupied."""
+        """A logit for each cell; -inf where it is occupied or forbidden."""
 
     @property
     def probabilities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """The softmax of the scores; 0 where the cell is occupied."""
+        """The softmax of the scores; 0 where the cell is occupied or forbidden."""
 
     @property
     def ranked_moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
@@ -925,6 +969,7 @@ class ModelInfo(google.protobuf.message.Message):
     IS_DEFAULT_FIELD_NUMBER: builtins.int
     HAS_VALUE_FIELD_NUMBER: builtins.int
     HAS_PATTERNS_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The stem of its file's name."""
     version: builtins.str
@@ -943,6 +988,8 @@ class ModelInfo(google.protobuf.message.Message):
     """Whether its scores come with an `x_expected_score`."""
     has_patterns: builtins.bool
     """Whether it has a pattern network, which makes ENGINE_GUIDED the strongest engine for its game."""
+    rule: global___Rule.ValueType
+    """The rule of its game."""
     def __init__(
         self,
         *,
@@ -955,8 +1002,9 @@ class ModelInfo(google.protobuf.message.Message):
         is_default: builtins.bool = ...,
         has_value: builtins.bool = ...,
         has_patterns: builtins.bool = ...,
+        rule: global___Rule.ValueType = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_patterns", b"has_patterns", "has_value", b"has_value", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "version", b"version", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_patterns", b"has_patterns", "has_value", b"has_value", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "rule", b"rule", "version", b"version", "win_length", b"win_length"]) -> None: ...
 
 global___ModelInfo = ModelInfo
 
@@ -1065,16 +1113,19 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
     WIN_LENGTH_FIELD_NUMBER: builtins.int
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
     boards: builtins.bytes
     """The boards end to end, one int8 for each cell."""
     board_size: builtins.int
     """The side of every board. It may be left out where a model is named."""
     win_length: builtins.int
-    """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond."""
+    """How many in a row win. Unset: as in `Position`."""
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
     model: builtins.str
     """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
+    rule: global___Rule.ValueType
+    """Unset: the named model's; else freestyle."""
     def __init__(
         self,
         *,
@@ -1083,9 +1134,10 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
         win_length: builtins.int | None = ...,
         first_player: global___Player.ValueType = ...,
         model: builtins.str = ...,
+        rule: global___Rule.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "model", b"model", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___BatchChooseMoveRequest = BatchChooseMoveRequest
@@ -1135,16 +1187,19 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
     WIN_LENGTH_FIELD_NUMBER: builtins.int
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
     boards: builtins.bytes
     """The boards end to end, one int8 for each cell."""
     board_size: builtins.int
     """The side of every board. It may be left out where a model is named."""
     win_length: builtins.int
-    """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond."""
+    """How many in a row win. Unset: as in `Position`."""
     first_player: global___Player.ValueType
     """Who moved first. Unset: X."""
     model: builtins.str
     """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
+    rule: global___Rule.ValueType
+    """Unset: the named model's; else freestyle."""
     def __init__(
         self,
         *,
@@ -1153,9 +1208,10 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
         win_length: builtins.int | None = ...,
         first_player: global___Player.ValueType = ...,
         model: builtins.str = ...,
+        rule: global___Rule.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "model", b"model", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___BatchMoveScoresRequest = BatchMoveScoresRequest
@@ -1171,7 +1227,9 @@ class BatchMoveScoresResponse(google.protobuf.message.Message):
     MODEL_FIELD_NUMBER: builtins.int
     MODEL_VERSION_FIELD_NUMBER: builtins.int
     scores: builtins.bytes
-    """A little-endian float32 for each cell; -inf where it is occupied, and all over a bad board."""
+    """A little-endian float32 for each cell; -inf where it is occupied or forbidden, and all over a
+    bad board.
+    """
     model: builtins.str
     """The model that answered."""
     model_version: builtins.str
@@ -1206,6 +1264,7 @@ class ReviewGameRequest(google.protobuf.message.Message):
     BOARD_SIZE_FIELD_NUMBER: builtins.int
     WIN_LENGTH_FIELD_NUMBER: builtins.int
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
     atn: builtins.str
     """One game in ATN, of at most 1 MB."""
     engine: global___Engine.ValueType
@@ -1218,6 +1277,8 @@ class ReviewGameRequest(google.protobuf.message.Message):
     """For `moves`: how many in a row win. Unset: as in `Position`."""
     first_player: global___Player.ValueType
     """For `moves`: who moved first. Unset: X."""
+    rule: global___Rule.ValueType
+    """The rule of `moves`, or of a text that names none. Unset: as in `Position`."""
     @property
     def limits(self) -> global___Limits:
         """The budget for each move. Unset: a number of nodes, so that the review repeats exactly.
@@ -1239,9 +1300,10 @@ class ReviewGameRequest(google.protobuf.message.Message):
         board_size: builtins.int = ...,
         win_length: builtins.int | None = ...,
         first_player: global___Player.ValueType = ...,
+        rule: global___Rule.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "limits", b"limits", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "atn", b"atn", "board_size", b"board_size", "engine", b"engine", "first_player", b"first_player", "limits", b"limits", "model", b"model", "moves", b"moves", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "atn", b"atn", "board_size", b"board_size", "engine", b"engine", "first_player", b"first_player", "limits", b"limits", "model", b"model", "moves", b"moves", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___ReviewGameRequest = ReviewGameRequest
