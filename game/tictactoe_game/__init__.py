@@ -9,10 +9,12 @@ from tictactoe_game._errors import (
     GameOverError,
     IllegalMoveError,
     InputError,
+    LastMovesNeededError,
     LimitExceededError,
     ModelMismatchError,
     UnreachablePositionError,
 )
+from tictactoe_game._last_moves import MAX_LAST_MOVES
 from tictactoe_game._levels import FULL_STRENGTH, pick_move, pick_move_lazily
 from tictactoe_game._matches import Player, Tally, play_game
 from tictactoe_game._position import EMPTY, O, Position, Status, X, player_name
@@ -25,6 +27,7 @@ __all__ = [
     "EMPTY",
     "FULL_STRENGTH",
     "MAX_BOARD_TEXT",
+    "MAX_LAST_MOVES",
     "BoardSizeError",
     "CellValueError",
     "ForbiddenMoveError",
@@ -32,6 +35,7 @@ __all__ = [
     "GameOverError",
     "IllegalMoveError",
     "InputError",
+    "LastMovesNeededError",
     "LimitExceededError",
     "ModelMismatchError",
     "O",

@@ -59,6 +59,12 @@ class ModelMismatchError(InputError):
     reason = "MODEL_MISMATCH"
 
 
+class LastMovesNeededError(InputError):
+    """The model looks at more of the latest moves than came with the board."""
+
+    reason = "LAST_MOVES_NEEDED"
+
+
 class LimitExceededError(InputError):
     """The input is past a stated limit."""
 

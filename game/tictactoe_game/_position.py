@@ -1,7 +1,7 @@
 """The rules: which boards play can reach, whose turn it is, and how a game ends."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import reduce
 from operator import and_, index, or_
@@ -18,6 +18,7 @@ from tictactoe_game._errors import (
     UnreachablePositionError,
     quote,
 )
+from tictactoe_game._last_moves import MAX_LAST_MOVES, checked_last_moves
 from tictactoe_game._masks import Walk, cells_in, has_line, walks_of
 from tictactoe_game._renju import Foul, forbidden_mask, foul_at
 from tictactoe_game._rule import Rule
@@ -58,6 +59,7 @@ class Position:
     """A board that play can reach. Make one with `empty`, `from_cells` or `play`, which check it.
 
     `x_marks` and `o_marks` are bit masks: bit i is cell i, counted by rows from the top left.
+    `last_moves` are the latest that are known, oldest first. Equal boards are equal without them.
     """
 
     config: GameConfig
@@ -65,6 +67,7 @@ class Position:
     o_marks: int
     first_player: int
     status: Status
+    last_moves: tuple[int, ...] = field(default=(), compare=False)
 
     @classmethod
     def empty(cls, config: GameConfig, first_player: int = X) -> Self:
@@ -92,6 +95,17 @@ class Position:
         if config.rule is not _FREESTYLE:
             _check_overlines(position)
         return position
+
+    def with_last_moves(self, moves: Iterable[int]) -> Self:
+        """Return this board as reached by up to 16 latest moves, oldest first. It checks them."""
+        sides = self.marks_of(self.player), self.marks_of(-self.player)
+        checked = checked_last_moves(moves, *sides)
+        if checked and self.winning_lines and checked[-1] not in self.winning_cells:
+            raise InputError(
+                f"last_moves ends in cell {checked[-1]}, but the game was over by then."
+            )
+        fields = self.config, self.x_marks, self.o_marks, self.first_player, self.status
+        return type(self)(*fields, checked)
 
     @property
     def cells(self) -> tuple[int, ...]:
@@ -198,7 +212,8 @@ class Position:
         else:
             o_marks |= 1 << move
         status = _status_of(config, x_marks, o_marks, self.first_player)
-        return type(self)(config, x_marks, o_marks, self.first_player, status)
+        last_moves = (*self.last_moves[1 - MAX_LAST_MOVES :], move)
+        return type(self)(config, x_marks, o_marks, self.first_player, status, last_moves)
 
     def play_or_forfeit(self, move: int) -> Self:
         """`play`, for a game's record: a forbidden move stands on the board, and loses the game."""
@@ -206,9 +221,10 @@ class Position:
             return self.play(move)
         except ForbiddenMoveError:
             mark = 1 << index(move)
+            after = replace(self, last_moves=(*self.last_moves[1 - MAX_LAST_MOVES :], index(move)))
             if self.player == X:
-                return replace(self, x_marks=self.x_marks | mark, status=Status.O_WON)
-            return replace(self, o_marks=self.o_marks | mark, status=Status.X_WON)
+                return replace(after, x_marks=self.x_marks | mark, status=Status.O_WON)
+            return replace(after, o_marks=self.o_marks | mark, status=Status.X_WON)
 
     def _has_forbidden_moves(self) -> bool:
         is_first_player = self.player == self.first_player

@@ -5,6 +5,7 @@ Each raises the `InputError` that the rules themselves would.
 
 from tictactoe_game._checkpoints import Checkpoint, carry_on
 from tictactoe_game._errors import quote
+from tictactoe_game._last_moves import require_last_moves
 from tictactoe_game._levels import check_level
 from tictactoe_game._position import check_cells, check_first_player, position_in, require_game
 from tictactoe_game._sampling import check_temperature
@@ -19,4 +20,5 @@ __all__ = [
     "position_in",
     "quote",
     "require_game",
+    "require_last_moves",
 ]
