@@ -6,6 +6,7 @@ from tictactoe_game.atn._reader import (
     check_atn_size,
     read_atn,
     read_atn_games,
+    scan_atn,
 )
 from tictactoe_game.atn._record import RESULTS, AtnWarning, GameRecord, RecordedMove
 from tictactoe_game.atn._writer import move_name, write_atn
@@ -21,5 +22,6 @@ __all__ = [
     "move_name",
     "read_atn",
     "read_atn_games",
+    "scan_atn",
     "write_atn",
 ]

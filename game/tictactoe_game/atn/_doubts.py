@@ -29,7 +29,7 @@ class Doubts:
         self._settled: list[Doubt] = []
         self._open: list[Doubt] = []  # a numbered move that is due shows that these were nothing
         self._last = Token("", 0, "", "")
-        self._has_open_variation = False
+        self._has_open_variation = self._has_seen_a_foul = False
 
     @property
     def found(self) -> list[Doubt]:
@@ -57,6 +57,13 @@ class Doubts:
         if is_unknown_rule and len(self._settled) < _MOST_DOUBTS:
             problem = f"{quote(header[1])} is not freestyle, exact or renju, so it sets no rule."
             self._settled.append((offset, problem))
+
+    def see_foul(self, token: Token, square: str) -> None:
+        """`token` is play that follows a forbidden move."""
+        if not self._has_seen_a_foul:
+            problem = f"{square} is forbidden, so the game ends before {quote(token.text)}."
+            self._settled.append((token.start, problem))
+        self._has_seen_a_foul = True
 
     def see_end(self, headers: dict[int, Header], result: str, end: Position) -> None:
         known = RESULTS.get(end.status, result)

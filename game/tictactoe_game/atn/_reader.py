@@ -1,17 +1,23 @@
 """Reading games, as the writer writes them and as people do."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from tictactoe_game._checkpoints import Checkpoint, carry_on
 from tictactoe_game._config import GameConfig
 from tictactoe_game._errors import InputError, LimitExceededError
-from tictactoe_game.atn._record import GameRecord
+from tictactoe_game._rule import Rule
+from tictactoe_game.atn._record import AtnWarning, GameRecord
 from tictactoe_game.atn._replay import Replay
 from tictactoe_game.atn._tokens import SlipError, Source
 
 MAX_ATN_BYTES = 1_000_000
+
+_GOMOKU_SIZE = 15
+_MOVE_BEYOND_3X3 = re.compile(r"(?<![^\W_])[XO](?![a-c][1-3]\b)[a-o][0-9]{1,2}\b", re.IGNORECASE)
 
 
 class AtnError(InputError):
@@ -19,13 +25,12 @@ class AtnError(InputError):
 
     reason = "ATN_INVALID"
 
-    def __init__(self, text: str, offset: int, problem: str) -> None:
-        self.line = text.count("\n", 0, offset) + 1
-        self.column = offset - text.rfind("\n", 0, offset)
-        super().__init__(f"At line {self.line}, column {self.column}: {problem}")
+    def __init__(self, line: int, column: int, problem: str) -> None:
+        self.line, self.column, self.problem = line, column, problem
+        super().__init__(f"At line {line}, column {column}: {problem}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Without the constructor, as the game's text is not kept."""
+        """Without the constructor, whose arguments are not the message."""
         return type(self).__new__, (type(self), *self.args), vars(self)
 
 
@@ -49,41 +54,88 @@ def check_atn_size(text: str) -> None:
         raise LimitExceededError(f"A game's text may be at most 1 MB ({MAX_ATN_BYTES:,} bytes).")
 
 
+def scan_atn(
+    text: str, defaults: Mapping[str, str], checkpoint: Checkpoint = carry_on
+) -> Iterator[tuple[tuple[int, int], GameRecord | AtnError]]:
+    """Yield the line and column of each game, with the game or its error, from a text of any size.
+
+    `defaults` are headers for the games that lack them. With no size at all, a game that does
+    not fit 3x3 is one of gomoku's board.
+    """
+    source, start = Source(text, checkpoint, defaults), 0
+    while True:
+        try:
+            replay = _replay_on_a_board_that_fits(source, start)
+            game: GameRecord | AtnError = replay.record
+            end = replay.end
+        except SlipError as slip:
+            game, end = _error(source, slip), source.game_after(start, slip.offset)
+        yield source.place_of(start), game
+        if (start := end) == len(source.text):
+            return
+
+
 def parse(text: str, checkpoint: Checkpoint) -> GameRecord:
     source = Source(text, checkpoint)
     replay = next(_replays(source))
     if replay.end < len(source.text):
-        raise AtnError(
-            source.text, replay.end, "a second game starts here; give one game at a time."
-        )
+        problem = "a second game starts here; give one game at a time."
+        raise AtnError(*source.place_of(replay.end), problem)
     return replay.record
+
+
+def _error(source: Source, slip: SlipError) -> AtnError:
+    return AtnError(*source.place_of(slip.offset), slip.problem)
 
 
 def _replays(source: Source) -> Iterator[Replay]:
     start = 0
     while True:
         try:
-            replay = _replay_from(source, start)
+            replay = _replay(source, start)
         except SlipError as slip:
-            if not (whole_row_game := _whole_row_game_from(source, start)):
-                raise AtnError(source.text, slip.offset, slip.problem) from None
-            replay = whole_row_game
+            raise _error(source, slip) from None
         yield replay
         if (start := replay.end) == len(source.text):
             return
 
 
-def _whole_row_game_from(source: Source, start: int) -> Replay | None:
+def _replay_on_a_board_that_fits(source: Source, start: int) -> Replay:
+    try:
+        return _replay(source, start)
+    except SlipError as on_3x3:
+        try:
+            replay = _replay(source, start, _GOMOKU_SIZE)
+        except SlipError as slip:
+            is_larger = _MOVE_BEYOND_3X3.search(source.text, start, slip.offset + len("15. Xo15 "))
+            raise slip if is_larger else on_3x3 from None
+        *_, end = replay.record.positions()
+        squares = [f"X{end.config.square_name(each.move)}" for each in replay.record.moves]
+        beyond = list(filter(_MOVE_BEYOND_3X3.fullmatch, squares))
+        if not beyond and end.config.rule is not Rule.RENJU:
+            raise
+        if len(beyond) == 1 and len(squares) > 1:
+            doubt = f"{beyond[0][1:]} is not on 3x3, so the board is taken to be 15x15."
+            warnings = AtnWarning(*source.place_of(on_3x3.offset), doubt), *replay.record.warnings
+            replay.record = replace(replay.record, warnings=warnings)
+        return replay
+
+
+def _replay(source: Source, start: int, board_size: int | None = None) -> Replay:
     """A stored game with no `WinLength` may be one of a whole row. Its last move shows that."""
-    with suppress(SlipError):
-        replay = Replay(source, start, is_literal=True, needs_whole_row=True)
-        end = replay.record.positions()[-1]
-        if end.is_over and end.config.win_length != GameConfig(end.config.board_size).win_length:
-            return replay
-    return None
+    try:
+        return _replay_by_its_layout(source, start, board_size)
+    except SlipError:
+        with suppress(SlipError):
+            replay = Replay(source, start, board_size, is_literal=True, needs_whole_row=True)
+            end = replay.record.positions()[-1]
+            usual_length = GameConfig(end.config.board_size).win_length
+            if end.is_over and end.config.win_length != usual_length:
+                return replay
+        raise
 
 
-def _replay_from(source: Source, start: int) -> Replay:
+def _replay_by_its_layout(source: Source, start: int, board_size: int | None) -> Replay:
     """People write PGN's variations, glyphs and remarks. In a stored game, those may be prose.
 
     So a game that is laid out as the writer's are is read literally. Any other is read with PGN's
@@ -91,11 +143,11 @@ def _replay_from(source: Source, start: int) -> Replay:
     """
     literal = None
     with suppress(SlipError):
-        literal = Replay(source, start, is_literal=True)
+        literal = Replay(source, start, board_size, is_literal=True)
     if literal and (literal.is_as_written or not source.may_have_pgn):
         return literal
     try:
-        return Replay(source, start, is_literal=False)
+        return Replay(source, start, board_size, is_literal=False)
     except SlipError:
         if literal is None or literal.end < len(source.text):
             raise

@@ -26,6 +26,10 @@ _BARE_COMMENTS = {"text", "variation", "glyph", "remark"}
 _GLYPHS = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
 
 
+def _result_of(token: Token) -> str:
+    return {"10": "1-0", "01": "0-1"}.get(token.text[0] + token.text[2], "1/2-1/2")
+
+
 class _NextGame(Exception):  # noqa: N818 (it is no error)
     def __init__(self, offset: int) -> None:
         self.offset = offset
@@ -36,11 +40,19 @@ class Replay:
 
     `is_as_written` says whether the game is laid out exactly as `write_atn` lays one out.
     With `needs_whole_row`, a game that names no win length is given the side of its board.
+    One that names no size, and has no default for it, is given any `board_size`.
     """
 
     def __init__(
-        self, source: Source, start: int, *, is_literal: bool, needs_whole_row: bool = False
+        self,
+        source: Source,
+        start: int,
+        board_size: int | None,
+        *,
+        is_literal: bool,
+        needs_whole_row: bool = False,
     ) -> None:
+        self._start, self._board_size = start, board_size
         self._source, self._doubts = source, Doubts(source.text)
         self._is_literal, self._needs_whole_row = is_literal, needs_whole_row
         self._headers: dict[int, Header] = {}
@@ -65,6 +77,8 @@ class Replay:
     def _read(self, token: Token) -> None:
         if token.kind == "header" and (token.starts_line or self._has_ended or not self._moves):
             self._read_header(token)
+        elif self._comes_after_a_foul(token):
+            self._read_after_a_foul(token)
         elif token.kind == "move":
             self._read_move(token)
         elif token.kind == "result":
@@ -77,6 +91,21 @@ class Replay:
             self._read_comment(token)
         self.is_as_written &= self._is_where_the_writer_puts_it(token)
         self._last = token
+
+    def _comes_after_a_foul(self, token: Token) -> bool:
+        if self._has_ended or not (self._position and self._position.is_forfeited):
+            return False
+        if token.kind == "result":
+            return _result_of(token) != RESULTS[self._position.status]
+        return token.kind == "move" and not re.match(r"1\s*\.(?!\.)", token.text)
+
+    def _read_after_a_foul(self, token: Token) -> None:
+        """The players may have missed it, and played on. The rest is kept as a comment."""
+        position = self._current_position()
+        self._doubts.see_foul(token, position.config.square_name(self._moves[-1][0]))
+        self._comments[-1].append(" " * bool(self._comments[-1]) + token.text)
+        if token.kind == "result":
+            self._result, self._has_ended = RESULTS[position.status], True
 
     def _finish(self) -> GameRecord:
         if not self._moves and not self._headers:
@@ -199,9 +228,7 @@ class Replay:
         advice = " If it is part of a comment, put that in {braces}." * is_in_a_sentence
         if position.is_over or self._result:
             ending = position.status.value if position.is_over else f"the result is {self._result}"
-            if position.is_forfeited:
-                ending += f", as {position.config.square_name(self._moves[-1][0])} is forbidden"
-            elif position.is_over:
+            if position.is_over and not position.is_forfeited:
                 advice += self._assumed("WinLength")
             self._fail(offset, f"{played} comes after the end of the game: {ending}.{advice}")
         if mover != due:
@@ -230,8 +257,7 @@ class Replay:
             self._fail_out_of_step(offset, problem + self._assumed("WinLength"))
 
     def _read_result(self, token: Token) -> None:
-        result = {"10": "1-0", "01": "0-1"}.get(token.text[0] + token.text[2], "1/2-1/2")
-        position = self._current_position()
+        result, position = _result_of(token), self._current_position()
         if self._result:
             self._fail(token.start, "the game has a result already; put a comment's in {braces}.")
         if RESULTS.get(position.status, result) != result:
@@ -242,16 +268,27 @@ class Replay:
 
     def _current_position(self) -> Position:
         if not self._position:
+            for key, value in self._source.defaults.items():
+                self._fill_in(key, value)
+            if self._board_size:
+                self._fill_in("BoardSize", str(self._board_size))
             try:
+                if self._needs_whole_row:
+                    side = start_of(self._headers.values()).config.board_size
+                    self._fill_in("WinLength", str(side))
                 self._position = start_of(self._headers.values())
-                if self._needs_whole_row and not has_header(self._headers.values(), "WinLength"):
-                    self._headers[self.end] = "WinLength", str(self._position.config.board_size)
-                    self._position = start_of(self._headers.values())
             except HeaderError as error:
-                raise SlipError(list(self._headers)[error.index], str(error)) from None
+                offset = list(self._headers)[error.index]
+                is_filled_in = offset >= len(self._source.text)
+                raise SlipError(self._start if is_filled_in else offset, str(error)) from None
             if self._last_opening_comment:  # until now, the game that it is about was unknown
                 self._doubts.see(self._last_opening_comment, self._position)
         return self._position
+
+    def _fill_in(self, key: str, value: str) -> None:
+        """A header that is not in the text gets a place past its end."""
+        if not has_header(self._headers.values(), key):
+            self._headers[len(self._source.text) + len(self._headers)] = key, value
 
     def _assumed(self, header: str) -> str:
         """A sentence for an error that the lack of this header may have caused."""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,6 +48,10 @@ _FENCE_LINE = re.compile(rf"^{_BLANK}*+(?:```|~~~)", re.MULTILINE)
 _NUMBERED_MOVE = re.compile(
     rf"(?<!\S) (?P<number>[0-9]{{1,3}}+) \. {_BLANK}*+ {_SHAPE}", re.VERBOSE
 )
+_LINE = re.compile(
+    rf"^{_BLANK}*+(?:(?P<header>\[[^\[\]\n]*+\])|(?P<turn_one>1\.(?!\.)))?.*+", re.MULTILINE
+)
+_HAS_A_MOVE = re.compile(r"[A-Za-z][0-9]|^\s*+1\.")
 
 # What pairing the brackets of variations needs to see. A header ends any that are still open.
 _LANDMARK = re.compile(rf"[()]|(?<!\S)\{{|^\[|(?<![A-Za-z]){_SHAPE}", re.MULTILINE)
@@ -83,9 +87,12 @@ class SlipError(Exception):
 
 
 class Source:
-    """The text of one or more games."""
+    """The text of one or more games, and `defaults` for the headers that they leave out."""
 
-    def __init__(self, text: str, checkpoint: Checkpoint) -> None:
+    def __init__(
+        self, text: str, checkpoint: Checkpoint, defaults: Mapping[str, str] | None = None
+    ) -> None:
+        self.defaults = defaults or {}
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self._checkpoint = checkpoint
 
@@ -102,6 +109,18 @@ class Source:
     def next_turn(self, offset: int) -> int | None:
         match = _NUMBERED_MOVE.search(self.text, offset, offset + _LOOK_AHEAD)
         return int(match["number"]) if match else None
+
+    def game_after(self, start: int, slip: int) -> int:
+        """Where the next game starts, after one that starts at `start` and cannot be read."""
+        is_in_headers, has_begun = False, False
+        for line in _LINE.finditer(self.text, start):
+            self._checkpoint()
+            opens_game = line["header"] or (line["turn_one"] and has_begun)
+            if opens_game and line.start() > slip and not (is_in_headers and line["header"]):
+                return line.start()
+            is_in_headers = line[0].lstrip().startswith("[")
+            has_begun = bool(not is_in_headers and (has_begun or _HAS_A_MOVE.search(line[0])))
+        return len(self.text)
 
     def place_of(self, offset: int) -> tuple[int, int]:
         """The line and the column, from 1."""
@@ -132,7 +151,7 @@ class Source:
         if match and not (is_literal and match["fence"]):
             return str(match.lastgroup), match.end(), match
         if self.text[start] == "{":
-            end = self._skip(_IN_BRACES, start + 1) + 1
+            end = self._skip(_IN_BRACES, start + 1, self._last_brace + 1) + 1
             if self.text[end - 1 : end] != "}":
                 raise SlipError(start, "this { is never closed by a }.")
             return "braced", end, None
@@ -145,7 +164,7 @@ class Source:
         return "text", self._skip(_FREE_TEXT, start + 1, opens[following]), None
 
     def _skip(self, pattern: re.Pattern[str], start: int, limit: int | None = None) -> int:
-        limit = limit or len(self.text)
+        limit = len(self.text) if limit is None else limit
         while (match := pattern.match(self.text, start, limit)) and match.end() > start:
             self._checkpoint()
             start = match.end()
@@ -170,6 +189,11 @@ class Source:
             elif unclosed and (start := unclosed.pop()) < last_move and self.text[start - 1] != ":":
                 closes[start] = offset
         return [*sorted(closes), len(self.text)], closes
+
+    @cached_property
+    def _last_brace(self) -> int:
+        """Without it, each of many open braces would be followed to the end of the text."""
+        return self.text.rfind("}")
 
     @cached_property
     def _line_starts(self) -> list[int]:

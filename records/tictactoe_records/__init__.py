@@ -1,0 +1,23 @@
+"""Games as people have them: ATN, SGF, PSQ and lists of moves, told apart by their content."""
+
+from tictactoe_records._formats import Format, format_of
+from tictactoe_records._reader import (
+    RecordError,
+    decode_record,
+    read_each,
+    read_game,
+    read_games,
+)
+from tictactoe_records._writer import left_out, write_game
+
+__all__ = [
+    "Format",
+    "RecordError",
+    "decode_record",
+    "format_of",
+    "left_out",
+    "read_each",
+    "read_game",
+    "read_games",
+    "write_game",
+]

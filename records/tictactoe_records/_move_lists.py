@@ -1,0 +1,172 @@
+"""Squares with no players: `h8i9`, `H8, I9`, or numbered and under headers, as PlayOK has them."""
+
+import re
+from collections.abc import Iterator
+
+from tictactoe_game.atn import GameRecord
+from tictactoe_game.checks import Checkpoint, quote
+from tictactoe_records._bare_lines import games_in
+from tictactoe_records._draft import Draft, Stone
+from tictactoe_records._formats import FENCE
+
+_DASH = "[-‐‑–—−]"
+_SQUARE = "[A-Za-z][0-9]{1,2}+(?![0-9])"
+_BETWEEN = r"""\s,;|/>→"“”'‘’`\[\]\ufeff\u200b\x1a"""
+
+_TOKEN = re.compile(
+    rf"""
+      (?P<header> \[ (?P<key>[^\[\]"“”\n]{{1,200}}+)
+          ["“] (?P<value>[^\n]{{0,2000}}?) ["”] [ ]*+ \] )
+    | (?P<fence> {FENCE} )
+    | (?P<braced> \{{ (?: [^{{}}]*+ \}} | [^{{}}\n]*+ ) )
+    | (?P<remark> (?: (?<![^\n]) [ \t]*+ (?:[\#%]|//) | ;(?=[ ]*+[^\W\d]{{2}}) ) [^\n]*+ )
+    | (?P<result> (?: 1[:-]0 | 0[:-]1 | 1{_DASH}0 | 0{_DASH}1 | 1/2{_DASH}1/2 | ½{_DASH}½ | \* )
+          (?![^\s,;"\[]) )
+    | (?P<square> {_SQUARE} ) (?P<mark> [!?]{{1,2}}+ | \#{{0,2}}+ )
+          (?= {_SQUARE} | [{_BETWEEN}{{(.-] | \Z )
+    | (?P<number> [0-9]{{1,3}}+ ) (?: [.):…]++ | (?=[\s,;"]) )
+    | (?P<swap> (?i: black | white | swap2?+ ) (?![\w:]) | -- )
+    | (?P<space> \n | [{_BETWEEN}.-] )
+    | (?P<aside> \( [^()]{{0,2000}}+ \) )
+    | (?P<word> [^\s,;]++ )
+    """,
+    re.VERBOSE,
+)
+_LABEL = re.compile(r"([^\W\d][^\W\d_]*+(?: [^\W\d_]++){0,2}): *+")
+_PROSE = re.compile(r"[^\W\d]{3}|[^\W\d]{1,2} [^\W\d]{2}|[=_]{3}|[0-9]{4}")
+_STARTS_WITH_A_MOVE = re.compile(rf"(?:[0-9]{{1,3}}[.) ] *)?{_SQUARE}")
+_LONE_SQUARE = re.compile(rf"(?<![A-Za-z]){_SQUARE}")
+_LAST_STONE_OF_A_SWAP = 5
+_OTHER_SEAT = {"PlayerX": "PlayerO", "PlayerO": "PlayerX", "EloX": "EloO", "EloO": "EloX"}
+_OTHER_SEAT |= {"1-0": "0-1", "0-1": "1-0"}
+
+
+def read_move_lists(text: str, checkpoint: Checkpoint) -> Iterator[Draft]:
+    game, offset = _Game(text, 0), 0
+    while token := _TOKEN.match(text, offset):
+        checkpoint()
+        if game.is_ended_by(token):
+            yield from game.drafts()
+            game = _Game(text, offset)
+        offset = game.read(token)
+    yield from game.drafts()
+
+
+class _Game:
+    """The text up to where a header, a result or a turn's number shows that a game starts."""
+
+    def __init__(self, text: str, offset: int) -> None:
+        self._text, self._draft = text, Draft(offset, rows_run_up=True, is_gomoku=False)
+        self._starts_line = True
+        self._has_ended = False
+        self._has_layout = False  # headers or numbers
+        self._swap_words = 0
+        self._numbered_by = {"turn", "move"}
+
+    def is_ended_by(self, token: re.Match[str]) -> bool:
+        if token["header"]:
+            return bool(self._draft.stones) or self._has_ended
+        if token["number"] == "1" and ".." not in token[0] and "…" not in token[0]:
+            return len(self._draft.stones) > 1 or self._has_ended
+        return self._has_ended and self._starts_line and bool(token["square"] or token["number"])
+
+    def read(self, token: re.Match[str]) -> int:
+        """Return where the next token starts."""
+        starts_line = self._starts_line
+        self._starts_line = token[0] == "\n" or (starts_line and bool(token["space"]))
+        if token["square"]:
+            self._read_square(token)
+        elif token["number"]:
+            self._read_number(token)
+        elif token["header"]:
+            self._read_header(token.start(), token["key"].strip(), token["value"])
+        elif token["result"]:
+            self._draft.set_result(token.start(), token[0])
+            self._has_ended = True
+        elif token["swap"] and self._is_in_a_swap():
+            self._swap_words += 1
+        elif token["word"] or token["swap"]:
+            return self._read_words(token, starts_line)
+        elif not (token["space"] or token["fence"]):
+            self._read_comment(token)
+        return token.end()
+
+    def drafts(self) -> list[Draft]:
+        draft = self._draft
+        if not (draft.stones or draft.headers or draft.settings):
+            draft.fail(draft.offset, "there is no game; write one such as h8 i9 j10.")
+        if self._swap_words % 2:
+            _change_seats(draft)
+        return [draft] if self._has_layout else games_in(draft, self._text)
+
+    def _read_square(self, token: re.Match[str]) -> None:
+        square = token["square"]
+        column, row = ord(square[0].lower()) - ord("a"), int(square[1:]) - 1
+        if self._has_ended:
+            self._refuse(token.start(), f"{square} comes after the game's result.")
+        mark = token["mark"].strip("#")  # the rules say whether it wins
+        self._draft.stones.append(Stone(token.start(), square, column, row, suffix=mark))
+
+    def _read_number(self, token: re.Match[str]) -> None:
+        """Numbers count turns, or single moves. The words of a swap take a place in a turn."""
+        count = len(self._draft.stones) + self._swap_words
+        due = {"turn": count // 2 + 1, "move": count + 1}
+        fitting = {unit for unit in self._numbered_by if due[unit] == int(token["number"])}
+        if not fitting:
+            expected = " or ".join(map(str, sorted({due[unit] for unit in self._numbered_by})))
+            problem = f"{quote(token[0])} is out of step: the next number is {expected}."
+            self._refuse(token.start(), problem)
+        self._numbered_by = fitting or self._numbered_by
+        self._has_layout |= bool(fitting)
+
+    def _read_header(self, offset: int, key: str, value: str) -> None:
+        self._has_layout = True
+        if key.lower() == "gametype" and "," in value:  # PlayOK's number for the game, and its size
+            self._draft.add_header(offset, "BoardSize", value.split(",")[1])
+            self._draft.is_gomoku = True
+        elif key:
+            self._draft.add_header(offset, key, re.sub(r'\\([\\"])', r"\1", value))
+
+    def _is_in_a_swap(self) -> bool:
+        return 0 < len(self._draft.stones) <= _LAST_STONE_OF_A_SWAP and not self._has_ended
+
+    def _read_comment(self, token: re.Match[str]) -> None:
+        if token["braced"] and not token[0].endswith("}"):
+            self._refuse(token.start(), "this { is never closed by a }.")
+        comment = token[0][1:-1] if token["braced"] else token[0].lstrip(" \t#%/;")
+        self._draft.add_comment(comment)
+
+    def _read_words(self, token: re.Match[str], starts_line: bool) -> int:
+        """A line of prose is a comment. Any other word may be a mistyped move."""
+        start, text = token.start(), self._text
+        if not ((starts_line or self._has_ended) and _PROSE.match(text, start)):
+            self._refuse(start, f"{quote(token[0])} is not a square, such as h8.")
+            return token.end()
+        end = len(text) if (line_end := text.find("\n", start)) < 0 else line_end
+        label = _LABEL.match(text, start, end)
+        if label and _STARTS_WITH_A_MOVE.match(text, label.end()):
+            return label.end()
+        line = text[start:end].rstrip(' \t,;"')
+        if label and not self._draft.stones:
+            self._draft.add_header(start, label[1], line[len(label[0]) :])
+            return end
+        if square := _LONE_SQUARE.search(line):
+            doubt = f"{quote(line)} is read as a comment, so {square[0]} is not played."
+            self._draft.warnings.append((start, doubt))
+        self._draft.add_comment(line)
+        return end
+
+    def _refuse(self, offset: int, problem: str) -> None:
+        """The slip takes a stone's place, so that it stays with its line if that is a game."""
+        self._draft.stones.append(Stone(offset, "", 0, 0, problem=problem))
+
+
+def _change_seats(draft: Draft) -> None:
+    """PlayOK's names and result go by who started, and after a swap that player has white."""
+    draft.headers = [(_OTHER_SEAT.get(key, key), value) for key, value in draft.headers]
+    draft.result = _OTHER_SEAT.get(draft.result, draft.result)
+
+
+def write_moves(record: GameRecord) -> str:
+    config = record.positions()[0].config
+    return " ".join(config.square_name(each.move) for each in record.moves) + "\n"
