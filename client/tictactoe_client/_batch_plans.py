@@ -3,13 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import tictactoe_game as game
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._errors import ModelNotFoundError
-from tictactoe_client._fields import Board, Choice, Metadata, cells_of, integer, player_of, text
+from tictactoe_client._fields import (
+    Board,
+    Choice,
+    Metadata,
+    cells_of,
+    integer,
+    player_of,
+    rule_of,
+    text,
+)
 from tictactoe_client._plans import CallOptions, Plan, Rpc
 from tictactoe_game import BOARD_SIZES, InputError, ModelMismatchError, board_size_of
 
@@ -24,13 +33,15 @@ def batch_choose_move(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.BatchChooseMoveResponse]:
     """Pick a move on each of any number of boards of one game. A bad board gets -1."""
     request = pb.BatchChooseMoveRequest()
-    return _batch(request, boards, model, win_length, first_player, CallOptions(timeout, metadata))
+    asked = _Game(win_length, rule, first_player)
+    return _batch(request, boards, model, asked, CallOptions(timeout, metadata))
 
 
 def batch_move_scores(
@@ -38,13 +49,21 @@ def batch_move_scores(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.BatchMoveScoresResponse]:
     """Score each of any number of boards of one game, as little-endian float32 bytes."""
     request = pb.BatchMoveScoresRequest()
-    return _batch(request, boards, model, win_length, first_player, CallOptions(timeout, metadata))
+    asked = _Game(win_length, rule, first_player)
+    return _batch(request, boards, model, asked, CallOptions(timeout, metadata))
+
+
+class _Game(NamedTuple):
+    win_length: int | None = None
+    rule: Choice = None
+    first_player: Choice = None
 
 
 @dataclass
@@ -59,22 +78,17 @@ class _Packed:
 
 
 def _batch(
-    request: Any,
-    boards: Iterable[Board],
-    model: str | None,
-    win_length: int | None,
-    first_player: Choice,
-    options: CallOptions,
+    request: Any, boards: Iterable[Board], model: str | None, asked: _Game, options: CallOptions
 ) -> Plan[Any]:
     if not _is_integer_array(boards):
         boards = _as_list(boards)
-        win_length, first_player = _game_of(boards, win_length, first_player)
+        asked = _game_of(boards, asked)
     packed = _pack(boards)
-    request.first_player = player_of(first_player)
+    request.rule, request.first_player = rule_of(asked.rule), player_of(asked.first_player)
     if packed.content or not model:
         request.board_size = board_size_of(packed.cell_count)
-    if win_length is not None:
-        request.win_length = integer("win_length", win_length)
+    if asked.win_length is not None:
+        request.win_length = integer("win_length", asked.win_length)
 
     restarts_left = _RESTARTS
     while True:
@@ -127,20 +141,27 @@ def _as_list(boards: Any) -> list[Board]:
     return list(boards)
 
 
-def _game_of(
-    boards: list[Board], win_length: int | None, first_player: Choice
-) -> tuple[int | None, Choice]:
+def _game_of(boards: list[Board], asked: _Game) -> _Game:
     """Positions name their game, and one batch has only one."""
     games: set[tuple[int | None, Choice]] = set()
+    rules: set[Choice] = set()
     for board in boards:
         if isinstance(board, pb.Position):
             games.add((board.win_length or None, board.first_player or pb.PLAYER_X))
+            rules.add(board.rule)
         elif isinstance(board, game.Position):
             games.add((board.config.win_length, player_of(board.first_player)))
-    if len(games) > 1:
-        raise InputError("The positions of a batch must share their win_length and first_player.")
+            rules.add(rule_of(board.config.rule))
+    if len(games) > 1 or len({rule or pb.RULE_FREESTYLE for rule in rules}) > 1:
+        raise InputError(
+            "The positions of a batch must share their win_length, rule and first_player."
+        )
     own_length, own_player = games.pop() if games else (None, None)
-    return own_length if win_length is None else win_length, first_player or own_player
+    return _Game(
+        own_length if asked.win_length is None else asked.win_length,
+        asked.rule or next(filter(None, rules), None),
+        asked.first_player or own_player,
+    )
 
 
 def _pack(boards: Any) -> _Packed:

@@ -8,7 +8,7 @@ from typing import Any
 
 import tictactoe_game as game
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import InputError, board_size_of, parse_board, read_cells
+from tictactoe_game import GameConfig, InputError, board_size_of, parse_board, read_cells
 from tictactoe_game.checks import check_cells, quote
 
 Board = Iterable[Any] | str | pb.Position | game.Position
@@ -62,19 +62,34 @@ def cells_of(board: Board) -> list[int]:
     return list(map(int, cells))
 
 
-def position_of(board: Board, win_length: int | None, first_player: Choice) -> pb.Position:
+def position_of(
+    board: Board, win_length: int | None, rule: Choice, first_player: Choice
+) -> pb.Position:
     """The arguments, where given, override what a position says."""
     position = pb.Position(cells=cells_of(board))
     if isinstance(board, pb.Position):
         position.CopyFrom(board)
     elif isinstance(board, game.Position):
         position.win_length = board.config.win_length
+        position.rule = rule_of(board.config.rule)
         position.first_player = player_of(board.first_player)
     if (length := integer("win_length", win_length)) is not None:
         position.win_length = length
+    if rule is not None:
+        position.rule = rule_of(rule)
     if first_player is not None:
         position.first_player = player_of(first_player)
     return position
+
+
+def rule_of(rule: Choice) -> Any:
+    return enum_value("rule", pb.Rule, rule)
+
+
+def config_of(board_size: int, message: pb.Position | pb.ModelInfo) -> GameConfig:
+    """The game that a server's message describes."""
+    rule = pb.Rule.Name(message.rule or pb.RULE_FREESTYLE).removeprefix("RULE_")
+    return GameConfig(board_size, message.win_length, rule)
 
 
 def player_of(player: Choice) -> Any:

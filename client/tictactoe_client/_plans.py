@@ -20,6 +20,7 @@ from tictactoe_client._fields import (
     limits_of,
     player_of,
     position_of,
+    rule_of,
     text,
     whole_number,
 )
@@ -65,6 +66,7 @@ def choose_move(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     engine: Choice = None,
     limits: Budget = None,
@@ -75,7 +77,7 @@ def choose_move(
 ) -> Plan[pb.ChooseMoveResponse]:
     """Pick a move, with the `policy`, `search` or `guided` engine, at a `level` from 1 to 5."""
     request = pb.ChooseMoveRequest(
-        position=position_of(board, win_length, first_player),
+        position=position_of(board, win_length, rule, first_player),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
@@ -94,12 +96,13 @@ def move_scores(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.MoveScoresResponse]:
     """Get a model's logit and probability for each cell."""
-    position = position_of(board, win_length, first_player)
+    position = position_of(board, win_length, rule, first_player)
     return _one(
         pb.MoveScoresRequest(position=position, model=text("model", model)),
         CallOptions(timeout, metadata),
@@ -111,6 +114,7 @@ def quantum_branch(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     weighting: Choice = None,
     temperature: float | None = None,
@@ -120,7 +124,7 @@ def quantum_branch(
 ) -> Plan[pb.QuantumBranchResponse]:
     """Draw a random legal move, weighted `uniform`, by `games` or by `policy`."""
     request = pb.QuantumBranchRequest(
-        position=position_of(board, win_length, first_player),
+        position=position_of(board, win_length, rule, first_player),
         model=text("model", model),
         weighting=enum_value("weighting", pb.Weighting, weighting),
         temperature=temperature,
@@ -135,13 +139,14 @@ def play_move(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.PlayMoveResponse]:
     """Get the state after `move`, or with no move the state of the board as it is."""
     request = pb.PlayMoveRequest(
-        position=position_of(board, win_length, first_player),
+        position=position_of(board, win_length, rule, first_player),
         model=text("model", model),
         move=integer("move", move),
     )
@@ -153,6 +158,7 @@ def analyze(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     engine: Choice = None,
     limits: Budget = None,
@@ -166,7 +172,7 @@ def analyze(
     The `engine` is `search` or `guided`; by default, the stronger for the game.
     """
     request = pb.AnalyzeRequest(
-        position=position_of(board, win_length, first_player),
+        position=position_of(board, win_length, rule, first_player),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
@@ -181,12 +187,13 @@ def count_games(
     *,
     model: str | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.CountGamesResponse]:
     """Count every game that can follow a position, on a board up to 4x4."""
-    position = position_of(board, win_length, first_player)
+    position = position_of(board, win_length, rule, first_player)
     request = pb.CountGamesRequest(position=position, model=text("model", model))
     return _one(request, CallOptions(timeout, metadata), is_slow=True)
 
@@ -197,6 +204,7 @@ def review_game(
     moves: Iterable[int] = (),
     board_size: int | None = None,
     win_length: int | None = None,
+    rule: Choice = None,
     first_player: Choice = None,
     model: str | None = None,
     engine: Choice = None,
@@ -210,6 +218,7 @@ def review_game(
         moves=[whole_number("A move", move) for move in moves],
         board_size=integer("board_size", board_size) or 0,
         win_length=integer("win_length", win_length),
+        rule=rule_of(rule),
         first_player=player_of(first_player),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),

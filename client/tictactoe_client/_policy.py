@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._errors import BadInputError, ModelNotFoundError
-from tictactoe_client._fields import Board
+from tictactoe_client._fields import Board, config_of
 from tictactoe_game import GameConfig
 from tictactoe_game.checks import quote
 
@@ -19,7 +19,7 @@ class _ServedModel(Generic[_Client]):
         info = _find(served, model)
         self._client: _Client = client
         self.name = model or info.name
-        self.config = GameConfig(info.board_size, info.win_length)
+        self.config = config_of(info.board_size, info)
         self.board_size = info.board_size
         self.win_length = info.win_length
         self.parameter_count = info.parameter_count
@@ -59,6 +59,8 @@ def _find(listing: pb.ListModelsResponse, wanted: str | None) -> pb.ModelInfo:
             f"No model is {quote(wanted)}; served: {served}.", "MODEL_NOT_FOUND"
         )
     for info in models:
-        if len(models) == 1 or (info.is_default and info.board_size == info.win_length == 3):
+        if len(models) == 1 or (
+            info.is_default and config_of(info.board_size, info) == GameConfig(3)
+        ):
             return info
     raise BadInputError(f"Name one of the served models: {served}.", "MODEL_AMBIGUOUS")

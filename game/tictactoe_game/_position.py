@@ -161,7 +161,7 @@ class Position:
     @property
     def forbidden_cells(self) -> tuple[int, ...]:
         """The empty cells that the player to move may not play, ascending. Only renju has any."""
-        return cells_in(self._forbidden_mask())
+        return () if self.config.rule is _FREESTYLE else cells_in(self._forbidden_mask())
 
     def marks_of(self, player: int) -> int:
         return self.x_marks if player == X else self.o_marks

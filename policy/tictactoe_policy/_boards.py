@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, symmetries
-from tictactoe_runtime.rules import is_unfinished, play
+from tictactoe_runtime.rules import is_unfinished, legal_moves, play
 
 Array = NDArray[Any]
 
@@ -37,8 +37,8 @@ def random_choice(allowed: Array, random: np.random.Generator) -> Array:
     return choices
 
 
-def best_legal(boards: Array, scores: Array) -> Array:
-    moves: Array = np.where(boards == 0, scores, -np.inf).argmax(axis=1)
+def best_legal(config: GameConfig, boards: Array, scores: Array) -> Array:
+    moves: Array = np.where(legal_moves(config, boards), scores, -np.inf).argmax(axis=1)
     return moves
 
 

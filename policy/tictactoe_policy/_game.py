@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from tictactoe_game import EMPTY, BoardSizeError, GameConfig, IllegalMoveError, InputError, O, X
 from tictactoe_game.checks import check_cells, position_in
+from tictactoe_runtime.rules import has_won, legal_moves
 
 
 class TicTacToeGame:
@@ -27,20 +30,18 @@ class TicTacToeGame:
         return cells
 
     def winners(self, board: Sequence[int]) -> set[int]:
-        """Return the players who have a line."""
-        return {
-            player
-            for player in (X, O)
-            if any(all(board[cell] == player for cell in line) for line in self.lines)
-        }
+        """Return the players who have a winning line."""
+        cells = np.array([board])
+        return {player for player in (X, O) if has_won(self.config, cells * player, player == X)[0]}
 
     def winner(self, board: Sequence[int]) -> int:
         """Return 1 or -1 if just that player has a line, and otherwise 0."""
         return sum(self.winners(board))
 
     def legal_moves(self, board: Sequence[int]) -> list[int]:
-        """Return the empty cells."""
-        return [cell for cell, mark in enumerate(board) if mark == EMPTY]
+        """Return the empty cells that are not forbidden."""
+        view = np.array([board]) * (O if sum(board) else X)
+        return np.flatnonzero(legal_moves(self.config, view)).tolist()
 
     def is_terminal(self, board: Sequence[int]) -> bool:
         return bool(self.winners(board)) or not self.legal_moves(board)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tictactoe_game import GameConfig, InputError, O, Player, Position, Tally, X, play_game
+from tictactoe_game import GameConfig, InputError, O, Player, Position, Rule, Tally, X, play_game
 from tictactoe_policy._boards import Array, all_positions, best_legal
 from tictactoe_policy._examples.dataset import label
 from tictactoe_policy._examples.sampling import (
@@ -19,7 +19,7 @@ from tictactoe_policy._examples.sampling import (
 from tictactoe_policy._judging.own_play import OwnPlay
 from tictactoe_policy._progress import Report, silent
 from tictactoe_policy._training.settings import check_samples
-from tictactoe_runtime.rules import required_blocks, winning_moves
+from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
 from tictactoe_search import Teacher
 
 if TYPE_CHECKING:
@@ -62,6 +62,7 @@ class EvaluationReport:
     losing_lines: int | None
     best_move_agreement: float | None = None
     value_error: float | None = None
+    rule: str = Rule.FREESTYLE.value
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -93,10 +94,10 @@ def evaluate_policy(
         boards = sample_mixed_positions(config, samples, random_stream(seed, Stream.EVALUATION))
 
     def choose(boards: Array) -> Array:
-        return best_legal(boards, policy.predict(boards)[0])
+        return best_legal(config, boards, policy.predict(boards)[0])
 
     scores, values = policy.predict(boards)
-    chosen = np.arange(len(boards)), best_legal(boards, scores)
+    chosen = np.arange(len(boards)), best_legal(config, boards, scores)
     best = right_moves(teacher, boards, progress, fastest=True)
     wins, blocks = winning_moves(config, boards), required_blocks(config, boards)
     matches = _Matches(policy, teacher, games, seed, progress)
@@ -107,7 +108,7 @@ def evaluate_policy(
         move_agreement=_accuracy(
             right_moves(teacher, boards) if teacher.is_exact else best, chosen
         ),
-        illegal_move_rate=float(np.mean(boards[chosen] != 0)),
+        illegal_move_rate=float(np.mean(~legal_moves(config, boards)[chosen])),
         immediate_win_accuracy=_accuracy(wins, chosen),
         required_block_accuracy=_accuracy(blocks, chosen),
         parameter_count=policy.parameter_count,
@@ -129,6 +130,7 @@ def evaluate_policy(
         ),
         best_move_agreement=_accuracy(best, chosen),
         value_error=None if values is None else _value_error(teacher, boards, values),
+        rule=config.rule.value,
     )
 
 

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tictactoe_game import GameConfig, InputError, Position
+from tictactoe_game import GameConfig, InputError, Position, Rule
 from tictactoe_game.checks import Checkpoint
-from tictactoe_runtime.rules import movers
+from tictactoe_runtime.rules import forbidden_cells, movers
 
 Array = NDArray[Any]
 
 _PRODUCTS_PER_SLICE = 1 << 26
+_RENJU_BOARDS_PER_SLICE = 64
 _MINUS_INFINITY = np.float32("-inf").view(np.uint32)
 
 
@@ -54,9 +55,14 @@ def _movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[
     return cells, players != 0
 
 
-def mask_occupied(scores: Array, views: Array) -> Array:
+def mask_illegal(config: GameConfig, scores: Array, views: Array, checkpoint: Checkpoint) -> Array:
     """Adding is several times as fast as a masked write, which mispredicts on every other cell."""
-    scores += ((views != 0) * _MINUS_INFINITY).view(np.float32)
+    illegal = views != 0
+    if config.rule is Rule.RENJU:
+        for start in range(0, len(views), _RENJU_BOARDS_PER_SLICE):
+            rows = slice(start, start + _RENJU_BOARDS_PER_SLICE)
+            illegal[rows] |= forbidden_cells(config, views[rows], checkpoint)
+    scores += (illegal * _MINUS_INFINITY).view(np.float32)
     return scores
 
 
@@ -80,7 +86,8 @@ def refusals(
     for row in rows:
         checkpoint()
         try:
-            position = Position.from_cells(boards[row].tolist(), config.win_length, first_player)
+            cells = boards[row].tolist()
+            position = Position.from_cells(cells, config.win_length, first_player, config.rule)
             position.require_in_progress()
         except InputError as error:
             errors[row] = error.with_traceback(None)

@@ -25,7 +25,7 @@ from tictactoe_runtime._batches import (
     Array,
     BatchResult,
     best_cells,
-    mask_occupied,
+    mask_illegal,
     movers_view,
     refusals,
 )
@@ -86,13 +86,15 @@ class OnnxPolicy:
         return self._session.pace.boards_per_run
 
     def choose_move(self, board: Iterable[int] | Position) -> int:
-        """Return the best-scored empty cell. Ties go to the lowest."""
+        """Return the best-scored legal move. Ties go to the lowest."""
         position = position_in(self.config, board)
         return pick_move(position, self.move_scores(position))
 
     def move_scores(self, board: Iterable[int] | Position) -> list[float]:
-        """Return a logit for each cell, and -inf where it is occupied."""
-        return self._score_alone(self._view_of(board))
+        """Return a logit for each cell, and -inf where it is occupied or forbidden."""
+        position = self._unfinished(board)
+        view = position.movers_view
+        return _masked(self._session.score_one(view), view, position.forbidden_cells)
 
     def value(self, board: Iterable[int] | Position) -> float:
         """Return the mover's expected result, from -1 (a loss) to 1 (a win)."""
@@ -104,9 +106,10 @@ class OnnxPolicy:
         """Return `move_scores` and, if the model has one, `value`, from one run."""
         if not self.has_value:
             return self.move_scores(board), None
-        view = self._view_of(board)
+        position = self._unfinished(board)
+        view = position.movers_view
         scores, value = self._session.score_and_value(view)
-        return _masked(scores, view), value
+        return _masked(scores, view, position.forbidden_cells), value
 
     def predict(self, views: ArrayLike) -> tuple[Array, Array | None]:
         """Return the bare logits and any values, for unchecked boards in the mover's view."""
@@ -116,7 +119,7 @@ class OnnxPolicy:
         """Return what `pick_move` makes of each turn's `move_scores`, from one batch."""
         if len(turns) < 2:
             return [self._pick_alone(*turns[0])] if turns else []
-        views = np.array([self._view_of(position) for position, _, _ in turns], np.float32)
+        views = np.array([self._unfinished(turn[0]).movers_view for turn in turns], np.float32)
         scores, margin = self._score(views, carry_on)
         best_moves, are_close = best_cells(scores, margin)
         moves: list[int] = best_moves.tolist()
@@ -142,7 +145,7 @@ class OnnxPolicy:
     def batch_move_scores(
         self, boards: ArrayLike, first_player: int = X, *, checkpoint: Checkpoint = carry_on
     ) -> BatchResult:
-        """Return float32 `[board, cell]` scores: -inf where occupied, and all over a bad board."""
+        """Return float32 `[board, cell]` scores: -inf where illegal, and all over a bad board."""
         views, errors = self._read_boards(boards, first_player, checkpoint)
         scores, _ = self._score(views, checkpoint)
         scores[list(errors)] = -np.inf
@@ -160,7 +163,8 @@ class OnnxPolicy:
             raise type(error)(f"Board {index}: {error}")
         scores, values = self._predict(views, checkpoint)
         margin = margin_for(self._rounding, float(np.abs(scores).max(initial=0)))
-        moves = self._best_moves(views, mask_occupied(scores, views), margin, [], checkpoint)
+        scores = mask_illegal(self.config, scores, views, checkpoint)
+        moves = self._best_moves(views, scores, margin, [], checkpoint)
         if values is None:
             return moves, scores, None
         players = np.where(views.sum(axis=1) == 0, first_player, -first_player)
@@ -176,8 +180,8 @@ class OnnxPolicy:
         for row in are_close.nonzero()[0].tolist():
             if (key := views[row].tobytes()) not in alone:
                 checkpoint()
-                own_scores = self._score_alone(views[row].tolist())
-                alone[key] = own_scores.index(max(own_scores))
+                own_scores = self._session.score_one(views[row].tolist())
+                alone[key] = int(np.where(scores[row] > -np.inf, own_scores, -np.inf).argmax())
             moves[row] = alone[key]
         return moves
 
@@ -195,15 +199,13 @@ class OnnxPolicy:
     def _score(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, float]:
         """Return the masked scores, and how far sharing a batch may have moved them."""
         scores, largest = self._session.score_many(views, checkpoint)
-        return mask_occupied(scores, views), margin_for(self._rounding, largest)
+        masked = mask_illegal(self.config, scores, views, checkpoint)
+        return masked, margin_for(self._rounding, largest)
 
-    def _score_alone(self, view: list[int]) -> list[float]:
-        return _masked(self._session.score_one(view), view)
-
-    def _view_of(self, board: Iterable[int] | Position) -> list[int]:
+    def _unfinished(self, board: Iterable[int] | Position) -> Position:
         position = position_in(self.config, board)
         position.require_in_progress()
-        return position.movers_view
+        return position
 
     def _read_boards(
         self,
@@ -237,8 +239,11 @@ class OnnxPolicy:
         self.predict(-np.eye(_WARM_UP_BOARDS, self.config.cell_count))
 
 
-def _masked(scores: list[float], view: list[int]) -> list[float]:
-    return [-math.inf if mark else score for mark, score in zip(view, scores, strict=True)]
+def _masked(scores: list[float], view: list[int], forbidden: Iterable[int]) -> list[float]:
+    masked = [-math.inf if mark else score for mark, score in zip(view, scores, strict=True)]
+    for cell in forbidden:
+        masked[cell] = -math.inf
+    return masked
 
 
 def _version_of(content: bytes | Path) -> str:

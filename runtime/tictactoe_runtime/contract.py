@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from tictactoe_game import GameConfig, InputError
+from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
 from tictactoe_runtime.patterns import Patterns, from_text, to_text
 
@@ -33,7 +33,8 @@ VALUE_SLACK = 1e-5
 """How far rounding may take a value beyond 1 or -1."""
 
 _PREFIX = "tictactoe."
-_FORMAT_VERSION = 1
+# A file is of format 2 only if a reader of format 1 would misread it: it has another rule.
+_FORMAT_VERSIONS = (1, 2)
 _LONGEST_ARCHITECTURE = 64
 _FATAL_ONLY = 4
 
@@ -72,15 +73,15 @@ class ModelMetadata:
     @classmethod
     def from_properties(cls, properties: Mapping[str, str]) -> Self:
         version = _integer(properties, "format_version")
-        if version != _FORMAT_VERSION:
+        if version not in _FORMAT_VERSIONS:
             raise InputError(
-                f"its {_PREFIX}format_version is {version}, "
-                f"and this release reads {_FORMAT_VERSION}."
+                f"its {_PREFIX}format_version is {version}, and this release reads 1 and 2."
             )
+        size, win_length = _integer(properties, "board_size"), _integer(properties, "win_length")
         has_count = _PREFIX + "parameter_count" in properties
         patterns = properties.get(_PREFIX + "patterns")
         return cls(
-            GameConfig(_integer(properties, "board_size"), _integer(properties, "win_length")),
+            GameConfig(size, win_length, properties.get(_PREFIX + "rule", Rule.FREESTYLE)),
             properties.get(_PREFIX + "architecture", "")[:_LONGEST_ARCHITECTURE],
             _integer(properties, "parameter_count") if has_count else 0,
             properties.get(_PREFIX + "has_value", "").strip() == "1",
@@ -89,12 +90,14 @@ class ModelMetadata:
 
     def to_properties(self) -> dict[str, str]:
         values = {
-            "format_version": _FORMAT_VERSION,
+            "format_version": 1,
             "board_size": self.config.board_size,
             "win_length": self.config.win_length,
             "architecture": self.architecture,
             "parameter_count": self.parameter_count,
         }
+        if self.config.rule is not Rule.FREESTYLE:
+            values |= {"format_version": 2, "rule": self.config.rule}
         if self.has_value:
             values["has_value"] = 1
         if self.patterns:

@@ -1,4 +1,7 @@
-"""The rules over arrays. Boards are `[position, cell]`, with 1 for the player to move."""
+"""The rules over arrays. Boards are `[position, cell]`, with 1 for the player to move.
+
+That player is the one who moved first if both have as many marks.
+"""
 
 from functools import lru_cache
 from typing import Any
@@ -6,16 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tictactoe_game import GameConfig
+from tictactoe_game import GameConfig, Position, Rule, Status, X
+from tictactoe_game.checks import Checkpoint, carry_on
 
 __all__ = [
     "cell_lines",
+    "forbidden_cells",
+    "has_won",
     "is_dead_draw",
     "is_lost",
     "is_unfinished",
+    "legal_moves",
     "movers",
     "play",
     "required_blocks",
+    "threats",
     "winning_moves",
 ]
 
@@ -38,29 +46,57 @@ def cell_lines(config: GameConfig) -> Array:
     return matrix
 
 
+def has_won(config: GameConfig, boards: Array, is_first_player: Array | bool) -> Array:
+    """Whether the side whose cells hold 1 has a winning line. The boards are not checked."""
+    return _any_in_row(_lines_with(config, boards, config.win_length, is_first_player))
+
+
 def is_lost(config: GameConfig, boards: Array) -> Array:
-    """Whether the move just made completed a line."""
-    lost: Array = (boards @ cell_lines(config) == -config.win_length).any(axis=1)
-    return lost
+    """Whether the move just made won."""
+    return has_won(config, -boards, ~_moves_first(boards))
 
 
 def is_unfinished(config: GameConfig, boards: Array) -> Array:
-    unfinished: Array = ~is_lost(config, boards) & (boards == 0).any(axis=1)
+    unfinished: Array = ~is_lost(config, boards) & _has_a_legal_move(config, boards)
     return unfinished
 
 
+def legal_moves(config: GameConfig, boards: Array) -> Array:
+    """Boolean `[position, cell]`: the empty cells that are not forbidden, on unfinished boards."""
+    legal: Array = (boards == 0) & ~forbidden_cells(config, boards)
+    return legal
+
+
+def forbidden_cells(config: GameConfig, boards: Array, checkpoint: Checkpoint = carry_on) -> Array:
+    """Boolean `[position, cell]`: the empty cells that the player to move may not play."""
+    forbidden = np.zeros(boards.shape, np.bool_)
+    if config.rule.forbids_moves(is_first_player=True):
+        rows = np.flatnonzero(_any_in_row(_may_be_forbidden(config, boards)))
+        sides = (np.packbits(boards[rows] == side, axis=1, bitorder="little") for side in (1, -1))
+        for row, *marks in zip(rows.tolist(), *sides, strict=True):
+            checkpoint()
+            own, other = (int.from_bytes(each, "little") for each in marks)
+            if cells := Position(config, own, other, X, Status.IN_PROGRESS).forbidden_cells:
+                forbidden[row, cells] = True
+    return forbidden
+
+
 def winning_moves(config: GameConfig, boards: Array) -> Array:
-    """Boolean `[position, cell]`: where the player to move completes a line."""
-    lines = cell_lines(config)
-    one_short = boards @ lines == config.win_length - 1
-    winning: Array = (one_short.astype(np.float32) @ lines.T > 0) & (boards == 0)
-    return winning
+    """Boolean `[position, cell]`: where the player to move wins."""
+    return _completing_cells(config, boards, _moves_first(boards))
+
+
+def threats(config: GameConfig, boards: Array) -> Array:
+    """Boolean `[position, cell]`: where the opponent would win, if it were to move."""
+    return _completing_cells(config, -boards, ~_moves_first(boards))
 
 
 def required_blocks(config: GameConfig, boards: Array) -> Array:
-    """Boolean `[position, cell]`: the opponent's winning cells, unless the mover wins first."""
+    """Boolean `[position, cell]`: the threats that may be blocked, unless the mover wins first."""
     can_win = winning_moves(config, boards).any(axis=1, keepdims=True)
-    blocks: Array = winning_moves(config, -boards) & ~can_win
+    blocks: Array = threats(config, boards) & ~can_win
+    rows = blocks.any(axis=1)
+    blocks[rows] &= legal_moves(config, boards[rows])
     return blocks
 
 
@@ -69,6 +105,9 @@ def is_dead_draw(config: GameConfig, boards: Array) -> Array:
     own, other = (boards == 1) @ cell_lines(config), (boards == -1) @ cell_lines(config)
     our_sum, their_sum = (2**own * (other == 0)).sum(axis=1), (2**other * (own == 0)).sum(axis=1)
     dead: Array = np.maximum(2 * our_sum, their_sum) < 2**config.win_length
+    if config.rule.forbids_moves(is_first_player=True):
+        # Black's blocks may be forbidden, so white must have no line left to block.
+        dead &= np.where(_moves_first(boards), their_sum, our_sum) == 0
     return dead
 
 
@@ -82,12 +121,80 @@ def movers(config: GameConfig, cells: Array, first_player: int) -> Array:
     sums = _sum_weights(config) @ cells.T
     players: Array = sums[0]
     players += first_player
+    if config.rule is Rule.EXACT:  # under the others, an overline ends the game as a line does
+        is_x_line = sums[1:] > 0
+        sums[1:] *= ~np.where(is_x_line, *(_is_overline(config, cells * x).T for x in (1, -1)))
     playable = np.abs(sums).max(axis=0) <= 1
     playable &= marks @ np.ones(config.cell_count, np.float32) < config.cell_count
     if marks.max(initial=0) > 1:
         playable &= marks.max(axis=1) <= 1
     players *= playable
+    if config.rule is Rule.RENJU:
+        players *= _has_a_legal_move(config, cells * players[:, None])
     return players
+
+
+def _any_in_row(rows: Array) -> Array:
+    return np.asarray(rows.any(axis=1))
+
+
+def _moves_first(boards: Array) -> Array:
+    is_first: Array = boards.sum(axis=1) == 0
+    return is_first
+
+
+def _lines_with(
+    config: GameConfig, boards: Array, marks: int, is_first_player: Array | bool
+) -> Array:
+    """Boolean `[position, line]`: whether it sums to `marks`, and would win if 1 filled it."""
+    lines: Array = boards @ cell_lines(config) == marks
+    for is_first in (True, False):
+        if not config.rule.overline_wins(is_first_player=is_first):
+            rows = lines.any(axis=1) & (is_first_player == is_first)
+            lines[rows] &= ~_is_overline(config, boards[rows])
+    return lines
+
+
+def _completing_cells(config: GameConfig, boards: Array, is_first_player: Array) -> Array:
+    one_short = _lines_with(config, boards, config.win_length - 1, is_first_player)
+    cells: Array = (one_short.astype(np.float32) @ cell_lines(config).T > 0) & (boards == 0)
+    return cells
+
+
+def _is_overline(config: GameConfig, boards: Array) -> Array:
+    """Boolean `[position, line]`: whether 1 holds a cell just beyond either end of the line."""
+    is_longer: Array = (boards == 1) @ _cells_beyond_lines(config) > 0
+    return is_longer
+
+
+@lru_cache(maxsize=32)
+def _cells_beyond_lines(config: GameConfig) -> Array:
+    """`[cell, line]`: 1 where the cell would make the line longer."""
+    matrix = np.zeros_like(cell_lines(config))
+    if 1 < config.win_length < config.board_size:
+        numbers = {line: number for number, line in enumerate(config.lines)}
+        for line in GameConfig(config.board_size, config.win_length + 1).lines:
+            matrix[line[0], numbers[line[1:]]] = matrix[line[-1], numbers[line[:-1]]] = 1
+    return matrix
+
+
+def _has_a_legal_move(config: GameConfig, boards: Array) -> Array:
+    is_empty = boards == 0
+    if not config.rule.forbids_moves(is_first_player=True):
+        return _any_in_row(is_empty)
+    has_move: Array = (is_empty & ~_may_be_forbidden(config, boards)).any(axis=1)
+    has_move[~has_move] = legal_moves(config, boards[~has_move]).any(axis=1)
+    return has_move
+
+
+def _may_be_forbidden(config: GameConfig, boards: Array) -> Array:
+    """Boolean `[position, cell]`. It spares most boards the rule itself, which is not of arrays."""
+    lines = cell_lines(config)
+    own, other = (boards == 1) @ lines, (boards == -1) @ lines
+    # Every foul has two lines through its cell, each with two black marks or more and no white.
+    is_promising = ((own > 1) & (other == 0)).astype(np.float32)
+    suspects: Array = (is_promising @ lines.T > 1) & (boards == 0) & _moves_first(boards)[:, None]
+    return suspects
 
 
 @lru_cache(maxsize=32)

@@ -31,7 +31,7 @@ def test_format_version_may_be_missing(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"format_version": 3}, "reads 1 and 2"),
+        ({"format_version": 4}, "reads 1 to 3"),
         ({"format_version": 2, "architecture": "other"}, "architecture"),
         ({"board_size": 4}, "do not fit"),
         ({"hidden_size": 10**12}, "hidden_size"),

@@ -83,7 +83,7 @@ def test_losing_lines_are_those_of_plain_recursion():
         return sum(losses(position.play(move), side) for move in moves)
 
     def lowest_cell(boards):
-        return best_legal(boards, np.zeros(boards.shape))
+        return best_legal(config, boards, np.zeros(boards.shape))
 
     start = every_position(config)[0]
     for side in (1, -1):

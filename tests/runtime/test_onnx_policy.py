@@ -58,7 +58,7 @@ def test_any_file_that_keeps_the_contract_plays(tmp_path):
         (b"plain text", "not a whole"),
         (favourite_cell_model(0)[:80], "not a whole"),
         (favourite_cell_model(0, format_version=None), "no tictactoe.format_version"),
-        (favourite_cell_model(0, format_version=2), "reads 1"),
+        (favourite_cell_model(0, format_version=9), "reads 1"),
         (favourite_cell_model(0, board_size="three"), "whole number"),
         (favourite_cell_model(0, board_size=4), r"4x4-k3.*\[batch, 16\]"),
         (favourite_cell_model(0, win_length=4), "win_length"),

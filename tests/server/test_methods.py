@@ -19,7 +19,12 @@ def test_choose_move_gives_the_move_its_state_and_its_model(client):
         move=8,
         player=pb.PLAYER_X,
         state=pb.GameState(
-            position=pb.Position(cells=[*BOARD[:8], 1], win_length=3, first_player=pb.PLAYER_X),
+            position=pb.Position(
+                cells=[*BOARD[:8], 1],
+                win_length=3,
+                first_player=pb.PLAYER_X,
+                rule=pb.RULE_FREESTYLE,
+            ),
             status=pb.GAME_STATUS_X_WON,
             winning_cells=[0, 4, 8],
         ),

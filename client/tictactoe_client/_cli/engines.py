@@ -2,6 +2,7 @@
 
 from tictactoe_client._client import Client
 from tictactoe_client._errors import TicTacToeError
+from tictactoe_client._fields import config_of
 from tictactoe_game import GameConfig
 
 _FINISHED_BOARD = "XXX/OO./..."
@@ -10,7 +11,7 @@ _FINISHED_BOARD = "XXX/OO./..."
 def strongest_search(client: Client, config: GameConfig) -> str:
     """The engine that the service picks for an analysis. For a move it has to be named."""
     is_guided = any(
-        model.has_patterns and GameConfig(model.board_size, model.win_length) == config
+        model.has_patterns and config_of(model.board_size, model) == config
         for model in client.list_models().models
         if model.is_default
     )

@@ -12,7 +12,7 @@ from tictactoe_client._cli.views import summary_of
 from tictactoe_client._client import Client
 from tictactoe_client._errors import TicTacToeError
 from tictactoe_client._fields import Budget
-from tictactoe_game import InputError, Position, player_name
+from tictactoe_game import InputError, Position, Rule, player_name
 from tictactoe_game.atn import GameRecord
 
 HUMAN = "human"
@@ -37,7 +37,7 @@ class GameLoop:
 
     def run(self) -> None:
         names = ", ".join(f"{player_name(side)}: {name}" for side, name in self.players.items())
-        show(f"{self.position.config.win_length} in a row wins. {names}.")
+        show(f"{_goal_of(self.position)} {names}.")
         if HUMAN in self.players.values():
             show(_HELP)
         self._draw()
@@ -137,6 +137,15 @@ class GameLoop:
         self.game = game
         if self.save:
             self.save.write(game)
+
+
+def _goal_of(position: Position) -> str:
+    length, black = position.config.win_length, player_name(position.first_player)
+    return {
+        Rule.FREESTYLE: f"{length} in a row wins.",
+        Rule.EXACT: f"Exactly {length} in a row wins.",
+        Rule.RENJU: f"Renju: 5 in a row wins, and {black} has forbidden moves.",
+    }[position.config.rule]
 
 
 def _read_move(word: str, position: Position) -> int:

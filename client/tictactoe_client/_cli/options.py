@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from tictactoe_client._client import Client
-from tictactoe_game import MAX_BOARD_TEXT, BoardSizeError, InputError, parse_board
+from tictactoe_game import MAX_BOARD_TEXT, BoardSizeError, InputError, Rule, parse_board
 from tictactoe_support.files import decode
 from tictactoe_support.tokens import read_tokens
 
@@ -49,6 +49,12 @@ connection_options = stacked(
     _connection_option("--tls-key", "CLIENT_KEY", type=_FILE, help="Its key."),
     _connection_option("--tls-server-name", "TLS_SERVER_NAME", help="The name to verify."),
 )
+rule_option = click.option(
+    "--rule",
+    type=click.Choice([rule.value for rule in Rule], case_sensitive=False),
+    help="In exact, a longer line does not win. In renju, the first player has forbidden moves.  "
+    "[default: the model's; else freestyle]",
+)
 game_options = stacked(
     click.option("--model", help="NAME or NAME@VERSION.  [default: the game's own]"),
     click.option(
@@ -56,6 +62,7 @@ game_options = stacked(
         type=int,
         help="Marks in a row.  [default: the model's; else the side up to 8x8, and 5 beyond]",
     ),
+    rule_option,
     click.option(
         "--first-player", type=click.Choice(["X", "O"], case_sensitive=False), default="X"
     ),

@@ -11,11 +11,14 @@ from google.protobuf.message import Message
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.options import uses_colour
+from tictactoe_client._fields import config_of
 from tictactoe_game import EMPTY, GameConfig, O, Position, X, board_size_of, player_name
 
 CUT_SHORT = "The search was cut short, by --timeout or by the server's cap on time."
+FORBIDDEN_KEY = "# is forbidden to the player to move."
 
 COLUMNS = 80
+_CELL_WIDTH = 3
 _MARK_COLOURS = {X: "cyan", O: "magenta"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -61,9 +64,18 @@ def _plain_value(field: Any, value: Any) -> Any:
     return json_number(value) if field.type == field.TYPE_FLOAT else value
 
 
+def start_of(state: pb.GameState) -> Position:
+    """The empty board of the state's game."""
+    config = config_of(board_size_of(len(state.position.cells)), state.position)
+    return Position.empty(config, O if state.position.first_player == pb.PLAYER_O else X)
+
+
 def position_of(state: pb.GameState) -> Position:
-    first_player = O if state.position.first_player == pb.PLAYER_O else X
-    return Position.from_cells(state.position.cells, state.position.win_length, first_player)
+    start = start_of(state)
+    config = start.config
+    return Position.from_cells(
+        state.position.cells, config.win_length, start.first_player, config.rule
+    )
 
 
 def side_name(player: "pb.Player.ValueType") -> str:
@@ -75,6 +87,9 @@ def outcome_name(outcome: "pb.Outcome.ValueType") -> str:
 
 
 def standing(position: Position) -> str:
+    if position.is_forfeited:
+        winner, loser = player_name(position.winner), player_name(-position.winner)
+        return f"{winner} has won, as {loser} played a forbidden cell."
     if position.is_over:
         return position.status.value[0].upper() + position.status.value[1:] + "."
     return f"{player_name(position.player)} to move."
@@ -86,7 +101,13 @@ def label_width(cell_count: int) -> int:
 
 
 def draw_position(position: Position, last_move: int | None = None) -> str:
-    return draw(position.cells, last_move=last_move, winning=position.winning_cells)
+    labels = forbidden_labels(position.forbidden_cells, _CELL_WIDTH)
+    board = draw(position.cells, labels, last_move, position.winning_cells)
+    return "\n".join([board, *[click.style(FORBIDDEN_KEY, dim=True)] * bool(labels)])
+
+
+def forbidden_labels(cells: Collection[int], width: int) -> dict[int, str]:
+    return dict.fromkeys(cells, click.style("#".center(width), fg="red"))
 
 
 def draw(
@@ -99,7 +120,7 @@ def draw(
     labels = labels or {}
     config = GameConfig(board_size_of(len(cells)))
     size = config.board_size
-    width = max([3, *(len(click.unstyle(label)) for label in labels.values())])
+    width = max([_CELL_WIDTH, *(len(click.unstyle(label)) for label in labels.values())])
     margin = len(str(size))
     gap = " " if margin + size * (width + 1) <= COLUMNS else ""
 

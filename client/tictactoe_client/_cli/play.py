@@ -26,6 +26,7 @@ from tictactoe_game import (
     InputError,
     O,
     Position,
+    Rule,
     X,
     board_size_of,
     parse_board,
@@ -48,7 +49,9 @@ _PLAYERS = [HUMAN, "policy", "guided", "minimax", "quantum"]
 @click.option(
     "--engine", type=click.Choice(["policy", "search", "guided"]), help="Another way to give --o."
 )
-@click.option("--board-size", type=int, help="From 3 to 20.  [default: the model's, or 3]")
+@click.option(
+    "--board-size", type=int, help="From 3 to 20.  [default: the model's; else 3, or 15 in renju]"
+)
 @game_options
 @click.option("--from", "board", metavar="BOARD", help="Start from this board.")
 @click.option(
@@ -93,24 +96,27 @@ def play(client: Client, resume: Path | None, save: Path | None, **options: Any)
 def _new_game(client: Client, options: dict[str, Any]) -> GameRecord:
     usual = client.policy(options["model"]).config if options["model"] else None
     cells = None if options["board"] is None else parse_board(options["board"])
-    size = board_size_of(len(cells)) if cells else usual.board_size if usual else 3
+    usual_size = usual.board_size if usual else 15 if options["rule"] == Rule.RENJU else 3
+    size = board_size_of(len(cells)) if cells else usual_size
     size = size if options["board_size"] is None else options["board_size"]
+    rule = options["rule"] or (usual.rule if usual else Rule.FREESTYLE)
     usual_length = min(usual.win_length, size) if usual else None
-    config = GameConfig(
-        size, usual_length if options["win_length"] is None else options["win_length"]
-    )
+    win_length = usual_length if options["win_length"] is None else options["win_length"]
+    config = GameConfig(size, win_length, rule)
     if cells and len(cells) != config.cell_count:
         raise InputError(f"--board-size is {size}, but the board has {len(cells)} cells.")
     first_player = X if options["first_player"] == "X" else O
     return game_from(
-        Position.from_cells(cells or [0] * config.cell_count, config.win_length, first_player)
+        Position.from_cells(
+            cells or [0] * config.cell_count, config.win_length, first_player, config.rule
+        )
     )
 
 
 def _resumed(path: Path, options: dict[str, Any]) -> GameRecord:
     """The file says which game it is. It also fills in any choice that `options` leave open."""
     context = click.get_current_context()
-    for name in ("board", "board_size", "win_length", "first_player"):
+    for name in ("board", "board_size", "win_length", "rule", "first_player"):
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             flag = "from" if name == "board" else name.replace("_", "-")
             raise InputError(f"--resume takes the game from its file; leave out --{flag}.")

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import reduce
 from textwrap import fill, indent
 
 import click
@@ -10,10 +11,10 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.output import (
     draw_position,
     outcome_name,
-    position_of,
     printable,
     side_name,
     standing,
+    start_of,
 )
 from tictactoe_game import Position
 
@@ -27,7 +28,8 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
 def review_view(answer: pb.ReviewGameResponse, every_board: bool) -> list[str]:
-    end = position_of(answer.state)
+    start = start_of(answer.state)
+    end = reduce(Position.play_or_forfeit, (move.move for move in answer.moves), start)
     lines = [printable(f"{header.key}: {header.value}") for header in answer.headers]
     result = f" Result: {answer.result}." if answer.result else ""
     lines += [printable(answer.comment)] * bool(answer.comment)
@@ -38,7 +40,7 @@ def review_view(answer: pb.ReviewGameResponse, every_board: bool) -> list[str]:
     ]
     if answer.moves:
         lines += ["", *_graph(answer)]
-    return lines + _moves(answer, Position.empty(end.config, end.first_player), every_board)
+    return lines + _moves(answer, start, every_board)
 
 
 def _tally(answer: pb.ReviewGameResponse, player: "pb.Player.ValueType") -> str:
@@ -69,7 +71,7 @@ def _moves(answer: pb.ReviewGameResponse, position: Position, every_board: bool)
     lines: list[str] = []
     quiet: list[str] = []
     for ply, move in enumerate(answer.moves):
-        position = position.play(move.move)
+        position = position.play_or_forfeit(move.move)
         name = f"{side_name(move.player)}{position.config.square_name(move.move)}{move.suffix}"
         number = f"{ply // 2 + 1}{'...' if ply % 2 else '.'}"
         is_drawn = every_board or move.judgement or ply == len(answer.moves) - 1

@@ -10,8 +10,10 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client._cli.output import (
     COLUMNS,
     CUT_SHORT,
+    FORBIDDEN_KEY,
     draw,
     draw_position,
+    forbidden_labels,
     label_width,
     outcome_name,
     position_of,
@@ -20,6 +22,7 @@ from tictactoe_client._cli.output import (
     standing,
     table,
 )
+from tictactoe_client._fields import config_of
 from tictactoe_game import GameConfig, Position, config_for, player_name
 
 _HEAT = (236, 23, 29, 35, 41, 47)  # of the terminal's 256 colours: grey, then ever brighter greens
@@ -54,7 +57,9 @@ def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str
     config = config_for(len(cells))
     best = (f"{config.square_name(m)} ({answer.scores[m]:.2f})" for m in answer.ranked_moves[:5])
     summary = f"{side_name(answer.player)} to move. Highest scores: {', '.join(best)}."
-    lines = [draw(cells, labels), "", summary]
+    forbidden = [cell for cell, mark in enumerate(cells) if not mark and cell not in labels]
+    key = [click.style(FORBIDDEN_KEY, dim=True)] * bool(forbidden)
+    lines = [draw(cells, labels | forbidden_labels(forbidden, width)), *key, "", summary]
     if answer.HasField("x_expected_score"):
         lines.append(_expected_score(answer))
     return lines + _credit(answer)
@@ -72,10 +77,12 @@ def analysis_view(answer: pb.AnalyzeResponse, most_lines: int) -> list[str]:
         for move in answer.moves
         if move.is_searched or move.outcome != pb.OUTCOME_UNKNOWN
     }
+    labels |= forbidden_labels(position.forbidden_cells, width)
     most = 1 if width > 3 else 99
     key = [f"W wins, D draws, L loses, in so many moves; others are estimates, -{most} to {most}."]
-    if len(labels) < len(answer.moves):
+    if len(labels) < len(answer.moves) + len(position.forbidden_cells):
         key.append("A dot is a move with no search of its own; --lines gives more moves one.")
+    key += [FORBIDDEN_KEY] * bool(position.forbidden_cells)
     best = [move for move in answer.moves if move.principal_variation][:most_lines]
     return [
         draw(position.cells, labels),
@@ -119,7 +126,7 @@ def models_view(answer: pb.ListModelsResponse) -> list[str]:
         [
             model.name,
             model.version,
-            GameConfig(model.board_size, model.win_length).name,
+            config_of(model.board_size, model).name,
             model.architecture,
             model.parameter_count,
             "yes" if model.is_default else "",

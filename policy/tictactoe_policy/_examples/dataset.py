@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tictactoe_game import GameConfig
+from tictactoe_game import GameConfig, Rule
 from tictactoe_policy._boards import Array, all_positions
 from tictactoe_policy._examples.sampling import (
     Stream,
@@ -21,7 +21,6 @@ from tictactoe_runtime.rules import is_dead_draw, winning_moves
 from tictactoe_search import Teacher
 from tictactoe_support.files import check_writable, write_atomically
 
-_FORMAT_VERSION = 1
 _BOARDS_PER_STEP = 4096
 
 # When fewer than this share of fresh samples are new, the game has no more to give.
@@ -50,9 +49,10 @@ def write_dataset(
         targets=targets,
         values=values,
         proven=proven,
-        format_version=_FORMAT_VERSION,
+        format_version=1 if config.rule is Rule.FREESTYLE else 2,  # a reader of 1 knows no rule
         board_size=config.board_size,
         win_length=config.win_length,
+        rule=config.rule.value,
         teacher=teacher.name,
     )
     write_atomically(output, content.getvalue())

@@ -7,7 +7,7 @@ import numpy as np
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, positions_played, random_choice
 from tictactoe_policy._progress import Report, silent
-from tictactoe_runtime.rules import required_blocks
+from tictactoe_runtime.rules import legal_moves, required_blocks
 from tictactoe_search import Teacher
 
 _LABELS_PER_REPORT = 2048
@@ -34,7 +34,7 @@ def sample_positions(
     player = Teacher(config, depth=1)
 
     def move(boards: Array) -> Array:
-        allowed = boards == 0
+        allowed = legal_moves(config, boards)
         skilled = random.random(len(boards)) < skill
         allowed[skilled] = player.best_moves(boards[skilled])
         return random_choice(allowed, random)

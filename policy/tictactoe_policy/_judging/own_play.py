@@ -7,7 +7,15 @@ import numpy as np
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, BatchPlayer, empty_boards, position_numbers, successors
 from tictactoe_policy._examples.sampling import narrowed
-from tictactoe_runtime.rules import cell_lines, is_lost, is_unfinished, play, winning_moves
+from tictactoe_runtime.rules import (
+    cell_lines,
+    is_lost,
+    is_unfinished,
+    legal_moves,
+    play,
+    threats,
+    winning_moves,
+)
 
 _NEAR_TIE = 1e-3
 
@@ -55,15 +63,13 @@ def find_losses(
     faced, lost = [empty_boards(config, 0)], [empty_boards(config, 0)]
     boards, is_policy_turn = empty_boards(config, 1), moves_first
     while len(boards):
-        allowed = boards == 0
+        allowed = legal_moves(config, boards)
         if is_policy_turn:
             faced.append(boards)
             scores = np.where(allowed, score(boards), -np.inf)
             allowed = scores >= scores.max(axis=1, keepdims=True) - _NEAR_TIE
         elif takes_wins:
-            allowed = narrowed(
-                allowed, winning_moves(config, boards) | winning_moves(config, -boards)
-            )
+            allowed = narrowed(allowed, winning_moves(config, boards) | threats(config, boards))
         parents, moves = allowed.nonzero()
         boards = play(boards[parents], moves)
         numbers = position_numbers(config, boards, up_to_symmetry=True)

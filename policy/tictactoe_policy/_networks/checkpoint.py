@@ -1,4 +1,4 @@
-"""Checkpoint files: format 1 for the dense network, format 2 for any other."""
+"""Checkpoint files: format 1 for the dense network, 2 for any other, and 3 if it has a rule."""
 
 import io
 import os
@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from tictactoe_game import GameConfig, InputError
+from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
 from tictactoe_policy._networks.architectures import DENSE, Network, new_network
 from tictactoe_runtime.patterns import Patterns, pack, unpack
@@ -36,6 +36,9 @@ def write_checkpoint(
     }
     if network.architecture != DENSE:
         content |= {"format_version": 2, "architecture": network.architecture}
+    if config.rule is not Rule.FREESTYLE:
+        rule = config.rule.value
+        content |= {"format_version": 3, "architecture": network.architecture, "rule": rule}
     if patterns:
         content["patterns"] = torch.from_numpy(pack(patterns))
     write_tensors(path, content)
@@ -48,9 +51,10 @@ def read_checkpoint(
     content = read_tensors(path)
     try:
         version = content.get("format_version", 1)
-        if not isinstance(version, int) or version not in (1, 2):
-            raise InputError(f"its format_version is {quote(version)}; this release reads 1 and 2.")
-        config = GameConfig(_field(content, "board_size", int), _field(content, "win_length", int))
+        if not isinstance(version, int) or version not in (1, 2, 3):
+            raise InputError(f"its format_version is {quote(version)}; this release reads 1 to 3.")
+        size, win_length = _field(content, "board_size", int), _field(content, "win_length", int)
+        config = GameConfig(size, win_length, content.get("rule", Rule.FREESTYLE))
         hidden_size = _field(content, "hidden_size", int)
         architecture = DENSE if version == 1 else _field(content, "architecture", str)
         network = new_network(architecture, config, hidden_size)

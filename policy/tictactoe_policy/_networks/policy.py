@@ -18,6 +18,7 @@ from tictactoe_policy._networks.architectures import DENSE, LineNetwork, in_part
 from tictactoe_policy._networks.checkpoint import read_checkpoint, write_checkpoint
 from tictactoe_policy._networks.convolutions import ConvolutionalLines
 from tictactoe_runtime.patterns import Patterns
+from tictactoe_runtime.rules import legal_moves
 
 
 class _WithValue(nn.Module):
@@ -62,16 +63,17 @@ class TicTacToePolicy:
         return isinstance(self.network, LineNetwork)
 
     def choose_move(self, board: Iterable[int] | Position) -> int:
-        """Return the best-scored empty cell. Ties go to the lowest."""
+        """Return the best-scored legal move. Ties go to the lowest."""
         position = position_in(self.config, board)
         return pick_move(position, self.move_scores(position))
 
     def move_scores(self, board: Iterable[int] | Position) -> list[float]:
-        """Return a logit for each cell, and -inf where it is occupied."""
+        """Return a logit for each cell, and -inf where it is occupied or forbidden."""
         position = position_in(self.config, board)
         position.require_in_progress()
         view = np.array([position.movers_view])
-        scores: list[float] = np.where(view, -math.inf, self.network.score(view))[0].tolist()
+        legal = legal_moves(self.config, view)
+        scores: list[float] = np.where(legal, self.network.score(view), -math.inf)[0].tolist()
         return scores
 
     def value(self, board: Iterable[int] | Position) -> float:

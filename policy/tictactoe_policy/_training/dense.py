@@ -99,7 +99,7 @@ def _extra_weight(network: Network, config: GameConfig, right: Array) -> Tensor:
     """A wrong position counts most if the policy's own play can reach it."""
 
     def choose(boards: Array) -> Array:
-        return best_legal(boards, network.score(boards))
+        return best_legal(config, boards, network.score(boards))
 
     boards = all_positions(config)
     is_wrong = ~right[np.arange(len(boards)), choose(boards)]

@@ -10,7 +10,7 @@ from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, GameConfig, InputError, LimitExceededError
 from tictactoe_runtime import BatchResult, OnnxPolicy
-from tictactoe_server._methods.messages import read_first_player, read_game
+from tictactoe_server._methods.messages import read_first_player, read_game, read_rule
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
 from tictactoe_server._models.store import ModelStore
@@ -63,7 +63,7 @@ class Batches:
         win_length = request.win_length if request.HasField("win_length") else None
         if size not in BOARD_SIZES:
             GameConfig(size)  # which says what is wrong with it
-        config = read_game(size * size, win_length, model)
+        config = read_game(size * size, win_length, read_rule(request.rule), model)
         return model or catalog.default_for(config)
 
 

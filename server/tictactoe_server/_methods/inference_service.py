@@ -10,7 +10,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 
-from tictactoe_game import CellValueError, InputError, O, X
+from tictactoe_game import CellValueError, InputError, O, Rule, X
 from tictactoe_game.checks import check_cells, quote
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.batches import check_batch_size
@@ -87,7 +87,11 @@ class _Models:
                 for name, kind in _OUTPUTS.items()
                 if all(name in _outputs_of(member) for member in members)
             ],
-            properties={"board_size": str(model.board_size), "win_length": str(model.win_length)},
+            properties={
+                "board_size": str(model.board_size),
+                "win_length": str(model.win_length),
+                "rule": model.config.rule.value,
+            },
         )
 
     def infer(self, request: Any, _deadline: Deadline) -> Plan[Any]:
@@ -143,6 +147,14 @@ def _read_win_length(request: Any) -> int | None:
     return lengths.pop() if lengths else None
 
 
+def _read_rule(request: Any) -> Rule | None:
+    """As with the win length, the model fixes it."""
+    names = {each.string_param.lower() for each in _parameters(request, "rule")}
+    if names - set(Rule) or len(names) > 1:
+        raise InputError('The parameter rule must be the string "freestyle", "exact" or "renju".')
+    return Rule(names.pop()) if names else None
+
+
 def _read_first_player(request: Any) -> int:
     names = {each.string_param.upper() for each in _parameters(request, "first_player")}
     if names - {"X", "O"} or len(names) > 1:
@@ -157,7 +169,7 @@ def _read_boards(request: Any, model: OnnxPolicy) -> Array:
     if len(tensor.shape) != 2 or min(tensor.shape) < 0:
         wanted = f"[batch, {model.config.cell_count}]"
         raise InputError(f"board needs the shape {wanted}, not {quote(tensor.shape[:9])}.")
-    config = read_game(tensor.shape[1], _read_win_length(request), model)
+    config = read_game(tensor.shape[1], _read_win_length(request), _read_rule(request), model)
     check_batch_size(tensor.shape[0], config)
     boards = read_tensor(tensor, request.raw_input_contents[:2])
     is_cell = (boards == 0) | (np.abs(boards) == 1)

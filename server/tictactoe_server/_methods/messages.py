@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import GameConfig, InputError, O, Position, Status, X, config_for
+from tictactoe_game import GameConfig, InputError, O, Position, Rule, Status, X, config_for
 from tictactoe_game.checks import require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._models.catalog import Catalog
@@ -22,8 +22,12 @@ _Answer = TypeVar(
 )
 _Number = TypeVar("_Number", bound=int)
 
+_FREESTYLE = Rule.FREESTYLE  # an enum is slow to look a member up
+
 PLAYERS = {X: pb.PLAYER_X, O: pb.PLAYER_O}
 _FIRST_PLAYERS = {pb.PLAYER_UNSPECIFIED: X, pb.PLAYER_X: X, pb.PLAYER_O: O}
+RULES = {rule: pb.Rule.Value(f"RULE_{rule.name}") for rule in Rule}
+_RULES_READ = {pb.RULE_UNSPECIFIED: None} | {value: rule for rule, value in RULES.items()}
 _ENGINES = {value: value or pb.ENGINE_POLICY for value in pb.Engine.values()}
 _STATUSES = {status: pb.GameStatus.Value(f"GAME_STATUS_{status.name}") for status in Status}
 
@@ -42,11 +46,22 @@ def read_first_player(value: "pb.Player.ValueType") -> int:
     return read_enum("first_player", value, _FIRST_PLAYERS)
 
 
-def read_game(cell_count: int, win_length: int | None, model: OnnxPolicy | None) -> GameConfig:
+def read_rule(value: "pb.Rule.ValueType") -> Rule | None:
+    return read_enum("rule", value, _RULES_READ)
+
+
+def read_game(
+    cell_count: int, win_length: int | None, rule: Rule | None, model: OnnxPolicy | None
+) -> GameConfig:
     """A named model fixes the game, and the board is checked against it."""
-    if model and win_length is None and cell_count == model.config.cell_count:
-        return model.config
-    config = config_for(cell_count, win_length)
+    if model and cell_count == model.config.cell_count:
+        if win_length is None and rule in (None, model.config.rule):
+            return model.config
+        if win_length is None and rule is not Rule.RENJU:
+            win_length = model.win_length
+        if win_length == model.win_length:
+            rule = rule or model.config.rule
+    config = config_for(cell_count, win_length, rule or _FREESTYLE)
     if model:
         require_game(model.config, config)
     return config
@@ -59,9 +74,10 @@ def read_position(
     model = catalog.named(model_name, seed) if model_name else None
     cells = message.cells
     win_length = message.win_length if message.HasField("win_length") else None
-    config = read_game(len(cells), win_length, model)
+    rule = read_rule(message.rule) if message.rule else None
+    config = read_game(len(cells), win_length, rule, model)
     first_player = read_first_player(message.first_player)
-    return Position.from_cells(cells[:], config.win_length, first_player), model
+    return Position.from_cells(cells[:], config.win_length, first_player, config.rule), model
 
 
 def choose_guide(
@@ -97,8 +113,11 @@ def write_state(state: pb.GameState, position: Position) -> None:
     message.cells.extend(position.cells)
     message.win_length = position.config.win_length
     message.first_player = PLAYERS[position.first_player]
+    message.rule = RULES[position.config.rule]
     state.status = _STATUSES[position.status]
     if position.is_over:
         state.winning_cells.extend(position.winning_cells)
     else:
         state.next_player = PLAYERS[position.player]
+        if forbidden := position.forbidden_cells:
+            state.forbidden_cells.extend(forbidden)

@@ -9,6 +9,7 @@ from tictactoe_game.checks import check_level, check_temperature
 from tictactoe_server._methods.limits import SearchLimits
 from tictactoe_server._methods.messages import (
     PLAYERS,
+    RULES,
     choose_guide,
     credited,
     read_engine,
@@ -123,6 +124,7 @@ class Moves:
                 version=model.version,
                 board_size=model.board_size,
                 win_length=model.win_length,
+                rule=RULES[model.config.rule],
                 parameter_count=model.parameter_count,
                 architecture=model.architecture,
                 is_default=catalog.is_default(model),

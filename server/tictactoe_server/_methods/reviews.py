@@ -15,6 +15,7 @@ from tictactoe_server._methods.messages import (
     credited,
     read_first_player,
     read_game,
+    read_rule,
     write_effort,
     write_state,
 )
@@ -40,11 +41,11 @@ def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameR
     if size not in BOARD_SIZES:
         raise BoardSizeError(f"A list of moves needs a board_size from 3 to 20, not {size}.")
     win_length = request.win_length if has_win_length else None
-    config = read_game(GameConfig(size).cell_count, win_length, model)
+    config = read_game(GameConfig(size).cell_count, win_length, read_rule(request.rule), model)
     start = position = Position.empty(config, read_first_player(request.first_player))
     for index, move in enumerate(request.moves):
         try:
-            position = position.play(move)
+            position = position.play_or_forfeit(move)
         except InputError as error:
             raise type(error)(f"moves[{index}]: {error}") from None
     return GameRecord.of(start, request.moves)
