@@ -9,12 +9,13 @@ from tictactoe_game.checks import quote
 Layout = tuple[list[int], dict[int, str]]
 """The board's columns in the cells' order, if anything tells; and the name of each setting's."""
 
+_SETTINGS = ("winlength", "rule", "firstplayer", "boardsize")
 _PLACES = [a + b for a in ("top", "middle", "bottom") for b in ("left", "middle", "right")]
 
 
 def layout_of(header: tuple[str, ...], spec: str | None) -> Layout:
     names = {index: plain_name(name) for index, name in enumerate(header)}
-    settings = {i: n for i, n in names.items() if n in ("winlength", "firstplayer", "boardsize")}
+    settings = {index: name for index, name in names.items() if name in _SETTINGS}
     if spec is not None:
         chosen = [index for item in spec.split(",") for index in _span(item, [*names.values()])]
         return _squares({index: names.get(index, "") for index in chosen}) or chosen, settings

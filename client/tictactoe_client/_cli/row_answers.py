@@ -3,7 +3,7 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from tictactoe_client._cli.output import json_number, plain
 from tictactoe_client._cli.rows import Row
@@ -16,15 +16,21 @@ Result = dict[str, Any]
 _ROWS_PER_BATCH = 4096
 
 
+class _Game(NamedTuple):
+    cell_count: int
+    win_length: int | None
+    rule: str | None
+
+
 class Answerer:
     """Answers as `move`, `scores` or `analyze` would, with one version of each game's model."""
 
     def __init__(self, client: Client, command: str, options: dict[str, Any]) -> None:
         self._client, self._command, self._options = client, command, dict(options)
-        self._model, self._win_length, self._first_player = (
-            self._options.pop(name) for name in ("model", "win_length", "first_player")
+        self._model, self._win_length, self._rule, self._first_player = (
+            self._options.pop(name) for name in ("model", "win_length", "rule", "first_player")
         )
-        self._pinned: dict[tuple[int, int | None], str] = {}
+        self._pinned: dict[_Game, str] = {}
         choices = [options.get("level"), options.get("seed"), *options.get("limits", {}).values()]
         is_plain = options.get("engine", "policy") == "policy" and choices.count(None) == len(
             choices
@@ -33,37 +39,34 @@ class Answerer:
         self.rows_per_call = _ROWS_PER_BATCH if is_plain else 1
 
     def answer(self, rows: list[Row]) -> list[Result]:
-        games: dict[tuple[int, int | None, str], list[Row]] = defaultdict(list)
+        games: dict[tuple[_Game, str], list[Row]] = defaultdict(list)
         results = {}
         for row in rows:
             if row.error:
                 results[row.line] = {"reason": row.error.reason, "message": str(row.error)}
             else:
                 win_length = self._win_length if row.win_length is None else row.win_length
-                games[len(row.cells), win_length, row.first_player or self._first_player].append(
-                    row
-                )
-        for game, members in games.items():
+                game = _Game(len(row.cells), win_length, row.rule or self._rule)
+                games[game, row.first_player or self._first_player].append(row)
+        for (game, first_player), members in games.items():
             lines = (row.line for row in members)
-            results.update(zip(lines, self._answer_game(members, *game), strict=True))
+            results.update(zip(lines, self._answer_game(members, game, first_player), strict=True))
         return [{"line": row.line} | results[row.line] for row in rows]
 
-    def _answer_game(
-        self, rows: list[Row], cell_count: int, win_length: int | None, first_player: str
-    ) -> list[Result]:
-        model = self._pinned.get((cell_count, win_length), self._model)
-        game = {"model": model, "win_length": win_length, "first_player": first_player}
+    def _answer_game(self, rows: list[Row], game: _Game, first_player: str) -> list[Result]:
+        model = self._pinned.get(game, self._model)
+        settings = {"win_length": game.win_length, "rule": game.rule, "first_player": first_player}
         try:
-            answer = self._ask([row.cells for row in rows], game)
+            answer = self._ask([row.cells for row in rows], settings | {"model": model})
         except BadInputError as error:
             if model and isinstance(error, ModelNotFoundError):
                 raise  # no fault of these rows
             return [{"reason": error.reason, "message": error.message}] * len(rows)
         if answer.model:
-            self._pinned[cell_count, win_length] = f"{answer.model}@{answer.model_version}"
+            self._pinned[game] = f"{answer.model}@{answer.model_version}"
 
         credit = {"model": answer.model, "model_version": answer.model_version}
-        results = [values | credit for values in self._values(answer, cell_count)]
+        results = [values | credit for values in self._values(answer, game.cell_count)]
         for refusal in getattr(answer, "errors", ()):
             results[refusal.index] = {"reason": refusal.reason, "message": refusal.message}
         return results

@@ -1,17 +1,20 @@
 """What a row's fields are: a board and its game, a mistyped board, a list of moves, or words."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tictactoe_client._cli.columns import plain_name
-from tictactoe_game import BOARD_SIZES, InputError, board_size_of, parse_board, read_cells
+from tictactoe_game import BOARD_SIZES, InputError, Rule, board_size_of, parse_board, read_cells
 from tictactoe_game.checks import quote
 
 CELL_COUNTS = {size * size for size in BOARD_SIZES}
 
 _PLAYERS = {"x": "X", "1": "X", "o": "O", "2": "O", "-1": "O"}
+_RULES = {rule.value: rule for rule in Rule}
+_NAMED_VALUES: dict[str, Mapping[str, object]] = {"firstplayer": _PLAYERS, "rule": _RULES}
 _MARK = re.compile(r"[-xob._+*/|×○·❌⭕⬜]", re.IGNORECASE)
 _LIST = re.compile(r"[{\[].*|[0-9]{8,}|(-?[012][,; ]+){4}.*|(.{3}/){2}.{3}")
 _MOVE = re.compile(r"(?<![\w.-])(?:[xo]?[a-t])?[0-9]{1,3}(?![\w.-])", re.IGNORECASE)
@@ -25,6 +28,7 @@ class Row(NamedTuple):
     error: InputError | None = None
     win_length: int | None = None
     first_player: str | None = None
+    rule: Rule | None = None
 
 
 def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Row:
@@ -36,14 +40,16 @@ def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Ro
         cells = read_cells([field.replace(",", ".") for field in board])
     values: dict[str, Any] = {"boardsize": board_size_of(len(cells))}
     for name, text in settings:
-        plain = re.sub(r"([.,]0*)?(e\+?0+)?$|[ _]|player", "", text.lower())
+        plain = re.sub(r"([.,]0*)?(e\+?0+)?$|[ _]|player|rule", "", text.lower())
         number = int(plain) if re.fullmatch("[0-9]{1,9}", plain) else None
-        value = _PLAYERS.get(plain) if name == "firstplayer" else number
+        value = _NAMED_VALUES[name].get(plain) if name in _NAMED_VALUES else number
         is_unset = plain_name(plain) in ("", "null", "nan", "na", "unspecified")
         if not is_unset and (value is None or values.setdefault(name, value) != value):
-            rule = "win_length is one number, first_player X or O, and board_size the board's side"
-            raise InputError(f"The setting {quote(text)} does not fit: {rule}.")
-    return Row(line, cells, None, values.get("winlength"), values.get("firstplayer"))
+            raise InputError(
+                f"The setting {quote(text)} does not fit: win_length is one number, first_player "
+                "X or O, rule freestyle, exact or renju, and board_size the board's side."
+            )
+    return Row(line, cells, None, *map(values.get, ("winlength", "firstplayer", "rule")))
 
 
 @lru_cache(maxsize=256)
