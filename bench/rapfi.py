@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from bench.machine import processor
+from tictactoe_game import GameConfig, Rule
 from tictactoe_policy._judging.arena import play_match
 from tictactoe_search import warm_up
 
@@ -13,7 +14,7 @@ from tictactoe_search import warm_up
 MATCHES = [
     (8, "search:ms=50", "ms=50"),
     (8, "guided:ms=50", "ms=50"),
-    (15, "15x15-k5", "depth=2"),
+    (15, "{game}", "depth=2"),  # the bundled model, alone
     (15, "search:ms=100", "ms=100"),
     (15, "guided:ms=100", "ms=100"),
     (15, "guided:nodes=100000", "guided:nodes=10000"),
@@ -27,17 +28,19 @@ OPENINGS: dict[int, dict[str, Any]] = {
 @click.command()
 @click.argument("program", type=click.Path(exists=True, dir_okay=False))
 @click.option("--games", default=320)
+@click.option("--rule", type=click.Choice([rule.value for rule in Rule]), default="freestyle")
 @click.option("--workers", default=1)
 @click.option(
     "--row", "rows", type=click.IntRange(1, len(MATCHES)), multiple=True, help="Only this."
 )
-def main(program: str, games: int, workers: int, rows: tuple[int, ...]) -> None:
+def main(program: str, games: int, rule: str, workers: int, rows: tuple[int, ...]) -> None:
     warm_up()
     print(processor())
     for size, ours, theirs in [MATCHES[row - 1] for row in rows] or MATCHES:
-        game = {"board_size": size, "win_length": 5, "workers": workers, **OPENINGS[size]}
+        game = {"board_size": size, "win_length": 5, "rule": rule, **OPENINGS[size]}
+        ours = ours.format(game=GameConfig(size, 5, rule).name)
         opponent = theirs if ":" in theirs else f"piskvork:{program}:{theirs}"
-        match = play_match(ours, opponent, games=games, **game)
+        match = play_match(ours, opponent, games=games, workers=workers, **game)
         low, high = match.confidence_interval
         score = f"{match.total.score:.1%} ({low:.0%} to {high:.0%})"
         times = " and ".join(f"{ms:.0f}" for ms in match.ms_per_move)

@@ -27,6 +27,8 @@ X = 1
 O = -1
 EMPTY = 0
 
+_MOST_DEAD_ENDS = 2000
+
 # `[plus][minus]`: four cells, from four bits of each side's mask.
 _FOUR_CELLS = [
     [[(plus >> bit & 1) - (minus >> bit & 1) for bit in range(4)] for minus in range(16)]
@@ -167,10 +169,14 @@ class Position:
         return self.x_marks if player == X else self.o_marks
 
     def moves_to_reach(self) -> list[int]:
-        """One game that leads to this unfinished board: with no line on it, any order is legal."""
+        """One legal game that leads to this unfinished board, by its `last_moves` if it can."""
         self.require_in_progress()
-        sides = [cells_in(self.marks_of(side)) for side in (self.first_player, -self.first_player)]
-        return [sides[ply % 2][ply // 2] for ply in range(self.mark_count)]
+        if (moves := self._moves_to_reach(dead_ends=set())) is None:
+            raise UnreachablePositionError(
+                f"No order of moves was found that reaches this board in {self.config.name}: "
+                "each one tried wins, or is forbidden, on the way."
+            )
+        return moves
 
     def winning_moves(self, player: int) -> tuple[int, ...]:
         """The empty cells on which `player` would win, whoever is to move."""
@@ -225,6 +231,25 @@ class Position:
             if self.player == X:
                 return replace(after, x_marks=self.x_marks | mark, status=Status.O_WON)
             return replace(after, o_marks=self.o_marks | mark, status=Status.X_WON)
+
+    def _moves_to_reach(self, dead_ends: set[Self]) -> list[int] | None:
+        """Take moves back, depth first. In freestyle, the first that is tried always does."""
+        if not self.mark_count:
+            return []
+        marks = cells_in(self.marks_of(-self.player))
+        for move in (*self.last_moves[-1:], *reversed(marks)):
+            x_marks, o_marks = self.x_marks & ~(1 << move), self.o_marks & ~(1 << move)
+            status = _status_of(self.config, x_marks, o_marks, self.first_player)
+            earlier = self.last_moves[:-1] if move in self.last_moves[-1:] else ()
+            before = type(self)(self.config, x_marks, o_marks, self.first_player, status, earlier)
+            if before.is_over or before in dead_ends or before._foul_at(move):
+                continue
+            if (moves := before._moves_to_reach(dead_ends)) is not None:
+                return [*moves, move]
+            if len(dead_ends) > _MOST_DEAD_ENDS:
+                break
+        dead_ends.add(self)
+        return None
 
     def _has_forbidden_moves(self) -> bool:
         is_first_player = self.player == self.first_player

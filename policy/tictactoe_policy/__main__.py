@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tictactoe_game import GameConfig, InputError
+from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_policy._progress import progress_bars
 from tictactoe_support.commands import errors_as_sentences, require_extra
 
@@ -18,6 +18,12 @@ _board_size = click.option("--board-size", type=int, required=True, help="The si
 _win_length = click.option(
     "--win-length", type=int, help="Marks in a row.  [default: the side up to 8x8, else 5]"
 )
+_rule = click.option(
+    "--rule",
+    type=click.Choice([rule.value for rule in Rule], case_sensitive=False),
+    help="In exact, a longer line does not win. In renju, the first player has forbidden moves.  "
+    "[default: freestyle]",
+)
 _search_depth = click.option("--search-depth", default=3, help="The teacher's, beyond 4x4.")
 _seed = click.option("--seed", default=42, help="The same seed repeats the run.")
 
@@ -26,6 +32,7 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         _board_size,
         _win_length,
+        _rule,
         click.option(
             "--samples",
             default=10_000,
@@ -52,6 +59,11 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def _take_game(options: dict[str, Any]) -> GameConfig:
+    size, win_length, rule = map(options.pop, ("board_size", "win_length", "rule"))
+    return GameConfig(size, win_length, rule or Rule.FREESTYLE)
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="tictactoe-service")
 def cli() -> None:
@@ -67,12 +79,12 @@ def cli() -> None:
 @click.option("--fastest-wins", is_flag=True, help="Also learn to win soonest and lose latest.")
 @click.option("--start-from", help="A checkpoint or a bundled model, whose weights to start from.")
 @click.option("--resume", is_flag=True, help="Go on with an interrupted run of lines.")
-def train(board_size: int, win_length: int | None, hidden_size: int | None, **options: Any) -> None:
+def train(hidden_size: int | None, **options: Any) -> None:
     """Train a policy, and save it as a checkpoint.
 
     With --start-from, the architecture and the hidden size default to that checkpoint's.
     """
-    config = GameConfig(board_size, win_length)
+    config = _take_game(options)
     from tictactoe_policy._networks.loading import find_model, load_checkpoint
     from tictactoe_policy.training import train_policy
 
@@ -99,13 +111,14 @@ def train(board_size: int, win_length: int | None, hidden_size: int | None, **op
 @cli.command()
 @_board_size
 @_win_length
+@_rule
 @click.option("--samples", default=10_000, help="Distinct positions, if the game has that many.")
 @_search_depth
 @_seed
 @click.option("--output", type=_NEW_FILE, required=True, help="The .npz file to write.")
-def dataset(board_size: int, win_length: int | None, **options: Any) -> None:
+def dataset(**options: Any) -> None:
     """Write positions with the teacher's moves and values, to train a model of your own."""
-    config = GameConfig(board_size, win_length)
+    config = _take_game(options)
     from tictactoe_policy._examples.dataset import write_dataset
 
     with progress_bars() as progress:
@@ -135,10 +148,10 @@ def evaluate(model: str, **options: Any) -> None:
 @click.option("--hidden-sizes", default="2,4,8,16,32,64,128,256")
 @click.option("--table", type=_NEW_FILE, default="sweep.csv", help="The CSV file to write.")
 @click.option("--plot", type=_NEW_FILE, default="sweep.png", help="The PNG, SVG or PDF to write.")
-def sweep(board_size: int, win_length: int | None, hidden_sizes: str, **options: Any) -> None:
+def sweep(hidden_sizes: str, **options: Any) -> None:
     """Train the dense network at several sizes, and plot accuracy against parameters."""
     require_extra("train", "matplotlib")
-    config = GameConfig(board_size, win_length)
+    config = _take_game(options)
     sizes = [click.INT(size) for size in hidden_sizes.split(",")]
     if options["plot"].suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The plot's name must end in .png, .svg or .pdf: {options['plot']}.")
@@ -184,9 +197,10 @@ def _elo_bounds(
 @click.option(
     "--board-size",
     type=int,
-    help="Where neither player is a model.  [default: 3; 15 if the --openings need more]",
+    help="Where neither player is a model.  [default: 3; 15 in renju or for larger --openings]",
 )
 @_win_length
+@_rule
 @_seed
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def arena(first: str, second: str, as_json: bool, **options: Any) -> None:

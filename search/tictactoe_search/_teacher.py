@@ -16,6 +16,7 @@ from tictactoe_search._board.state import make, unmake
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve_moves
 from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel
+from tictactoe_search._known_rules import require_known_rule
 from tictactoe_search._limits import NO_LIMIT, StopFlag, is_spent
 from tictactoe_search._table import clear, new_table
 from tictactoe_search._threats.vct import vct
@@ -46,6 +47,7 @@ class Teacher:
     threat_depth: int = 0
 
     def __post_init__(self) -> None:
+        require_known_rule(self.config)
         if self.depth < 1:
             raise InputError(f"search_depth must be 1 or more, not {self.depth}.")
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from tictactoe_game import GameConfig, InputError, Position, Tally
+from tictactoe_game import GameConfig, InputError, Position, Rule, Tally
 from tictactoe_game.atn import GameRecord, write_atn
 from tictactoe_policy._boards import is_large
 from tictactoe_policy._judging.contestants import contestant
-from tictactoe_policy._judging.openings import Opening, read_openings
+from tictactoe_policy._judging.openings import GOMOKU_SIZE, Opening, read_openings
 from tictactoe_policy._judging.pairs import Pair, Pairing, Table, play_in_workers
 from tictactoe_policy._judging.sprt import Sprt
 from tictactoe_policy._progress import Report, silent
@@ -85,6 +85,7 @@ def play_match(
     *,
     board_size: int | None = None,
     win_length: int | None = None,
+    rule: Rule | str | None = None,
     games: int | None = None,
     openings: str | os.PathLike[str] | None = None,
     opening_moves: int | None = None,
@@ -103,9 +104,10 @@ def play_match(
     file = None if openings is None else read_openings(openings)
     with ExitStack() as stack:
         ours, theirs = (stack.enter_context(closing(contestant(name))) for name in (first, second))
-        if file and board_size is None and not (ours.config or theirs.config):
-            board_size = file.board_size
-        config = _common_game([ours.config, theirs.config], board_size, win_length)
+        rule = Rule(rule) if rule else None
+        if board_size is None and not (ours.config or theirs.config):
+            board_size = GOMOKU_SIZE if rule is Rule.RENJU else file.board_size if file else 3
+        config = _common_game([ours.config, theirs.config], board_size, win_length, rule)
         book = file.on(config) if file else []
         games = games or 2 * len(book) or (_SPRT_GAMES if test else _GAMES)
         pairings = islice(_pairings(config, book, opening_moves, Random(seed)), games // 2)
@@ -179,16 +181,22 @@ def _save(path: Path, config: GameConfig, names: tuple[str, str], pair: Pair, nu
 
 
 def _common_game(
-    model_games: list[GameConfig | None], board_size: int | None, win_length: int | None
+    model_games: list[GameConfig | None],
+    board_size: int | None,
+    win_length: int | None,
+    rule: Rule | None,
 ) -> GameConfig:
     games = list(dict.fromkeys(config for config in model_games if config))
     if not games:
-        return GameConfig(3 if board_size is None else board_size, win_length)
+        assert board_size is not None
+        return GameConfig(board_size, win_length, rule or Rule.FREESTYLE)
     if len(games) > 1:
         raise InputError(f"The models play different games: {games[0].name} and {games[1].name}.")
     (game,) = games
     if board_size not in (None, game.board_size) or win_length not in (None, game.win_length):
         raise InputError(f"The model plays {game.name}; leave out the board size and win length.")
+    if rule not in (None, game.rule):
+        raise InputError(f"The model plays {game.name}, whose rule is {game.rule}, not {rule}.")
     return game
 
 

@@ -8,7 +8,15 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
-from tictactoe_game import FULL_STRENGTH, GameConfig, InputError, Player, Position, pick_move_lazily
+from tictactoe_game import (
+    FULL_STRENGTH,
+    GameConfig,
+    InputError,
+    Player,
+    Position,
+    Rule,
+    pick_move_lazily,
+)
 from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._judging.piskvork import PiskvorkEngine
 from tictactoe_policy._networks.loading import find_model, load_policy
@@ -151,6 +159,8 @@ class _MctsPlayer:
     def __init__(self, rollouts: int, config: GameConfig, seed: int) -> None:
         import pyspiel
 
+        if config.rule is not Rule.FREESTYLE:
+            raise InputError(f"mcts plays only freestyle games, not {config.name}.")
         # The same rules as its `mnk`, and so the same moves, in a tenth of the time.
         shape = {"size": config.board_size, "connect": config.win_length}
         self._game = pyspiel.load_game("gomoku", shape)

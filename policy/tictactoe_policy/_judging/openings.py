@@ -13,8 +13,9 @@ from tictactoe_support.files import decode
 Opening = tuple[int, ...]
 """The first moves of a game, X's first."""
 
+GOMOKU_SIZE = 15
+
 _MAX_BYTES = 2_000_000
-_GOMOKU_SIZE = 15
 _SEPARATORS = r"""[\s,;"'\ufeff\u200b\x1a]"""
 _WORD = re.compile(rf"[a-zA-Z][0-9]+|(?:(?!{_SEPARATORS}).)+")
 _SMALLEST_BOARD = re.compile("[a-cA-C][1-3]")
@@ -31,7 +32,7 @@ class OpeningsFile:
     def board_size(self) -> int:
         """For want of a stated size: gomoku's, unless every move fits 3x3."""
         squares = (square for entry in self.entries.values() for square in entry)
-        return 3 if all(map(_SMALLEST_BOARD.fullmatch, squares)) else _GOMOKU_SIZE
+        return 3 if all(map(_SMALLEST_BOARD.fullmatch, squares)) else GOMOKU_SIZE
 
     def on(self, config: GameConfig) -> list[Opening]:
         """Check each opening against the rules of a game."""

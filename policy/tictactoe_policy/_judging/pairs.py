@@ -80,7 +80,7 @@ class Table:
             started = time.perf_counter()
             moves.append(players[position.player](position))
             seconds[position.player].append(time.perf_counter() - started)
-            position = position.play(moves[-1])
+            position = position.play_or_forfeit(moves[-1])
         return Game(tuple(moves), position.winner, tuple(seconds[X]), tuple(seconds[-X]))
 
 

@@ -11,10 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from tictactoe_game import GameConfig, InputError, Player, Position
+from tictactoe_game import GameConfig, InputError, Player, Position, Rule
 from tictactoe_game.checks import quote
 
 _WIN_LENGTH = 5
+_RULE_BITS = {Rule.FREESTYLE: 0, Rule.EXACT: 1, Rule.RENJU: 4}
 _DEFAULT_MS, _UNTIMED_MS = 1000, 60_000
 
 # An engine has hung once it is this far past twice its time.
@@ -45,7 +46,7 @@ class PiskvorkEngine:
         is_limited = options.keys() & _LIMIT_KEYS.keys()
         self._ms = options.get("ms", _UNTIMED_MS if is_limited else _DEFAULT_MS)
         self._settings = {"timeout_turn": self._ms, "timeout_match": 0, "time_left": 2**31 - 1}
-        self._settings |= {"rule": 0} | {_LIMIT_KEYS[key]: options[key] for key in is_limited}
+        self._settings |= {_LIMIT_KEYS[key]: options[key] for key in is_limited}
         self._process: subprocess.Popen[str] | None = None
         self._lines: queue.Queue[str | None] = queue.Queue(1000)
         self._answered_at = 0.0
@@ -54,6 +55,7 @@ class PiskvorkEngine:
         if config.win_length != _WIN_LENGTH:
             raise InputError(f"{self._name} plays five in a row, not {config.name}.")
         size = config.board_size
+        self._settings["rule"] = _RULE_BITS[config.rule]
         self._start_game(size)
         last_left: Position | None = None
 
@@ -67,7 +69,7 @@ class PiskvorkEngine:
                 )
                 answer = self._ask(f"TURN {_coordinates(theirs.bit_length() - 1, size)}")
             cell = self._read_move(answer, position)
-            last_left = position.play(cell)
+            last_left = position.play_or_forfeit(cell)
             return cell
 
         return move
@@ -142,7 +144,8 @@ class PiskvorkEngine:
         if not match:
             raise EngineError(f"{self._name} answered {quote(answer)} where a move was due.")
         size, (column, row) = position.config.board_size, map(int, match.groups())
-        if not 0 <= column < size or row * size + column not in position.legal_moves:
+        empty_cells = position.legal_moves + position.forbidden_cells  # the latter lose the game
+        if not 0 <= column < size or row * size + column not in empty_cells:
             raise EngineError(f"{self._name} moved illegally: {answer} is taken, or off the board.")
         return row * size + column
 

@@ -20,6 +20,7 @@ from tictactoe_search._exact.census import count_games
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve
 from tictactoe_search._findings import Findings, OnDepth
+from tictactoe_search._known_rules import require_known_rule
 from tictactoe_search._limits import Limits, StopFlag, StoppedError, ms_since
 from tictactoe_search._tree.search import Network, TreeSearch
 from tictactoe_search._values import PROVEN
@@ -45,6 +46,7 @@ class Engine:
         *,
         is_repeatable: bool = True,
     ) -> None:
+        require_known_rule(config)
         self.config = config
         self._network, self._patterns, self._is_repeatable = network, patterns, is_repeatable
         self._lock = threading.Lock()

@@ -13,6 +13,7 @@ import numpy as np
 
 from tictactoe_game import GameConfig, LimitExceededError, Position, symmetries
 from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
+from tictactoe_search._known_rules import require_known_rule
 
 _LAYOUT = layout(
     # [byte, its value, symmetry]: what eight cells add to a position's number in base 3
@@ -28,6 +29,7 @@ def is_solved(config: GameConfig) -> bool:
 
 
 def check_countable(config: GameConfig) -> None:
+    require_known_rule(config)
     if not is_solved(config):
         size = config.board_size
         raise LimitExceededError(f"Games are counted on boards up to 4x4, not {size}x{size}.")
