@@ -2,18 +2,31 @@
 
 import json
 import logging
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tictactoe_export import ExportError, export_checkpoint, export_module, export_onnx
+from tictactoe_export import (
+    ExportError,
+    export_checkpoint,
+    export_module,
+    export_onnx,
+    export_program,
+)
+from tictactoe_export._errors import log
 from tictactoe_export._export import check_output
-from tictactoe_game import GameConfig, InputError
+from tictactoe_export._formats import PROGRAMS, Format, format_of
+from tictactoe_export._habits import CHOICES
+from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_support.commands import EXIT_FAILURE, errors_as_sentences, fail, require_extra
 
 if TYPE_CHECKING:
     from torch import nn
+
+    from tictactoe_runtime import OnnxPolicy
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FIELDS = (
@@ -24,6 +37,7 @@ _FIELDS = (
     "architecture",
     "parameter_count",
     "has_value",
+    "history",
 )
 
 
@@ -39,21 +53,54 @@ def _two_numbers(
 @click.option(
     "--output",
     type=click.Path(path_type=Path),
-    required=True,
     help="The file to write, such as models/mine.onnx. Its stem is the model's name.",
 )
-@click.option("--module", help="In place of FILE: a class or function, such as my_nets:Small.")
-@click.option("--weights", type=_FILE, help="The module's state dict.")
-@click.option("--untrained", is_flag=True, help="Export a class without --weights all the same.")
-@click.option("--board-size", type=int, help="The side, for a module or an ONNX file.")
+@click.option(
+    "--describe", is_flag=True, help="Only say what an ONNX FILE holds, and what it lacks."
+)
+@click.option(
+    "--module", help="In place of FILE: a class or function, such as 'my_nets:Net(15, blocks=4)'."
+)
+@click.option("--weights", type=_FILE, help="A file that holds the module's state dict.")
+@click.option(
+    "--weights-key", metavar="KEY", help="Where in that file, if it has several that fit."
+)
+@click.option("--untrained", is_flag=True, help="Export random weights all the same.")
+@click.option("--board-size", type=int, help="The side, for all but a checkpoint.")
 @click.option(
     "--win-length", type=int, help="Marks in a row.  [default: the side up to 8x8, else 5]"
 )
-@click.option("--planes", help="Such as own,other.  [default: the model takes flat boards]")
+@click.option(
+    "--rule",
+    type=click.Choice([rule.value for rule in Rule], case_sensitive=False),
+    help="What wins, and what is forbidden.  [default: freestyle]",
+)
+@click.option(
+    "--planes",
+    help="Such as own,other,last,first or own+other@0..7,first.  [default: the signed board]",
+)
+@click.option("--channels-last", is_flag=True, help="The planes are the input's last axis.")
+@click.option(
+    "--bottom-up",
+    type=click.Choice(CHOICES["bottom_up"]),
+    help="What has its rows from the bottom up.",
+)
+@click.option("--scores-output", metavar="NAME", help="The scores' name, or their place from 0.")
 @click.option(
     "--scores",
-    type=click.Choice(["logits", "probabilities"]),
+    type=click.Choice(CHOICES["scores"]),
     help="What the model gives for each cell.  [default: told from the model]",
+)
+@click.option(
+    "--pass-logit",
+    type=click.Choice(CHOICES["pass_logit"]),
+    help="Where a score for passing is, if there is one.  [default: last]",
+)
+@click.option("--value-output", metavar="NAME", help="The value's name, its place from 0, or none.")
+@click.option(
+    "--value-order",
+    metavar="RESULTS",
+    help="For a value of several numbers, such as win,draw,loss.  [default: told from the model]",
 )
 @click.option(
     "--value-range",
@@ -63,55 +110,104 @@ def _two_numbers(
 )
 def cli(
     file: Path | None,
-    output: Path,
+    output: Path | None,
+    describe: bool,
     module: str | None,
     weights: Path | None,
+    weights_key: str | None,
     untrained: bool,
     board_size: int | None,
     win_length: int | None,
+    rule: str | None,
     **habits: Any,
 ) -> None:
     """Make a model file that can be served, and write it only if it matches its source.
 
-    FILE is a checkpoint of tictactoe-policy, or an ONNX file from elsewhere.
+    FILE is a checkpoint of tictactoe-policy, or from elsewhere an ONNX, TorchScript or .pt2 file.
     """
-    require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime", "numba")
+    require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime", "numba", "safetensors")
     if bool(file) == bool(module):
-        raise InputError("Name a checkpoint, an ONNX file or a --module, and only one of them.")
+        raise InputError("Name a FILE or a --module, and only one of them.")
+    if describe:
+        click.echo(_description(file, output))
+        return
+    if output is None:
+        raise InputError("Name the file to write, as with --output mine.onnx.")
+    _check_weight_flags(module, weights, weights_key, untrained)
+    _show_what_is_taken()
+    config = None if board_size is None else GameConfig(board_size, win_length, rule or "freestyle")
+    with redirect_stdout(sys.stderr):  # the user's code may print
+        if config is None:
+            model = _export_checkpoint(file, output, any((win_length, rule, *habits.values())))
+        elif file:
+            model = _export_file(file, config, output, habits)
+        else:
+            network = _named_module(str(module), weights, weights_key, untrained, output)
+            model = export_module(network, config, output, **habits)
+    summary = {field: getattr(model, field) for field in _FIELDS}
+    click.echo(json.dumps(summary | {"rule": model.config.rule}))
+
+
+def _description(file: Path | None, output: Path | None) -> str:
+    from tictactoe_export._describe import describe
+
+    if not file or output:
+        raise InputError("--describe takes an ONNX file, and writes none; leave out the rest.")
+    if (kind := format_of(file)) is not Format.OTHER:
+        raise InputError(f"--describe takes an ONNX file, and {file} is {kind.value}.")
+    return describe(file)
+
+
+def _check_weight_flags(
+    module: str | None, weights: Path | None, key: str | None, untrained: bool
+) -> None:
     if (weights or untrained) and not module:
         raise InputError("--weights and --untrained go with --module.")
     if weights and untrained:
         raise InputError("Give --weights or --untrained, not both.")
-    _show_what_is_taken()
-    is_described = any(flag is not None for flag in (win_length, *habits.values()))
-    if board_size is not None:
-        config = GameConfig(board_size, win_length)
-        if file:
-            model = export_onnx(file, config, output, **habits)
-        else:
-            network = _named_module(str(module), weights, untrained, output)
-            model = export_module(network, config, output, **habits)
-    elif file and file.suffix.lower() != ".onnx" and not is_described:
-        model = export_checkpoint(file, output)
-    else:
+    if key is not None and not weights:
+        raise InputError("--weights-key goes with --weights.")
+
+
+def _export_checkpoint(file: Path | None, output: Path, is_described: bool) -> "OnnxPolicy":
+    if not file or is_described or file.suffix.lower() == ".onnx" or format_of(file) in PROGRAMS:
         raise InputError(
-            "A module or an ONNX file needs --board-size; a checkpoint, no flag but --output."
+            "A module, or a file from elsewhere, needs --board-size; "
+            "a checkpoint of tictactoe-policy, no flag but --output."
         )
-    click.echo(json.dumps({field: getattr(model, field) for field in _FIELDS}))
+    return export_checkpoint(file, output)
 
 
-def _named_module(name: str, weights: Path | None, untrained: bool, output: Path) -> "nn.Module":
-    from tictactoe_export._loading import load_weights, make_module
+def _export_file(file: Path, config: GameConfig, output: Path, habits: Any) -> "OnnxPolicy":
+    kind = format_of(file)
+    if kind in PROGRAMS:
+        return export_program(file, config, output, **habits)
+    if kind is Format.OTHER:
+        return export_onnx(file, config, output, **habits)
+    from tictactoe_export._weights import state_dicts_in
 
+    state_dicts_in(file)  # says what it is, if it is not even weights
+    raise InputError(
+        f"{file} holds weights, but not their network; name that with --module, and give "
+        f"--weights {file}. A checkpoint of tictactoe-policy takes no flag but --output."
+    )
+
+
+def _named_module(
+    name: str, weights: Path | None, key: str | None, untrained: bool, output: Path
+) -> "nn.Module":
+    from tictactoe_export._construction import make_module
+    from tictactoe_export._weights import load_weights
+
+    del sys.argv[1:]  # a training script may parse them as it is imported
     module = make_module(name, must_be_trained=not (weights or untrained))
     if weights:
         check_output(output, weights, "weights")
-        load_weights(module, weights)
+        load_weights(module, weights, key)
     return module
 
 
 def _show_what_is_taken() -> None:
-    log = logging.getLogger("tictactoe_export")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False  # the user's module may set up logging of its own

@@ -19,10 +19,7 @@ from tictactoe_runtime.contract import INPUT_NAME, OUTPUT_NAME, VALUE_NAME, Mode
 
 _OPSET = 18
 
-_FIXED_BATCH = (
-    "The module fixes its batch size when it is traced; "
-    "take that from x.shape[0], and do not loop over the boards."
-)
+_FIXES_ITS_BATCH = r"(?i)constraints violated|specialized it to|user-specified ranges"
 
 # What torch's exporter says of a module that it cannot take, and the cause and remedy.
 _REFUSALS = {
@@ -33,8 +30,11 @@ _REFUSALS = {
         "The module's control flow or shapes depend on its input's values, which cannot be "
         "exported; use torch.where in place of if, .item() or a boolean index."
     ),
-    r"(?i)constraints violated|specialized it to|user-specified ranges": _FIXED_BATCH,
 }
+
+
+class FixedBatchError(UnfitModelError):
+    """Tracing the module fixes its batch size, as a loop over the boards does."""
 
 
 def to_onnx(policy: TicTacToePolicy) -> bytes:
@@ -43,37 +43,70 @@ def to_onnx(policy: TicTacToePolicy) -> bytes:
     return finished(model, ModelMetadata(*facts, policy.patterns))
 
 
-def trace(module: nn.Module, board_shape: tuple[int, ...], has_value: bool) -> onnx.ModelProto:
-    example = torch.zeros(2, *board_shape)  # an example of 1 would fix the batch size
+def trace(
+    module: nn.Module, board_shape: tuple[int, ...], has_value: bool, fixed_batch: int | None = None
+) -> onnx.ModelProto:
+    example = torch.zeros(fixed_batch or 2, *board_shape)  # an example of 1 fixes the batch size
+    outputs = [OUTPUT_NAME, VALUE_NAME] if has_value else [OUTPUT_NAME]
+    is_script = any(isinstance(part, torch.jit.ScriptModule) for part in module.modules())
+    export = _export_script if is_script else _export
     try:
-        with _quiet_exporter():
-            program = torch.onnx.export(
-                module,
-                (example,),
-                input_names=[INPUT_NAME],
-                output_names=[OUTPUT_NAME, VALUE_NAME] if has_value else [OUTPUT_NAME],
-                dynamic_shapes=({0: "batch"},),
-                opset_version=_OPSET,
-                dynamo=True,
-                verbose=False,
-            )
+        with quiet_torch():
+            model = export(module, example, outputs, is_dynamic=not fixed_batch)
     except Exception as error:  # the exporter runs the user's code
         raise _explained(error) from error
-    assert program is not None  # only the older exporter returns nothing
-    model: onnx.ModelProto = program.model_proto
-    if model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
-        raise UnfitModelError(_FIXED_BATCH)
+    if not fixed_batch and model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
+        raise FixedBatchError(FixedBatchError.__doc__)
     _strip_notes(model)
     return model
+
+
+def _export(
+    module: nn.Module, example: torch.Tensor, outputs: list[str], is_dynamic: bool
+) -> onnx.ModelProto:
+    program = torch.onnx.export(
+        module,
+        (example,),
+        input_names=[INPUT_NAME],
+        output_names=outputs,
+        dynamic_shapes=({0: "batch"},) if is_dynamic else None,
+        opset_version=_OPSET,
+        dynamo=True,
+        verbose=False,
+    )
+    assert program is not None  # only the older exporter returns nothing
+    model: onnx.ModelProto = program.model_proto
+    return model
+
+
+def _export_script(
+    module: nn.Module, example: torch.Tensor, outputs: list[str], is_dynamic: bool
+) -> onnx.ModelProto:
+    """Only torch's older exporter takes TorchScript."""
+    content = io.BytesIO()
+    torch.onnx.export(
+        torch.jit.trace(module, example, check_trace=False),  # type: ignore[no-untyped-call]
+        (example,),
+        content,  # type: ignore[arg-type]
+        input_names=[INPUT_NAME],
+        output_names=outputs,
+        dynamic_axes={INPUT_NAME: {0: "batch"}} if is_dynamic else None,
+        opset_version=_OPSET,
+        dynamo=False,
+    )
+    return onnx.load_from_string(content.getvalue())
 
 
 def _explained(error: BaseException) -> UnfitModelError:
     causes = [error]
     while cause := causes[-1].__cause__:
         causes.append(cause)
+    said = "\n".join(map(str, causes))
     for pattern, sentence in _REFUSALS.items():
-        if match := re.search(pattern, "\n".join(map(str, causes))):
+        if match := re.search(pattern, said):
             return UnfitModelError(sentence.format(*match.groups()))
+    if re.search(_FIXES_ITS_BATCH, said):
+        return FixedBatchError(FixedBatchError.__doc__)
     return UnfitModelError(
         f"torch cannot export the module ({gist(causes[-1])}); "
         "keep its forward to plain tensor operations."
@@ -91,7 +124,7 @@ def _strip_notes(message: Message) -> None:
 
 
 @contextmanager
-def _quiet_exporter() -> Iterator[None]:
+def quiet_torch() -> Iterator[None]:
     """It warns of its own deprecations, and prints pages about a failure that we put in a line."""
     level, unheard = logging.root.manager.disable, io.StringIO()
     logging.disable()

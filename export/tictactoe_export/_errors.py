@@ -1,6 +1,10 @@
-"""Why nothing was written."""
+"""What an export tells its user: what it took the model for, or why nothing was written."""
+
+import logging
 
 from tictactoe_game import InputError
+
+log = logging.getLogger("tictactoe_export")
 
 
 class ExportError(RuntimeError):

@@ -1,18 +1,17 @@
 """Convert, verify, then write. torch is imported late, so the command can name a missing extra."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import tictactoe_policy
+from tictactoe_export._habits import Habits, check_habits
 from tictactoe_game import GameConfig, InputError
 from tictactoe_support.files import check_writable, write_atomically
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from tictactoe_export._meaning import Scores
     from tictactoe_export._verify import Conversion
     from tictactoe_policy import TicTacToePolicy
     from tictactoe_runtime import OnnxPolicy
@@ -32,53 +31,59 @@ def export_policy(policy: "TicTacToePolicy", output: _Path) -> "OnnxPolicy":
     from tictactoe_export._verify import Conversion
 
     check_writable(output)
-    return _write(Conversion(to_onnx(policy), policy.predict), output)
+    conversion = Conversion(to_onnx(policy), lambda positions: policy.predict(positions.views))
+    return _write(conversion, output)
 
 
 def export_module(
-    module: "nn.Module",
-    config: GameConfig,
-    output: _Path,
-    *,
-    planes: Sequence[str] | None = None,
-    scores: "Scores | None" = None,
-    value_range: tuple[float, float] | None = None,
+    module: "nn.Module", config: GameConfig, output: _Path, **habits: Unpack[Habits]
 ) -> "OnnxPolicy":
     """Export any module, as it behaves in evaluation mode; see `export_policy`.
 
-    It takes `[batch, N*N]` boards in the mover's view, or with `planes` `[batch, plane, N, N]`.
-    It returns a score for each cell, or a pair of those and the mover's expected result.
-    `scores` says whether they are "logits" or "probabilities", and `value_range` gives the values
-    of a sure loss and a sure win. Both are needed only where the module does not make it plain.
+    It takes `[batch, N*N]` boards in the mover's view, or the `planes` that are named. Among its
+    outputs are a score for each cell, and perhaps the mover's expected result. The other `habits`
+    are needed only where the module does not make them plain.
     """
-    from tictactoe_export._meaning import Meaning
-    from tictactoe_export._module import convert_module
-    from tictactoe_export._planes import Encoding
+    from tictactoe_export._module import convert_module, evaluating
 
+    _check_flags(config, habits)
     check_writable(output)
-    told = Meaning(scores, value_range)
-    return _write(convert_module(module, Encoding.of(config, planes), told), output)
+    with evaluating(module) as network:
+        return _write(convert_module(network, config, habits), output)
+
+
+def export_program(
+    source: _Path, config: GameConfig, output: _Path, **habits: Unpack[Habits]
+) -> "OnnxPolicy":
+    """Export a TorchScript file, or a `.pt2` of `torch.export`; see `export_module`."""
+    from tictactoe_export._module import convert_module, evaluating
+    from tictactoe_export._programs import load_program
+
+    _check_flags(config, habits)
+    check_output(output, source, "original")
+    module, input_shape = load_program(Path(source))
+    with evaluating(module) as network:
+        return _write(convert_module(network, config, habits, input_shape), output)
 
 
 def export_onnx(
-    source: _Path,
-    config: GameConfig,
-    output: _Path,
-    *,
-    planes: Sequence[str] | None = None,
-    scores: "Scores | None" = None,
-    value_range: tuple[float, float] | None = None,
+    source: _Path, config: GameConfig, output: _Path, **habits: Unpack[Habits]
 ) -> "OnnxPolicy":
     """Adopt an ONNX file from elsewhere, whose input and outputs are as for `export_module`."""
     from tictactoe_export._foreign import convert_foreign, side_files
-    from tictactoe_export._meaning import Meaning
-    from tictactoe_export._planes import Encoding
 
+    _check_flags(config, habits)
     check_output(output, source, "original")
     for side_file in side_files(Path(source)):
         check_output(output, side_file, "weights")
-    told = Meaning(scores, value_range)
-    return _write(convert_foreign(Path(source), Encoding.of(config, planes), told), output)
+    return _write(convert_foreign(Path(source), config, habits), output)
+
+
+def _check_flags(config: GameConfig, habits: Habits) -> None:
+    from tictactoe_export._planes import encodings_for
+
+    check_habits(habits)
+    encodings_for(config, habits)  # which names a slip in the planes
 
 
 def check_output(output: _Path, source: _Path, role: str) -> None:

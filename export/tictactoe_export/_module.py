@@ -1,65 +1,123 @@
 """Anyone's torch module, as a model file."""
 
-import copy
-from collections.abc import Sequence
-from typing import Any
+import dataclasses
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from types import SimpleNamespace
 
+import onnx
 import torch
 from torch import Tensor, nn
 
-from tictactoe_export._convert import trace
-from tictactoe_export._errors import UnfitModelError, gist
+from tictactoe_export._convert import FixedBatchError, trace
+from tictactoe_export._errors import UnfitModelError
 from tictactoe_export._fitting import fitted
-from tictactoe_export._heads import try_out
-from tictactoe_export._meaning import Meaning
-from tictactoe_export._planes import Array, Encoding
+from tictactoe_export._habits import Habits
+from tictactoe_export._original import Original, Trial
+from tictactoe_export._planes import Array
 from tictactoe_export._verify import Conversion
+from tictactoe_game import GameConfig
 from tictactoe_runtime.contract import ModelMetadata
 
 
-def convert_module(original: nn.Module, encoding: Encoding, told: Meaning) -> Conversion:
-    module = _own_copy(original)
+class _Heads(nn.Module):
+    """Returns just the named outputs of a module, as a tuple."""
 
-    def run(inputs: Array) -> Sequence[Array]:
-        with torch.no_grad():
-            return [output.numpy() for output in _as_outputs(module(torch.from_numpy(inputs)))]
+    def __init__(self, module: nn.Module, names: Sequence[str]) -> None:
+        super().__init__()
+        self.module, self._names = module, names
+        self.training = False
 
-    has_value = try_out(run, encoding)
-    model = trace(module, encoding.shape, has_value)
-    outputs = [output.name for output in model.graph.output]
+    def forward(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        outputs = dict(_tensors_in(self.module(inputs)))
+        return tuple(outputs[name] for name in self._names)
+
+    def train(self, mode: bool = True) -> "_Heads":
+        """The exporter sets the mode, which a loaded program refuses."""
+        return self
+
+
+def convert_module(
+    module: nn.Module, config: GameConfig, habits: Habits, input_shape: Sequence[int | None] = ()
+) -> Conversion:
+    """The module must be `evaluating` for as long as the conversion is in use."""
+
+    def run(inputs: Array) -> dict[str, Array]:
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+            result = module(torch.from_numpy(inputs))
+        outputs = {name: tensor.numpy(force=True) for name, tensor in _tensors_in(result)}
+        if not outputs:
+            raise UnfitModelError(
+                f"The module returns a {type(result).__name__} with no tensor in it; "
+                "return the scores as one."
+            )
+        return outputs
+
+    def to_graph(trial: Trial) -> onnx.ModelProto:
+        heads, has_value = _Heads(module, trial.heads.names), trial.heads.value is not None
+        try:
+            return trace(heads, trial.encoding.shape, has_value, trial.fixed_batch)
+        except FixedBatchError:
+            return trace(heads, trial.encoding.shape, has_value, fixed_batch=1)
+
+    name = getattr(module, "original_name", type(module).__name__)  # TorchScript keeps the class's
     parameter_count = sum(parameter.numel() for parameter in module.parameters())
-    metadata = ModelMetadata(encoding.config, type(module).__name__, parameter_count, has_value)
-    return fitted(model, outputs, run, encoding, told, metadata)
+    metadata = ModelMetadata(config, name, parameter_count)
+    return fitted(Original(run, to_graph, input_shape), metadata, habits)
 
 
-def _own_copy(module: nn.Module) -> nn.Module:
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[nn.Module]:
+    """Lend the module in evaluation mode, in float32 on the processor, and then put all back.
+
+    A copy would be simpler, but many modules hold something that cannot be copied.
+    """
+    module = _unwrapped(module)
+    with ExitStack() as undo:
+        for part in module.modules():
+            undo.callback(vars(part).update, vars(part).copy())
+            if hasattr(part, "training"):  # frozen TorchScript has no modes
+                undo.callback(setattr, part, "training", part.training)
+                part.training = False
+        for tensor in chain(module.parameters(), module.buffers()):
+            if not nn.parameter.is_lazy(tensor):
+                undo.callback(setattr, tensor, "data", tensor.data)
+                kind = torch.float32 if tensor.is_floating_point() else tensor.dtype
+                tensor.data = tensor.data.to("cpu", kind, copy=True)
+        if not isinstance(module, torch.fx.GraphModule | torch.jit.ScriptModule):
+            module.eval()  # a class may have more to do there than to set the flags
+        yield module
+
+
+def _unwrapped(module: nn.Module) -> nn.Module:
     if not isinstance(module, nn.Module):
         raise UnfitModelError(
             f"A {type(module).__name__} is not an nn.Module; pass an instance of one."
         )
-    while True:
-        if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
-            module = module.module
-        elif isinstance(compiled := getattr(module, "_orig_mod", None), nn.Module):
-            module = compiled
-        else:
-            break
-    # deepcopy refuses a computed tensor, such as a weight under `weight_norm`.
-    held = (value for part in module.modules() for value in vars(part).values())
-    computed = {id(t): t.detach().clone() for t in held if isinstance(t, Tensor) and not t.is_leaf}
-    try:
-        return copy.deepcopy(module, computed).to("cpu", torch.float32).eval()
-    except Exception as error:  # it is the user's object
-        raise UnfitModelError(
-            f"The module cannot be copied ({gist(error)}); take out what its forward does not need."
-        ) from error
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return _unwrapped(module.module)
+    compiled = dict(module.named_children()).get("_orig_mod")
+    return module if compiled is None else _unwrapped(compiled)
 
 
-def _as_outputs(result: object) -> Sequence[Tensor]:
-    outputs: Sequence[Any] = result if isinstance(result, tuple | list) else [result]
-    if not 1 <= len(outputs) <= 2 or not all(isinstance(output, Tensor) for output in outputs):
-        found = ", ".join(type(output).__name__ for output in outputs)
-        raise UnfitModelError(
-            f"The module returns ({found}); return logits, or a pair of logits and value."
-        )
-    return outputs
+def _tensors_in(result: object, name: str = "") -> Iterator[tuple[str, Tensor]]:
+    """Each by its key, field or place: `policy`, `1`, or within others `heads.value`."""
+    if isinstance(result, Tensor):
+        yield name or "0", result
+    elif isinstance(result, torch.distributions.Categorical):
+        yield name or "0", result.logits
+    else:
+        for key, part in _parts_of(result).items():
+            yield from _tensors_in(part, f"{name}.{key}" if name else str(key))
+
+
+def _parts_of(result: object) -> Mapping[object, object]:
+    if isinstance(result, Mapping):
+        return result
+    if isinstance(result, tuple | list):
+        return dict(zip(getattr(result, "_fields", range(len(result))), result, strict=True))
+    if dataclasses.is_dataclass(result):
+        return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    return dict(vars(result).items()) if isinstance(result, SimpleNamespace) else {}

@@ -1,18 +1,20 @@
 """Holding an exported model to the one it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from tictactoe_export._errors import ExportError, UnfitModelError
+from tictactoe_export._games import probes
 from tictactoe_export._planes import Array
-from tictactoe_policy.evaluation import probe_positions
+from tictactoe_export._tactics import Scorer, report_tactics
 from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy
 from tictactoe_runtime.contract import MAX_FILE_BYTES
+from tictactoe_runtime.history import Positions
 
-Reference = Callable[[Array], tuple[Array, Array | None]]
-"""The original model: from `[board, cell]` in the mover's view, to logits and values."""
+Reference = Callable[[Positions], tuple[Array, Array | None]]
+"""The original model: from positions to logits and values."""
 
 
 class Conversion(NamedTuple):
@@ -21,6 +23,7 @@ class Conversion(NamedTuple):
     content: bytes
     reference: Reference
     is_from_probabilities: bool = False
+    other_readings: Mapping[str, Scorer] = {}
 
 
 _TOLERANCE = 1e-4
@@ -43,7 +46,12 @@ def verified(conversion: Conversion, name: str) -> OnnxPolicy:
         )
     try:
         exported = OnnxPolicy(content, name)
-        difference = _first_difference(exported, conversion)
+        if not (difference := _first_difference(exported, conversion)):
+            report_tactics(
+                exported.config,
+                lambda positions: exported.predict(*positions.arrays)[0],
+                conversion.other_readings,
+            )
     except ModelFileError as error:
         raise UnfitModelError(str(error)) from error
     except ModelOutputError as error:
@@ -56,19 +64,20 @@ def verified(conversion: Conversion, name: str) -> OnnxPolicy:
 
 
 def _first_difference(exported: OnnxPolicy, conversion: Conversion) -> str | None:
-    views = probe_positions(exported.config)
+    positions = probes(exported.config, exported.history)
     affordable = max(_FEWEST_POSITIONS, _MOST_SECONDS / max(exported.seconds_for(1), 1e-6))
-    views = views[:: max(1, int(len(views) / affordable))]
-    logits, values = conversion.reference(views)
+    positions = positions[:: max(1, int(len(positions) / affordable))]
+    logits, values = conversion.reference(positions)
     # Probabilities are compared as such: a logarithm magnifies the rounding of the least.
     as_given = np.exp if conversion.is_from_probabilities else np.asarray
     logits = as_given(logits)
-    is_legal = views == 0
+    is_legal = positions.views == 0
     expected = np.where(is_legal, logits, -np.inf)
     allowed = _TOLERANCE * max(1, np.abs(logits[is_legal]).max() / _LARGE_LOGIT)
 
     for size in _BATCH_SIZES:
-        parts = [exported.predict(views[at : at + size]) for at in range(0, len(views), size)]
+        starts = range(0, len(positions), size)
+        parts = [exported.predict(*positions[at : at + size].arrays) for at in starts]
         scores = as_given(np.concatenate([part for part, _ in parts]))
         error = np.abs(scores - logits)[is_legal].max()
         if not error <= allowed:

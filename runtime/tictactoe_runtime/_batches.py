@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, InputError, Position, Rule
-from tictactoe_game.checks import Checkpoint
+from tictactoe_game.checks import Checkpoint, require_last_moves
+from tictactoe_runtime.history import NO_MOVE
 from tictactoe_runtime.rules import forbidden_cells, movers
 
 Array = NDArray[Any]
@@ -78,6 +79,8 @@ def refusals(
     config: GameConfig,
     boards: Array,
     first_player: int,
+    last_moves: Array | None,
+    history: int,
     rows: Iterable[int],
     checkpoint: Checkpoint,
 ) -> dict[int, InputError]:
@@ -88,7 +91,10 @@ def refusals(
         try:
             cells = boards[row].tolist()
             position = Position.from_cells(cells, config.win_length, first_player, config.rule)
+            if last_moves is not None:
+                position = position.with_last_moves(last_moves[row, last_moves[row] != NO_MOVE])
             position.require_in_progress()
+            require_last_moves(history, len(position.last_moves), position.mark_count)
         except InputError as error:
             errors[row] = error.with_traceback(None)
     return errors

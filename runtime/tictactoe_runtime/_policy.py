@@ -20,7 +20,13 @@ from tictactoe_game import (
     pick_move,
     pick_move_lazily,
 )
-from tictactoe_game.checks import Checkpoint, carry_on, check_first_player, position_in
+from tictactoe_game.checks import (
+    Checkpoint,
+    carry_on,
+    check_first_player,
+    position_in,
+    require_last_moves,
+)
 from tictactoe_runtime._batches import (
     Array,
     BatchResult,
@@ -32,6 +38,14 @@ from tictactoe_runtime._batches import (
 from tictactoe_runtime._rounding import calibrate, margin_for
 from tictactoe_runtime._session import ModelOutputError, Session
 from tictactoe_runtime.contract import MAX_FILE_BYTES
+from tictactoe_runtime.history import (
+    NO_MOVE,
+    as_last_moves,
+    fit_their_boards,
+    latest,
+    rows_of,
+    suffice,
+)
 
 _WARM_UP_BOARDS = 9
 
@@ -44,7 +58,11 @@ class ModelFileError(InputError):
 
 
 class OnnxPolicy:
-    """Stands in for `TicTacToePolicy`, without torch. It is safe to share between threads."""
+    """Stands in for `TicTacToePolicy`, without torch. It is safe to share between threads.
+
+    `history` is how many of the latest moves the model looks at. A `Position` carries its own.
+    Arrays of boards take `last_moves`: `[board, move]`, oldest first, and -1 where there are fewer.
+    """
 
     def __init__(self, content: bytes | Path, name: str) -> None:
         """Open, check and warm up a model from its file's bytes, or from the file."""
@@ -53,6 +71,7 @@ class OnnxPolicy:
         try:
             self._session = Session(content)
             self.config = self._session.metadata.config
+            self.history = self._session.metadata.history
             self._warm_up()
         except (InputError, ModelOutputError) as error:
             raise ModelFileError(f"Cannot load model {name}: {str(error).rstrip('.')}.") from error
@@ -85,6 +104,11 @@ class OnnxPolicy:
         """How many boards make a slice: work of some milliseconds that cannot be interrupted."""
         return self._session.pace.boards_per_run
 
+    def require_history(self, position: Position) -> None:
+        """Raise `LastMovesNeededError` unless the position has the moves that the model needs."""
+        if self.history:
+            require_last_moves(self.history, len(position.last_moves), position.mark_count)
+
     def choose_move(self, board: Iterable[int] | Position) -> int:
         """Return the best-scored legal move. Ties go to the lowest."""
         position = position_in(self.config, board)
@@ -92,9 +116,10 @@ class OnnxPolicy:
 
     def move_scores(self, board: Iterable[int] | Position) -> list[float]:
         """Return a logit for each cell, and -inf where it is occupied or forbidden."""
-        position = self._unfinished(board)
+        position = self._playable(board)
         view = position.movers_view
-        return _masked(self._session.score_one(view), view, position.forbidden_cells)
+        scores = self._session.score_one(view, position.last_moves)
+        return _masked(scores, view, position.forbidden_cells)
 
     def value(self, board: Iterable[int] | Position) -> float:
         """Return the mover's expected result, from -1 (a loss) to 1 (a win)."""
@@ -106,21 +131,32 @@ class OnnxPolicy:
         """Return `move_scores` and, if the model has one, `value`, from one run."""
         if not self.has_value:
             return self.move_scores(board), None
-        position = self._unfinished(board)
+        position = self._playable(board)
         view = position.movers_view
-        scores, value = self._session.score_and_value(view)
+        scores, value = self._session.score_and_value(view, position.last_moves)
         return _masked(scores, view, position.forbidden_cells), value
 
-    def predict(self, views: ArrayLike) -> tuple[Array, Array | None]:
+    def predict(
+        self, views: ArrayLike, last_moves: ArrayLike | None = None
+    ) -> tuple[Array, Array | None]:
         """Return the bare logits and any values, for unchecked boards in the mover's view."""
-        return self._predict(np.ascontiguousarray(views, np.float32), carry_on)
+        rows = np.ascontiguousarray(views, np.float32)
+        if not self.history:
+            return self._predict(rows, None, carry_on)
+        moves = as_last_moves(last_moves, len(rows))
+        for row in np.flatnonzero(~suffice(rows, moves, self.history))[:1]:
+            given = int((moves[row] != NO_MOVE).sum())
+            require_last_moves(self.history, given, int(np.count_nonzero(rows[row])))
+        return self._predict(rows, latest(moves, self.history), carry_on)
 
     def pick_moves(self, turns: Sequence[Turn]) -> list[int]:
         """Return what `pick_move` makes of each turn's `move_scores`, from one batch."""
         if len(turns) < 2:
             return [self._pick_alone(*turns[0])] if turns else []
-        views = np.array([self._unfinished(turn[0]).movers_view for turn in turns], np.float32)
-        scores, margin = self._score(views, carry_on)
+        views = np.array([self._playable(turn[0]).movers_view for turn in turns], np.float32)
+        lists = (turn[0].last_moves for turn in turns)
+        last_moves = rows_of(lists, self.history) if self.history else None
+        scores, margin = self._score(views, last_moves, carry_on)
         best_moves, are_close = best_cells(scores, margin)
         moves: list[int] = best_moves.tolist()
         for row, (turn, is_close) in enumerate(zip(turns, are_close.tolist(), strict=True)):
@@ -132,63 +168,90 @@ class OnnxPolicy:
         return moves
 
     def batch_choose_move(
-        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Checkpoint = carry_on
+        self,
+        boards: ArrayLike,
+        first_player: int = X,
+        *,
+        last_moves: ArrayLike | None = None,
+        checkpoint: Checkpoint = carry_on,
     ) -> BatchResult:
         """Return a move for each row of `[board, cell]` integers, and -1 for a bad board.
 
         `checkpoint` is called between slices of the work, and may raise to end it.
         """
-        views, errors = self._read_boards(boards, first_player, checkpoint)
-        moves = self._best_moves(views, *self._score(views, checkpoint), list(errors), checkpoint)
+        views, recent, errors = self._read_boards(boards, first_player, last_moves, checkpoint)
+        scores, margin = self._score(views, recent, checkpoint)
+        moves = self._best_moves(views, recent, scores, margin, list(errors), checkpoint)
         return BatchResult(moves, errors)
 
     def batch_move_scores(
-        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Checkpoint = carry_on
+        self,
+        boards: ArrayLike,
+        first_player: int = X,
+        *,
+        last_moves: ArrayLike | None = None,
+        checkpoint: Checkpoint = carry_on,
     ) -> BatchResult:
         """Return float32 `[board, cell]` scores: -inf where illegal, and all over a bad board."""
-        views, errors = self._read_boards(boards, first_player, checkpoint)
-        scores, _ = self._score(views, checkpoint)
+        views, recent, errors = self._read_boards(boards, first_player, last_moves, checkpoint)
+        scores, _ = self._score(views, recent, checkpoint)
         scores[list(errors)] = -np.inf
         return BatchResult(scores, errors)
 
     def batch_evaluate(
-        self, boards: ArrayLike, first_player: int = X, *, checkpoint: Checkpoint = carry_on
+        self,
+        boards: ArrayLike,
+        first_player: int = X,
+        *,
+        last_moves: ArrayLike | None = None,
+        checkpoint: Checkpoint = carry_on,
     ) -> tuple[Array, Array, Array | None]:
         """Return the moves, the scores and X's expected scores, if it has a value, from one pass.
 
         Unlike the other batch methods it raises for a bad board, and gives its index.
         """
-        views, errors = self._read_boards(boards, first_player, checkpoint, most_errors=1)
+        views, recent, errors = self._read_boards(
+            boards, first_player, last_moves, checkpoint, most_errors=1
+        )
         for index, error in errors.items():
             raise type(error)(f"Board {index}: {error}")
-        scores, values = self._predict(views, checkpoint)
+        scores, values = self._predict(views, recent, checkpoint)
         margin = margin_for(self._rounding, float(np.abs(scores).max(initial=0)))
         scores = mask_illegal(self.config, scores, views, checkpoint)
-        moves = self._best_moves(views, scores, margin, [], checkpoint)
+        moves = self._best_moves(views, recent, scores, margin, [], checkpoint)
         if values is None:
             return moves, scores, None
         players = np.where(views.sum(axis=1) == 0, first_player, -first_player)
         return moves, scores, ((1 + players * values) / 2).astype(np.float32)
 
     def _best_moves(
-        self, views: Array, scores: Array, margin: float, bad: list[int], checkpoint: Checkpoint
+        self,
+        views: Array,
+        last_moves: Array | None,
+        scores: Array,
+        margin: float,
+        bad: list[int],
+        checkpoint: Checkpoint,
     ) -> Array:
         moves, are_close = best_cells(scores, margin)
         if bad:
             moves[bad], are_close[bad] = -1, False
-        alone: dict[bytes, int] = {}
+        alone: dict[tuple[bytes, tuple[int, ...]], int] = {}
         for row in are_close.nonzero()[0].tolist():
-            if (key := views[row].tobytes()) not in alone:
+            recent = () if last_moves is None else tuple(last_moves[row].tolist())
+            if (key := (views[row].tobytes(), recent)) not in alone:
                 checkpoint()
-                own_scores = self._session.score_one(views[row].tolist())
+                own_scores = self._session.score_one(views[row].tolist(), recent)
                 alone[key] = int(np.where(scores[row] > -np.inf, own_scores, -np.inf).argmax())
             moves[row] = alone[key]
         return moves
 
-    def _predict(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, Array | None]:
+    def _predict(
+        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint
+    ) -> tuple[Array, Array | None]:
         if self._session.metadata.has_value:
-            return self._session.score_and_value_many(views, checkpoint)
-        return self._session.score_many(views, checkpoint)[0], None
+            return self._session.score_and_value_many(views, last_moves, checkpoint)
+        return self._session.score_many(views, last_moves, checkpoint)[0], None
 
     def _pick_alone(self, position: Position, level: int, seed: int | None) -> int:
         if level == FULL_STRENGTH and seed is None:
@@ -196,29 +259,42 @@ class OnnxPolicy:
             return scores.index(max(scores))  # what `pick_move` does, without listing the moves
         return pick_move_lazily(position, lambda: self.move_scores(position), level, seed)
 
-    def _score(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, float]:
+    def _score(
+        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint
+    ) -> tuple[Array, float]:
         """Return the masked scores, and how far sharing a batch may have moved them."""
-        scores, largest = self._session.score_many(views, checkpoint)
+        scores, largest = self._session.score_many(views, last_moves, checkpoint)
         masked = mask_illegal(self.config, scores, views, checkpoint)
         return masked, margin_for(self._rounding, largest)
 
-    def _unfinished(self, board: Iterable[int] | Position) -> Position:
+    def _playable(self, board: Iterable[int] | Position) -> Position:
         position = position_in(self.config, board)
         position.require_in_progress()
+        self.require_history(position)
         return position
 
     def _read_boards(
         self,
         boards: ArrayLike,
         first_player: int,
+        last_moves: ArrayLike | None,
         checkpoint: Checkpoint,
         most_errors: int | None = None,
-    ) -> tuple[Array, dict[int, InputError]]:
+    ) -> tuple[Array, Array | None, dict[int, InputError]]:
+        """Return the views and last moves that the model takes. A bad board is an empty one."""
         check_first_player(first_player)
         rows = self._as_rows(boards)
         views, playable = movers_view(self.config, rows, first_player, checkpoint)
-        bad_rows = (~playable).nonzero()[0][:most_errors].tolist()
-        return views, refusals(self.config, rows, first_player, bad_rows, checkpoint)
+        given = recent = None
+        if self.history or last_moves is not None:
+            given = as_last_moves(last_moves, len(rows))
+            playable &= fit_their_boards(views, given) & suffice(views, given, self.history)
+            views[~playable] = 0
+            if self.history:
+                recent = np.where(playable[:, None], latest(given, self.history), NO_MOVE)
+        bad = (~playable).nonzero()[0][:most_errors].tolist()
+        errors = refusals(self.config, rows, first_player, given, self.history, bad, checkpoint)
+        return views, recent, errors
 
     def _as_rows(self, boards: ArrayLike) -> Array:
         rows = np.asarray(boards)
@@ -236,7 +312,8 @@ class OnnxPolicy:
     def _warm_up(self) -> None:
         """Run one board and several, which also catches a fixed batch size and NaN weights."""
         self.predict(np.zeros((1, self.config.cell_count)))
-        self.predict(-np.eye(_WARM_UP_BOARDS, self.config.cell_count))
+        first_moves = np.arange(_WARM_UP_BOARDS)[:, None]
+        self.predict(-np.eye(_WARM_UP_BOARDS, self.config.cell_count), first_moves)
 
 
 def _masked(scores: list[float], view: list[int], forbidden: Iterable[int]) -> list[float]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from tictactoe_game import GameConfig, Position
 from tictactoe_runtime._session import ModelOutputError, Session
+from tictactoe_runtime.history import rows_of
 
 _PROBES = 4
 
@@ -26,16 +27,18 @@ _LEAST_SCALE = 4.0
 
 def calibrate(session: Session) -> float:
     """Time the model, and return the share of its largest score that a batch may move one by."""
-    views = _probes(session.metadata.config)
+    probes, history = _probes(session.metadata.config), session.metadata.history
+    views, lists = [each.movers_view for each in probes], [each.last_moves for each in probes]
     seconds = []
     for _ in range(2):  # on the empty board, which it is known to take
         started = thread_time()
-        session.score_one(views[0])
+        session.score_one(views[0], ())
         seconds.append(thread_time() - started)
     session.pace.reset(min(seconds))
     try:
-        alone = [session.score_one(view) for view in views]
-        together, largest = session.score_many(np.array(views, np.float32))
+        alone = [session.score_one(*each) for each in zip(views, lists, strict=True)]
+        last_moves = rows_of(lists, history) if history else None
+        together, largest = session.score_many(np.array(views, np.float32), last_moves)
     except ModelOutputError:  # on these boards only, as it has passed its warm-up
         return math.inf
     shift = float(np.abs(together - alone).max()) / max(_LEAST_SCALE, largest)
@@ -46,9 +49,9 @@ def margin_for(rounding: float, largest_score: float) -> float:
     return rounding * max(_LEAST_SCALE, largest_score)
 
 
-def _probes(config: GameConfig) -> list[list[int]]:
+def _probes(config: GameConfig) -> list[Position]:
     """Positions from all through a random game."""
     random, game = Random(0), [Position.empty(config)]
     while not (after := game[-1].play(random.choice(game[-1].legal_moves))).is_over:
         game.append(after)
-    return [game[len(game) * part // _PROBES].movers_view for part in range(_PROBES)]
+    return [game[len(game) * part // _PROBES] for part in range(_PROBES)]

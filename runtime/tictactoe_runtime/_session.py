@@ -1,6 +1,7 @@
 """An onnxruntime session that keeps to the model contract."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from time import thread_time
 from typing import Any
@@ -12,6 +13,7 @@ from tictactoe_game.checks import Checkpoint, carry_on
 from tictactoe_runtime._batches import Array
 from tictactoe_runtime._pace import Pace
 from tictactoe_runtime.contract import (
+    HISTORY_NAME,
     INPUT_NAME,
     OUTPUT_NAME,
     VALUE_NAME,
@@ -19,6 +21,7 @@ from tictactoe_runtime.contract import (
     ModelMetadata,
     open_session,
 )
+from tictactoe_runtime.history import rows_of
 
 # Bounds the memory of a network's inner layers, which grow with the lines of the game.
 _LINES_PER_RUN = 1 << 14
@@ -38,52 +41,72 @@ class ModelOutputError(RuntimeError):
 
 
 class Session:
-    """Opens a model and checks its signature. It is safe to share between threads."""
+    """Opens a model and checks its signature. It is safe to share between threads.
+
+    Many boards' `last_moves` are `None` if the model looks at none, and else just those it does.
+    """
 
     def __init__(self, source: bytes | Path) -> None:
         self._session = open_session(source)
         properties = self._session.get_modelmeta().custom_metadata_map
         self.metadata = ModelMetadata.from_properties(properties)
         self.pace = Pace(most_boards=_LINES_PER_RUN // len(self.metadata.config.lines))
-        self._check_signature("input", INPUT_NAME, self._session.get_inputs())
+        self._history, inputs = self.metadata.history, self._session.get_inputs()
+        if self._history:
+            self._check_history_signature(inputs)
+            inputs = [each for each in inputs if each.name != HISTORY_NAME]
+        self._check_signature("input", INPUT_NAME, inputs)
         outputs = [output for output in self._session.get_outputs() if output.name == OUTPUT_NAME]
         self._check_signature("output", OUTPUT_NAME, outputs)
         if self.metadata.has_value:
             self._check_value_signature()
 
-    def score_one(self, view: list[int]) -> list[float]:
-        return _finite(self._run(np.array([view], np.float32), _SCORES)[0][0].tolist())
+    def score_one(self, view: list[int], last_moves: Sequence[int]) -> list[float]:
+        moves = rows_of([last_moves], self._history) if self._history else None
+        return _finite(self._run(np.array([view], np.float32), moves, _SCORES)[0][0].tolist())
 
-    def score_and_value(self, view: list[int]) -> tuple[list[float], float]:
-        scores, values = self._run(np.array([view], np.float32), _SCORES_AND_VALUE)
+    def score_and_value(
+        self, view: list[int], last_moves: Sequence[int]
+    ) -> tuple[list[float], float]:
+        moves = rows_of([last_moves], self._history) if self._history else None
+        scores, values = self._run(np.array([view], np.float32), moves, _SCORES_AND_VALUE)
         return _finite(scores[0].tolist()), float(_in_range(values)[0])
 
-    def score_many(self, views: Array, checkpoint: Checkpoint = carry_on) -> tuple[Array, float]:
+    def score_many(
+        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint = carry_on
+    ) -> tuple[Array, float]:
         """Return the scores, and the size of the largest."""
-        (scores,) = self._run_in_slices(views, _SCORES, checkpoint)
+        (scores,) = self._run_in_slices(views, last_moves, _SCORES, checkpoint)
         return scores, _largest(scores)
 
-    def score_and_value_many(self, views: Array, checkpoint: Checkpoint) -> tuple[Array, Array]:
-        scores, values = self._run_in_slices(views, _SCORES_AND_VALUE, checkpoint)
+    def score_and_value_many(
+        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint
+    ) -> tuple[Array, Array]:
+        scores, values = self._run_in_slices(views, last_moves, _SCORES_AND_VALUE, checkpoint)
         _largest(scores)
         return scores, _in_range(values)
 
-    def _run_in_slices(self, views: Array, names: list[str], checkpoint: Checkpoint) -> list[Array]:
+    def _run_in_slices(
+        self, views: Array, last_moves: Array | None, names: list[str], checkpoint: Checkpoint
+    ) -> list[Array]:
         if 0 < len(views) <= self.pace.boards_per_run:
-            return self._run(views, names)
+            return self._run(views, last_moves, names)
         outputs, done = [np.empty_like(views), np.empty(len(views), np.float32)][: len(names)], 0
         while done < len(views):
             checkpoint()
             rows = slice(done, done + self.pace.boards_per_run)
-            for output, part in zip(outputs, self._run(views[rows], names), strict=True):
+            moves = None if last_moves is None else last_moves[rows]
+            for output, part in zip(outputs, self._run(views[rows], moves, names), strict=True):
                 output[rows] = part
             done = rows.stop
         return outputs
 
-    def _run(self, views: Array, names: list[str]) -> list[Array]:
-        count, started = len(views), thread_time()
+    def _run(self, views: Array, last_moves: Array | None, names: list[str]) -> list[Array]:
+        count, started, inputs = len(views), thread_time(), {INPUT_NAME: views}
+        if last_moves is not None:
+            inputs[HISTORY_NAME] = last_moves
         try:
-            outputs: list[Array] = self._session.run(names, {INPUT_NAME: views})
+            outputs: list[Array] = self._session.run(names, inputs)
         except Exception as error:
             raise ModelOutputError(
                 f"the model failed on a batch of {count}; export it with a dynamic batch size"
@@ -113,6 +136,13 @@ class Session:
             raise InputError(
                 f"its metadata says {config.name}, which needs the {role} shape "
                 f"[batch, {config.cell_count}], but that is {shape}; {_ADOPT}"
+            )
+
+    def _check_history_signature(self, inputs: list[Any]) -> None:
+        if (HISTORY_NAME, "tensor(int64)") not in [(each.name, each.type) for each in inputs]:
+            raise InputError(
+                f"its metadata says that it looks at the last {self._history} moves, but it has no "
+                f"int64 input named {HISTORY_NAME}; export it again."
             )
 
     def _check_value_signature(self) -> None:

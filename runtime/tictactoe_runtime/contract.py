@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from tictactoe_game import GameConfig, InputError, Rule
+from tictactoe_game import MAX_LAST_MOVES, GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
 from tictactoe_runtime.patterns import Patterns, from_text, to_text
 
@@ -15,6 +15,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
 import onnxruntime
 
 __all__ = [
+    "HISTORY_NAME",
     "INPUT_NAME",
     "MAX_FILE_BYTES",
     "OUTPUT_NAME",
@@ -25,6 +26,7 @@ __all__ = [
 ]
 
 INPUT_NAME = "board"
+HISTORY_NAME = "last_moves"
 OUTPUT_NAME = "scores"
 VALUE_NAME = "value"
 MAX_FILE_BYTES = 256 << 20
@@ -33,7 +35,7 @@ VALUE_SLACK = 1e-5
 """How far rounding may take a value beyond 1 or -1."""
 
 _PREFIX = "tictactoe."
-# A file is of format 2 only if a reader of format 1 would misread it: it has another rule.
+# A file is of format 2 only if a reader of format 1 would misread it: for its rule or history.
 _FORMAT_VERSIONS = (1, 2)
 _LONGEST_ARCHITECTURE = 64
 _FATAL_ONLY = 4
@@ -69,6 +71,8 @@ class ModelMetadata:
     parameter_count: int = 0
     has_value: bool = False
     patterns: Patterns | None = field(default=None, compare=False, repr=False)
+    history: int = 0
+    """How many of the latest moves it looks at."""
 
     @classmethod
     def from_properties(cls, properties: Mapping[str, str]) -> Self:
@@ -79,6 +83,11 @@ class ModelMetadata:
             )
         size, win_length = _integer(properties, "board_size"), _integer(properties, "win_length")
         has_count = _PREFIX + "parameter_count" in properties
+        history = _integer(properties, "history") if _PREFIX + "history" in properties else 0
+        if history > MAX_LAST_MOVES:
+            raise InputError(
+                f"its {_PREFIX}history is {history}, and a position carries {MAX_LAST_MOVES} moves."
+            )
         patterns = properties.get(_PREFIX + "patterns")
         return cls(
             GameConfig(size, win_length, properties.get(_PREFIX + "rule", Rule.FREESTYLE)),
@@ -86,6 +95,7 @@ class ModelMetadata:
             _integer(properties, "parameter_count") if has_count else 0,
             properties.get(_PREFIX + "has_value", "").strip() == "1",
             None if patterns is None else from_text(patterns),
+            history,
         )
 
     def to_properties(self) -> dict[str, str]:
@@ -98,6 +108,8 @@ class ModelMetadata:
         }
         if self.config.rule is not Rule.FREESTYLE:
             values |= {"format_version": 2, "rule": self.config.rule}
+        if self.history:
+            values |= {"format_version": 2, "history": self.history}
         if self.has_value:
             values["has_value"] = 1
         if self.patterns:

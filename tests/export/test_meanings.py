@@ -15,7 +15,7 @@ from torch import nn
 from tests.support.cases import SAMPLES, random_game
 from tests.support.commands import assert_refused, output_of, run
 from tictactoe_export import ExportError, export_module, export_onnx
-from tictactoe_export._loading import make_module
+from tictactoe_export._construction import make_module
 from tictactoe_game import GameConfig, InputError
 from tictactoe_runtime import OnnxPolicy, bundled_models
 
@@ -165,8 +165,8 @@ def test_a_value_among_further_outputs_is_kept_or_asked_for(tmp_path):
     body, output = "scores = Identity(l)  v = Tanh(r)  z = Neg(v)", tmp_path / "ours.onnx"
     source = graph(tmp_path, body, "float[n,9] scores, float[n,9] x, float[n,1] v")
     assert export_onnx(source, GAME, output).has_value
-    source = graph(tmp_path, body, "float[n,9] scores, float[n,1] z, float[n,1] v")
-    with pytest.raises(ExportError, match="name those two scores and value"):
+    source = graph(tmp_path, body, "float[n,9] scores, float[n,1] z, float[n,1] r")
+    with pytest.raises(ExportError, match="z and r could each be the value"):
         export_onnx(source, GAME, output)
 
 

@@ -14,7 +14,6 @@ from torch import nn
 from tests.support.cases import random_game
 from tests.support.commands import assert_refused, output_of, run
 from tictactoe_export import ExportError, _module, export_module, export_onnx
-from tictactoe_export._loading import load_weights
 from tictactoe_game import GameConfig, InputError, O, Position
 from tictactoe_runtime import OnnxPolicy
 
@@ -98,16 +97,17 @@ def test_a_flat_module_needs_no_value_and_may_be_wrapped_or_normalised(tmp_path)
 @pytest.mark.parametrize(
     ("function", "words"),
     [
-        (lambda x: x[:, :9], r"logits have shape \[2, 9\]; return them first, as \[batch, 16\]"),
-        (lambda x: (x, x[:, :2]), r"value has shape \[2, 2\]; return it as \[batch\]"),
-        (lambda x: {"policy": x}, r"returns \(dict\); return logits, or a pair"),
+        (
+            lambda x: x.flatten(1)[:, :9],
+            r"outputs are 0 \[batch, 9\], and none has a score for each cell",
+        ),
+        (lambda x: (x, 0 * x[:, :2]), "value is 2 numbers.*--value-order win,loss"),
+        (lambda x: x.tolist(), "returns a list with no tensor in it"),
         (nn.Conv2d(2, 1, 1), r"fails on an input of shape \[batch, 16\].*name the planes"),
-        (lambda x: x.view(1, 16), "fixed batch size only; let the batch vary"),
-        (lambda x: torch.stack([row * 2 for row in x]), "fixes its batch size"),
         (lambda x: x if x.sum() > 0 else -x, "depend on its input's values.*torch.where"),
         (lambda x: torch.special.bessel_j0(x), r"operator \S*bessel_j0 cannot be exported"),
         (lambda x: (x, x.abs().sum(dim=1)), "from -1 to 1; end it with tanh"),
-        (lambda x: x.masked_fill(x != 0, -torch.inf), "leave the masking of taken cells"),
+        (lambda x: x / 0, "not a finite number"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
@@ -121,38 +121,13 @@ def test_a_module_that_does_not_fit_gets_one_sentence(tmp_path, capfd, function,
 def test_a_value_that_changed_in_conversion_writes_nothing(tmp_path, monkeypatch):
     def drifted(module, *arguments, trace=_module.trace):
         other = copy.deepcopy(module)
-        other.value.bias.data += 0.01
+        other.module.value.bias.data += 0.01
         return trace(other, *arguments)
 
     monkeypatch.setattr(_module, "trace", drifted)
     with pytest.raises(ExportError, match="values differ"):
         export_module(Small(), GAME, tmp_path / "mine.onnx", planes=["own", "other"])
     assert list(tmp_path.iterdir()) == []
-
-
-@pytest.mark.parametrize("prefix", ["", "module.", "_orig_mod.", "module._orig_mod."])
-@pytest.mark.parametrize("holder", [None, "state_dict", "model"])
-def test_weights_load_under_a_wrappers_prefix(tmp_path, prefix, holder):
-    trained, fresh = Small(), Small()
-    weights = {prefix + key: value for key, value in trained.state_dict().items()}
-    torch.save({holder: weights, "epoch": 3} if holder else weights, tmp_path / "w.pt")
-    load_weights(fresh, tmp_path / "w.pt")
-    assert torch.equal(fresh.value.weight, trained.value.weight)
-
-
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (Small(3).state_dict(), r"trunk.0.weight has shape \[4, 3, 3, 3\], but .* \[4, 2, 3, 3\]"),
-        (nn.Linear(1, 1).state_dict(), "lacks 'trunk.0.weight' with .* has no place for 'weight'"),
-        (nn.Linear(1, 1), r"more than plain tensors; save it with torch.save\(module.state_dict"),
-    ],
-    ids=["shape", "keys", "a pickled module"],
-)
-def test_weights_that_do_not_fit_are_named(tmp_path, content, words):
-    torch.save(content, tmp_path / "w.pt")
-    with pytest.raises(InputError, match=words):
-        load_weights(Small(), tmp_path / "w.pt")
 
 
 def test_the_command_exports_a_module_from_the_working_folder(tmp_path):
@@ -180,7 +155,7 @@ def test_the_command_names_a_wrong_flag(tmp_path, flags, words):
     )
 
 
-def foreign(path, *, batch="n", planes=2, opset=13, operator="Tanh", domain="", **saving):
+def foreign(path, *, planes=2, opset=13, operator="Tanh", domain="", **saving):
     """Each cell's logit is its number, plus 100 for each own mark. The value comes first."""
     weights = np.zeros((16 * planes, 16), np.float32)
     weights[:16] = 100
@@ -194,9 +169,9 @@ def foreign(path, *, batch="n", planes=2, opset=13, operator="Tanh", domain="", 
             helper.make_node(operator, ["scores"], ["v"], domain=domain),
         ],
         "theirs",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, [batch, planes, 4, 4])],
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["n", planes, 4, 4])],
         [
-            helper.make_tensor_value_info(n, TensorProto.FLOAT, [batch, w])
+            helper.make_tensor_value_info(n, TensorProto.FLOAT, ["n", w])
             for n, w in (("v", 1), ("pi", 16))
         ],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
@@ -226,7 +201,6 @@ def test_a_foreign_file_is_adopted_with_its_side_file_whatever_its_names_and_ord
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"batch": 1}, "fixed batch size of 1; export it with a dynamic"),
         ({"planes": 4}, r"takes \[batch, 4, 4, 4\], but .* make \[batch, 2, 4, 4\]"),
         (
             {"opset": 99},
