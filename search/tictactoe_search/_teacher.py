@@ -16,11 +16,10 @@ from tictactoe_search._board.state import make, unmake
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve_moves
 from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel
-from tictactoe_search._known_rules import require_known_rule
 from tictactoe_search._limits import NO_LIMIT, StopFlag, is_spent
 from tictactoe_search._table import clear, new_table
 from tictactoe_search._threats.vct import vct
-from tictactoe_search._values import PROVEN, SCALE, as_scores
+from tictactoe_search._values import OCCUPIED, PROVEN, SCALE, as_scores
 
 Tables = tuple[Array, Array]
 Settings = tuple[int, int, int]
@@ -47,7 +46,6 @@ class Teacher:
     threat_depth: int = 0
 
     def __post_init__(self) -> None:
-        require_known_rule(self.config)
         if self.depth < 1:
             raise InputError(f"search_depth must be 1 or more, not {self.depth}.")
 
@@ -65,7 +63,7 @@ class Teacher:
         return np.asarray(values == values.max(axis=1, keepdims=True))
 
     def move_values(self, boards: Array) -> Array:
-        """Return an int32 `[position, cell]`: higher is better, and occupied cells are lowest."""
+        """Return an int32 `[position, cell]`: higher is better, and illegal moves are lowest."""
         return self._values(boards, lines=self.config.cell_count)
 
     def scores(self, values: Array) -> Array:
@@ -74,6 +72,12 @@ class Teacher:
 
     def _values(self, boards: Array, lines: int) -> Array:
         boards = _checked(self.config, boards)
+        values = self._share_out(boards, lines)
+        for row in np.flatnonzero((values == OCCUPIED).all(axis=1)):  # every cell is forbidden
+            _check_board(self.config, boards, row)
+        return values
+
+    def _share_out(self, boards: Array, lines: int) -> Array:
         if len(boards) < 2 or (self.depth <= _QUICK_DEPTH and len(boards) <= _FEW_BOARDS):
             return self._search(lines, boards, StopFlag())
         chunks = np.array_split(boards, _CORES * _CHUNKS_PER_CORE)
@@ -99,7 +103,7 @@ class Teacher:
 
 
 def _checked(config: GameConfig, boards: Array) -> Array:
-    """Find the first board that needs no move, if there is one, and have the rules say why."""
+    """Find the boards that may need no move, and leave those to the rules."""
     boards = np.asarray(boards)
     if boards.ndim != 2 or boards.shape[1] != config.cell_count:
         raise game.ModelMismatchError(
@@ -109,11 +113,13 @@ def _checked(config: GameConfig, boards: Array) -> Array:
     is_a_cell = (boards == 1) | (boards == 0) | (boards == -1)
     views = np.where(is_a_cell, boards, 0).astype(np.int8, "C")
     lead, line_sums = views.sum(axis=1), sum(views[:, cells] for cells in np.array(config.lines).T)
-    is_over = (np.abs(line_sums) == config.win_length).any(axis=1) | views.all(axis=1)
-    is_playable = is_a_cell.all(axis=1) & ~is_over & (lead >= -1) & (lead <= 0)
-    if is_playable.all():
-        return views
-    row = is_playable.argmin()
+    may_be_over = (np.abs(line_sums) == config.win_length).any(axis=1) | views.all(axis=1)
+    for row in np.flatnonzero(~is_a_cell.all(axis=1) | may_be_over | (lead < -1) | (lead > 0)):
+        _check_board(config, boards, row)
+    return views
+
+
+def _check_board(config: GameConfig, boards: Array, row: int) -> None:
     cells = boards[row].tolist()
     try:
         check_cells(cells)
@@ -121,10 +127,12 @@ def _checked(config: GameConfig, boards: Array) -> Array:
             raise game.UnreachablePositionError(
                 "The mover, who is 1, must have as many marks as the other, or one fewer."
             )
-        Position.from_cells(cells, config.win_length, O if sum(cells) else X).require_in_progress()
+        first_player = O if sum(cells) else X
+        Position.from_cells(
+            cells, config.win_length, first_player, config.rule
+        ).require_in_progress()
     except InputError as error:
         raise type(error)(f"Board {row}, with the mover as X: {error}") from None
-    raise AssertionError("the rules accept a board that the teacher cannot label")
 
 
 @entry_point
@@ -139,7 +147,7 @@ def _label(
             return
         clear(table)
         begin(search, views[row], views[row], lines)
-        deepen(search, table, budget, min(depth, search.move_count), True)
+        deepen(search, table, budget, min(depth, len(views[row]) - search.board.marks), True)
         if threat_depth:
             clear(proofs)
             budget.max_nodes = budget.nodes + _THREAT_NODES

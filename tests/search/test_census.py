@@ -19,7 +19,7 @@ def test_the_published_counts(case):
 
 
 @settings(max_examples=40)
-@given(games([GameConfig(3, 2), GameConfig(3, 3), GameConfig(4, 4)]))
+@given(games([GameConfig(3, 2), GameConfig(3, 3), GameConfig(4, 4), GameConfig(4, 3, "exact")]))
 def test_any_position_agrees_with_plain_enumeration(game):
     root = next((position for position in game if len(position.legal_moves) <= 6), game[-1])
     seen, ends = set(), []

@@ -10,40 +10,24 @@ from hypothesis import strategies as st
 
 from tests.support.cases import random_game, unfinished_positions
 from tests.support.engines import (
+    GUIDES,
     after,
     as_on_a_large_board,
+    assert_true,
     endgame,
     minimax,
-    noise,
-    wild_patterns,
 )
 from tictactoe_game import GameConfig, Position
 from tictactoe_search import Engine, Limits, Outcome, Teacher, analyze, choose_move
 
 SMALL_GAMES = [GameConfig(3), *(GameConfig(4, k) for k in (1, 2, 3, 3, 3, 4))]
+SMALL_GAMES += [GameConfig(4, k, "exact") for k in (2, 3, 3)]
 LIMITS = st.builds(Limits, st.none() | st.integers(1, 16), st.integers(1, 20_000))
-GUIDES = {
-    "line counts": {},
-    "patterns": {"patterns": wild_patterns(0)},
-    "tree": {"network": noise},
-    "tree without a value": {"network": lambda boards: (noise(boards)[0], None)},
-}
 
 
 @cache
 def long_lived(config, guide):
     return Engine(config, **GUIDES[guide], is_repeatable=False)
-
-
-def assert_true(analysis, truth):
-    assert sorted(move.move for move in analysis.moves) == sorted(truth)
-    for move in analysis.moves:
-        assert move.outcome in (Outcome.UNKNOWN, truth[move.move][0])
-        assert move.plies in (None, truth[move.move][1])
-    outcomes = {outcome for outcome, _ in truth.values()}
-    best = next(outcome for outcome in Outcome if outcome in outcomes)
-    assert analysis.outcome in (Outcome.UNKNOWN, best)
-    assert (analysis.outcome is Outcome.UNKNOWN) <= (0 < analysis.x_expected_score < 1)
 
 
 @settings(max_examples=1500)

@@ -35,6 +35,14 @@ def wild_patterns(seed):
     return {name: random.uniform(-32, 32, shape) for name, shape in SHAPES.items()}
 
 
+GUIDES = {
+    "line counts": {},
+    "patterns": {"patterns": wild_patterns(0)},
+    "tree": {"network": noise},
+    "tree without a value": {"network": lambda boards: (noise(boards)[0], None)},
+}
+
+
 @contextmanager
 def as_on_a_large_board(*, is_selective):
     """The searches of large boards, where their answers can be checked."""
@@ -43,6 +51,17 @@ def as_on_a_large_board(*, is_selective):
         if is_selective:
             patch.setattr("tictactoe_search._alpha_beta.search.FEW_CELLS", 0)
         yield
+
+
+def assert_true(analysis, truth):
+    assert sorted(move.move for move in analysis.moves) == sorted(truth)
+    for move in analysis.moves:
+        assert move.outcome in (Outcome.UNKNOWN, truth[move.move][0])
+        assert move.plies in (None, truth[move.move][1])
+    outcomes = {outcome for outcome, _ in truth.values()}
+    best = next(outcome for outcome in Outcome if outcome in outcomes)
+    assert analysis.outcome in (Outcome.UNKNOWN, best)
+    assert (analysis.outcome is Outcome.UNKNOWN) <= (0 < analysis.x_expected_score < 1)
 
 
 def endgame(config, empty_cells, random):

@@ -3,8 +3,8 @@
 from tictactoe_search._alpha_beta import tuning
 from tictactoe_search._alpha_beta.ordering import THREATENED, next_move, note_cutoff, start_picking
 from tictactoe_search._alpha_beta.pruning import PLY, is_futile
-from tictactoe_search._board.moves import UNTHREATENED, find_fives, list_defences
-from tictactoe_search._board.rule import can_win
+from tictactoe_search._board.moves import UNTHREATENED, find_block, list_defences
+from tictactoe_search._board.rule import can_move, can_win
 from tictactoe_search._board.state import NO_MOVE, make, unmake
 from tictactoe_search._evaluation.evaluator import evaluate
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
@@ -28,9 +28,9 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     if can_win(board, side):
         return int64(WIN - (marks + 1))
     if can_win(board, 1 - side):
-        losses, block = find_fives(board, 1 - side)
-        if losses > 1:
-            return int64((marks + 2) - WIN)
+        block = find_block(board, side)
+        if block == NO_MOVE:
+            return int64((marks + 2) - WIN) if can_move(board, side) else 0
         make(board, side, block)  # a forced block costs no depth
         value = -negamax(search, table, budget, 1 - side, depth, -beta, -alpha)
         unmake(board)
@@ -62,7 +62,7 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
             best_move = picker.move if value > alpha or best < -MOST_ESTIMATE else best_move
             best, floor = value, max(floor, value)
 
-    if best == -INFINITY:  # no line is open
+    if best == -INFINITY:  # no line is open, or no move is allowed
         return 0
     if best < -PROVEN and not picker.is_complete:
         best += WIN - LIKELY

@@ -6,9 +6,9 @@ The others are listed only if the table's move does not end the search, as prior
 from tictactoe_search._alpha_beta import tuning
 from tictactoe_search._alpha_beta.pruning import PLY, plan
 from tictactoe_search._board import moves
-from tictactoe_search._board.rule import FOURS, THREES, lines_at
+from tictactoe_search._board.rule import FOURS, THREES, has_forbidden_cells, lines_at
 from tictactoe_search._board.state import NO_MOVE, PRIORITY
-from tictactoe_search._evaluation.evaluator import LOGIT, add_priors, knows_gains
+from tictactoe_search._evaluation.evaluator import LOGIT, add_priors, knows_gains, list_best_gain
 from tictactoe_search._kernels.compile import Record, int64, kernel
 from tictactoe_search._values import INFINITY, MOST_ESTIMATE, SCALE
 
@@ -80,6 +80,9 @@ def _list(search: Record, picker: Record, side: int) -> None:
     picker.may_lose = not search.is_selective and moves.list_fours(board, 1 - side) > 0
     if picker.estimate == THREATENED:
         defences = moves.list_defences(board, side)
+    elif _is_calm_last_ply(search, picker, side):
+        picker.count = list_best_gain(search.evaluator, board, side, picker.hint)
+        return
     picker.count = moves.list_moves(board, side, defences, not picker.is_complete)
     add_priors(search.evaluator, board, side, picker.count)
     for index in range(picker.count if search.is_selective else 0):
@@ -90,6 +93,14 @@ def _list(search: Record, picker: Record, side: int) -> None:
         logits += tuning.THREE_BONUS * (lines_at(board, THREES[side], cell) > 1)
         logits += tuning.BLOCK_BONUS * (lines_at(board, THREES[1 - side], cell) > 1)
         board.moves[board.marks, index] += int64(logits * LOGIT) * PRIORITY
+
+
+@kernel
+def _is_calm_last_ply(search: Record, picker: Record, side: int) -> bool:
+    """Whether every move is worth just its gain, so that only the best has to be listed."""
+    if picker.depth > PLY or picker.may_lose or not knows_gains(search.evaluator):
+        return False
+    return not (has_forbidden_cells(search.board) or moves.list_fours(search.board, side))
 
 
 @kernel

@@ -7,10 +7,10 @@ from tictactoe_search._alpha_beta import tuning
 from tictactoe_search._alpha_beta.negamax import negamax, remember
 from tictactoe_search._alpha_beta.pruning import PLY, late_move_reduction
 from tictactoe_search._board import moves
-from tictactoe_search._board.moves import UNTHREATENED, find_fives, list_cells, list_defences
-from tictactoe_search._board.rule import FIVES, FOURS, LIVE, can_win, lines_at
+from tictactoe_search._board.moves import UNTHREATENED, find_fives, list_defences, list_moves
+from tictactoe_search._board.rule import FIVES, FOURS, can_win, is_forbidden, lines_at
 from tictactoe_search._board.state import NO_MOVE, is_near, load, make, unmake
-from tictactoe_search._evaluation.evaluator import add_priors, evaluate, knows_gains
+from tictactoe_search._evaluation.evaluator import add_priors, evaluate, follow_rule, knows_gains
 from tictactoe_search._findings import has_exact_distance
 from tictactoe_search._kernels.compile import Array, Record, entry_point, int64, kernel
 from tictactoe_search._limits import is_spent
@@ -32,7 +32,8 @@ def begin(search: Record, view: Array, is_left_out: Array, lines: int) -> bool:
     """Set up a position, and value its moves at a glance. Return whether they all draw."""
     board, evaluator = search.board, search.evaluator
     load(board, view)
-    search.is_selective = list_cells(board, 0, LIVE, False) > search.widest
+    follow_rule(evaluator, board)
+    search.is_selective = list_moves(board, 0, UNTHREATENED, False) > search.widest
     evaluator.is_plain = not search.is_selective
     search.lines = lines if search.is_selective or lines == 1 else board.cell_count
     search.depth = search.is_proving = count = near_count = top = 0
@@ -44,7 +45,7 @@ def begin(search: Record, view: Array, is_left_out: Array, lines: int) -> bool:
         search.history[0, cell] = search.history[1, cell] = 0
         move, board.moves[board.marks, count] = search.root[cell], cell
         move.value, move.full_depth, move.held_depth, move.led_depth = OCCUPIED, -1, -1, -1
-        count += not is_left_out[cell]
+        count += not (is_left_out[cell] or is_forbidden(board, 0, cell))
     add_priors(evaluator, board, 0, count)
     search.move_count = count
     has_remote_cells = search.is_selective and board.size > LARGEST_SMALL_SIZE
@@ -197,6 +198,8 @@ def find_line(search: Record, table: Array, budget: Record, move: int) -> int:
         make(board, side, move)
         side = 1 - side
         move = NO_MOVE if has_won else _expected_move(board, table, budget, side)
+        if move != NO_MOVE and is_forbidden(board, side, move):  # then any other loses as well
+            move = int64(board.moves[board.marks, 0]) if moves.list_legal(board, side) else NO_MOVE
     length = board.marks - board.root_marks
     for _ in range(length):
         unmake(board)

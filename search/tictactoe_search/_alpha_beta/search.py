@@ -16,7 +16,7 @@ from tictactoe_search._table import clear, new_table, table_size
 from tictactoe_search._values import LIKELY, MOST_ESTIMATE, PROVEN, SCALE
 
 FEW_CELLS = 36
-"""With no more cells than this on open lines, full width sees as far, and proves more."""
+"""With no more cells than this that matter, full width sees as far, and proves more."""
 
 # Where every move is known to draw, search only looks for one that sets the opponent problems.
 _DEPTH_IN_A_DRAW = 4
@@ -44,7 +44,7 @@ _SEARCH = layout(
     ("order", np.int64, CELLS),  # the root's moves, best first
     ("pickers", _PICKER, CELLS),  # by the number of marks
     ("history", np.int32, (2, CELLS)),
-    ("widest", np.int64),  # with more live cells than this, the search is selective
+    ("widest", np.int64),  # with more moves to try than this, the search is selective
     integers="move_count lines depth survivor earlier_best is_selective is_proving",
 )
 

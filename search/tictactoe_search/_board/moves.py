@@ -1,12 +1,13 @@
 """Which moves matter: fives, fours, defences, and then the rest.
 
-Each list goes into the row of `board.moves` for the present number of marks.
+Each list has only legal moves, and goes into the row of `board.moves` for the number of marks.
 """
 
 import numpy as np
 
-from tictactoe_search._board.lines import AXES, STATE_OF_A_MARK
-from tictactoe_search._board.rule import FIELD, FIVES, FOURS, LIVE, legal_cells, lines_at
+from tictactoe_search._board import rule
+from tictactoe_search._board.lines import AXES, term_of
+from tictactoe_search._board.rule import FIELD, FIVES, FOURS, LIVE, is_forbidden, lines_at
 from tictactoe_search._board.state import NO_MOVE, PRIORITY
 from tictactoe_search._kernels.compile import Record, int64, kernel, unsigned
 from tictactoe_search._kernels.lanes import WIDTH, having, lowest_bit, read
@@ -15,12 +16,13 @@ UNTHREATENED = -1
 
 
 @kernel
-def list_cells(board: Record, side: int, mask: int, only_near: bool) -> int:
-    """List the legal cells whose lines have any bit of the mask, and count them."""
+def _list_empty(board: Record, mask: int, only_near: bool) -> int:
+    """List the empty cells whose lines have any bit of the mask, and count them."""
     marks, count = unsigned(board.marks), 0
     for word in range(board.words):
         cells = having(read(board.lines.at_cell[unsigned(word * WIDTH) :]), mask)
-        cells &= legal_cells(board, side, word) & (board.near[marks, word] if only_near else -1)
+        cells &= ~int64(board.marked[0, word] | board.marked[1, word])
+        cells &= board.near[marks, word] if only_near else -1
         while cells:
             board.moves[marks, unsigned(count)] = word * WIDTH + lowest_bit(cells)
             cells &= cells - 1
@@ -29,10 +31,43 @@ def list_cells(board: Record, side: int, mask: int, only_near: bool) -> int:
 
 
 @kernel
+def _keep_allowed(board: Record, side: int, count: int) -> int:
+    kept = 0
+    for index in range(count):
+        cell = int64(board.moves[unsigned(board.marks), index])
+        board.moves[unsigned(board.marks), unsigned(kept)] = cell
+        kept += not is_forbidden(board, side, cell)
+    return kept
+
+
+@kernel
+def list_cells(board: Record, side: int, mask: int, only_near: bool) -> int:
+    """List the legal cells whose lines have any bit of the mask, and count them."""
+    count = _list_empty(board, mask, only_near)
+    return _keep_allowed(board, side, count) if side == board.black else count
+
+
+@kernel
+def list_legal(board: Record, side: int) -> int:
+    count = 0
+    for cell in range(board.cell_count):
+        board.moves[board.marks, count] = cell
+        count += not board.cells[cell]
+    return _keep_allowed(board, side, count)
+
+
+@kernel
 def find_fives(board: Record, side: int) -> tuple[int, int]:
     """For a side that `can_win`: how many cells win, and the first."""
-    count = list_cells(board, side, FIELD << FIVES[side], False)
+    count = _list_empty(board, FIELD << FIVES[side], False)
     return count, int64(board.moves[board.marks, 0])
+
+
+@kernel
+def find_block(board: Record, side: int) -> int:
+    """Where the other side `can_win`: the one move that stops it, or `NO_MOVE`."""
+    count, five = find_fives(board, 1 - side)
+    return NO_MOVE if count > 1 or is_forbidden(board, side, five) else five
 
 
 @kernel
@@ -44,11 +79,11 @@ def list_fours(board: Record, side: int) -> int:
 def fives_after(board: Record, side: int, four: int) -> tuple[int, int, bool]:
     """The cell that would win after a four; a second or `NO_MOVE`; and whether there are more."""
     lines, first, second = board.lines, NO_MOVE, NO_MOVE
-    lacking_two = (lines.length - 2) * STATE_OF_A_MARK[side]
+    lacking_two = 1 << FOURS[side]
     for axis in range(AXES):
         start, step = int64(lines.spans[four, axis, 0]), lines.steps[axis]
         for _ in range(lines.spans[four, axis, 1]):
-            if lines.states[axis, unsigned(start)] == lacking_two:
+            if term_of(lines, axis, start) & lacking_two:
                 five = start
                 while board.cells[unsigned(five)] or five == four:
                     five += step
@@ -66,13 +101,13 @@ def fives_after(board: Record, side: int, four: int) -> tuple[int, int, bool]:
 def list_defences(board: Record, side: int) -> int:
     """Fill `board.defences` with the cells that stop all the other's double fours, and count them.
 
-    Any other move, but a four, loses in four plies. With no double four to stop: `UNTHREATENED`.
+    Any other move, but a four, loses in four plies. Unless that is certain: `UNTHREATENED`.
     """
     other, count = 1 - side, UNTHREATENED
     for index in range(list_cells(board, other, FIELD - 1 << FOURS[other], False)):
         four = int64(board.moves[board.marks, index])
         first, second, has_more = fives_after(board, other, four)
-        if second == NO_MOVE:
+        if second == NO_MOVE or not rule.stays_allowed(board, other, four):
             continue
         if count == UNTHREATENED:
             count, board.defences[0], board.defences[1], board.defences[2] = 3, four, first, second
@@ -81,18 +116,25 @@ def list_defences(board: Record, side: int) -> int:
             cell = board.defences[kept] = board.defences[slot]
             kept += cell == four or (not has_more and cell in (first, second))
         count = kept
-    return count
+    return count if count == UNTHREATENED or rule.can_move_twice(board, side) else UNTHREATENED
 
 
 @kernel
 def list_moves(board: Record, side: int, defences: int, only_near: bool) -> int:
-    """Under a threat: the fours, and the `defences` just listed. Otherwise the live cells."""
+    """Under a threat: the fours, and the `defences` just listed. Otherwise all that could be best.
+
+    With no threat and no move, the game is a draw.
+    """
     if defences == UNTHREATENED:
-        return list_cells(board, side, LIVE, only_near) or list_cells(board, side, LIVE, False)
+        count = list_cells(board, side, LIVE, True) if only_near else 0
+        if count:
+            return count
+        count = _list_empty(board, LIVE, False)
+        return list_legal(board, side) if count and rule.marks_can_hurt(board) else count
     count = list_fours(board, side)
     for slot in range(defences):
-        board.moves[board.marks, count] = board.defences[slot]
-        count += not lines_at(board, FOURS[side], board.defences[slot])
+        cell = board.moves[board.marks, count] = board.defences[slot]
+        count += not (lines_at(board, FOURS[side], cell) or is_forbidden(board, side, cell))
     return count
 
 

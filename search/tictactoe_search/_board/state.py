@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_search._board.lines import CELLS, LINES, WORDS, count_mark, lay_out
-from tictactoe_search._board.rule import count_line
+from tictactoe_search._board import rule
+from tictactoe_search._board.lines import CELLS, LINES, WORDS, count_mark, empty_lines
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel, layout, unsigned
 from tictactoe_search._kernels.lanes import WIDTH
 
@@ -31,7 +31,7 @@ BOARD = layout(
     ("moves", np.int32, (CELLS, CELLS)),
     ("killers", np.int16, CELLS),  # the last move that refuted another
     ("defences", np.int64, 3),
-    integers="size cell_count words marks root_marks",
+    integers="size cell_count words marks root_marks black",
 )
 
 
@@ -41,7 +41,8 @@ def set_up(board: Record, config: GameConfig) -> None:
     board["cell_keys"], board["around"] = _keys_and_surroundings(size)
     centre = size // 2 * (size + 1)
     board["near"][0, centre // WIDTH] = 1 << centre % WIDTH
-    lay_out(board["lines"], config, count_line)
+    board["lines"] = empty_lines(config, rule.count_line)
+    rule.set_up(board, config)
 
 
 @cache
@@ -58,6 +59,10 @@ def load(board: Record, view: Array) -> None:
     """Set up a position in which 1 is the mover's own."""
     while board.marks:
         unmake(board)
+    first_player = 0
+    for cell in range(board.cell_count if rule.has_forbidden_cells(board) else 0):
+        first_player ^= view[cell] & 1
+    rule.take_colours(board, first_player)
     for cell in range(board.cell_count):
         board.killers[cell] = NO_MOVE
         if view[cell]:

@@ -23,7 +23,9 @@ class Twins:
         permutations = _permutations(position.config.board_size)
         self._kept = permutations[(view[permutations] == view).all(axis=1)]
         self.candidate_of: Array = self._kept.min(axis=0)
-        self.is_candidate: Array = (view == 0) & (self.candidate_of == np.arange(len(view)))
+        self._is_legal = view == 0
+        self._is_legal[list(position.forbidden_cells)] = False
+        self.is_candidate: Array = self._is_legal & (self.candidate_of == np.arange(len(view)))
 
     def keep_only(self, move: int) -> None:
         self.candidate_of[self.candidate_of == self.candidate_of[move]] = move
@@ -33,7 +35,7 @@ class Twins:
         """Every legal move: these with their twins, and then any others."""
         places = np.full(len(self.view), len(self.view))
         places[candidates] = np.arange(len(candidates))
-        moves = np.flatnonzero(self.view == 0)
+        moves = np.flatnonzero(self._is_legal)
         return list(moves[places[self.candidate_of[moves]].argsort(kind="stable")].tolist())
 
     def count(self, candidates: Sequence[int]) -> int:
@@ -41,7 +43,7 @@ class Twins:
 
     def spread(self, by_candidate: Array, otherwise: int) -> list[int]:
         known = np.where(self.is_candidate, by_candidate, otherwise)[self.candidate_of]
-        return list(np.where(self.view, OCCUPIED, known).tolist())
+        return list(np.where(self._is_legal, known, OCCUPIED).tolist())
 
     def line_after(self, of_candidate: Callable[[int], Sequence[int]], move: int) -> list[int]:
         candidate = int(self.candidate_of[move])

@@ -101,7 +101,8 @@ def summarize(position: Position, found: Findings, first: int, lines: int, ms: i
 def _proof(position: Position, found: Findings, move: int) -> tuple[Outcome, int | None, float]:
     value, marks = found.values[move], position.mark_count
     if move in found.draws:
-        return Outcome.DRAW, position.config.cell_count - marks, 0.0
+        may_end_early = position.config.rule.forbids_moves(is_first_player=True)
+        return Outcome.DRAW, None if may_end_early else position.config.cell_count - marks, 0.0
     if abs(value) < PROVEN:
         return Outcome.UNKNOWN, None, 0.0
     is_exact = has_exact_distance(value, marks, found.full_depths[move])

@@ -20,7 +20,6 @@ from tictactoe_search._exact.census import count_games
 from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve
 from tictactoe_search._findings import Findings, OnDepth
-from tictactoe_search._known_rules import require_known_rule
 from tictactoe_search._limits import Limits, StopFlag, StoppedError, ms_since
 from tictactoe_search._tree.search import Network, TreeSearch
 from tictactoe_search._values import PROVEN
@@ -46,7 +45,6 @@ class Engine:
         *,
         is_repeatable: bool = True,
     ) -> None:
-        require_known_rule(config)
         self.config = config
         self._network, self._patterns, self._is_repeatable = network, patterns, is_repeatable
         self._lock = threading.Lock()
@@ -149,8 +147,9 @@ class Engine:
         if self._network and is_solved(self.config):
             logits, _ = self._network(np.array([position.movers_view], np.float32))
             preferences = game.softmax(logits[0].tolist())
-        blocks = position.winning_moves(-position.player)
-        for move in found.best_moves:
+        best_moves = found.best_moves
+        blocks = position.winning_moves(-position.player) if len(best_moves) > 1 else ()
+        for move in best_moves:
             preferences[move] += 2 + 2 * (move in blocks)
         if found.is_selective and found.values[found.ranked[0]] < -PROVEN:
             preferences[found.ranked[0]] += 1  # of those that lose alike, it looks the best

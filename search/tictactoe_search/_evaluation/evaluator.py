@@ -36,6 +36,20 @@ def set_up(evaluator: Record, config: GameConfig, weights: patterns.Patterns | N
 
 
 @kernel
+def follow_rule(evaluator: Record, board: Record) -> None:
+    """After a position is loaded, as the sides may have changed colours."""
+    lines, seen = evaluator.counts.lines, evaluator.seen[0]
+    if evaluator.has_patterns or lines.exact_sides == board.lines.exact_sides:
+        return
+    for owner in range(2):
+        for word in range(board.words):
+            while seen[owner, word]:
+                count_mark(lines, owner, word * WIDTH + lowest_bit(int64(seen[owner, word])), -1)
+                seen[owner, word] &= seen[owner, word] - 1
+    lines.exact_sides = board.lines.exact_sides
+
+
+@kernel
 def evaluate(evaluator: Record, board: Record, side: int) -> int:
     """An estimate for the side to move, of a position in which it is not threatened."""
     _update(evaluator, board, side)
@@ -66,6 +80,19 @@ def add_priors(evaluator: Record, board: Record, side: int, count: int) -> None:
 def knows_gains(evaluator: Record) -> bool:
     """Whether a move's prior is just what it adds to the estimate."""
     return bool(evaluator.is_plain and not evaluator.has_patterns)
+
+
+@kernel
+def list_best_gain(evaluator: Record, board: Record, side: int, left_out: int) -> int:
+    """Where it `knows_gains`: list the one move that gains most, with its prior. Count it."""
+    _update(evaluator, board, side)
+    best = np.int32(0)
+    for cell in range(unsigned(board.cell_count)):
+        gain = line_counts.gain(evaluator.counts, side, int64(cell), 1)
+        is_wanted = (board.cells[cell] == 0) & (cell != left_out)
+        best = max(best, np.int32((_priority(gain, 0) + cell) * is_wanted))
+    board.moves[board.marks, 0] = best
+    return int64(best >= PRIORITY)
 
 
 @kernel

@@ -5,12 +5,10 @@ The full one also counts pressure: what the lines through an empty cell are wort
 That is where one mark would serve several lines, which totals cannot show.
 """
 
-from functools import partial
-
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_search._board.lines import LINES, lay_out
+from tictactoe_search._board.lines import LINES, Line, empty_lines
 from tictactoe_search._kernels.compile import Record, int64, kernel, layout, unsigned
 
 COUNTS = layout(("lines", LINES), integers="little empty_total")
@@ -26,14 +24,15 @@ _OUR_TOTAL, _THEIR_TOTAL = 6, 4
 
 def set_up(counts: Record, config: GameConfig) -> None:
     length = config.win_length
-    lay_out(counts["lines"], config, partial(_worth, length))
-    empty = _worth(length, 0, length, True)
+    counts["lines"] = empty_lines(config, _worth)
+    empty = _worth(config, Line(0, length, False, True))
     counts["little"], counts["empty_total"] = 4 * length * empty + _PAIR, len(config.lines) * empty
 
 
-def _worth(length: int, side: int, lacks: int, _is_empty: bool) -> int:
-    marks = length - lacks if length > _MOST_TELLING_MARKS else 0
-    return (1 << 2 * max(_MOST_TELLING_MARKS - lacks, 0)) + marks << _SIDE_BITS * side
+def _worth(config: GameConfig, line: Line) -> int:
+    marks = config.win_length - line.lacks if config.win_length > _MOST_TELLING_MARKS else 0
+    worth = (1 << 2 * max(_MOST_TELLING_MARKS - line.lacks, 0)) + marks
+    return 0 if line.is_flanked else worth << _SIDE_BITS * line.side
 
 
 @kernel
@@ -52,7 +51,10 @@ def value(counts: Record, board: Record, side: int, is_plain: int) -> int:
 
 @kernel
 def gain(counts: Record, side: int, cell: int, is_plain: int) -> int:
-    """What a mark would add to the plain `value`; or if not plain, heeding the other side more."""
+    """What a mark would add to the plain `value`; or if not plain, heeding the other side more.
+
+    It leaves out the lines that the mark would close by their flanks.
+    """
     worths = counts.lines.at_cell[unsigned(cell)]
     return (2 + is_plain) * _share(worths, side) + _share(worths, 1 - side)
 

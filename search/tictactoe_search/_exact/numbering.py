@@ -12,8 +12,9 @@ from functools import cache
 import numpy as np
 
 from tictactoe_game import GameConfig, LimitExceededError, Position, symmetries
+from tictactoe_search._board.lines import flanks_of
+from tictactoe_search._board.rule import needs_exact_line
 from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
-from tictactoe_search._known_rules import require_known_rule
 
 _LAYOUT = layout(
     # [byte, its value, symmetry]: what eight cells add to a position's number in base 3
@@ -29,7 +30,6 @@ def is_solved(config: GameConfig) -> bool:
 
 
 def check_countable(config: GameConfig) -> None:
-    require_known_rule(config)
     if not is_solved(config):
         size = config.board_size
         raise LimitExceededError(f"Games are counted on boards up to 4x4, not {size}x{size}.")
@@ -45,9 +45,11 @@ def small_board(config: GameConfig) -> Record:
     board = new_record(_LAYOUT)
     board["all_cells"] = (1 << config.cell_count) - 1
 
-    every_mask = np.arange(1 << 16)
-    for line in config.line_masks:
-        board["has_line"] |= every_mask & line == line
+    # Renju does not fit these boards, so the sides have one rule.
+    every_mask, is_exact = np.arange(1 << 16), needs_exact_line(config, is_first_player=True)
+    for line, mask in zip(config.lines, config.line_masks, strict=True):
+        flanks = sum(1 << cell for cell in flanks_of(config.board_size, line).values())
+        board["has_line"] |= every_mask & (mask | flanks * is_exact) == mask
 
     powers = np.zeros((16, 8), np.int64)
     powers[: config.cell_count] = 3 ** np.array(symmetries(config.board_size)).T

@@ -85,7 +85,8 @@ class _Reviewer:
             self.worths[index] = proven or self._worth_of(position)
             return
         move, analysis = self._moves[index], self._analyze(position)
-        outcome = next(each.outcome for each in analysis.moves if each.move == move)
+        outcomes = {each.move: each.outcome for each in analysis.moves}
+        outcome = outcomes.get(move, Outcome.LOSS)  # a record may end in a forbidden move
         outcome = Outcome.LOSS if proven and proven.outcome is Outcome.LOSS else outcome
         if outcome is not Outcome.UNKNOWN and not self.worths[index + 1].is_proven:
             self.appraise(index + 1, Worth.of(outcome).opposite())
@@ -127,6 +128,8 @@ class _Reviewer:
         return Appraisal(Worth.of(Outcome.UNKNOWN, min(best.score, hoped)), moves, best)
 
     def _worth_of(self, position: Position) -> Worth:
+        if position.is_forfeited:
+            return Worth.of(Outcome.WIN)
         if position.is_over:
             return Worth.of(Outcome.LOSS if position.winner else Outcome.DRAW)
         return Appraisal.of(position, self._analyze(position)).worth

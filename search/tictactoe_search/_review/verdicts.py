@@ -24,6 +24,7 @@ _ENGINES_NOTE = re.compile(
         (?P<name>Blunder|Mistake|Inaccuracy)(?P<as_marked>,\s+as\s+marked)?:\s+(?:
             this\s+turns\s+a\s+(?:win|draw)\s+into\s+a\s+(?:draw|loss)
             | this\s+misses\s+a\s+forced\s+block
+            | this\s+move\s+is\s+forbidden
             | this\s+loses\s+by\s+force
             | the\s+expected\s+score\s+falls\s+from\s+\d\.\d\d\s+to\s+\d\.\d\d)
         | A\s+win\s+was\s+proven\s+here,\s+but\s+not\s+after\s+this\s+move
@@ -134,6 +135,8 @@ def _authors_notes(played: RecordedMove) -> tuple[str, str]:
 
 
 def _harm(position: Position, move: int, verdict: Verdict, before: Worth) -> str:
+    if move in position.forbidden_cells:
+        return "this move is forbidden"
     if verdict.is_blunder:
         had = "win" if before.outcome is Outcome.WIN else "draw"
         return f"this turns a {had} into a {verdict.outcome.value}"

@@ -4,8 +4,14 @@ The attacker tries only a few moves, each of which threatens a VCF; the defender
 So what it finds is proven, though it may miss a win, or a sooner one.
 """
 
-from tictactoe_search._board.moves import find_fives, list_defences, list_moves, take_best
-from tictactoe_search._board.rule import FOURS, THREES, TWOS, can_win, lines_at
+from tictactoe_search._board.moves import (
+    UNTHREATENED,
+    find_block,
+    list_defences,
+    list_moves,
+    take_best,
+)
+from tictactoe_search._board.rule import FOURS, THREES, TWOS, can_move, can_win, lines_at
 from tictactoe_search._board.state import NO_MOVE, PRIORITY, make, unmake
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._limits import NO_LIMIT, is_spent
@@ -27,9 +33,9 @@ def vct(board: Record, proofs: Array, budget: Record, attacker: int, side: int, 
     if can_win(board, side):
         return int64((WIN - (marks + 1)) * is_attacking)
     if can_win(board, 1 - side):
-        losses, block = find_fives(board, 1 - side)
-        if losses > 1:
-            return int64((WIN - (marks + 2)) * (not is_attacking))
+        block = find_block(board, side)
+        if block == NO_MOVE:
+            return int64((WIN - (marks + 2)) * (not is_attacking and can_move(board, side)))
         make(board, side, block)
         value = vct(board, proofs, budget, attacker, 1 - side, depth)
         unmake(board)
@@ -46,7 +52,8 @@ def vct(board: Record, proofs: Array, budget: Record, attacker: int, side: int, 
         return int64(entry.value)
     value -= not is_attacking  # a real move would add a mark
 
-    count, move = list_moves(board, side, list_defences(board, side), False), NO_MOVE
+    defences = list_defences(board, side)
+    count, move = list_moves(board, side, defences, False), NO_MOVE
     _order(board, attacker, count, int64(board.killers[marks]))
     for _ in range(min(count, _ATTACKS_TRIED) if is_attacking else count):
         move = take_best(board, count)[0]
@@ -59,7 +66,7 @@ def vct(board: Record, proofs: Array, budget: Record, attacker: int, side: int, 
             break
     if is_attacking and (value or not is_spent(budget)):
         store(proofs, board, side, depth, value, AT_LEAST if value else AT_MOST, move)
-    return value if count else 0
+    return value if count or defences != UNTHREATENED else 0
 
 
 @kernel

@@ -1,8 +1,8 @@
 """What can be told of a new position without the network."""
 
-from tictactoe_search._board.moves import find_fives, list_defences, list_moves
-from tictactoe_search._board.rule import can_win
-from tictactoe_search._board.state import make, unmake
+from tictactoe_search._board.moves import UNTHREATENED, find_block, list_defences, list_moves
+from tictactoe_search._board.rule import can_move, can_win
+from tictactoe_search._board.state import NO_MOVE, make, unmake
 from tictactoe_search._evaluation.evaluator import evaluate
 from tictactoe_search._kernels.compile import Array, Record, entry_point, int64
 from tictactoe_search._limits import NO_LIMIT
@@ -27,16 +27,17 @@ def examine(search: Record, proofs: Array, budget: Record, path: Array, view: Ar
     for ply in range(len(path)):
         make(board, ply & 1, int64(path[ply]))
     if can_win(board, 1 - side) and not can_win(board, side):
-        count = find_fives(board, 1 - side)[0]
-        proof = UNPROVEN if count == 1 else (board.marks + 2) - WIN
+        count = int64(find_block(board, side) != NO_MOVE)
+        proof = UNPROVEN if count else ((board.marks + 2) - WIN) * can_move(board, side)
     elif can_win(board, side) or not every_move_draws(board):
         budget.max_nodes = budget.nodes + _THREAT_NODES
         for threats in range(1, _THREAT_DEPTH + 1):
             proof = proof or vct(board, proofs, budget, side, side, threats)
         budget.max_nodes = NO_LIMIT
         if not proof:
-            proof, count = UNPROVEN, list_moves(board, side, list_defences(board, side), False)
-            proof = proof if count else (board.marks + 4) - WIN
+            defences = list_defences(board, side)
+            count = list_moves(board, side, defences, False)
+            proof = UNPROVEN if count else ((board.marks + 4) - WIN) * (defences != UNTHREATENED)
     for cell in range(board.cell_count):
         view[cell] = (board.cells[cell] == 1 + side) - (board.cells[cell] == 2 - side)
     search.evaluator.is_plain = False
