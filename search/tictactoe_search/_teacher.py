@@ -73,7 +73,8 @@ class Teacher:
     def _values(self, boards: Array, lines: int) -> Array:
         boards = _checked(self.config, boards)
         values = self._share_out(boards, lines)
-        for row in np.flatnonzero((values == OCCUPIED).all(axis=1)):  # every cell is forbidden
+        has_only_forbidden_cells = (values == OCCUPIED).all(axis=1)
+        for row in np.flatnonzero(has_only_forbidden_cells).tolist():
             _check_board(self.config, boards, row)
         return values
 
@@ -114,7 +115,8 @@ def _checked(config: GameConfig, boards: Array) -> Array:
     views = np.where(is_a_cell, boards, 0).astype(np.int8, "C")
     lead, line_sums = views.sum(axis=1), sum(views[:, cells] for cells in np.array(config.lines).T)
     may_be_over = (np.abs(line_sums) == config.win_length).any(axis=1) | views.all(axis=1)
-    for row in np.flatnonzero(~is_a_cell.all(axis=1) | may_be_over | (lead < -1) | (lead > 0)):
+    is_in_doubt = ~is_a_cell.all(axis=1) | may_be_over | (lead < -1) | (lead > 0)
+    for row in np.flatnonzero(is_in_doubt).tolist():
         _check_board(config, boards, row)
     return views
 
