@@ -11,6 +11,11 @@ const STEPS = {
 };
 const LARGEST_SMALL_SIZE = 8;
 
+/** @param {Pick<Game, "winLength" | "rule">} game */
+export function goalOf({ winLength, rule }) {
+  return `${{ freestyle: "", exact: "exactly ", renju: "renju, " }[rule]}${winLength} in a row`;
+}
+
 export class Board {
   #grid = make("div", { class: "board", role: "group" });
   #ranks = make("div", { class: "ranks", "aria-hidden": "true" });
@@ -40,21 +45,26 @@ export class Board {
   }
 
   /** @param {State} state @param {{ isPlayable?: boolean, isBusy?: boolean, hint?: number }} how */
-  show({ game, cells, winningCells, lastMove }, { isPlayable = false, isBusy = false, hint } = {}) {
+  show(state, { isPlayable = false, isBusy = false, hint } = {}) {
+    const { game, cells, winningCells, forbiddenCells, lastMove } = state;
     if (game.size !== this.#size) this.#build(game);
-    const label = `${game.size} by ${game.size} board, ${game.winLength} in a row wins`;
+    const label = `${game.size} by ${game.size} board, ${goalOf(game)} wins`;
     this.#grid.setAttribute("aria-label", label);
     this.#grid.setAttribute("aria-busy", String(isBusy));
     this.#cells.forEach((element, cell) => {
       const mark = ["O", "", "X"][cells[cell] + 1];
       const isWinning = winningCells.includes(cell);
+      const isForbidden = forbiddenCells.includes(cell);
       element.textContent = element.dataset.mark = mark;
       element.classList.toggle("winning", isWinning);
+      element.classList.toggle("forbidden", isForbidden);
       element.classList.toggle("last", cell === lastMove);
       element.classList.toggle("hinted", cell === hint);
-      const content = (mark || "empty") + (isWinning ? ", in the winning line" : "");
+      const content =
+        (mark || (isForbidden ? "forbidden" : "empty")) +
+        (isWinning ? ", in the winning line" : "");
       element.setAttribute("aria-label", `${squareName(game, cell)}, ${content}`);
-      enable(element, isPlayable && !mark);
+      enable(element, isPlayable && !mark && !isForbidden);
     });
   }
 

@@ -15,7 +15,8 @@ const DISPLAY_ATTRIBUTES = ["coordinates", "evaluation", "hint"];
 export class TicTacToeElement extends HTMLElement {
   static observedAttributes = [
     ...["quantum", "auto-play", "solve", "server"],
-    ...["board-size", "win-length", "first-player", "human", "model", "level", "engine"],
+    ...["board-size", "win-length", "rule", "first-player"],
+    ...["human", "model", "level", "engine"],
     ...DISPLAY_ATTRIBUTES,
   ];
 

@@ -4,8 +4,8 @@ import { Mode } from "./mode.js";
 import { play, squareName, stateOf } from "./rules.js";
 import { ScoreBar } from "./score-bar.js";
 import { ScoreGraph } from "./score-graph.js";
-import { gameIn } from "./service.js";
-import { readEngine, requireAgreement } from "./settings.js";
+import { gameIn, ruleName } from "./service.js";
+import { readEngine, readRule, requireAgreement } from "./settings.js";
 import { describe, Timeline } from "./timeline.js";
 
 /** @import { Game } from "./rules.js" */
@@ -47,7 +47,8 @@ export class ReplayMode extends Mode {
       const named = readEngine(this.host);
       const engine = named === "ENGINE_POLICY" ? undefined : named; // a policy cannot review
       const model = this.host.getAttribute("model") || undefined;
-      const request = { atn: atnIn(this.host), engine, model };
+      const rule = readRule(this.host);
+      const request = { atn: atnIn(this.host), rule: rule && ruleName(rule), engine, model };
       const review = await this.service.call("ReviewGame", request, { signal, timeoutMs: 30_000 });
       signal.throwIfAborted();
       this.#build(review);

@@ -1,23 +1,27 @@
 // The rules, for play that needs no server. Cells run by rows: 1 is X, -1 is O and 0 is empty.
+import { forbiddenCells } from "./renju.js";
 
 /**
  * @typedef {"X" | "O"} Player
  * @typedef {"IN_PROGRESS" | "X_WON" | "O_WON" | "DRAW"} Status
- * @typedef {{ size: number, winLength: number, firstPlayer: Player }} Game
+ * @typedef {"freestyle" | "exact" | "renju"} Rule
+ * @typedef {{ size: number, winLength: number, rule: Rule, firstPlayer: Player }} Game
+ * @typedef {{ cells: number[], beyond: number[] }} Line a run, and the cells that would lengthen it
  * @typedef {object} State
  * @property {Game} game
  * @property {number[]} cells
  * @property {Status} status
  * @property {number[]} winningCells
+ * @property {number[]} forbiddenCells what the player to move may not play
  * @property {number} [lastMove]
  */
 
 /** @type {Game} */
-export const CLASSIC = { size: 3, winLength: 3, firstPlayer: "X" };
+export const CLASSIC = { size: 3, winLength: 3, rule: "freestyle", firstPlayer: "X" };
 
-/** A whole row up to 8×8, and five beyond. @param {number} size */
-export function defaultWinLength(size) {
-  return size <= 8 ? size : 5;
+/** A whole row up to 8×8, and five beyond or in renju. @param {number} size @param {Rule} rule */
+export function defaultWinLength(size, rule) {
+  return size <= 8 && rule !== "renju" ? size : 5;
 }
 
 /** X's score at each ending. */
@@ -30,54 +34,96 @@ const DIRECTIONS = [
   [1, -1],
 ];
 
-/** @type {Map<string, number[][]>} */
+/** @type {Map<string, Line[]>} */
 const knownLines = new Map();
 
-/** @param {Game} game @returns {number[][]} the cells of every run that wins */
+/** @param {Game} game @returns {Line[]} every run of the win length */
 export function linesOf({ size, winLength }) {
   const key = `${size}/${winLength}`;
   let lines = knownLines.get(key);
   if (lines) return lines;
   knownLines.set(key, (lines = []));
+  const steps = [...Array(winLength).keys()];
   for (let cell = 0; cell < size * size; cell++) {
     for (const [down, across] of DIRECTIONS) {
-      const lastRow = Math.floor(cell / size) + down * (winLength - 1);
-      const lastColumn = (cell % size) + across * (winLength - 1);
-      if (lastRow >= size || lastColumn < 0 || lastColumn >= size) continue;
-      lines.push(Array.from({ length: winLength }, (_, i) => cell + i * (down * size + across)));
+      /** @param {number} step @returns none if it is off the board */
+      const cellAt = (step) => {
+        const [row, column] = [
+          Math.floor(cell / size) + down * step,
+          (cell % size) + across * step,
+        ];
+        return Math.min(row, column) >= 0 && Math.max(row, column) < size
+          ? row * size + column
+          : [];
+      };
+      const cells = steps.flatMap(cellAt);
+      if (cells.length === winLength)
+        lines.push({ cells, beyond: [-1, winLength].flatMap(cellAt) });
     }
   }
   return lines;
 }
 
-/** @param {Game} game @param {number[]} cells @returns {State} */
-export function stateOf(game, cells = Array(game.size ** 2).fill(0)) {
-  const won = linesOf(game).filter(
-    (line) => cells[line[0]] !== 0 && line.every((cell) => cells[cell] === cells[line[0]]),
-  );
-  const winningCells = [...new Set(won.flat())].sort((a, b) => a - b);
-  /** @type {Status} */
-  let status = cells.includes(0) ? "IN_PROGRESS" : "DRAW";
-  if (won.length > 0) status = cells[winningCells[0]] === 1 ? "X_WON" : "O_WON";
-  return { game, cells, status, winningCells };
+/** @param {Game} game @returns {number} the mark of the side that starts */
+export function firstMark({ firstPlayer }) {
+  return firstPlayer === "X" ? 1 : -1;
 }
 
-/** @param {State} state @returns {Player} */
+/** @param {Game} game @param {number[]} cells @param {Line} line */
+export function isWon(game, cells, line) {
+  const mark = cells[line.cells[0]];
+  if (mark === 0 || line.cells.some((cell) => cells[cell] !== mark)) return false;
+  const mustBeExact = game.rule === "exact" || (game.rule === "renju" && mark === firstMark(game));
+  return !mustBeExact || line.beyond.every((cell) => cells[cell] !== mark);
+}
+
+/** @param {Game} game @param {number[]} cells @returns {State} */
+export function stateOf(game, cells = Array(game.size ** 2).fill(0)) {
+  const won = linesOf(game).filter((line) => isWon(game, cells, line));
+  if (won.length > 0) {
+    const winningCells = [...new Set(won.flatMap((line) => line.cells))].sort((a, b) => a - b);
+    return ended(game, cells, cells[winningCells[0]] === 1 ? "X_WON" : "O_WON", winningCells);
+  }
+  const forbidden =
+    game.rule === "renju" && playerToMove({ game, cells }) === game.firstPlayer
+      ? forbiddenCells(game.size, cells, firstMark(game), DIRECTIONS)
+      : [];
+  if (cells.filter((mark) => mark === 0).length === forbidden.length)
+    return ended(game, cells, "DRAW");
+  return { game, cells, status: "IN_PROGRESS", winningCells: [], forbiddenCells: forbidden };
+}
+
+/**
+ * @param {Game} game @param {number[]} cells @param {Status} status @param {number[]} winningCells
+ * @returns {State}
+ */
+function ended(game, cells, status, winningCells = []) {
+  return { game, cells, status, winningCells, forbiddenCells: [] };
+}
+
+/** @param {Pick<State, "game" | "cells">} state @returns {Player} */
 export function playerToMove({ game, cells }) {
   const isFirstPlayersTurn = cells.filter(Boolean).length % 2 === 0;
   return isFirstPlayersTurn === (game.firstPlayer === "X") ? "X" : "O";
 }
 
 /** @param {State} state @returns {number[]} */
-export function legalMoves({ cells, status }) {
-  return status === "IN_PROGRESS" ? [...cells.keys()].filter((cell) => cells[cell] === 0) : [];
+export function legalMoves({ cells, status, forbiddenCells }) {
+  if (status !== "IN_PROGRESS") return [];
+  return [...cells.keys()].filter((cell) => cells[cell] === 0 && !forbiddenCells.includes(cell));
 }
 
-/** @param {State} state @param {number} move @returns {State} */
+/**
+ * A forbidden move, which only a record can hold, loses the game.
+ * @param {State} state @param {number} move @returns {State}
+ */
 export function play(state, move) {
   const cells = [...state.cells];
   cells[move] = playerToMove(state) === "X" ? 1 : -1;
-  return { ...stateOf(state.game, cells), lastMove: move };
+  const next = state.forbiddenCells.includes(move)
+    ? ended(state.game, cells, cells[move] === 1 ? "O_WON" : "X_WON")
+    : stateOf(state.game, cells);
+  return { ...next, lastMove: move };
 }
 
 /** @param {Game} game @param {number} cell @returns {string} as in chess: a1 is the bottom left */

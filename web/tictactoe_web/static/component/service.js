@@ -1,6 +1,6 @@
 // The move service, over the Connect protocol's JSON.
 
-/** @import { Game, State } from "./rules.js" */
+/** @import { Game, Rule, State } from "./rules.js" */
 
 export class ServiceError extends Error {
   /** @param {string} message @param {string} reason the contract's, UNAVAILABLE or ORIGIN_REFUSED */
@@ -118,14 +118,31 @@ async function answerIn(response) {
 
 /** @param {Pick<State, "game" | "cells">} state @returns {object} the contract's Position */
 export function toPosition({ game, cells }) {
-  return { cells, winLength: game.winLength, firstPlayer: `PLAYER_${game.firstPlayer}` };
+  return {
+    cells,
+    winLength: game.winLength,
+    rule: ruleName(game.rule),
+    firstPlayer: `PLAYER_${game.firstPlayer}`,
+  };
+}
+
+/** @param {Rule} rule @returns {string} as the contract names it */
+export function ruleName(rule) {
+  return `RULE_${rule.toUpperCase()}`;
+}
+
+/** @param {{ rule?: string }} message a Position or a ModelInfo */
+export function ruleIn({ rule = "RULE_FREESTYLE" }) {
+  return /** @type {Rule} */ (rule.replace("RULE_", "").toLowerCase());
 }
 
 /** @param {any} position the contract's @returns {Game} */
-export function gameIn({ cells, winLength, firstPlayer }) {
+export function gameIn(position) {
+  const { cells, winLength, firstPlayer } = position;
   return {
     size: Math.sqrt(cells.length),
     winLength,
+    rule: ruleIn(position),
     firstPlayer: firstPlayer.replace("PLAYER_", ""),
   };
 }

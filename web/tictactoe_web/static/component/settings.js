@@ -1,7 +1,8 @@
 // The element's attributes, checked.
 import { defaultWinLength } from "./rules.js";
+import { ruleIn } from "./service.js";
 
-/** @import { Game, Player } from "./rules.js" */
+/** @import { Game, Player, Rule } from "./rules.js" */
 /** @import { Service } from "./service.js" */
 
 /**
@@ -12,6 +13,7 @@ import { defaultWinLength } from "./rules.js";
  * @property {Player} firstPlayer
  * @property {number} [size]
  * @property {number} [winLength]
+ * @property {Rule} [rule]
  * @property {number} [level]
  * @property {string} [model]
  * @property {string} [engine] as the contract names it
@@ -19,11 +21,12 @@ import { defaultWinLength } from "./rules.js";
 
 /**
  * @typedef {object} Listing
- * @property {{ name: string, boardSize: number, winLength: number }[]} models
+ * @property {{ name: string, boardSize: number, winLength: number, rule?: string }[]} models
  * @property {{ name: string, weights: Record<string, number> }[]} [aliases]
  */
 
 const LARGEST_SIZE = 20;
+const RENJU = { size: 15, winLength: 5 };
 
 /** @param {Element} element @param {string} name @param {string[]} allowed in any case */
 function read(element, name, allowed) {
@@ -38,6 +41,12 @@ export function readEngine(element) {
   return name && `ENGINE_${name}`;
 }
 
+/** @param {Element} element */
+export function readRule(element) {
+  const name = read(element, "rule", ["freestyle", "exact", "renju"]);
+  return /** @type {Rule | undefined} */ (name?.toLowerCase());
+}
+
 /** @param {Element} element @returns {Settings} */
 export function readSettings(element) {
   /** @param {string} name @param {number} least @param {number} most */
@@ -49,14 +58,17 @@ export function readSettings(element) {
   const player = (name) => (read(element, name, ["X", "O"]) === "O" ? "O" : "X");
 
   const model = element.getAttribute("model") || undefined;
+  const rule = readRule(element);
   const size = number("board-size", 3, LARGEST_SIZE);
+  const longest = size ?? (model || rule === "renju" ? LARGEST_SIZE : 3);
   return {
     quantum: element.hasAttribute("quantum"),
     autoPlay: element.hasAttribute("auto-play"),
     human: player("human"),
     firstPlayer: player("first-player"),
     size,
-    winLength: number("win-length", 1, size ?? (model ? LARGEST_SIZE : 3)),
+    winLength: number("win-length", 1, longest),
+    rule,
     level: number("level", 1, 5),
     model,
     engine: readEngine(element),
@@ -67,14 +79,15 @@ export function readSettings(element) {
  * A record's headers choose its game, so an attribute may only agree with them.
  * @param {Element} element @param {Game} game
  */
-export function requireAgreement(element, { size, winLength, firstPlayer }) {
+export function requireAgreement(element, { size, winLength, rule, firstPlayer }) {
   for (const [name, header, value] of [
     ["board-size", "BoardSize", `${size}`],
     ["win-length", "WinLength", `${winLength}`],
+    ["rule", "Rule", rule],
     ["first-player", "FirstPlayer", firstPlayer],
   ]) {
-    const asked = element.getAttribute(name)?.trim().toUpperCase();
-    if (asked && asked !== value)
+    const asked = element.getAttribute(name)?.trim();
+    if (asked && asked.toUpperCase() !== value.toUpperCase())
       throw new Error(
         `${name} is ${asked}, but this game's is ${value}; set its ${header} header.`,
       );
@@ -86,17 +99,34 @@ export function requireAgreement(element, { size, winLength, firstPlayer }) {
  * @param {Settings} settings @param {Service} service @param {AbortSignal} signal
  * @returns {Promise<Game>}
  */
-export async function gameOf({ size, winLength, firstPlayer, model }, service, signal) {
-  if (model && !(size && winLength)) {
-    /** @type {Listing} */
-    const { models, aliases = [] } = await service.call("ListModels", {}, { signal });
-    const [wanted] = model.split("@");
-    const members = aliases.find(({ name }) => name === wanted)?.weights ?? { [wanted]: 1 };
-    const found = models.find(({ name }) => Object.hasOwn(members, name));
-    if (!found) throw new Error(`No model is named ${model}.`);
+export async function gameOf(settings, service, signal) {
+  const { model, firstPlayer } = settings;
+  let { size, winLength, rule } = settings;
+  if (model && !(size && winLength && rule)) {
+    const found = await findModel(model, service, signal);
     size ??= found.boardSize;
     winLength ??= found.winLength;
+    rule ??= ruleIn(found);
   }
-  size ??= 3;
-  return { size, winLength: winLength ?? defaultWinLength(size), firstPlayer };
+  return { ...withDefaults(size, winLength, rule), firstPlayer };
+}
+
+/** @param {string} model @param {Service} service @param {AbortSignal} signal */
+async function findModel(model, service, signal) {
+  /** @type {Listing} */
+  const { models, aliases = [] } = await service.call("ListModels", {}, { signal });
+  const [wanted] = model.split("@");
+  const members = aliases.find(({ name }) => name === wanted)?.weights ?? { [wanted]: 1 };
+  const found = models.find(({ name }) => Object.hasOwn(members, name));
+  if (!found) throw new Error(`No model is named ${model}.`);
+  return found;
+}
+
+/** @param {number} [size] @param {number} [winLength] @param {Rule} rule */
+function withDefaults(size, winLength, rule = "freestyle") {
+  size ??= rule === "renju" ? RENJU.size : 3;
+  winLength ??= defaultWinLength(size, rule);
+  if (rule === "renju" && (winLength !== RENJU.winLength || size < winLength))
+    throw new Error("Renju is five in a row: it needs a win-length of 5, and a board-size to fit.");
+  return { size, winLength, rule };
 }

@@ -1,7 +1,7 @@
 // Brute force: every game of 3×3, a slice at a time so that the page stays alive.
 import { make, sleep } from "./dom.js";
 import { Mode } from "./mode.js";
-import { CLASSIC, linesOf, stateOf } from "./rules.js";
+import { CLASSIC, firstMark, isWon, linesOf, stateOf } from "./rules.js";
 import { gameOf, readSettings } from "./settings.js";
 import { control } from "./timeline.js";
 
@@ -17,21 +17,22 @@ const TALLIES = { games: "Games", xWins: "X wins", oWins: "O wins", draws: "Draw
 /**
  * Play out every game from `cells`, and pause after each slice of them.
  * `orders` is how many of the 9! orders of the cells start so; summed, it measures progress.
- * @param {number[][]} lines @param {number[]} cells @param {number} mark
+ * @param {Game} game @param {number[]} cells @param {number} mark
  * @param {number} orders @param {Tally} tally
  * @returns {Generator<void>}
  */
-function* playOut(lines, cells, mark, orders, tally) {
+function* playOut(game, cells, mark, orders, tally) {
+  const lines = linesOf(game);
   const empty = [...cells.keys()].filter((cell) => cells[cell] === 0);
   for (const cell of empty) {
     cells[cell] = mark;
-    const hasWon = lines.some((line) => line.every((each) => cells[each] === mark));
+    const hasWon = lines.some((line) => isWon(game, cells, line));
     if (hasWon || empty.length === 1) {
       tally[hasWon ? (mark === 1 ? "xWins" : "oWins") : "draws"]++;
       tally.orders += orders / empty.length;
       if (++tally.games % GAMES_PER_SLICE === 0) yield;
     } else {
-      yield* playOut(lines, cells, -mark, orders / empty.length, tally);
+      yield* playOut(game, cells, -mark, orders / empty.length, tally);
     }
     cells[cell] = 0;
   }
@@ -80,8 +81,7 @@ export class SolveMode extends Mode {
   #solve(game) {
     this.#cells = Array(9).fill(0);
     this.#tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
-    const firstMark = game.firstPlayer === "X" ? 1 : -1;
-    const slices = playOut(linesOf(game), this.#cells, firstMark, ALL_ORDERS, this.#tally);
+    const slices = playOut(game, this.#cells, firstMark(game), ALL_ORDERS, this.#tally);
     this.task.run(async (signal) => {
       while (!slices.next().done) {
         this.render();

@@ -61,6 +61,11 @@ ${IN}(.cell[data-mark="X"])::before {
 ${IN}(.cell[data-mark="O"])::before {
   border-radius: 50%; mask: radial-gradient(closest-side, transparent calc(70% - 1px), black 70%);
 }
+/* A sign of no entry, as a cross would pass for X's mark. */
+${IN}(.forbidden)::before {
+  content: ""; position: absolute; inset: 28%; border-radius: 50%; background: var(--warning);
+  mask: linear-gradient(black 38%, transparent 0 62%, black 0);
+}
 @media (hover: hover) {
   ${IN}(.cell[aria-disabled="false"]:hover) { background: color-mix(in srgb, var(--x) 18%, var(--cell)); }
 }

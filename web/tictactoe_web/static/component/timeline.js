@@ -13,10 +13,12 @@ export function control(name, label, icon, action) {
 
 /** @param {State} state @param {string} [prompt] what to say while the game goes on */
 export function describe(state, prompt = `${playerToMove(state)} to move.`) {
-  const { game, cells, lastMove, status } = state;
+  const { game, cells, lastMove, status, winningCells } = state;
   const outlook = ENDINGS[status] || prompt;
   if (lastMove === undefined) return outlook;
-  return `${cells[lastMove] === 1 ? "X" : "O"} played ${squareName(game, lastMove)}. ${outlook}`;
+  const isForfeit = status.endsWith("_WON") && winningCells.length === 0;
+  const move = squareName(game, lastMove) + (isForfeit ? ", which is forbidden" : "");
+  return `${cells[lastMove] === 1 ? "X" : "O"} played ${move}. ${outlook}`;
 }
 
 export class Timeline {

@@ -1,8 +1,10 @@
 // The choice of game and opponent, as the attributes of the first board.
+import { goalOf } from "../component/board.js";
 import { make } from "../component/dom.js";
+import { ruleIn } from "../component/service.js";
 import { byId } from "./lookup.js";
 
-/** @typedef {{ name: string, boardSize: number, winLength: number }} Model */
+/** @typedef {{ name: string, boardSize: number, winLength: number, rule?: string }} Model */
 
 const FAVOURITE = "8x8-k5";
 
@@ -15,8 +17,9 @@ export class Picker {
   constructor(models, game) {
     this.#models = models.toSorted((a, b) => a.boardSize - b.boardSize);
     this.#game = game;
-    const options = this.#models.map(({ name, boardSize: size, winLength }) => {
-      const label = `${name} (${size}×${size}, ${winLength} in a row)`;
+    const options = this.#models.map((model) => {
+      const { name, boardSize: size, winLength } = model;
+      const label = `${name} (${size}×${size}, ${goalOf({ winLength, rule: ruleIn(model) })})`;
       return new Option(label, name, name === FAVOURITE, name === FAVOURITE);
     });
     this.#form.elements.model.replaceChildren(
@@ -33,8 +36,12 @@ export class Picker {
     const { elements } = this.#form;
     const [size, winLength] = [elements["board-size"], elements["win-length"]];
     const model = this.#models.find(({ name }) => name === elements.model.value);
-    size.value = model?.boardSize ?? within(size.value, 3, 20);
-    winLength.value = model?.winLength ?? within(winLength.value, 1, Number(size.value));
+    if (model) elements.rule.value = ruleIn(model);
+    const isRenju = elements.rule.value === "renju";
+    size.value = model?.boardSize ?? within(size.value, isRenju ? 5 : 3, 20);
+    winLength.value =
+      model?.winLength ?? (isRenju ? 5 : within(winLength.value, 1, Number(size.value)));
+    winLength.readOnly = isRenju;
     byId("other-game").hidden = Boolean(model);
     // The guided engine plays any game: with the game's model if it has one, and else by search.
     elements.engine.options[0].disabled = !model;

@@ -55,7 +55,10 @@ export class Reviews {
 
 /** @param {Played} game @param {string[]} players X's and O's */
 function atnOf(game, [x, o]) {
-  const headers = { PlayerX: x, PlayerO: o, BoardSize: game.size, WinLength: game.winLength };
+  const headers = {
+    ...{ PlayerX: x, PlayerO: o, BoardSize: game.size, WinLength: game.winLength },
+    ...(game.rule === "freestyle" ? {} : { Rule: game.rule }),
+  };
   const turns = game.allMoves.map((move, ply) => {
     const square = squareName(game, move);
     return ply % 2 === 0 ? `\n${ply / 2 + 1}. X${square}` : ` O${square}`;
