@@ -1,0 +1,78 @@
+"""Exact and renju, in the component and on the page."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.models import favourite_cell_model
+from tests.support.pages import marks, play, replay
+from tests.support.rules import DOUBLE_THREE, FORBIDDEN, RENJU, cells_named
+from tictactoe_game import Position
+from tictactoe_game.atn import GameRecord, read_atn, write_atn
+
+
+@pytest.fixture
+def renju_server(start_server, site, tmp_path):
+    """Its model plays O along the top row, out of X's way."""
+    (tmp_path / "top.onnx").write_bytes(favourite_cell_model(0, 15, 5, rule="renju"))
+    return start_server("--models", tmp_path, "--cors-origin", site[1], "--no-search")
+
+
+def play_up_to_a_double_three(game):
+    for count, cell in enumerate(cells_named("h8 h9 i7 j7"), 1):
+        play(game, cell)
+        expect(game.locator('.cell[data-mark="O"]')).to_have_count(count)
+
+
+@pytest.mark.parametrize(
+    "attributes", ['rule="Renju"', 'model="top" board-size="15" win-length="5"']
+)
+def test_a_forbidden_cell_is_shown_and_takes_no_click(embed, renju_server, attributes):
+    page = embed(f"<tic-tac-toe {attributes}></tic-tac-toe>", renju_server.url)
+    play_up_to_a_double_three(page)
+    forbidden, before = page.locator(".forbidden"), marks(page)
+    expect(forbidden).to_have_attribute("aria-label", "h7, forbidden")
+    forbidden.click(force=True)
+    forbidden.press("Enter")
+    assert marks(page) == before
+    page.get_by_label("Step back").click()
+    expect(forbidden).to_have_count(0)
+
+
+def test_the_page_plays_and_saves_under_the_picked_models_rule(page, renju_server):
+    page.goto(renju_server.url)
+    page.get_by_role("combobox", name="Level").select_option("5")
+    game = page.locator("#served-game")
+    play_up_to_a_double_three(game)
+    expect(game.locator(".forbidden")).to_have_count(1)
+    with page.expect_download() as saved:
+        page.locator("#save-game").click()
+    assert read_atn(saved.value.path().read_text()).positions()[-1].config == RENJU
+
+
+def test_a_replay_ends_at_a_forbidden_move(embed, service):
+    record = GameRecord.of(Position.empty(RENJU), cells_named(f"{DOUBLE_THREE} j12"))
+    page = embed(replay(write_atn(record)), service.url)
+    page.locator(".move").nth(7).click()
+    expect(page.locator(".cell").nth(FORBIDDEN)).to_contain_class("forbidden")
+    page.get_by_label("Step forward").click()
+    expect(page.locator(".status")).to_have_text("X played j12, which is forbidden. O wins.")
+
+
+def test_solve_counts_the_games_of_the_exact_rule_as_the_engine_does(embed, client):
+    games = client.count_games([0] * 9, win_length=2, rule="exact").games
+    assert games != client.count_games([0] * 9, win_length=2).games
+    page = embed('<tic-tac-toe solve win-length="2" rule="exact"></tic-tac-toe>')
+    expect(page.locator(".status")).to_have_text(f"Solved: {games:,} games.")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "words"),
+    [
+        ('rule="caro"', "rule must be one of freestyle, exact, renju"),
+        ('rule="renju" board-size="4"', "five in a row"),
+        ('rule="renju" win-length="4"', "five in a row"),
+    ],
+)
+def test_a_rule_that_does_not_fit_is_named(embed, attributes, words):
+    page = embed(f"<tic-tac-toe {attributes}></tic-tac-toe>")
+    expect(page.locator(".status")).to_contain_text(words)
