@@ -123,7 +123,7 @@ def test_a_made_up_game_keeps_to_the_rule(config):
 
 
 def test_no_game_is_made_up_for_a_board_that_has_none():
-    """X's octagon has no line of just two, but cannot be filled without one. O's marks stand apart."""
+    """X's octagon has no line of just two, but cannot be filled without making one."""
     cells = [0] * 400
     for row, column in product(range(7), repeat=2):
         cells[20 * row + column] = X * (abs(row - 3) + abs(column - 3) <= 4)
