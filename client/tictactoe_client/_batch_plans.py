@@ -1,5 +1,6 @@
 """The batch methods: packing boards, splitting long inputs, and joining the answers."""
 
+import struct
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,14 +14,23 @@ from tictactoe_client._fields import (
     Board,
     Choice,
     Metadata,
+    Moves,
     cells_of,
     integer,
+    last_moves_of,
+    listed_moves,
     player_of,
     rule_of,
     text,
 )
 from tictactoe_client._plans import CallOptions, Plan, Rpc
-from tictactoe_game import BOARD_SIZES, InputError, ModelMismatchError, board_size_of
+from tictactoe_game import (
+    BOARD_SIZES,
+    MAX_LAST_MOVES,
+    InputError,
+    ModelMismatchError,
+    board_size_of,
+)
 
 # Sent in place of a board that cannot be packed, so that the server refuses just that one.
 _BAD_CELL = b"\x7f"
@@ -35,13 +45,14 @@ def batch_choose_move(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Iterable[Moves] | None = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.BatchChooseMoveResponse]:
     """Pick a move on each of any number of boards of one game. A bad board gets -1."""
     request = pb.BatchChooseMoveRequest()
     asked = _Game(win_length, rule, first_player)
-    return _batch(request, boards, model, asked, CallOptions(timeout, metadata))
+    return _batch(request, boards, last_moves, model, asked, CallOptions(timeout, metadata))
 
 
 def batch_move_scores(
@@ -51,13 +62,14 @@ def batch_move_scores(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Iterable[Moves] | None = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.BatchMoveScoresResponse]:
     """Score each of any number of boards of one game, as little-endian float32 bytes."""
     request = pb.BatchMoveScoresRequest()
     asked = _Game(win_length, rule, first_player)
-    return _batch(request, boards, model, asked, CallOptions(timeout, metadata))
+    return _batch(request, boards, last_moves, model, asked, CallOptions(timeout, metadata))
 
 
 class _Game(NamedTuple):
@@ -71,6 +83,7 @@ class _Packed:
     cell_count: int
     content: bytes
     errors: dict[int, InputError] = field(default_factory=dict)
+    last_moves: list[bytes] = field(default_factory=list)
 
     @property
     def boards_per_call(self) -> int:
@@ -78,12 +91,18 @@ class _Packed:
 
 
 def _batch(
-    request: Any, boards: Iterable[Board], model: str | None, asked: _Game, options: CallOptions
+    request: Any,
+    boards: Iterable[Board],
+    last_moves: Iterable[Moves] | None,
+    model: str | None,
+    asked: _Game,
+    options: CallOptions,
 ) -> Plan[Any]:
     if not _is_integer_array(boards):
         boards = _as_list(boards)
         asked = _game_of(boards, asked)
     packed = _pack(boards)
+    packed.last_moves = _pack_last_moves(boards, asked.first_player, last_moves)
     request.rule, request.first_player = rule_of(asked.rule), player_of(asked.first_player)
     if packed.content or not model:
         request.board_size = board_size_of(packed.cell_count)
@@ -110,6 +129,8 @@ def _send_pieces(request: Any, packed: _Packed, options: CallOptions) -> Plan[li
     pieces = []
     for start in range(0, len(packed.content) or 1, step):
         request.boards = packed.content[start : start + step]
+        first = start // packed.cell_count
+        request.last_moves = b"".join(packed.last_moves[first : first + packed.boards_per_call])
         pieces.append((yield Rpc(method, request, options, is_slow=True)))
         request.model = f"{pieces[0].model}@{pieces[0].model_version}"
     return pieces
@@ -179,6 +200,26 @@ def _pack(boards: Any) -> _Packed:
         narrow[wrapped] = _BAD_CELL[0]
     packed.content = narrow.tobytes()
     return packed
+
+
+def _pack_last_moves(
+    boards: Any, first_player: Choice, given: Iterable[Moves] | None
+) -> list[bytes]:
+    """A row for each board, or none if no board has a move."""
+    if given is None and _is_integer_array(boards):
+        return []
+    lists = [None] * len(boards) if given is None else listed_moves(given)
+    if len(lists) != len(boards):
+        raise InputError(f"last_moves has {len(lists):,} lists, for {len(boards):,} boards.")
+    rows = [
+        last_moves_of(board, first_player, moves)
+        for board, moves in zip(boards, lists, strict=True)
+    ]
+    width = max(map(len, rows), default=0)
+    if width > MAX_LAST_MOVES:
+        raise InputError(f"last_moves holds {width} moves; give only the last {MAX_LAST_MOVES}.")
+    pack = struct.Struct(f"<{width}h").pack
+    return [pack(*[-1] * (width - len(row)), *row) for row in rows] if width else []
 
 
 def _pack_list(boards: list[Board]) -> _Packed:

@@ -14,6 +14,9 @@ from tictactoe_game.checks import check_cells, quote
 Board = Iterable[Any] | str | pb.Position | game.Position
 """Cells, as numbers or letters (flat, in rows, or a numpy array), text, or a position."""
 
+Moves = Iterable[int] | None
+"""A board's latest moves, as cells, oldest first. If not given, a position has its own."""
+
 Choice = int | str | None
 """A value of one of the contract's enums, or its name in any case, such as `search`."""
 
@@ -63,7 +66,7 @@ def cells_of(board: Board) -> list[int]:
 
 
 def position_of(
-    board: Board, win_length: int | None, rule: Choice, first_player: Choice
+    board: Board, win_length: int | None, rule: Choice, first_player: Choice, last_moves: Moves
 ) -> pb.Position:
     """The arguments, where given, override what a position says."""
     position = pb.Position(cells=cells_of(board))
@@ -79,7 +82,29 @@ def position_of(
         position.rule = rule_of(rule)
     if first_player is not None:
         position.first_player = player_of(first_player)
+    if last_moves is not None or isinstance(board, pb.Position | game.Position):
+        position.last_moves[:] = last_moves_of(board, first_player, last_moves)
     return position
+
+
+def last_moves_of(board: Board, first_player: Choice, given: Moves) -> list[int]:
+    """A position's own are not those of a game that the other side began."""
+    if given is not None:
+        return [whole_number("Each of last_moves", move, 16) for move in listed_moves(given)]
+    if not isinstance(board, pb.Position | game.Position):
+        return []
+    is_o = player_of(board.first_player) == pb.PLAYER_O
+    is_overridden = first_player is not None and (player_of(first_player) == pb.PLAYER_O) != is_o
+    return [] if is_overridden else list(board.last_moves)
+
+
+def listed_moves(given: Any) -> list[Any]:
+    listed = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(listed, str) or not isinstance(listed, Iterable):
+        raise InputError(
+            f"last_moves is a list of cells, or in a batch one for each board; not {quote(given)}."
+        )
+    return list(listed)
 
 
 def rule_of(rule: Choice) -> Any:

@@ -15,6 +15,7 @@ from tictactoe_client._fields import (
     Budget,
     Choice,
     Metadata,
+    Moves,
     enum_value,
     integer,
     limits_of,
@@ -68,6 +69,7 @@ def choose_move(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Moves = None,
     engine: Choice = None,
     limits: Budget = None,
     level: int | None = None,
@@ -77,7 +79,7 @@ def choose_move(
 ) -> Plan[pb.ChooseMoveResponse]:
     """Pick a move, with the `policy`, `search` or `guided` engine, at a `level` from 1 to 5."""
     request = pb.ChooseMoveRequest(
-        position=position_of(board, win_length, rule, first_player),
+        position=position_of(board, win_length, rule, first_player, last_moves),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
@@ -98,11 +100,12 @@ def move_scores(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Moves = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.MoveScoresResponse]:
     """Get a model's logit and probability for each cell."""
-    position = position_of(board, win_length, rule, first_player)
+    position = position_of(board, win_length, rule, first_player, last_moves)
     return _one(
         pb.MoveScoresRequest(position=position, model=text("model", model)),
         CallOptions(timeout, metadata),
@@ -116,6 +119,7 @@ def quantum_branch(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Moves = None,
     weighting: Choice = None,
     temperature: float | None = None,
     seed: int | None = None,
@@ -124,7 +128,7 @@ def quantum_branch(
 ) -> Plan[pb.QuantumBranchResponse]:
     """Draw a random legal move, weighted `uniform`, by `games` or by `policy`."""
     request = pb.QuantumBranchRequest(
-        position=position_of(board, win_length, rule, first_player),
+        position=position_of(board, win_length, rule, first_player, last_moves),
         model=text("model", model),
         weighting=enum_value("weighting", pb.Weighting, weighting),
         temperature=temperature,
@@ -141,12 +145,13 @@ def play_move(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Moves = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.PlayMoveResponse]:
     """Get the state after `move`, or with no move the state of the board as it is."""
     request = pb.PlayMoveRequest(
-        position=position_of(board, win_length, rule, first_player),
+        position=position_of(board, win_length, rule, first_player, last_moves),
         model=text("model", model),
         move=integer("move", move),
     )
@@ -160,6 +165,7 @@ def analyze(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Moves = None,
     engine: Choice = None,
     limits: Budget = None,
     lines: int | None = None,
@@ -172,7 +178,7 @@ def analyze(
     The `engine` is `search` or `guided`; by default, the stronger for the game.
     """
     request = pb.AnalyzeRequest(
-        position=position_of(board, win_length, rule, first_player),
+        position=position_of(board, win_length, rule, first_player, last_moves),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
@@ -189,11 +195,12 @@ def count_games(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    last_moves: Moves = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.CountGamesResponse]:
     """Count every game that can follow a position, on a board up to 4x4."""
-    position = position_of(board, win_length, rule, first_player)
+    position = position_of(board, win_length, rule, first_player, last_moves)
     request = pb.CountGamesRequest(position=position, model=text("model", model))
     return _one(request, CallOptions(timeout, metadata), is_slow=True)
 

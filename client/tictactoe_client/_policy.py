@@ -23,6 +23,7 @@ class _ServedModel(Generic[_Client]):
         self.board_size = info.board_size
         self.win_length = info.win_length
         self.parameter_count = info.parameter_count
+        self.history = info.history
 
 
 class RemotePolicy(_ServedModel["Client"]):

@@ -72,7 +72,7 @@ def _check_value_flags(told: Meaning, width: int) -> None:
 
 def _meaning(trial: Trial, model: onnx.ModelProto, told: Meaning) -> Meaning:
     encoding, heads = trial.encoding, trial.heads
-    sample = probes(encoding.config, encoding.history)
+    sample = probes(encoding.config)
     sample = sample[:: max(1, len(sample) // _SAMPLE)]
     all_scores, values = trial.outputs_for(sample)
     scores = all_scores[:, heads.columns]

@@ -6,7 +6,7 @@ import numpy as np
 
 from tictactoe_export._planes import Array
 from tictactoe_game import GameConfig
-from tictactoe_policy.evaluation import probe_positions
+from tictactoe_policy.evaluation import all_positions_with_history
 from tictactoe_runtime.history import Positions
 from tictactoe_runtime.rules import cell_lines, is_unfinished, legal_moves, winning_moves
 
@@ -15,12 +15,11 @@ _MOST_PURPOSE = 6  # at 0 a game is random
 _WORTH_OF_A_MARK = 3.0
 
 
-def probes(config: GameConfig, history: int) -> Positions:
-    """What an export is compared with its original on: all of 3x3, if boards alone will do."""
-    if history or config.board_size > 3:
-        return played_positions(config)[:_PROBES]
-    views = probe_positions(config)
-    return Positions(views, np.empty((len(views), 0), np.int16))
+def probes(config: GameConfig) -> Positions:
+    """What an export is compared with its original on."""
+    if config.board_size == 3:
+        return all_positions_with_history(config)
+    return played_positions(config)[:_PROBES]
 
 
 @lru_cache(maxsize=1)

@@ -64,7 +64,7 @@ def verified(conversion: Conversion, name: str) -> OnnxPolicy:
 
 
 def _first_difference(exported: OnnxPolicy, conversion: Conversion) -> str | None:
-    positions = probes(exported.config, exported.history)
+    positions = probes(exported.config)
     affordable = max(_FEWEST_POSITIONS, _MOST_SECONDS / max(exported.seconds_for(1), 1e-6))
     positions = positions[:: max(1, int(len(positions) / affordable))]
     logits, values = conversion.reference(positions)

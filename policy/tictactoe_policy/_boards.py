@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tictactoe_game import GameConfig, symmetries
-from tictactoe_runtime.rules import is_unfinished, legal_moves, play
+from tictactoe_game import MAX_LAST_MOVES, GameConfig, symmetries
+from tictactoe_runtime.history import Positions
+from tictactoe_runtime.rules import is_unfinished, legal_moves
 
 Array = NDArray[Any]
 
@@ -42,14 +43,14 @@ def best_legal(config: GameConfig, boards: Array, scores: Array) -> Array:
     return moves
 
 
-def positions_played(config: GameConfig, games: int, player: BatchPlayer) -> Array:
+def positions_played(config: GameConfig, games: int, player: BatchPlayer) -> Positions:
     """Let `player` play both sides of several games, and return every unfinished position."""
-    boards, seen = empty_boards(config, games), []
-    while len(boards):
-        seen.append(boards)
-        boards = play(boards, player(boards))
-        boards = boards[is_unfinished(config, boards)]
-    return np.concatenate(seen)
+    positions, seen = Positions.empty(config, games), []
+    while len(positions):
+        seen.append(positions)
+        positions = positions.play(player(positions.views))
+        positions = positions[is_unfinished(config, positions.views)]
+    return Positions.joined(seen)
 
 
 def in_every_orientation(config: GameConfig, rows: Array) -> Array:
@@ -63,10 +64,10 @@ def first_of_each(boards: Array) -> Array:
     return np.sort(np.unique(as_bytes, return_index=True)[1])
 
 
-def successors(boards: Array) -> tuple[Array, Array]:
-    """Return every board one move on, and the index of the board that each came from."""
-    parents, moves = np.nonzero(boards == 0)
-    return play(boards[parents], moves), parents
+def successors(positions: Positions) -> tuple[Positions, Array]:
+    """Return every position one move on, and the index of the one that each came from."""
+    parents, moves = np.nonzero(positions.views == 0)
+    return positions[parents].play(moves), parents
 
 
 def position_numbers(config: GameConfig, boards: Array, up_to_symmetry: bool = False) -> Array:
@@ -79,11 +80,22 @@ def position_numbers(config: GameConfig, boards: Array, up_to_symmetry: bool = F
 @cache
 def all_positions(config: GameConfig, up_to_symmetry: bool = False) -> Array:
     """Every unfinished position of a game up to 4x4."""
-    boards, layers = empty_boards(config, 1), []
-    while len(boards):
-        layers.append(boards)
-        boards, _ = successors(boards)
-        numbers = position_numbers(config, boards, up_to_symmetry)
-        boards = boards[np.unique(numbers, return_index=True)[1]]
-        boards = boards[is_unfinished(config, boards)]
-    return np.concatenate(layers)
+    return _every_position(config, up_to_symmetry, history=0).views
+
+
+def all_positions_with_history(config: GameConfig) -> Positions:
+    """Each has the moves of one of the games that reach it."""
+    return _every_position(config, False, MAX_LAST_MOVES)
+
+
+def _every_position(config: GameConfig, up_to_symmetry: bool, history: int) -> Positions:
+    positions, layers, random = Positions.empty(config, 1, history), [], np.random.default_rng(0)
+    while len(positions):
+        layers.append(positions)
+        positions, _ = successors(positions)
+        if history:  # or every game would fill the cells in one order
+            positions = positions[random.permutation(len(positions))]
+        numbers = position_numbers(config, positions.views, up_to_symmetry)
+        positions = positions[np.unique(numbers, return_index=True)[1]]
+        positions = positions[is_unfinished(config, positions.views)]
+    return Positions.joined(layers)

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tictactoe_game import GameConfig, InputError, O, Player, Position, Rule, Tally, X, play_game
-from tictactoe_policy._boards import Array, all_positions, best_legal
+from tictactoe_game import InputError, O, Player, Position, Rule, Tally, X, play_game
+from tictactoe_policy._boards import Array, all_positions_with_history, best_legal
 from tictactoe_policy._examples.dataset import label
 from tictactoe_policy._examples.sampling import (
     Stream,
     random_stream,
     right_moves,
-    sample_mixed_positions,
-    sample_positions,
+    sample_with_history,
 )
 from tictactoe_policy._judging.own_play import OwnPlay
 from tictactoe_policy._progress import Report, silent
@@ -26,9 +25,7 @@ if TYPE_CHECKING:
     from tictactoe_policy import TicTacToePolicy
     from tictactoe_runtime import OnnxPolicy
 
-__all__ = ["EvaluationReport", "evaluate_policy", "probe_positions"]
-
-_PROBES = 2048
+__all__ = ["EvaluationReport", "all_positions_with_history", "evaluate_policy"]
 
 
 @dataclass(frozen=True)
@@ -89,14 +86,15 @@ def evaluate_policy(
     teacher = Teacher(config, search_depth)
     exhaustive = config.board_size == 3
     if exhaustive:
-        boards = all_positions(config)
+        positions = all_positions_with_history(config)
     else:
-        boards = sample_mixed_positions(config, samples, random_stream(seed, Stream.EVALUATION))
+        positions = sample_with_history(config, samples, random_stream(seed, Stream.EVALUATION))
+    boards, history = positions.views, getattr(policy, "history", 0)  # no checkpoint has one
 
-    def choose(boards: Array) -> Array:
-        return best_legal(config, boards, policy.predict(boards)[0])
+    def choose(boards: Array, *last_moves: Array) -> Array:
+        return best_legal(config, boards, policy.predict(boards, *last_moves)[0])
 
-    scores, values = policy.predict(boards)
+    scores, values = policy.predict(*(positions.arrays if history else [boards]))
     chosen = np.arange(len(boards)), best_legal(config, boards, scores)
     best = right_moves(teacher, boards, progress, fastest=True)
     wins, blocks = winning_moves(config, boards), required_blocks(config, boards)
@@ -124,7 +122,7 @@ def evaluate_policy(
         immediate_win_positions=int(wins.any(axis=1).sum()),
         required_block_positions=int(blocks.any(axis=1).sum()),
         losing_lines=(
-            sum(OwnPlay(config, choose, moves_first).losses for moves_first in (True, False))
+            sum(OwnPlay(config, choose, first, history).losses for first in (True, False))
             if teacher.is_exact
             else None
         ),
@@ -132,13 +130,6 @@ def evaluate_policy(
         value_error=None if values is None else _value_error(teacher, boards, values),
         rule=config.rule.value,
     )
-
-
-def probe_positions(config: GameConfig) -> Array:
-    """Boards to compare two models on, in the mover's view: all of 3x3, or a fixed sample."""
-    if config.board_size == 3:
-        return all_positions(config).copy()
-    return sample_positions(config, _PROBES, random_stream(0, Stream.EXPORT), skill=0)
 
 
 def _value_error(teacher: Teacher, boards: Array, values: Array) -> float | None:

@@ -9,7 +9,7 @@ from tictactoe_search._limits import Limits, StopFlag, StoppedError
 from tictactoe_search._review.reviewer import Review, review_game
 from tictactoe_search._review.verdicts import Judgement, Verdict
 from tictactoe_search._teacher import Teacher
-from tictactoe_search._tree.search import Network
+from tictactoe_search._tree.network import Network
 
 __all__ = [
     "Analysis",

@@ -35,3 +35,9 @@ def test_a_stored_pattern_network_is_read_whole():
         "policy_bias": ((32,), -1_997),
         "value": ((32,), -531),
     }
+
+
+def test_a_stored_model_with_a_history_scores_the_last_move_and_the_marks_before_it():
+    policy = OnnxPolicy.load(SAMPLES / "model-with-history.onnx")
+    scores, _ = policy.predict([[-1, 1, 0, 0, -1, 0, 0, 0, 0]], [[0, 1, 4]])
+    assert (policy.history, scores.tolist()) == (1, [[2, 0, 0, 0, 1, 0, 0, 0, 0]])

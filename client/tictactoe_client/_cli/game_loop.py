@@ -33,7 +33,10 @@ class GameLoop:
 
     @property
     def position(self) -> Position:
-        return self.game.positions()[-1]
+        """Its last moves are only those that were played, and none that set the board up."""
+        position = self.game.positions()[-1]
+        played = len(self.game.moves) - set_up_moves(self.game)
+        return replace(position, last_moves=position.last_moves[-played:] if played > 0 else ())
 
     def run(self) -> None:
         names = ", ".join(f"{player_name(side)}: {name}" for side, name in self.players.items())

@@ -135,7 +135,12 @@ def models_view(answer: pb.ListModelsResponse) -> list[str]:
         for model in answer.models
     ]
     heading = ["name", "version", "game", "architecture", "parameters", "default", "value"]
-    return [table(heading, rows), *map(_alias_line, answer.aliases)]
+    histories = [
+        printable(f"{model.name} needs the last {_counted(model.history, 'move')} with a board.")
+        for model in answer.models
+        if model.history
+    ]
+    return [table(heading, rows), *histories, *map(_alias_line, answer.aliases)]
 
 
 def _alias_line(alias: pb.Alias) -> str:

@@ -6,17 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from tictactoe_game import GameConfig, Rule
-from tictactoe_policy._boards import Array, all_positions
+from tictactoe_policy._boards import Array, all_positions_with_history
 from tictactoe_policy._examples.sampling import (
     Stream,
     best_outcomes,
     narrowed,
     random_stream,
-    sample_mixed_positions,
+    sample_with_history,
     with_blocks_first,
 )
 from tictactoe_policy._progress import Report
 from tictactoe_policy._training.settings import check_samples
+from tictactoe_runtime.history import Positions
 from tictactoe_runtime.rules import is_dead_draw, winning_moves
 from tictactoe_search import Teacher
 from tictactoe_support.files import check_writable, write_atomically
@@ -34,7 +35,8 @@ def write_dataset(
     check_samples(samples)
     check_writable(output)
     teacher = Teacher(config, search_depth)
-    boards = _distinct_positions(config, samples, random_stream(seed, Stream.DATASET), progress)
+    random = random_stream(seed, Stream.DATASET)
+    boards, last_moves = _distinct_positions(config, samples, random, progress).arrays
     targets = np.empty(boards.shape, np.float32)
     values, proven = np.empty(len(boards), np.float32), np.empty(len(boards), np.bool_)
     for start in range(0, len(boards), _BOARDS_PER_STEP):
@@ -46,6 +48,7 @@ def write_dataset(
     np.savez_compressed(
         content,
         boards=boards,
+        last_moves=last_moves,
         targets=targets,
         values=values,
         proven=proven,
@@ -80,17 +83,19 @@ def label(teacher: Teacher, boards: Array) -> tuple[Array, Array, Array]:
 
 def _distinct_positions(
     config: GameConfig, count: int, random: np.random.Generator, progress: Report
-) -> Array:
+) -> Positions:
     if config.board_size == 3:
-        return random.permutation(all_positions(config))[:count]
-    found: dict[bytes, None] = {}
+        every = all_positions_with_history(config)
+        return every[random.permutation(len(every))[:count]]
+    found: dict[bytes, bytes] = {}
     while len(found) < count:
         progress("Sampling", len(found), count)
-        before = len(found)
-        fresh = random.permutation(sample_mixed_positions(config, _BOARDS_PER_STEP, random))
-        found |= dict.fromkeys(board.tobytes() for board in fresh)
+        before, fresh = len(found), sample_with_history(config, _BOARDS_PER_STEP, random)
+        for board, moves in zip(*fresh[random.permutation(len(fresh))].arrays, strict=True):
+            found.setdefault(board.tobytes(), moves.tobytes())
         if len(found) - before < _LEAST_YIELD * _BOARDS_PER_STEP:
             break
     progress("Sampling", count, count)
-    boards = np.frombuffer(b"".join(found), np.int8).reshape(-1, config.cell_count)
-    return random.permutation(boards[:count])
+    boards = np.frombuffer(b"".join(found), np.int8).reshape(len(found), -1)
+    last_moves = np.frombuffer(b"".join(found.values()), np.int16).reshape(len(found), -1)
+    return Positions(boards, last_moves)[random.permutation(min(count, len(found)))]

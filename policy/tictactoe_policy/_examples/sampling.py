@@ -7,6 +7,7 @@ import numpy as np
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, positions_played, random_choice
 from tictactoe_policy._progress import Report, silent
+from tictactoe_runtime.history import Positions
 from tictactoe_runtime.rules import legal_moves, required_blocks
 from tictactoe_search import Teacher
 
@@ -19,7 +20,6 @@ class Stream(IntEnum):
     TRAINING = 1
     EVALUATION = 2
     MATCHES = 3
-    EXPORT = 4
     DATASET = 5
 
 
@@ -31,6 +31,10 @@ def sample_positions(
     config: GameConfig, count: int, random: np.random.Generator, skill: float = 0.5
 ) -> Array:
     """Draw unfinished positions from games. `skill` is the share of moves that a search makes."""
+    return _sample(config, count, random, skill).views
+
+
+def _sample(config: GameConfig, count: int, random: np.random.Generator, skill: float) -> Positions:
     player = Teacher(config, depth=1)
 
     def move(boards: Array) -> Array:
@@ -39,17 +43,23 @@ def sample_positions(
         allowed[skilled] = player.best_moves(boards[skilled])
         return random_choice(allowed, random)
 
-    batches: list[Array] = []
+    batches: list[Positions] = []
     while (missing := count - sum(map(len, batches))) > 0:
         batches.append(positions_played(config, 1 + 2 * missing // config.cell_count, move))
-    return random.permutation(np.concatenate(batches))[:count]
+    positions = Positions.joined(batches)
+    return positions[random.permutation(len(positions))[:count]]
 
 
 def sample_mixed_positions(config: GameConfig, count: int, random: np.random.Generator) -> Array:
     """Half from random games, which are rich in wins and blocks, and half from skilled ones."""
+    return sample_with_history(config, count, random).views
+
+
+def sample_with_history(config: GameConfig, count: int, random: np.random.Generator) -> Positions:
+    """`sample_mixed_positions`, each with its last moves."""
     counts = {0.0: count // 2, 0.6: count - count // 2}
-    return np.concatenate(
-        [sample_positions(config, part, random, skill) for skill, part in counts.items() if part]
+    return Positions.joined(
+        [_sample(config, part, random, skill) for skill, part in counts.items() if part]
     )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._boards import Array, BatchPlayer, empty_boards, position_numbers, successors
+from tictactoe_policy._boards import Array, empty_boards, position_numbers, successors
 from tictactoe_policy._examples.sampling import narrowed
+from tictactoe_runtime.history import Positions
 from tictactoe_runtime.rules import (
     cell_lines,
     is_lost,
@@ -24,29 +25,32 @@ class OwnPlay:
     """Plays a policy against every possible sequence of replies, on a board up to 4x4.
 
     `wins`, `draws` and `losses` count those sequences. `faced` holds the boards it had to answer.
+    A policy with a `history` gets that many last moves after its boards.
     """
 
-    def __init__(self, config: GameConfig, policy: BatchPlayer, moves_first: bool) -> None:
+    def __init__(
+        self, config: GameConfig, policy: Callable[..., Array], moves_first: bool, history: int = 0
+    ) -> None:
         self.wins = self.draws = self.losses = 0
         faced = [empty_boards(config, 0)]
-        boards, paths = empty_boards(config, 1), np.ones(1, np.int64)
+        games, paths = Positions.empty(config, 1, history), np.ones(1, np.int64)
         is_policy_turn = moves_first
-        while len(boards):
+        while len(games):
             if is_policy_turn:
-                faced.append(boards)
-                boards = play(boards, policy(boards))
+                faced.append(games.views)
+                games = games.play(policy(*games.arrays) if history else policy(games.views))
             else:
-                boards, parents = successors(boards)
+                games, parents = successors(games)
                 paths = paths[parents]
-            boards, paths = _merge_equal(config, boards, paths)
+            games, paths = _merge_equal(config, games, paths)
 
-            decided, goes_on = is_lost(config, boards), is_unfinished(config, boards)
+            decided, goes_on = is_lost(config, games.views), is_unfinished(config, games.views)
             if is_policy_turn:
                 self.wins += int(paths[decided].sum())
             else:
                 self.losses += int(paths[decided].sum())
             self.draws += int(paths[~decided & ~goes_on].sum())
-            boards, paths, is_policy_turn = boards[goes_on], paths[goes_on], not is_policy_turn
+            games, paths, is_policy_turn = games[goes_on], paths[goes_on], not is_policy_turn
         self.faced = np.concatenate(faced)
 
 
@@ -90,7 +94,9 @@ def _may_be_won(config: GameConfig, boards: Array, by_mover: bool) -> Array:
     return may_be_won
 
 
-def _merge_equal(config: GameConfig, boards: Array, paths: Array) -> tuple[Array, Array]:
-    numbers = position_numbers(config, boards)
+def _merge_equal(config: GameConfig, games: Positions, paths: Array) -> tuple[Positions, Array]:
+    numbers = position_numbers(config, games.views)
+    for moves in games.last_moves.T:  # numbering them anew each time keeps them within 64 bits
+        numbers = np.unique(numbers, return_inverse=True)[1] * (config.cell_count + 1) + moves + 1
     _, first, group = np.unique(numbers, return_index=True, return_inverse=True)
-    return boards[first], np.bincount(group, paths).astype(np.int64)
+    return games[first], np.bincount(group, paths).astype(np.int64)

@@ -237,6 +237,7 @@ class Position(google.protobuf.message.Message):
     WIN_LENGTH_FIELD_NUMBER: builtins.int
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
+    LAST_MOVES_FIELD_NUMBER: builtins.int
     win_length: builtins.int
     """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond or in
     renju.
@@ -249,6 +250,12 @@ class Position(google.protobuf.message.Message):
     def cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """Row by row: 1 is X, -1 is O, 0 is empty. There are N*N, with N from 3 to 20."""
 
+    @property
+    def last_moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The latest moves, oldest first: up to 16 cells. A model needs as many as its `history`, or all
+        that were made. A returned state carries them on.
+        """
+
     def __init__(
         self,
         *,
@@ -256,9 +263,10 @@ class Position(google.protobuf.message.Message):
         win_length: builtins.int | None = ...,
         first_player: global___Player.ValueType = ...,
         rule: global___Rule.ValueType = ...,
+        last_moves: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "cells", b"cells", "first_player", b"first_player", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "cells", b"cells", "first_player", b"first_player", "last_moves", b"last_moves", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___Position = Position
@@ -970,6 +978,7 @@ class ModelInfo(google.protobuf.message.Message):
     HAS_VALUE_FIELD_NUMBER: builtins.int
     HAS_PATTERNS_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
+    HISTORY_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The stem of its file's name."""
     version: builtins.str
@@ -990,6 +999,10 @@ class ModelInfo(google.protobuf.message.Message):
     """Whether it has a pattern network, which makes ENGINE_GUIDED the strongest engine for its game."""
     rule: global___Rule.ValueType
     """The rule of its game."""
+    history: builtins.int
+    """How many of a position's `last_moves` it needs. With fewer, on a board that has more marks, a
+    call is refused as LAST_MOVES_NEEDED.
+    """
     def __init__(
         self,
         *,
@@ -1003,8 +1016,9 @@ class ModelInfo(google.protobuf.message.Message):
         has_value: builtins.bool = ...,
         has_patterns: builtins.bool = ...,
         rule: global___Rule.ValueType = ...,
+        history: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_patterns", b"has_patterns", "has_value", b"has_value", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "rule", b"rule", "version", b"version", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_patterns", b"has_patterns", "has_value", b"has_value", "history", b"history", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "rule", b"rule", "version", b"version", "win_length", b"win_length"]) -> None: ...
 
 global___ModelInfo = ModelInfo
 
@@ -1114,6 +1128,7 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
+    LAST_MOVES_FIELD_NUMBER: builtins.int
     boards: builtins.bytes
     """The boards end to end, one int8 for each cell."""
     board_size: builtins.int
@@ -1126,6 +1141,10 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
     """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
     rule: global___Rule.ValueType
     """Unset: the named model's; else freestyle."""
+    last_moves: builtins.bytes
+    """Each board's latest moves, oldest first, as little-endian int16: equally many for each, up to
+    16, with -1 where a board has fewer. Only a model with a `history` needs them.
+    """
     def __init__(
         self,
         *,
@@ -1135,9 +1154,10 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
         first_player: global___Player.ValueType = ...,
         model: builtins.str = ...,
         rule: global___Rule.ValueType = ...,
+        last_moves: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "last_moves", b"last_moves", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___BatchChooseMoveRequest = BatchChooseMoveRequest
@@ -1188,6 +1208,7 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
+    LAST_MOVES_FIELD_NUMBER: builtins.int
     boards: builtins.bytes
     """The boards end to end, one int8 for each cell."""
     board_size: builtins.int
@@ -1200,6 +1221,10 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
     """A model's `name` or `name@version`, or an alias; it fixes the game. Empty: the game's default."""
     rule: global___Rule.ValueType
     """Unset: the named model's; else freestyle."""
+    last_moves: builtins.bytes
+    """Each board's latest moves, oldest first, as little-endian int16: equally many for each, up to
+    16, with -1 where a board has fewer. Only a model with a `history` needs them.
+    """
     def __init__(
         self,
         *,
@@ -1209,9 +1234,10 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
         first_player: global___Player.ValueType = ...,
         model: builtins.str = ...,
         rule: global___Rule.ValueType = ...,
+        last_moves: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "last_moves", b"last_moves", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___BatchMoveScoresRequest = BatchMoveScoresRequest

@@ -21,7 +21,8 @@ from tictactoe_search._exact.numbering import is_solved
 from tictactoe_search._exact.solver import solve
 from tictactoe_search._findings import Findings, OnDepth
 from tictactoe_search._limits import Limits, StopFlag, StoppedError, ms_since
-from tictactoe_search._tree.search import Network, TreeSearch
+from tictactoe_search._tree.network import Network, judge_by
+from tictactoe_search._tree.search import TreeSearch
 from tictactoe_search._values import PROVEN
 
 DEFAULT_LIMITS = Limits(max_time_ms=1000)
@@ -46,7 +47,8 @@ class Engine:
         is_repeatable: bool = True,
     ) -> None:
         self.config = config
-        self._network, self._patterns, self._is_repeatable = network, patterns, is_repeatable
+        self._network = judge_by(network) if network else None
+        self._patterns, self._is_repeatable = patterns, is_repeatable
         self._lock = threading.Lock()
 
     def choose_move(
@@ -134,7 +136,9 @@ class Engine:
         if size > LARGEST_SMALL_SIZE and not position.mark_count and lines in (None, 1):
             twins.keep_only(size // 2 * (size + 1))  # no search can tell the centre from its ring
         if self._network and not self._patterns:
-            tree = TreeSearch(self._alpha_beta, self._network, twins, limits, stop)
+            tree = TreeSearch(
+                self._alpha_beta, self._network, twins, position.last_moves, limits, stop
+            )
             return tree.run(lines, report)
         return self._alpha_beta.search(twins, limits, stop, lines, report)
 
@@ -145,7 +149,7 @@ class Engine:
         """
         preferences = [0.0] * self.config.cell_count
         if self._network and is_solved(self.config):
-            logits, _ = self._network(np.array([position.movers_view], np.float32))
+            logits, _ = self._network(np.array(position.movers_view), position.last_moves)
             preferences = game.softmax(logits[0].tolist())
         best_moves = found.best_moves
         blocks = position.winning_moves(-position.player) if len(best_moves) > 1 else ()

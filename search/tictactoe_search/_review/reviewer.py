@@ -12,7 +12,7 @@ from tictactoe_search._engine.engine import Engine
 from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._limits import Limits, StopFlag, StoppedError, ms_since
 from tictactoe_search._review.verdicts import LEAST_FALL, Appraisal, Verdict, Worth, annotated
-from tictactoe_search._tree.search import Network
+from tictactoe_search._tree.network import Network
 
 # For each position, where the caller sets no limit: for alpha-beta, and for a tree search.
 _NODES, _VISITS = 60_000, 200

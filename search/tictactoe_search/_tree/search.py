@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -15,10 +14,8 @@ from tictactoe_search._kernels.compile import Array
 from tictactoe_search._limits import Limits, StopFlag, ms_since
 from tictactoe_search._table import new_table
 from tictactoe_search._tree.leaves import UNPROVEN, examine
+from tictactoe_search._tree.network import Judge
 from tictactoe_search._values import PROVEN, SCALE, WIN
-
-Network = Callable[[Array], tuple[Array, Array | None]]
-"""From `[board, cell]` in the mover's view, to logits and to values from -1 to 1, if it has any."""
 
 # What alpha-beta gets of the time, for each visit of the tree, and at most.
 _PROVER_SHARE, _PROVER_NODES_A_VISIT, _MOST_PROVER_NODES = 0.15, 100, 1_000_000
@@ -91,9 +88,16 @@ class TreeSearch:
     could change the answer by rounding."""
 
     def __init__(
-        self, prover: AlphaBeta, network: Network, twins: Twins, limits: Limits, stop: StopFlag
+        self,
+        prover: AlphaBeta,
+        network: Judge,
+        twins: Twins,
+        last_moves: tuple[int, ...],
+        limits: Limits,
+        stop: StopFlag,
     ) -> None:
         self._prover, self._network, self._twins = prover, network, twins
+        self._last_moves = last_moves
         self._limits, self._stop, self._view = limits, stop, twins.view.copy()
         self._marks, self._proofs = int(np.count_nonzero(twins.view)), new_table(1 << 14)
         self._path, self._board = np.zeros_like(twins.view, np.int16), prover.state["board"]
@@ -113,7 +117,7 @@ class TreeSearch:
             return replace(proven, is_cut_short=proven.is_cut_short or stop._has_ended())
 
         with stop._allowing(ms=ms and max(1, ms - ms_since(started))):
-            root, is_open = self._judge(np.array(moves), 0.0), True
+            root, is_open = self._judge(np.array(moves), 0.0, 0), True
             root.priors[:lines] += has_lines * _SHARE_OF_THE_LINES / (lines or 1)
             while is_open and self._may_go_on():
                 before, is_open = self._visits, self._play_out(root, 0, has_lines)
@@ -160,12 +164,15 @@ class TreeSearch:
             return node
         if twin := self._seen.get(self._view.tobytes()):
             return Node(twin.moves, twin.priors, twin.value, twin.proof, own_value=twin.value)
-        return self._seen.setdefault(self._view.tobytes(), self._judge(moves, estimate / SCALE))
+        node = self._judge(moves, estimate / SCALE, depth)
+        return self._seen.setdefault(self._view.tobytes(), node)
 
-    def _judge(self, moves: Array, estimate: float) -> Node:
+    def _judge(self, moves: Array, estimate: float, depth: int) -> Node:
         """Line counts stand in for a network that has no value."""
         self._visits += 1
-        logits, values = self._network(self._view[None].astype(np.float32))
+        logits, values = self._network(
+            self._view, [*self._last_moves, *self._path[:depth].tolist()]
+        )
         logits = logits[0, moves]
         order = (-logits).argsort(kind="stable")
         weights = np.exp((logits[order] - logits[order[0]]) / _PRIOR_TEMPERATURE)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
-from tictactoe_game import BOARD_SIZES, InputError, LimitExceededError
+from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, InputError, LimitExceededError
 from tictactoe_game.checks import quote
 from tictactoe_server._methods.tensors import DATATYPES, Array, check_datatype
 
 # Parsing holds the interpreter, and takes memory for each of these. Count them first.
-_MOST = {b",": MAX_BATCH_CELLS + 1000, b"[": MAX_BATCH_BOARDS * BOARD_SIZES[0], b'"': 4000}
+_MOST_NUMBERS = MAX_BATCH_CELLS + MAX_BATCH_BOARDS * MAX_LAST_MOVES
+_MOST = {b",": _MOST_NUMBERS + 1000, b"[": MAX_BATCH_BOARDS * BOARD_SIZES[0], b'"': 4000}
 _VALUES_PER_STEP = 4096
 
 _PARAMETER_FIELDS = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import BOARD_SIZES, GameConfig, InputError, LimitExceededError
+from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, GameConfig, InputError, LimitExceededError
 from tictactoe_runtime import BatchResult, OnnxPolicy
 from tictactoe_server._methods.messages import read_first_player, read_game, read_rule
 from tictactoe_server._methods.table import Deadline, Plan
@@ -48,7 +48,9 @@ class Batches:
     ) -> Plan[_Response]:
         model = self._model_for(request)
         boards = _read_boards(request.boards, model.config)
-        work = partial(run, model, boards, read_first_player(request.first_player))
+        first_player = read_first_player(request.first_player)
+        last_moves = _read_last_moves(request.last_moves, len(boards))
+        work = partial(run, model, boards, first_player, last_moves=last_moves)
         result = yield Batch(model, len(boards), lambda checkpoint: work(checkpoint=checkpoint))
         response = respond(result.values)
         response.model, response.model_version = model.name, model.version
@@ -88,6 +90,17 @@ def _read_boards(content: bytes, config: GameConfig) -> Array:
             f"of boards of {config.cell_count} cells."
         )
     return np.frombuffer(content, np.int8).reshape(count, config.cell_count)
+
+
+def _read_last_moves(content: bytes, count: int) -> Array | None:
+    if not content:
+        return None
+    if not count or len(content) % (2 * count) or len(content) > 2 * count * MAX_LAST_MOVES:
+        raise InputError(
+            f"last_moves has {len(content):,} bytes; it needs equally many int16 for each of the "
+            f"{count:,} boards, up to {MAX_LAST_MOVES}, with -1 where a board has fewer."
+        )
+    return np.frombuffer(content, "<i2").reshape(count, -1)
 
 
 def _moves_response(moves: Array) -> pb.BatchChooseMoveResponse:

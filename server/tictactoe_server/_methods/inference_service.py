@@ -10,7 +10,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 
-from tictactoe_game import CellValueError, InputError, O, Rule, X
+from tictactoe_game import MAX_LAST_MOVES, CellValueError, InputError, O, Rule, X
 from tictactoe_game.checks import check_cells, quote
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.batches import check_batch_size
@@ -75,13 +75,15 @@ class _Models:
         model = catalog.named(_reference(request.name, request.version))
         alias = None if request.version else catalog.aliases.get(request.name)
         members = list(alias.weights) if alias else [model]
-        cells = model.config.cell_count
+        cells, history = model.config.cell_count, max(member.history for member in members)
+        inputs = [{"name": "board", "datatype": "INT32", "shape": [-1, cells]}]
+        inputs += [{"name": "last_moves", "datatype": "INT32", "shape": [-1, -1]}] * bool(history)
         return _message(
             "ModelMetadataResponse",
             name=request.name,
             versions=list(dict.fromkeys(member.version for member in members)),
             platform="onnx_onnxv1",
-            inputs=[{"name": "board", "datatype": "INT32", "shape": [-1, cells]}],
+            inputs=inputs,
             outputs=[
                 {"name": name, "datatype": kind, "shape": [-1, cells] if name == "scores" else [-1]}
                 for name, kind in _OUTPUTS.items()
@@ -91,7 +93,8 @@ class _Models:
                 "board_size": str(model.board_size),
                 "win_length": str(model.win_length),
                 "rule": model.config.rule.value,
-            },
+            }
+            | ({"history": str(history)} if history else {}),
         )
 
     def infer(self, request: Any, _deadline: Deadline) -> Plan[Any]:
@@ -99,7 +102,8 @@ class _Models:
         if len(request.id) > _LONGEST_ID:
             raise InputError(f"id may have {_LONGEST_ID:,} characters at most.")
         boards, wanted = _read_boards(request, model), _wanted_outputs(request, model)
-        work = partial(model.batch_evaluate, boards, _read_first_player(request))
+        first_player, last_moves = _read_first_player(request), _read_last_moves(request, boards)
+        work = partial(model.batch_evaluate, boards, first_player, last_moves=last_moves)
         result = yield Batch(model, len(boards), lambda checkpoint: work(checkpoint=checkpoint))
         arrays = dict(zip(_OUTPUTS, result, strict=True))
         credit = {"model_name": model.name, "model_version": model.version}
@@ -135,7 +139,7 @@ def _wanted_outputs(request: Any, model: OnnxPolicy) -> list[str]:
 
 def _parameters(request: Any, name: str) -> list[Any]:
     """It is the request's parameter, but is taken from the input too, and never passed over."""
-    places = (request.parameters, request.inputs[0].parameters)
+    places = (request.parameters, *(tensor.parameters for tensor in request.inputs))
     return [each[name] for each in places if name in each]
 
 
@@ -163,15 +167,16 @@ def _read_first_player(request: Any) -> int:
 
 
 def _read_boards(request: Any, model: OnnxPolicy) -> Array:
-    if len(request.inputs) != 1 or request.inputs[0].name != "board":
-        raise InputError("The request needs exactly one input, named board.")
-    tensor = request.inputs[0]
+    names = [tensor.name for tensor in request.inputs[:3]]
+    if sorted(names) not in (["board"], ["board", "last_moves"]):
+        raise InputError("The request needs one input named board, and may have last_moves.")
+    tensor = request.inputs[names.index("board")]
     if len(tensor.shape) != 2 or min(tensor.shape) < 0:
         wanted = f"[batch, {model.config.cell_count}]"
         raise InputError(f"board needs the shape {wanted}, not {quote(tensor.shape[:9])}.")
     config = read_game(tensor.shape[1], _read_win_length(request), _read_rule(request), model)
     check_batch_size(tensor.shape[0], config)
-    boards = read_tensor(tensor, request.raw_input_contents[:2])
+    boards = read_tensor(request, names.index("board"))
     is_cell = (boards == 0) | (np.abs(boards) == 1)
     for row in np.flatnonzero(~is_cell.all(axis=1))[:1]:
         try:
@@ -179,3 +184,19 @@ def _read_boards(request: Any, model: OnnxPolicy) -> Array:
         except CellValueError as error:
             raise CellValueError(f"Board {row}: {error}") from None
     return boards.astype(np.int8, copy=False)
+
+
+def _read_last_moves(request: Any, boards: Array) -> Array | None:
+    if len(request.inputs) == 1:
+        return None
+    place = int(request.inputs[1].name == "last_moves")
+    shape = request.inputs[place].shape
+    if len(shape) != 2 or shape[0] != len(boards) or not 0 <= shape[1] <= MAX_LAST_MOVES:
+        raise InputError(
+            f"last_moves needs the shape [{len(boards)}, up to {MAX_LAST_MOVES}], with -1 where a "
+            f"board has fewer; not {quote(shape[:9])}."
+        )
+    moves = read_tensor(request, place)
+    if not np.isin(moves, range(-1, boards.shape[1])).all():
+        raise InputError(f"last_moves must hold cells, from 0 to {boards.shape[1] - 1}, or -1.")
+    return moves.astype(np.int16)

@@ -1,6 +1,7 @@
 """Between the contract's messages and the game's values."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from tictactoe_api.v1 import move_service_pb2 as pb
@@ -77,7 +78,27 @@ def read_position(
     rule = read_rule(message.rule) if message.rule else None
     config = read_game(len(cells), win_length, rule, model)
     first_player = read_first_player(message.first_player)
-    return Position.from_cells(cells[:], config.win_length, first_player, config.rule), model
+    position = Position.from_cells(cells[:], config.win_length, first_player, config.rule)
+    if last_moves := message.last_moves:
+        position = _with_last_moves(position, last_moves[:], model)
+    return position, model
+
+
+def _with_last_moves(position: Position, moves: list[int], model: OnnxPolicy | None) -> Position:
+    """A caller that knows nothing of them may add a mark to a returned position, and send it back.
+
+    They are then one move behind, and no longer the last.
+    """
+    try:
+        return position.with_last_moves(moves)
+    except InputError as error:
+        if (model and model.history) or position.mark_count <= len(moves):
+            raise
+        try:
+            replace(position, first_player=-position.first_player).with_last_moves(moves)
+        except InputError:
+            raise error from None
+        return position
 
 
 def choose_guide(
@@ -114,6 +135,7 @@ def write_state(state: pb.GameState, position: Position) -> None:
     message.win_length = position.config.win_length
     message.first_player = PLAYERS[position.first_player]
     message.rule = RULES[position.config.rule]
+    message.last_moves.extend(position.last_moves)
     state.status = _STATUSES[position.status]
     if position.is_over:
         state.winning_cells.extend(position.winning_cells)

@@ -55,10 +55,13 @@ class Moves:
 
         if not request.engine or read_engine(request.engine) == pb.ENGINE_POLICY:
             model = model or catalog.default_for(position.config, seed)
+            model.require_history(position)
             move = yield PickMove(model, position, level, seed)
             return credited(_move_response(position, move), model)
         searches = self._search()
         guide = choose_guide(catalog, request.engine, model, position.config, seed)
+        if guide:
+            guide.require_history(position)
         move, effort = yield searches.for_move(
             position, guide, request.limits, level, seed, deadline
         )
@@ -130,6 +133,7 @@ class Moves:
                 is_default=catalog.is_default(model),
                 has_value=model.has_value,
                 has_patterns=model.patterns is not None,
+                history=model.history,
             )
         for name, split in catalog.aliases.items():
             weights = {model.name: weight for model, weight in split.weights.items()}

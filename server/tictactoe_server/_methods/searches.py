@@ -72,6 +72,8 @@ class Searches:
             write_state(response.state, position)
             return response
         guide = choose_guide(catalog, request.engine, named, position.config, seed)
+        if guide:
+            guide.require_history(position)
 
         def report(analysis: search.Analysis) -> None:
             assert stream

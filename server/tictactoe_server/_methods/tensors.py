@@ -28,12 +28,14 @@ def check_datatype(datatype: object) -> None:
         )
 
 
-def read_tensor(tensor: Any, raw_contents: list[bytes]) -> Array:
-    """Read the only input of a request."""
+def read_tensor(request: Any, place: int) -> Array:
+    """Read one input of a request."""
+    tensor, raw_contents = request.inputs[place], request.raw_input_contents[place : place + 1]
     check_datatype(tensor.datatype)
     dtype, field = DATATYPES[tensor.datatype]
     filled = [each.name for each, _ in tensor.contents.ListFields()]
-    if len(raw_contents) + len(filled) > 1 or set(filled) - {field}:
+    is_raw_for_each = len(request.raw_input_contents) in (0, len(request.inputs))
+    if len(raw_contents) + len(filled) > 1 or set(filled) - {field} or not is_raw_for_each:
         raise InputError(f"Give the input once: in raw_input_contents, or for its type in {field}.")
     count = math.prod(tensor.shape)
     values = getattr(tensor.contents, field)
