@@ -5,14 +5,14 @@ import sys
 
 import click
 
-from tictactoe_client._cli import brain, play, queries, review
+from tictactoe_client._cli import brain, convert, play, queries, review
 from tictactoe_client._cli.options import connection_options
 from tictactoe_client._errors import BadInputError, TicTacToeError
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
 
 
 @click.group(
-    commands=[*queries.COMMANDS, play.play, review.review, brain.brain],
+    commands=[*queries.COMMANDS, play.play, review.review, convert.convert, brain.brain],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="tictactoe-service")
@@ -20,7 +20,8 @@ from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_s
 def cli(**_connection: object) -> None:
     """Ask a tictactoe-server for moves and analysis.
 
-    Write a board row by row, such as XO./.X./O.. or 1,-1,0,0,1,0,-1,0,0, or pipe it in.
+    Write a board row by row, such as XO./.X./O.. or 1,-1,0,0,1,0,-1,0,0, or as the moves
+    that reach it, such as h8 i9 j10. Or pipe it in.
     """
 
 

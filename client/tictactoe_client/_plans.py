@@ -219,7 +219,7 @@ def review_game(
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.ReviewGameResponse]:
-    """Judge each move of a game, given as ATN, or as `moves` on a board of `board_size`."""
+    """Judge each move of a game, given as text in any format, or as `moves` and `board_size`."""
     request = pb.ReviewGameRequest(
         atn=text("atn", atn),
         moves=[whole_number("A move", move) for move in moves],

@@ -15,7 +15,7 @@ from tictactoe_game._errors import (
     UnreachablePositionError,
 )
 from tictactoe_game._last_moves import MAX_LAST_MOVES
-from tictactoe_game._levels import FULL_STRENGTH, pick_move, pick_move_lazily
+from tictactoe_game._levels import FULL_STRENGTH, pick_move, pick_move_lazily, scores_at_a_glance
 from tictactoe_game._matches import Player, Tally, play_game
 from tictactoe_game._position import EMPTY, O, Position, Status, X, player_name
 from tictactoe_game._rule import Rule
@@ -57,6 +57,7 @@ __all__ = [
     "random_source",
     "rank_moves",
     "read_cells",
+    "scores_at_a_glance",
     "softmax",
     "symmetries",
 ]

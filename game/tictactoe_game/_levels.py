@@ -66,6 +66,11 @@ def pick_move_lazily(
     return _best(position.legal_moves, score(), random) if move is None else move
 
 
+def scores_at_a_glance(position: Position) -> list[float]:
+    """How good each cell looks with no search and no model. It overlooks wins and blocks."""
+    return _appeal(position, wariness=0.9)
+
+
 def _without_thought(position: Position, level: int, random: Random) -> int | None:
     """Or `None`, if the player thinks this move through."""
     if not (sight := _SIGHTS.get(level)):

@@ -31,7 +31,8 @@ class RecordError(AtnError):
 
     def __init__(self, place: _Place, problem: str, game: int, taken_for: Format) -> None:
         self.game, self.format = game, taken_for
-        super().__init__(*place, f"{problem} (Game {game}, read as {taken_for.in_words}.)")
+        subject = "The text is" if game == 1 else f"Game {game},"
+        super().__init__(*place, f"{problem} ({subject} read as {taken_for.in_words}.)")
 
 
 def decode_record(content: bytes, encoding: str | None = None) -> str:
@@ -50,14 +51,16 @@ def read_each(
     board_size: int | None = None,
     win_length: int | None = None,
     rule: Rule | str | None = None,
+    usual: GameConfig | None = None,
     checkpoint: Checkpoint = carry_on,
 ) -> Iterator[GameRecord | InputError]:
     """Yield each game of a text of any length, and in place of a bad one its `RecordError`.
 
     `board_size`, `win_length` and `rule` fill in what a game leaves out, and overrule nothing.
+    After them the `usual` game does, such as a model's, unless the text is ATN.
     `checkpoint` is called all through the work, and may raise to end it.
     """
-    reading = _Reading(text, board_size, win_length, rule, checkpoint)
+    reading = _Reading(text, board_size, win_length, rule, usual, checkpoint)
     return (game for _, game in reading.games())
 
 
@@ -67,11 +70,12 @@ def read_games(
     board_size: int | None = None,
     win_length: int | None = None,
     rule: Rule | str | None = None,
+    usual: GameConfig | None = None,
     checkpoint: Checkpoint = carry_on,
 ) -> list[GameRecord]:
     """Read one game or more, from at most 1 MB. The first bad one raises its `RecordError`."""
     check_atn_size(text)
-    reading = _Reading(text, board_size, win_length, rule, checkpoint)
+    reading = _Reading(text, board_size, win_length, rule, usual, checkpoint)
     return [_checked(game) for _, game in reading.games()]
 
 
@@ -81,11 +85,12 @@ def read_game(
     board_size: int | None = None,
     win_length: int | None = None,
     rule: Rule | str | None = None,
+    usual: GameConfig | None = None,
     checkpoint: Checkpoint = carry_on,
 ) -> GameRecord:
     """`read_games`, for a text that must hold just one."""
     check_atn_size(text)
-    reading = _Reading(text, board_size, win_length, rule, checkpoint)
+    reading = _Reading(text, board_size, win_length, rule, usual, checkpoint)
     games = reading.games()
     first = _checked(next(games)[1])
     for place, _ in games:
@@ -107,6 +112,7 @@ class _Reading:
         board_size: int | None,
         win_length: int | None,
         rule: Rule | str | None,
+        usual: GameConfig | None,
         checkpoint: Checkpoint,
     ) -> None:
         if board_size is not None:
@@ -115,6 +121,9 @@ class _Reading:
         self._defaults = {key: str(value) for key, value in settings.items() if value is not None}
         self._text, self._checkpoint = plain_text(text), checkpoint
         self.format = format_of(self._text, checkpoint)
+        if usual and self.format is not Format.ATN and board_size in (None, usual.board_size):
+            values = map(str, (usual.board_size, usual.win_length, usual.rule))
+            self._defaults = dict(zip(settings, values, strict=True)) | self._defaults
 
     def games(self) -> Iterator[tuple[_Place, GameRecord | RecordError]]:
         """There is at least one, each with the place where it starts."""

@@ -20,12 +20,14 @@ class Limits:
 
     Depth and node limits give the same answer every time. Boards up to 4x4 are solved whatever
     the limits, unless `deadline_ms` passes first: then a quick bounded search stands in.
+    `max_table_bytes` ends nothing: it bounds the transposition table, which is 17 MB at most.
     """
 
     max_depth: int | None = None
     max_nodes: int | None = None
     max_time_ms: int | None = None
     deadline_ms: int | None = None
+    max_table_bytes: int | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -30,6 +30,10 @@ def table_size(entries: int) -> int:
     return 1 << min(max(entries - 1, 1).bit_length(), _MOST_BITS)
 
 
+def largest_table_in(memory_bytes: int) -> int:
+    return table_size(memory_bytes // _ENTRY.itemsize // 2 + 1)
+
+
 def new_table(entries: int) -> Array:
     return new_array(_ENTRY, table_size(entries))
 

@@ -18,6 +18,7 @@ from tictactoe_game import format_board
 from tictactoe_server._logs import configure_logs, flush_logs, log
 from tictactoe_server._outlet import Outlet
 from tictactoe_server._settings import Settings
+from tictactoe_support.streams import take_stream
 
 if TYPE_CHECKING:
     from tictactoe_server._server import Server
@@ -85,9 +86,10 @@ def dry_run(settings: Settings) -> None:
 
 def exit_when_input_ends() -> None:
     """A parent that holds the other end cannot then die and leave this process behind."""
+    parent = take_stream(0)
 
     def wait() -> None:
-        while os.read(0, 1024):
+        while os.read(parent, 1024):
             pass
         os._exit(0)
 

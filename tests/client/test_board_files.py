@@ -129,7 +129,6 @@ def test_a_games_settings_count_in_any_spelling(text):
         (HEADER + "1," + CSV, "has 10 columns, not 9"),
         ("4,1,3,8,5\n0,4,8\n", "list of moves"),
         ("MOVE1,MOVE2,MOVE3,MOVE4,CLASS\n0,8,1,?,win\n", "list of moves"),
-        ("b2 a3 c1 a1\n", "list of moves"),
         ("4,0,8,2,1,7,6,3,5\n" * 2, "list of moves"),
         ("×○./.×./○..".replace("○", "o").encode("cp1252"), "--encoding"),
     ],

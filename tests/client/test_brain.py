@@ -1,37 +1,76 @@
-"""The Gomocup protocol, from both ends."""
+"""The Gomocup protocol, as a manager sees it."""
 
 import re
-import sys
-from random import Random
+import subprocess
+from contextlib import contextmanager
 
 import pytest
 
-from tests.support.commands import BIN, output_of
-from tictactoe_client._cli.brain import _Clock
-from tictactoe_game import GameConfig, InputError
-from tictactoe_policy._judging import piskvork as _piskvork
-from tictactoe_policy._judging.arena import _random_opening, play_match
+from tests.support.commands import environment, run
+from tests.support.models import favourite_cell_model
+from tictactoe_client._brain.settings import Settings
 
-GOMOKU = {"board_size": 15, "win_length": 5}
+PATIENT = {"TICTACTOE_START_MS": "600000"}
 FOUR_OF_THEIRS = ["BOARD", "0,3,2", "1,3,2", "2,3,2", "3,3,2", "9,9,1", "9,11,1", "12,1,1", "DONE"]
+OPEN_GAME = ["BOARD", "7,7,2", "8,8,1", "6,8,2", "DONE"]
+PROGRESS = re.compile(
+    r"MESSAGE depth (?P<depth>\d+) estimate (?P<estimate>\d+%|win|loss) nodes (?P<nodes>\d+) "
+    r"time \d+ms line (?P<move>\d+,\d+)( \d+,\d+)*"
+)
 
 
-def converse(server, *lines):
-    script = "".join(f"{line}\r\n" for line in ("INFO timeout_turn 0", *lines))
-    return output_of("tictactoe", "brain", "--address", server.address, stdin=script).splitlines()
+def talk(*lines, flags=(), **variables):
+    """Every line that the brain writes."""
+    script = "".join(f"{line}\r\n" for line in lines)
+    result = run("tictactoe", "brain", *flags, stdin=script, **PATIENT | variables)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout.splitlines()
 
 
-def test_it_plays_a_managers_session(server):
-    about, *answers = converse(
-        server, "ABOUT", "START 20", "BEGIN", "", "INFO folder C:\\x", "RESTART", *FOUR_OF_THEIRS,
-        "TAKEBACK 4,3", "takeback 3,3", "TURN 3,3", "SWAP2BOARD", "END", "ABOUT",
+def replies(*lines, **options):
+    written = talk("INFO max_node 3000", *lines, **options)
+    return [line for line in written if not line.startswith("MESSAGE ")]
+
+
+def board(ours, theirs, command="BOARD"):
+    rows = [f"{at},{side}" for side, own in ((1, ours), (2, theirs)) for at in own.split()]
+    return [command, *rows, "DONE"]
+
+
+def last_reports(lines):
+    """The last message before each move."""
+    pairs = zip(map(PROGRESS.fullmatch, lines), lines[1:], strict=False)
+    return [report for report, line in pairs if report and report["move"] == line]
+
+
+@contextmanager
+def running_brain(**variables):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    options = {"env": environment(**PATIENT | variables), "text": True, "bufsize": 1}
+    with subprocess.Popen(["pbrain-tictactoe"], **pipes, **options) as brain:
+        try:
+            yield brain
+        finally:
+            brain.kill()
+
+
+@pytest.fixture(params=["alone", "with a server"])
+def flags(request):
+    is_alone = request.param == "alone"
+    return [] if is_alone else ["--address", request.getfixturevalue("server").address]
+
+
+def test_it_plays_a_managers_session(flags):
+    about, *answers = replies(
+        "ABOUT", "START 20", "BEGIN", "", "INFO folder C:\\x", "RESTART", *FOUR_OF_THEIRS,
+        "TAKEBACK 4,3", "takeback 3,3", "TURN 3,3", "PONDER", "END", "ABOUT", flags=flags,
     )  # fmt: skip
     assert re.fullmatch(r'name="tictactoe", version="[\d.]+"', about)
     assert answers.pop(1) in ("9,9", "9,10", "10,9", "10,10")  # an even board has four centres
-    assert answers == ["OK", "OK", "4,3", "OK", "OK", "4,3", "UNKNOWN 'SWAP2BOARD'"]
+    assert answers == ["OK", "OK", "4,3", "OK", "OK", "4,3", "UNKNOWN 'PONDER'"]
 
 
-def test_it_refuses_what_it_cannot_play_and_goes_on(server):
+def test_it_refuses_what_it_cannot_play_and_goes_on():
     refused = {
         ("BEGIN",): "send START first",
         ("START 21",): "from 3 to 20",
@@ -43,61 +82,164 @@ def test_it_refuses_what_it_cannot_play_and_goes_on(server):
         ("BOARD", "1,1,3", "2,2,1", "DONE"): "X,Y,1",
         ("BOARD", "1,1,1", "1,1,2", "DONE"): "is taken",
         ("BOARD", "1,1,1", "DONE"): "as many marks",
-        ("INFO rule 1", "BEGIN"): "not exactly five",
-        ("INFO rule 4", "TURN 7,7"): "not renju",
+        ("SWAP2BOARD", "1,1", "DONE"): "0, 3 or 5 stones",
+        ("SWAP2BOARD", "1,1", "2,2", "1,1", "DONE"): "is taken",
+        ("INFO rule 8", "BEGIN"): "Rule 8 is not played",
+        ("INFO rule 2", "BOARD", "1,1,3", "DONE"): "Rule 2 is not played",
         ("INFO rule 0", "BEGIN"): "7,7",
     }
-    answers = converse(server, *(line for lines in refused for line in lines))
+    answers = replies(*(line for lines in refused for line in lines))
     for answer, words in zip(answers, refused.values(), strict=True):
         assert answer == words or (answer.startswith("ERROR ") and words in answer)
 
 
-def test_half_a_board_gets_no_move(server):
-    assert converse(server, "START 15", *FOUR_OF_THEIRS[:1], "0,3,2") == ["OK"]
+def test_a_manager_that_passes_over_a_refused_rule_is_not_left_waiting():
+    with running_brain() as brain:
+        brain.stdin.write("START 15\nINFO rule 8\nBEGIN\n")
+        assert brain.wait(600) == 2
+        assert brain.stdout.read().startswith("OK\nERROR Rule 8")
+
+
+def test_half_a_board_gets_no_move():
+    assert replies("START 15", "BOARD", "0,3,2", TICTACTOE_START_MS="1") == ["OK"]
+
+
+def test_the_rule_decides_whether_six_win(flags):
+    """Our 3,0 makes six, and theirs at 4,9 five."""
+    ours, theirs = "0,0 1,0 2,0 4,0 5,0", "0,9 1,9 2,9 3,9 14,14"
+    as_black, as_white = board(ours, theirs), board(ours, f"{theirs} 14,12")
+    script = [(f"INFO rule {rule}", *as_black, *as_white) for rule in (0, 1, 4)]
+    answers = replies("START 15", *(line for each in script for line in each), flags=flags)
+    assert answers == ["OK", "3,0", "3,0", "4,9", "4,9", "4,9", "3,0"]
+
+
+def test_yixin_board_gets_renju_and_its_forbidden_points():
+    fork = "7,7 8,7 9,5 9,6", "0,0 0,2 0,4 0,6"
+    _, forbidden, move = replies(
+        "start 15 15", "INFO rule 2", *board(*fork, "yxboard"), "yxshowforbid", *board(*fork)
+    )
+    assert forbidden == "FORBID 0907."
+    assert re.fullmatch(r"\d+,\d+", move)
+    assert move != "9,7"
+
+
+def test_yxstop_ends_the_thinking():
+    with running_brain() as brain:
+        print("START 15", "INFO timeout_turn 2000000000", *OPEN_GAME, sep="\n", file=brain.stdin)
+        assert brain.stdout.readline() == "OK\n"
+        assert PROGRESS.match(brain.stdout.readline())
+        output, _ = brain.communicate("yxstop\n", timeout=60)
+    assert last_reports(output.splitlines())
+
+
+def test_swap2_takes_the_better_colour_and_goes_on_from_there(flags):
+    good_for_black, good_for_white = ["7,7", "0,0", "8,8"], ["0,0", "7,7", "14,14"]
+    _, swap, as_black, fourth, taken, sixth, opening, reply = replies(
+        "START 15",
+        *("SWAP2BOARD", *good_for_black, "DONE", "TURN 14,0"),
+        *("SWAP2BOARD", *good_for_white, "DONE", "TURN 7,7"),
+        *("SWAP2BOARD", *good_for_white, "8,8", "0,14", "DONE"),
+        *("SWAP2BOARD", "DONE", "TURN 7,7"),
+        flags=flags,
+    )
+    assert (swap, taken) == ("SWAP", "ERROR 7,7 is taken.")
+    assert all(re.fullmatch(r"\d+,\d+", move) for move in (as_black, fourth, sixth, reply))
+    assert re.fullmatch(r"\d+,\d+ \d+,\d+ \d+,\d+", opening)
+    assert len({*opening.split(), "7,7", reply}) == 5
+
+
+def test_its_swap2_opening_is_one_that_it_finds_even():
+    _, opening = replies(
+        "INFO max_node 600000", "START 15", "SWAP2BOARD", "DONE", flags=["--seed=1"]
+    )
+    script = ["INFO max_node 100000", "START 15", "SWAP2BOARD", *opening.split(), "DONE"]
+    assert 40 <= int(PROGRESS.fullmatch(talk(*script)[-2])["estimate"][:-1]) <= 60
+
+
+def test_it_reports_its_search_and_keeps_to_its_limits(flags):
+    lines = talk(
+        "START 15", "INFO max_depth 3", *OPEN_GAME, "INFO max_depth 0", "INFO max_node 5000",
+        *OPEN_GAME, *board("5,5 6,5 7,5", "0,0 0,2 0,4"), flags=flags,
+    )  # fmt: skip
+    shallow, short, won = last_reports(lines)
+    assert shallow["depth"] == "3"
+    assert 4000 < int(short["nodes"]) <= 5100
+    assert won["estimate"] == "win"
+
+
+def test_its_engine_lasts_from_move_to_move_and_across_start():
+    turn = ["START 15 15", *OPEN_GAME]
+    first, second = last_reports(talk("INFO max_depth 8", *turn, *turn))
+    assert int(second["nodes"]) < int(first["nodes"]) / 2
+
+
+def test_little_memory_shrinks_its_table():
+    def nodes(memory):
+        lines = talk(f"INFO max_memory {memory}", "INFO max_depth 9", "START 15", *OPEN_GAME)
+        return int(last_reports(lines)[0]["nodes"]), "max_memory is too low" in lines[1]
+
+    (unlimited, _), (roomy, is_refused), (cramped, is_named) = map(nodes, (0, 350 << 20, 1 << 20))
+    assert (roomy, is_refused, is_named) == (unlimited, False, True)
+    assert cramped != unlimited
+
+
+def test_on_a_cold_start_it_plays_on_time_in_one_process_and_writes_only_the_protocol(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, socket, subprocess, sys, threading\n"
+        "socket.socket.bind = socket.socket.connect = subprocess.Popen.__init__ = None\n"
+        "class NeverLoads:\n"
+        "    def find_spec(self, name, *_):\n"
+        "        if name == 'tictactoe_search':\n"
+        "            os.write(1, b'noise'), os.write(2, b'noise'), threading.Event().wait()\n"
+        "sys.meta_path.insert(0, NeverLoads())\n"
+    )
+    win = board("0,0 1,0 2,0 3,0", "0,9 1,9 2,9 3,9")
+    lines = talk(
+        "START 15", "INFO timeout_turn 300", "BEGIN", *FOUR_OF_THEIRS, *win, "START 8", "TURN 3,3",
+        PYTHONPATH=str(tmp_path), TICTACTOE_START_MS="2000",
+    )  # fmt: skip
+    *answers, last = [line for line in lines if "still starting" not in line]
+    assert (len(lines), answers[2:]) == (10, ["4,3", "4,0", "OK"])
+    assert re.fullmatch("[2-5],[2-5]", last)
+
+
+def test_a_model_of_the_users_guides_it_and_a_broken_one_is_named(tmp_path):
+    (tmp_path / "mine.onnx").write_bytes(favourite_cell_model(4))
+    flags = ["--win-length=3", "--engine=guided", "--models", tmp_path]
+    assert replies("START 3", "BEGIN", flags=flags) == ["OK", "1,1"]
+    (tmp_path / "mine.onnx").write_bytes(favourite_cell_model(2))
+    assert replies("START 3", "BEGIN", flags=flags) == ["OK", "2,0"]
+    (tmp_path / "mine.onnx").write_bytes(b"not a model")
+    assert (
+        "ERROR The engine did not start: Cannot load model mine" in talk("START 3", flags=flags)[0]
+    )
 
 
 def test_it_thinks_for_less_than_the_turn_and_never_spends_the_match():
-    assert 200 < _Clock(turn_ms=300).thinking_ms() < 280
-    assert _Clock(turn_ms=0).thinking_ms() == _Clock(left_ms=-5).thinking_ms() == 1
-    clock = _Clock(turn_ms=30_000, match_ms=60_000)
-    clock.reset()
+    assert 200 < Settings(timeout_turn=300).allowance().ms < 280
+    assert Settings(timeout_turn=0).allowance().ms == 1
+    settings = Settings(timeout_turn=30_000)
+    settings.note("timeout_match", 60_000)
+    spent = 0
     for _ in range(200):
-        clock.spend((clock.thinking_ms() + 2) / 1000)
-    assert clock.left_ms > 0
+        settings.spend(ms := settings.allowance().ms + 2)
+        spent += ms
+    assert 50_000 < spent < 60_000
 
 
-def test_the_arena_plays_our_own_brain():
-    result = play_match(f"piskvork:{BIN / 'pbrain-tictactoe'}:ms=60", "random", games=4, **GOMOKU)
-    assert result.total.wins == 4
+def test_start_up_counts_against_the_first_move_only():
+    settings = Settings(timeout_turn=5000, start_up_ms=3000)
+    assert 1000 < settings.allowance().ms < 2000
+    settings.spend(1000)
+    assert 4000 < settings.allowance().ms < 5000
 
 
-@pytest.mark.parametrize(
-    ("action", "words"),
-    [
-        ("sys.exit()", "died before it answered BOARD"),
-        ("time.sleep(60)", "hung: no answer to BOARD"),
-        ("print(last.rpartition(',')[0])", "moved illegally"),
-        ("print('15,0')", "moved illegally"),
-        ("print('ERROR out of memory')", "answered 'ERROR out of memory' where a move was due"),
-    ],
-)
-def test_the_arena_reports_an_engine_that_fails(tmp_path, monkeypatch, action, words):
-    engine = tmp_path / "pbrain-bad"
-    engine.write_text(
-        f"#!{sys.executable} -u\nimport sys, time\nfor line in map(str.strip, sys.stdin):\n"
-        f"    if line.startswith('START'): print('MESSAGE hello'); print('OK')\n"
-        f"    if line == 'DONE': {action}\n    last = line\n"
-    )
-    engine.chmod(0o755)
-    monkeypatch.setattr(_piskvork, "_GRACE_SECONDS", 2)
-    with pytest.raises(OSError, match=f"pbrain-bad {words}"):
-        play_match(f"piskvork:{engine}:ms=1", "random", games=2, **GOMOKU)
-    with pytest.raises(InputError, match="plays five in a row"):
-        play_match(f"piskvork:{engine}", "random")
-
-
-def test_openings_on_a_large_board_are_near_the_centre():
-    random = Random(0)
-    openings = [_random_opening(GameConfig(15, 5), 3, random) for _ in range(200)]
-    marked = {divmod(cell, 15) for p in openings for cell, mark in enumerate(p.cells) if mark}
-    assert marked == {(row, column) for row in range(4, 11) for column in range(4, 11)}
+def test_time_left_lasts_across_start_but_not_into_the_next_game():
+    settings = Settings(timeout_turn=5000)
+    settings.note("time_left", 1000)
+    settings.note("timeout_match", 200_000)
+    settings.start_game()
+    assert settings.allowance().ms < 50
+    settings.spend(20)
+    settings.start_game()
+    assert settings.allowance().ms > 4000

@@ -24,16 +24,15 @@ def test_a_local_game_of_gomoku_is_saved_and_reviewed(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc to find the server")
-@pytest.mark.parametrize("ending", ["END", "kill"])
+@pytest.mark.parametrize("ending", ["quit", "kill"])
 def test_the_local_server_ends_with_its_command(ending):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(["pbrain-tictactoe"], env=environment(), **pipes) as brain:
-        print("START 15", file=brain.stdin, flush=True)
-        assert brain.stdout.readline() == "OK\n"
-        (child,) = Path(f"/proc/{brain.pid}/task/{brain.pid}/children").read_text().split()
+    with subprocess.Popen(["tictactoe", "play", "--local"], env=environment(), **pipes) as game:
+        assert "in a row wins" in game.stdout.readline()
+        (child,) = Path(f"/proc/{game.pid}/task/{game.pid}/children").read_text().split()
         assert b"tictactoe_server" in Path(f"/proc/{child}/cmdline").read_bytes()
-        brain.kill() if ending == "kill" else print("END", file=brain.stdin, flush=True)
-        brain.wait(30)
+        game.kill() if ending == "kill" else print("quit", file=game.stdin, flush=True)
+        game.wait(30)
 
     def has_ended():
         try:

@@ -118,16 +118,6 @@ def test_without_search_the_model_plays_and_a_hint_says_where_it_is_from(start_s
     assert ("O plays b2" in output, "does not search" in output) == (True, True)
 
 
-@pytest.mark.parametrize(("size", "model"), [(15, "15x15-k5"), (9, "")])
-def test_the_brain_plays_with_the_strongest_engine(server, tictactoe, size, model):
-    def moves():
-        return server.metric("tictactoe_calls_total", method="ChooseMove", model=model, code="OK")
-
-    before = moves()
-    tictactoe("brain", stdin=f"INFO timeout_turn 0\nSTART {size}\nTURN 4,4\n")
-    assert moves() == before + 2
-
-
 def test_games_vary_unless_they_have_a_seed(tictactoe, tmp_path):
     def game(*flags):
         tictactoe("play", "--x", "minimax", "--save", tmp_path / "game.atn", *flags)

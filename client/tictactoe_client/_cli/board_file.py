@@ -15,8 +15,9 @@ from tictactoe_client._cli.rows import (
     CELL_COUNTS,
     Row,
     could_be_data,
-    is_a_move_list,
     is_cell,
+    lists_cell_numbers,
+    lists_squares,
     read_row,
     resembles_a_board,
 )
@@ -46,9 +47,7 @@ class BoardFile:
         del ahead  # or it would keep every row
         if filled and filled[0][1].strip() == "[":
             raise InputError("The file is one JSON array; make it JSON Lines with: jq -c '.[]'")
-        start = next((i for i, row in enumerate(filled) if could_be_data(*row[1:])), 0)
-        if len(filled) == 1 and not could_be_data(*filled[0][1:]):
-            start = bool(layout_of(tuple(filled[0][2]), None)[0])  # a header, and no more
+        start = _start_of_data([row[1:] for row in filled])
         self._first_line, self._header = 0, tuple[str, ...]()
         for self._first_line, _, fields in filled[:start]:
             note(f"Line {self._first_line} is taken for a title or header.")
@@ -100,8 +99,8 @@ class BoardFile:
     def _advice(self, text: str, fields: list[str]) -> str:
         if "\ufffd" in text:
             return " The line is not UTF-8; name the file's --encoding, such as cp1252."
-        if is_a_move_list(text):
-            return " This looks like a list of moves, not a board; `tictactoe review` reads games."
+        if lists_cell_numbers(text):
+            return " If this is a list of moves, write its squares, such as b2 a3."
         is_a_table = len(fields) not in {1, *CELL_COUNTS} and text.lstrip()[0] not in "{["
         if is_a_table and not self._layout_of(self._header)[0]:
             return f" If the board is part of a wider table, add --columns{self._board_columns}."
@@ -122,6 +121,18 @@ class BoardFile:
         if len(spans) != 1 or (count := spans[0][1] - spans[0][0]) not in {1, *CELL_COUNTS}:
             return ""
         return f" {spans[0][0] + 1}" + f"-{spans[0][1]}" * (count > 1)
+
+
+def _start_of_data(rows: list[tuple[str, list[str]]]) -> int:
+    """Squares are moves, unless they head columns of cells."""
+    for index, (text, fields) in enumerate(rows):
+        below = [field for row in rows[index + 1 :][:1] for field in row[1]]
+        is_a_header = len(fields) > 8 and (
+            sum(map(is_cell, below)) > 8 if below else len(set(fields)) in CELL_COUNTS
+        )
+        if could_be_data(text, fields) or (lists_squares(text, fields) and not is_a_header):
+            return index
+    return int(len(rows) == 1 and bool(layout_of(tuple(rows[0][1]), None)[0]))  # only a header
 
 
 def _read_unnamed(number: int, text: str, fields: list[str]) -> Row:

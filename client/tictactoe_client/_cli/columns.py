@@ -10,6 +10,7 @@ Layout = tuple[list[int], dict[int, str]]
 """The board's columns in the cells' order, if anything tells; and the name of each setting's."""
 
 _SETTINGS = ("winlength", "rule", "firstplayer", "boardsize")
+_WHOLE_BOARDS = ("cells", "board", "position", "moves")
 _PLACES = [a + b for a in ("top", "middle", "bottom") for b in ("left", "middle", "right")]
 
 
@@ -20,7 +21,7 @@ def layout_of(header: tuple[str, ...], spec: str | None) -> Layout:
         chosen = [index for item in spec.split(",") for index in _span(item, [*names.values()])]
         return _squares({index: names.get(index, "") for index in chosen}) or chosen, settings
     rest = {index: name for index, name in names.items() if name and index not in settings}
-    whole = [i for known in ("cells", "board", "position") for i in rest if rest[i] == known]
+    whole = [i for known in _WHOLE_BOARDS for i in rest if rest[i] == known]
     return _squares(rest) or _numbered(rest) or whole[:1] or [*rest] * bool(settings), settings
 
 

@@ -1,31 +1,57 @@
 """Games in files: reading them, and keeping the one that is being played."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
 from tictactoe_client._cli.output import printable, show, standing
+from tictactoe_client._client import Client
 from tictactoe_game import InputError, Position, format_board, parse_board
-from tictactoe_game.atn import MAX_ATN_BYTES, GameRecord, read_atn_games, write_atn
-from tictactoe_support.files import decode, write_atomically
+from tictactoe_game.atn import MAX_ATN_BYTES, GameRecord, write_atn
+from tictactoe_records import decode_record, read_games
+from tictactoe_support.files import write_atomically
 
+SETTINGS = ("board_size", "win_length", "rule")
 _START_BOARD = "StartBoard"
 
 
-def read_games(file: BinaryIO, encoding: str | None) -> list[GameRecord]:
-    """Any warnings go to standard error."""
+def text_of(file: BinaryIO, encoding: str | None) -> str:
     content = file.read(4 * MAX_ATN_BYTES + 4)  # past the limit in any encoding, if it is cut
-    games = read_atn_games(decode(content, encoding))
-    for warning in (warning for game in games for warning in game.warnings):
-        click.echo(printable(f"Warning: {warning}"), err=True)
-    return games
+    return decode_record(content, encoding)
 
 
-def game_to_resume(path: Path, encoding: str | None) -> GameRecord:
-    with path.open("rb") as file:
-        game, *others = read_games(file, encoding)
+def games_in(client: Client, text: str, options: dict[str, Any]) -> list[GameRecord]:
+    """The flags, and then a named model, fill in what a game leaves out."""
+    usual = client.policy(options["model"]).config if options["model"] else None
+    return read_games(text, **{name: options[name] for name in SETTINGS}, usual=usual)
+
+
+def overruled_flags(games: Iterable[GameRecord], options: dict[str, Any]) -> list[str]:
+    """A sentence for each flag that a game's own setting comes before."""
+    configs = dict.fromkeys(GameRecord(game.headers).positions()[0].config for game in games)
+    return [
+        f"The game's own {name.replace('_', ' ')} is {value}; leave out --{name.replace('_', '-')}."
+        for name in SETTINGS
+        for value in dict.fromkeys(getattr(config, name) for config in configs)
+        if options[name] not in (None, value)
+    ]
+
+
+def warn_of_doubts(games: Sequence[GameRecord], options: dict[str, Any]) -> None:
+    for doubt in chain(overruled_flags(games, options), *(game.warnings for game in games)):
+        warn(doubt)
+
+
+def warn(doubt: object) -> None:
+    click.echo(printable(f"Warning: {doubt}"), err=True)
+
+
+def game_to_resume(path: Path, games: Sequence[GameRecord]) -> GameRecord:
+    game, *others = games
     if others:
         raise InputError(f"{path} has {1 + len(others)} games; resume from a file of one.")
     if (end := game.positions()[-1]).is_over or game.result:

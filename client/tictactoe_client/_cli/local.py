@@ -58,6 +58,7 @@ def local_server(needs_search: bool) -> Iterator[str]:
             yield address
         finally:
             server.kill()  # its only caller is done, so it has nothing to finish
+            server.stdin.close()  # on Windows, what we killed is only a launcher
             if relay.is_alive():
                 relay.join()
 

@@ -3,8 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import reduce, wraps
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,8 +13,7 @@ import click
 from click.core import ParameterSource
 
 from tictactoe_client._client import Client
-from tictactoe_game import MAX_BOARD_TEXT, BoardSizeError, InputError, Rule, parse_board
-from tictactoe_support.files import decode
+from tictactoe_game import InputError, Rule
 from tictactoe_support.tokens import read_tokens
 
 _Command = Callable[..., None]
@@ -49,9 +48,10 @@ connection_options = stacked(
     _connection_option("--tls-key", "CLIENT_KEY", type=_FILE, help="Its key."),
     _connection_option("--tls-server-name", "TLS_SERVER_NAME", help="The name to verify."),
 )
+_RULE = click.Choice([rule.value for rule in Rule], case_sensitive=False)
 rule_option = click.option(
     "--rule",
-    type=click.Choice([rule.value for rule in Rule], case_sensitive=False),
+    type=_RULE,
     help="In exact, a longer line does not win. In renju, the first player has forbidden moves.  "
     "[default: the model's; else freestyle]",
 )
@@ -66,6 +66,13 @@ game_options = stacked(
     click.option(
         "--first-player", type=click.Choice(["X", "O"], case_sensitive=False), default="X"
     ),
+)
+record_options = stacked(
+    click.option(
+        "--board-size", type=int, help="Of a game that gives none.  [default: 15, or ATN's 3]"
+    ),
+    click.option("--win-length", type=int, help="Of a game that gives none."),
+    click.option("--rule", type=_RULE, help="Of a game that gives none.  [default: freestyle]"),
 )
 search_engine_option = click.option(
     "--engine",
@@ -91,25 +98,38 @@ def _checked_encoding(name: str) -> str:
 
 
 def with_client(command: _Command) -> _Command:
-    """Pass the command a client. Its options may stand before the subcommand's name, or after."""
+    """Pass the command a client."""
 
     @connection_options
     @wraps(command)
     def connected(**options: Any) -> None:
-        context = click.get_current_context()
-        settings = dict(context.find_root().params)
-        for name in settings:
-            value = options.pop(name)
-            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-                settings[name] = value
-        with ExitStack() as stack:
-            if settings.pop("local"):
-                settings = _connect_locally(context, stack, settings["timeout"])
-            else:
-                settings["token"] = _token_of(settings["token"], settings.pop("token_file"))
-            command(stack.enter_context(Client(**settings)), **options)
+        with connect(connection_in(options)) as client:
+            command(client, **options)
 
     return connected
+
+
+def connection_in(options: dict[str, Any]) -> dict[str, Any]:
+    """Take out the connection's options. They may stand before the subcommand's name, or after."""
+    context = click.get_current_context()
+    settings = dict(context.find_root().params)
+    for name in settings:
+        value = options.pop(name)
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            settings[name] = value
+    if settings["local"] and _is_typed("address"):
+        raise InputError("Choose --local or --address, not both.")
+    return settings
+
+
+@contextmanager
+def connect(settings: dict[str, Any]) -> Iterator[Client]:
+    with ExitStack() as stack:
+        if settings.pop("local"):
+            settings = _connect_locally(click.get_current_context(), stack, settings["timeout"])
+        else:
+            settings["token"] = _token_of(settings["token"], settings.pop("token_file"))
+        yield stack.enter_context(Client(**settings))
 
 
 def _token_of(token: str | None, file: Path | None) -> str | None:
@@ -128,8 +148,6 @@ def _is_typed(option: str) -> bool:
 def _connect_locally(context: click.Context, stack: ExitStack, timeout: float) -> dict[str, Any]:
     from tictactoe_client._cli.local import local_server
 
-    if _is_typed("address"):
-        raise InputError("Choose --local or --address, not both.")
     # Without its search, a server is ready in half the time.
     only_models = context.info_name in ("scores", "models", "health") or (
         context.info_name == "move" and context.params["engine"] == "policy"
@@ -164,17 +182,15 @@ class _BoardCommand(click.Command):
 
 def board_command(*options: _Decorator) -> Callable[[_Command], click.Command]:
     board = click.argument("board", nargs=-1, type=click.UNPROCESSED, metavar="[BOARD]")
-    decorate = stacked(board, game_options, *options, encoding_option, json_option, with_client)
+    size = click.option(
+        "--board-size",
+        type=int,
+        help="For a list of moves.  [default: the model's; else 15, or 3 for solve]",
+    )
+    decorate = stacked(
+        board, size, game_options, *options, encoding_option, json_option, with_client
+    )
     return lambda command: click.command(cls=_BoardCommand)(decorate(command))
-
-
-def read_board(words: tuple[str, ...], encoding: str | None = None) -> tuple[int, ...]:
-    """Read the board from the arguments, or else from standard input."""
-    if words and words != ("-",):
-        return parse_board(" ".join(words))
-    if not words and sys.stdin.isatty():
-        raise BoardSizeError("No board was given; write one such as XO./.X./O.., or pipe it in.")
-    return parse_board(decode(sys.stdin.buffer.read(4 * MAX_BOARD_TEXT + 4), encoding))
 
 
 def can_redraw(stream: TextIO) -> bool:

@@ -1,6 +1,7 @@
 """`tictactoe play`: which game, between whom, and where it is kept."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -9,8 +10,17 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from tictactoe_client._cli.boards import Setting, cells_in, end_of, is_play
 from tictactoe_client._cli.engines import can_search, strongest_search
-from tictactoe_client._cli.game_files import SaveFile, game_from, game_to_resume
+from tictactoe_client._cli.game_files import (
+    SaveFile,
+    game_from,
+    game_to_resume,
+    games_in,
+    overruled_flags,
+    text_of,
+    warn_of_doubts,
+)
 from tictactoe_client._cli.game_loop import HUMAN, GameLoop
 from tictactoe_client._cli.options import (
     encoding_option,
@@ -29,11 +39,11 @@ from tictactoe_game import (
     Rule,
     X,
     board_size_of,
-    parse_board,
     player_name,
 )
 from tictactoe_game.atn import GameRecord
 from tictactoe_game.checks import check_level, require_game
+from tictactoe_records import Format, format_of, read_game
 from tictactoe_support.files import check_writable
 
 _PLAYERS = [HUMAN, "policy", "guided", "minimax", "quantum"]
@@ -53,11 +63,11 @@ _PLAYERS = [HUMAN, "policy", "guided", "minimax", "quantum"]
     "--board-size", type=int, help="From 3 to 20.  [default: the model's; else 3, or 15 in renju]"
 )
 @game_options
-@click.option("--from", "board", metavar="BOARD", help="Start from this board.")
+@click.option("--from", "board", metavar="BOARD", help="Start from this board, or these moves.")
 @click.option(
     "--resume",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Go on with the game in this ATN file, and keep it there unless --save names another.",
+    help="Go on with the game in this file. It is kept in ATN: there, beside it, or in --save.",
 )
 @encoding_option
 @level_option
@@ -67,12 +77,20 @@ _PLAYERS = [HUMAN, "policy", "guided", "minimax", "quantum"]
 @with_client
 def play(client: Client, resume: Path | None, save: Path | None, **options: Any) -> None:
     """Play a game: people or engines, on either side."""
-    if path := save or resume:
+    text, path, is_same_file = "", save, False
+    if resume:
+        with resume.open("rb") as file:
+            text = text_of(file, options["encoding"])
+        # Another format may hold what ATN cannot, such as variations, so its file stays as it is.
+        is_atn = format_of(text) is Format.ATN
+        path = save or (resume if is_atn else resume.with_suffix(".atn"))
+        is_same_file = is_atn and path.exists() and path.samefile(resume)
+    if path:
         check_writable(path)
     if options["o"] and options["engine"]:
         raise InputError("Choose --o or --engine, not both.")
     options["o"] = options["o"] or {"search": "minimax"}.get(options["engine"], options["engine"])
-    game = _resumed(resume, options) if resume else _new_game(client, options)
+    game = _resumed(client, resume, text, options) if resume else _new_game(client, options)
     config = game.positions()[0].config
     if options["level"] is not None:
         check_level(options["level"])
@@ -85,7 +103,6 @@ def play(client: Client, resume: Path | None, save: Path | None, **options: Any)
     }
     if options["seed"] is None:  # so that games differ
         options["seed"] = secrets.randbits(63)
-    is_same_file = bool(resume and path and path.exists() and path.samefile(resume))
     choices = {name: options[name] for name in ("model", "level", "seed", "limits")}
     game = _with_headers(game, players, options["model"], options["level"])
     GameLoop(
@@ -94,18 +111,21 @@ def play(client: Client, resume: Path | None, save: Path | None, **options: Any)
 
 
 def _new_game(client: Client, options: dict[str, Any]) -> GameRecord:
-    usual = client.policy(options["model"]).config if options["model"] else None
-    cells = None if options["board"] is None else parse_board(options["board"])
-    usual_size = usual.board_size if usual else 15 if options["rule"] == Rule.RENJU else 3
+    setting, board = Setting.of(client, options), options["board"]
+    if board is not None and is_play(board):
+        game = setting.game_in(board)
+        warn_of_doubts([game], options)
+        end_of(game).require_in_progress()
+        return replace(game, result="")
+    usual, cells = setting.usual, None if board is None else cells_in(board, setting.board_size)
+    usual_size = usual.board_size if usual else 15 if setting.rule == Rule.RENJU else 3
     size = board_size_of(len(cells)) if cells else usual_size
-    size = size if options["board_size"] is None else options["board_size"]
-    rule = options["rule"] or (usual.rule if usual else Rule.FREESTYLE)
+    size = size if setting.board_size is None else setting.board_size
+    rule = setting.rule or (usual.rule if usual else Rule.FREESTYLE)
     usual_length = min(usual.win_length, size) if usual else None
-    win_length = usual_length if options["win_length"] is None else options["win_length"]
+    win_length = usual_length if setting.win_length is None else setting.win_length
     config = GameConfig(size, win_length, rule)
-    if cells and len(cells) != config.cell_count:
-        raise InputError(f"--board-size is {size}, but the board has {len(cells)} cells.")
-    first_player = X if options["first_player"] == "X" else O
+    first_player = X if setting.first_player == "X" else O
     return game_from(
         Position.from_cells(
             cells or [0] * config.cell_count, config.win_length, first_player, config.rule
@@ -113,14 +133,20 @@ def _new_game(client: Client, options: dict[str, Any]) -> GameRecord:
     )
 
 
-def _resumed(path: Path, options: dict[str, Any]) -> GameRecord:
+def _resumed(client: Client, path: Path, text: str, options: dict[str, Any]) -> GameRecord:
     """The file says which game it is. It also fills in any choice that `options` leave open."""
     context = click.get_current_context()
-    for name in ("board", "board_size", "win_length", "rule", "first_player"):
+    for name, flag in (("board", "from"), ("first_player", "first-player")):
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            flag = "from" if name == "board" else name.replace("_", "-")
             raise InputError(f"--resume takes the game from its file; leave out --{flag}.")
-    game = game_to_resume(path, options["encoding"])
+    games = games_in(client, text, options)
+    with suppress(InputError):  # ATN that fits 3x3 is tic-tac-toe, and its file is written over
+        if (plain := read_game(text)).positions()[0].config == GameConfig(3):
+            games = [plain]
+    game = game_to_resume(path, games)
+    for contradiction in overruled_flags([game], options):
+        raise InputError(contradiction)
+    warn_of_doubts([game], options)
     headers = dict(game.headers)
     for side in "xo":
         if player := headers.get(f"Player{side.upper()}"):

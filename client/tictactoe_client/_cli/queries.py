@@ -10,12 +10,12 @@ import click
 from google.protobuf.message import Message
 
 from tictactoe_client._cli import views
+from tictactoe_client._cli.boards import read_board
 from tictactoe_client._cli.options import (
     board_command,
     can_redraw,
     json_option,
     level_option,
-    read_board,
     search_engine_option,
     seed_option,
     stacked,
@@ -25,7 +25,7 @@ from tictactoe_client._cli.options import (
 from tictactoe_client._cli.output import show, show_json
 from tictactoe_client._cli.row_answers import Answerer
 from tictactoe_client._client import Client
-from tictactoe_game import InputError, config_for
+from tictactoe_game import InputError, Position, config_for
 from tictactoe_game.checks import check_level
 from tictactoe_support.commands import EXIT_FAILURE
 
@@ -47,21 +47,26 @@ def _show(answer: _Answer, view: Callable[[_Answer], list[str]], as_json: bool) 
         show(*view(answer))
 
 
+def _cells_of(board: Position | tuple[int, ...]) -> tuple[int, ...]:
+    return board.cells if isinstance(board, Position) else board
+
+
 def _board_or_file(
     client: Client, board: _Words, as_json: bool, options: dict[str, Any]
-) -> tuple[int, ...] | None:
+) -> Position | tuple[int, ...] | None:
     """Return the one board, or else answer `--file`. Only the call's own `options` are left."""
-    file, columns, encoding = (options.pop(name, None) for name in ("file", "columns", "encoding"))
+    file, columns = options.pop("file"), options.pop("columns")
     if file is None:
         if columns is not None:
             raise InputError("--columns goes with --file.")
-        return read_board(board, encoding)
+        return read_board(client, board, options)
     if board:
         raise InputError("Give a board or --file, not both.")
     from tictactoe_client._cli.file_answers import answer_file  # Rich is slow to import
 
     if options.get("level") is not None:
         check_level(options["level"])
+    encoding = options.pop("encoding")
     command = str(click.get_current_context().command.name)
     answer_file(Answerer(client, command, options), file, columns, encoding, as_json)
     return None
@@ -85,7 +90,7 @@ def scores(client: Client, board: _Words, as_json: bool, **options: Any) -> None
     """Show a model's score for each cell, as a heat map."""
     if cells := _board_or_file(client, board, as_json, options):
         answer = client.move_scores(cells, **options)
-        _show(answer, lambda answer: views.scores_view(cells, answer), as_json)
+        _show(answer, lambda answer: views.scores_view(_cells_of(cells), answer), as_json)
 
 
 @board_command(
@@ -97,7 +102,7 @@ def scores(client: Client, board: _Words, as_json: bool, **options: Any) -> None
 )
 def branch(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Draw a random legal move."""
-    cells = read_board(board, options.pop("encoding"))
+    cells = read_board(client, board, options)
     _show(client.quantum_branch(cells, **options), views.move_view, as_json)
 
 
@@ -129,9 +134,10 @@ def analyze(client: Client, board: _Words, as_json: bool, **options: Any) -> Non
 @board_command()
 def solve(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
     """Count every game that can follow, on a board up to 4x4."""
-    cells = read_board(board, options.pop("encoding"))
+    cells = read_board(client, board, options, usual_size=3)
     answer = client.count_games(cells, **options)
-    _show(answer, lambda answer: views.census_view(config_for(len(cells)), answer), as_json)
+    config = config_for(len(_cells_of(cells)))
+    _show(answer, lambda answer: views.census_view(config, answer), as_json)
 
 
 @click.command()

@@ -7,11 +7,12 @@ from typing import Any, BinaryIO
 import click
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._cli.game_files import read_games
+from tictactoe_client._cli.game_files import SETTINGS, games_in, text_of, warn_of_doubts
 from tictactoe_client._cli.options import (
     can_redraw,
     encoding_option,
     json_option,
+    record_options,
     search_engine_option,
     with_client,
     with_limits,
@@ -25,13 +26,14 @@ from tictactoe_game.atn import GameRecord, write_atn
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
+@record_options
 @encoding_option
 @search_engine_option
 @click.option("--model", help="The model that leads the search.  [default: the game's own]")
 @with_limits
 @click.option("--all-boards", is_flag=True, help="Draw every move, not only the slips.")
 @json_option
-@click.option("--atn", "as_atn", is_flag=True, help="Print the games again, annotated.")
+@click.option("--atn", "as_atn", is_flag=True, help="Print the games in ATN, annotated.")
 @with_client
 def review(
     client: Client,
@@ -42,10 +44,14 @@ def review(
     as_atn: bool,
     **options: Any,
 ) -> None:
-    """Judge each move of the games in an ATN FILE, or in standard input if FILE is -."""
+    """Judge each move of the games in FILE, or in standard input if FILE is -.
+
+    It reads ATN, SGF, PSQ and lists of moves.
+    """
     if as_json and as_atn:
         raise InputError("Choose --json or --atn, not both.")
-    games = read_games(file, encoding)
+    games = games_in(client, text_of(file, encoding), options)
+    warn_of_doubts(games, {name: options.pop(name) for name in SETTINGS})
     for number, game in enumerate(games, 1):
         name = f"Game {number} of {len(games)}" if len(games) > 1 else ""
         answer = _review(client, game, name or "Moves", options)

@@ -3,13 +3,15 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from tictactoe_client._cli.boards import Setting, end_of
 from tictactoe_client._cli.output import json_number, plain
 from tictactoe_client._cli.rows import Row
 from tictactoe_client._client import Client
 from tictactoe_client._errors import BadInputError, ModelNotFoundError
-from tictactoe_game import config_for
+from tictactoe_game import GameConfig, InputError, config_for, player_name
 
 Result = dict[str, Any]
 
@@ -30,6 +32,7 @@ class Answerer:
         self._model, self._win_length, self._rule, self._first_player = (
             self._options.pop(name) for name in ("model", "win_length", "rule", "first_player")
         )
+        self._board_size = self._options.pop("board_size")
         self._pinned: dict[_Game, str] = {}
         choices = [options.get("level"), options.get("seed"), *options.get("limits", {}).values()]
         is_plain = options.get("engine", "policy") == "policy" and choices.count(None) == len(
@@ -41,7 +44,7 @@ class Answerer:
     def answer(self, rows: list[Row]) -> list[Result]:
         games: dict[tuple[_Game, str], list[Row]] = defaultdict(list)
         results = {}
-        for row in rows:
+        for row in map(self._played_out, rows):
             if row.error:
                 results[row.line] = {"reason": row.error.reason, "message": str(row.error)}
             else:
@@ -52,6 +55,30 @@ class Answerer:
             lines = (row.line for row in members)
             results.update(zip(lines, self._answer_game(members, game, first_player), strict=True))
         return [{"line": row.line} | results[row.line] for row in rows]
+
+    @cached_property
+    def _usual(self) -> GameConfig | None:
+        return self._client.policy(self._model).config if self._model else None
+
+    def _played_out(self, row: Row) -> Row:
+        if not row.moves:
+            return row
+        setting = Setting(
+            self._board_size if row.board_size is None else row.board_size,
+            self._win_length if row.win_length is None else row.win_length,
+            row.rule or self._rule,
+            row.first_player or self._first_player,
+            self._usual,
+        )
+        try:
+            game = setting.game_in(row.moves)
+            for doubt in game.warnings:  # among thousands of rows, nobody would see it
+                raise InputError(str(doubt))
+            end = end_of(game)
+        except InputError as error:
+            return Row(row.line, error=error)
+        config, first_player = end.config, player_name(end.first_player)
+        return Row(row.line, end.cells, None, config.win_length, first_player, config.rule)
 
     def _answer_game(self, rows: list[Row], game: _Game, first_player: str) -> list[Result]:
         model = self._pinned.get(game, self._model)

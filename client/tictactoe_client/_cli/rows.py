@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from tictactoe_client._cli.boards import is_play
 from tictactoe_client._cli.columns import plain_name
 from tictactoe_game import BOARD_SIZES, InputError, Rule, board_size_of, parse_board, read_cells
 from tictactoe_game.checks import quote
@@ -17,11 +18,15 @@ _RULES = {rule.value: rule for rule in Rule}
 _NAMED_VALUES: dict[str, Mapping[str, object]] = {"firstplayer": _PLAYERS, "rule": _RULES}
 _MARK = re.compile(r"[-xob._+*/|×○·❌⭕⬜]", re.IGNORECASE)
 _LIST = re.compile(r"[{\[].*|[0-9]{8,}|(-?[012][,; ]+){4}.*|(.{3}/){2}.{3}")
-_MOVE = re.compile(r"(?<![\w.-])(?:[xo]?[a-t])?[0-9]{1,3}(?![\w.-])", re.IGNORECASE)
+_MOVE = re.compile(r"(?<![\w.-])[0-9]{1,3}(?![\w.-])")
+_SQUARES = re.compile(
+    r"""[\s"\[]*+(1\. ?)?[xo]?[a-t][0-9]{1,2}+([\s,;|"]*+([xo]?[a-t][0-9]|2\.)|[\s"\]]*+$)""",
+    re.IGNORECASE,
+)
 
 
 class Row(NamedTuple):
-    """A board, with any settings of its own; or what is wrong with its line."""
+    """A board's cells or moves, with any settings of its own, or what is wrong with its line."""
 
     line: int
     cells: tuple[int, ...] = ()
@@ -29,16 +34,14 @@ class Row(NamedTuple):
     win_length: int | None = None
     first_player: str | None = None
     rule: Rule | None = None
+    board_size: int | None = None
+    moves: str = ""
 
 
 def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Row:
-    """One field is a board, a few are its rows, and more are its cells."""
-    if len(board) == 1 or (min(map(len, board)) >= len(board) and not any(map(is_cell, board))):
-        cells = parse_board("\n".join(board))
-    else:
-        board_size_of(len(board))
-        cells = read_cells([field.replace(",", ".") for field in board])
-    values: dict[str, Any] = {"boardsize": board_size_of(len(cells))}
+    moves = board[0] if len(board) == 1 and is_play(board[0]) else ""
+    cells = () if moves else _cells_in(board)
+    values: dict[str, Any] = {"boardsize": board_size_of(len(cells))} if cells else {}
     for name, text in settings:
         plain = re.sub(r"([.,]0*)?(e\+?0+)?$|[ _]|player|rule", "", text.lower())
         number = int(plain) if re.fullmatch("[0-9]{1,9}", plain) else None
@@ -49,7 +52,16 @@ def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Ro
                 f"The setting {quote(text)} does not fit: win_length is one number, first_player "
                 "X or O, rule freestyle, exact or renju, and board_size the board's side."
             )
-    return Row(line, cells, None, *map(values.get, ("winlength", "firstplayer", "rule")))
+    length, first, rule, size = map(values.get, ("winlength", "firstplayer", "rule", "boardsize"))
+    return Row(line, cells, None, length, first, rule, size, moves)
+
+
+def _cells_in(board: list[str]) -> tuple[int, ...]:
+    """One field is a board, a few are its rows, and more are its cells."""
+    if len(board) == 1 or (min(map(len, board)) >= len(board) and not any(map(is_cell, board))):
+        return parse_board("\n".join(board))
+    board_size_of(len(board))
+    return read_cells([field.replace(",", ".") for field in board])
 
 
 @lru_cache(maxsize=256)
@@ -74,6 +86,11 @@ def could_be_data(text: str, fields: list[str]) -> bool:
     return cells > 3 or 2 * cells > len(words) or any(map(resembles_a_board, [text, *words]))
 
 
-def is_a_move_list(text: str) -> bool:
+def lists_squares(text: str, fields: list[str]) -> bool:
+    """Whether a row, or one of its fields, starts as a list of moves does."""
+    return bool(_SQUARES.match(text) or any(map(_SQUARES.match, fields)))
+
+
+def lists_cell_numbers(text: str) -> bool:
     moves = list(text) if text.isdecimal() else _MOVE.findall(text)
     return len(moves) == len(set(moves)) > 2 and not set(moves) <= set("012")

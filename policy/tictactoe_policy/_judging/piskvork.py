@@ -1,5 +1,6 @@
 """A Gomocup engine as a player: the manager's side of the Piskvork protocol."""
 
+import os
 import queue
 import re
 import shutil
@@ -25,6 +26,7 @@ _START_SECONDS = 120
 # Some engines drop a command that comes hard on the heels of their own answer.
 _PAUSE_SECONDS = 0.02
 
+_LONGEST_LINE = 4096
 _REMARKS = ("MESSAGE", "DEBUG", "INFO")
 
 # Beyond the protocol, but understood by Yixin, Rapfi and others. An engine ignores what it lacks.
@@ -47,7 +49,7 @@ class PiskvorkEngine:
         self._ms = options.get("ms", _UNTIMED_MS if is_limited else _DEFAULT_MS)
         self._settings = {"timeout_turn": self._ms, "timeout_match": 0, "time_left": 2**31 - 1}
         self._settings |= {_LIMIT_KEYS[key]: options[key] for key in is_limited}
-        self._process: subprocess.Popen[str] | None = None
+        self._process: subprocess.Popen[bytes] | None = None
         self._lines: queue.Queue[str | None] = queue.Queue(1000)
         self._answered_at = 0.0
 
@@ -68,6 +70,8 @@ class PiskvorkEngine:
                     position.o_marks ^ last_left.o_marks
                 )
                 answer = self._ask(f"TURN {_coordinates(theirs.bit_length() - 1, size)}")
+            if answer.upper().startswith("SUGGEST"):  # it makes no move until it is told to
+                answer = self._ask(f"PLAY {answer[len('SUGGEST') :].strip()}")
             cell = self._read_move(answer, position)
             last_left = position.play_or_forfeit(cell)
             return cell
@@ -106,8 +110,8 @@ class PiskvorkEngine:
             cwd=Path(self._program).parent,  # where engines keep their settings and weights
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            encoding="ascii",
-            errors="replace",
+            # Our own brain would sooner play without its search than keep a manager waiting.
+            env={"TICTACTOE_START_MS": str(900 * _START_SECONDS), **os.environ},
         )
         self._lines = queue.Queue(1000)
         output = _pipe(self._process.stdout)
@@ -136,7 +140,7 @@ class PiskvorkEngine:
         assert self._process
         self.wait_until_ready()
         with suppress(BrokenPipeError):  # the end of its output says so
-            _pipe(self._process.stdin).write(f"{command}\r\n")
+            _pipe(self._process.stdin).write(f"{command}\r\n".encode("ascii", "replace"))
             _pipe(self._process.stdin).flush()
 
     def _read_move(self, answer: str, position: Position) -> int:
@@ -166,13 +170,17 @@ def _coordinates(cell: int, size: int) -> str:
     return f"{cell % size},{cell // size}"
 
 
-def _pipe(stream: IO[str] | None) -> IO[str]:
+def _pipe(stream: IO[bytes] | None) -> IO[bytes]:
     assert stream
     return stream
 
 
-def _relay(output: IO[str], lines: "queue.Queue[str | None]") -> None:
+def _relay(output: IO[bytes], lines: "queue.Queue[str | None]") -> None:
+    """A line may end in CR alone. Python's reader would wait to see whether LF follows."""
+    rest = b""
     with output:
-        while line := output.readline(4096):
-            lines.put(line.strip())
+        while chunk := os.read(output.fileno(), _LONGEST_LINE):
+            *whole, rest = re.split(b"[\r\n]", rest[:_LONGEST_LINE] + chunk)
+            for line in filter(None, whole):
+                lines.put(line.decode("ascii", "replace").strip())
     lines.put(None)

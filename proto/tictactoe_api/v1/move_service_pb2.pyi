@@ -1292,15 +1292,15 @@ class ReviewGameRequest(google.protobuf.message.Message):
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
     atn: builtins.str
-    """One game in ATN, of at most 1 MB."""
+    """One game, of at most 1 MB: in ATN, SGF or PSQ, or as a list of squares such as `h8 i9`."""
     engine: global___Engine.ValueType
     """ENGINE_SEARCH or ENGINE_GUIDED. Unset: guided where the model has a pattern network."""
     model: builtins.str
     """A model whose game this must be, and which leads ENGINE_GUIDED."""
     board_size: builtins.int
-    """For `moves`: the side of the board. It may be left out where a model is named."""
+    """The side of the board of `moves`, or of a text that gives none. Unset: a named model's."""
     win_length: builtins.int
-    """For `moves`: how many in a row win. Unset: as in `Position`."""
+    """How many in a row win, for `moves` or a text that does not say. Unset: as in `Position`."""
     first_player: global___Player.ValueType
     """For `moves`: who moved first. Unset: X."""
     rule: global___Rule.ValueType

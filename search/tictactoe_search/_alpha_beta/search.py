@@ -12,7 +12,7 @@ from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._findings import Findings, OnDepth
 from tictactoe_search._kernels.compile import Record, layout, new_record
 from tictactoe_search._limits import NO_LIMIT, Limits, StopFlag
-from tictactoe_search._table import clear, new_table, table_size
+from tictactoe_search._table import clear, largest_table_in, new_table, table_size
 from tictactoe_search._values import LIKELY, MOST_ESTIMATE, PROVEN, SCALE
 
 FEW_CELLS = 36
@@ -93,9 +93,10 @@ class AlphaBeta:
         """A short search gets a small table, which is quick to clear."""
         by_depth = limits.max_depth and 8 << 2 * min(limits.max_depth, 10)
         by_time = limits.max_time_ms and limits.max_time_ms * _ENTRIES_A_MILLISECOND
-        size = table_size(min(filter(None, (by_depth, limits.max_nodes, by_time, NO_LIMIT))))
+        largest = largest_table_in(limits.max_table_bytes or NO_LIMIT)
+        size = table_size(min(filter(None, (by_depth, limits.max_nodes, by_time, largest))))
         must_forget = self._is_repeatable and (limits.max_nodes or limits.max_depth or not by_time)
-        if size > len(self._whole_table):
+        if not size <= len(self._whole_table) <= largest:
             self._table = self._whole_table = new_table(size)
         elif must_forget or size > len(self._table):
             self._table = self._whole_table[:size]

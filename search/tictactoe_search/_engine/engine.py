@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -71,8 +71,9 @@ class Engine:
         level: int = FULL_STRENGTH,
         seed: int | None = None,
         stop: StopFlag | None = None,
+        on_progress: Callable[[Analysis], object] | None = None,
     ) -> Decision:
-        """`choose_move`, with what the move took."""
+        """`choose_move`, with what the move took. `on_progress` gets each depth, and the last."""
         check_level(level)
         require_game(self.config, position.config)
         if level != FULL_STRENGTH:
@@ -82,8 +83,12 @@ class Engine:
         def think() -> list[float]:
             nonlocal effort
             started = time.monotonic()
+            analysis = partial(self._analysis, position, 1, seed, started)
+            report: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
             with self._lock:
-                found = self._search(position, limits, stop or StopFlag(), None, None)
+                found = self._search(position, limits, stop or StopFlag(), None, report)
+                if report:
+                    report(found)
             effort = Effort(found.depth, found.nodes, ms_since(started), found.is_cut_short)
             return self._preferences(position, found)
 
@@ -107,12 +112,8 @@ class Engine:
             raise InputError(f"lines must be 1 or more, not {lines}.")
         require_game(self.config, position.config)
         position.require_in_progress()
-        lines, started = min(lines, self.config.cell_count), time.monotonic()
-
-        def analysis(found: Findings) -> Analysis:
-            first = game.pick_move(position, self._preferences(position, found), seed=seed)
-            return summarize(position, found, first, lines, ms_since(started))
-
+        lines = min(lines, self.config.cell_count)
+        analysis = partial(self._analysis, position, lines, seed, time.monotonic())
         report: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
         with self._lock:
             return analysis(self._search(position, limits, stop or StopFlag(), lines, report))
@@ -141,6 +142,12 @@ class Engine:
             )
             return tree.run(lines, report)
         return self._alpha_beta.search(twins, limits, stop, lines, report)
+
+    def _analysis(
+        self, position: Position, lines: int, seed: int | None, started: float, found: Findings
+    ) -> Analysis:
+        first = game.pick_move(position, self._preferences(position, found), seed=seed)
+        return summarize(position, found, first, lines, ms_since(started))
 
     def _preferences(self, position: Position, found: Findings) -> list[float]:
         """Among the best moves, a block comes first: the opponent may miss its other win.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from time import monotonic
 
+import tictactoe_records as records
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, BoardSizeError, GameConfig, InputError, Position
 from tictactoe_game.atn import GameRecord, write_atn
@@ -29,14 +30,14 @@ _FREE_SECONDS, _PROGRESS_SHARE = 0.05, 0.05
 
 
 def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameRecord | None:
-    """The game, unless the request gives it as ATN."""
+    """The game, unless the request gives it as text."""
     has_win_length = request.HasField("win_length")
-    if not (request.moves or request.board_size or has_win_length or request.first_player):
+    if request.atn and (request.moves or request.first_player):
+        raise InputError("Give atn, or moves with their first_player; not both.")
+    if request.atn or not (
+        request.moves or request.board_size or has_win_length or request.first_player
+    ):
         return None
-    if request.atn:
-        raise InputError(
-            "Give atn, or moves with their board_size, win_length and first_player; not both."
-        )
     size = request.board_size or (model.board_size if model else 0)
     if size not in BOARD_SIZES:
         raise BoardSizeError(f"A list of moves needs a board_size from 3 to 20, not {size}.")
@@ -49,6 +50,19 @@ def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameR
         except InputError as error:
             raise type(error)(f"moves[{index}]: {error}") from None
     return GameRecord.of(start, request.moves)
+
+
+def read_text(
+    request: pb.ReviewGameRequest, model: OnnxPolicy | None, checkpoint: Checkpoint
+) -> GameRecord:
+    return records.read_game(
+        request.atn,
+        board_size=request.board_size or None,
+        win_length=request.win_length if request.HasField("win_length") else None,
+        rule=read_rule(request.rule),
+        usual=model.config if model else None,
+        checkpoint=checkpoint,
+    )
 
 
 class ReviewProgress:

@@ -6,7 +6,7 @@ from typing import Any
 import tictactoe_search as search
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import InputError, Position
-from tictactoe_game.atn import check_atn_size, read_atn
+from tictactoe_game.atn import check_atn_size
 from tictactoe_game.checks import Checkpoint, require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.engines import Engines, guidance_of
@@ -19,7 +19,13 @@ from tictactoe_server._methods.messages import (
     write_effort,
     write_state,
 )
-from tictactoe_server._methods.reviews import OUTCOMES, ReviewProgress, read_moves, review_response
+from tictactoe_server._methods.reviews import (
+    OUTCOMES,
+    ReviewProgress,
+    read_moves,
+    read_text,
+    review_response,
+)
 from tictactoe_server._methods.table import Deadline, Plan, Stream
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Search
@@ -114,7 +120,7 @@ class Searches:
         listed = read_moves(request, named)
 
         def review(stop: search.StopFlag, checkpoint: Checkpoint) -> pb.ReviewGameResponse:
-            record = listed or read_atn(request.atn, checkpoint=checkpoint)
+            record = listed or read_text(request, named, checkpoint)
             config = record.positions()[0].config
             if named:
                 require_game(named.config, config)

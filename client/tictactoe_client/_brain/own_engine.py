@@ -1,0 +1,161 @@
+"""Thinking in this process. It is the one part of the client that needs the `[server]` extra.
+
+A manager allows a few seconds for starting, and the first start compiles the search for a minute.
+So the engine loads in a thread, and a move that falls due before then is made without it.
+"""
+
+import gc
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tictactoe_client._brain.thinker import Allowance, Say, Thinker, Thought, progress_line
+from tictactoe_game import GameConfig, InputError, Position, pick_move, scores_at_a_glance
+
+if TYPE_CHECKING:
+    from tictactoe_runtime import OnnxPolicy
+    from tictactoe_search import Analysis, Engine, StopFlag
+
+_BYTES_WITHOUT_A_TABLE = 250_000_000
+_SILENT_MS = 100  # the first depths pass too quickly to be read
+
+# With Python's 5 ms, an answer would wait that long for the loading thread, time and again.
+_SWITCH_SECONDS = 0.0002
+
+# A full collection of the compiler's objects stops every thread for longer than a quick turn.
+_NO_FULL_COLLECTIONS = 700, 10, 2**31 - 1
+
+
+class OwnEngine(Thinker):
+    def __init__(
+        self, models: Sequence[Path], engine: str | None, level: int, seed: int | None
+    ) -> None:
+        self._models, self._kind, self._level, self._seed = models, engine, level, seed
+        self._loading: _Loading | None = None
+        self._stop: StopFlag | None = None
+        self._is_hurried = self._has_asked_for_memory = False
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        gc.set_threshold(*_NO_FULL_COLLECTIONS)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        import_module("numpy")  # before any thread reads the input, as Windows needs
+
+    def prepare(self, config: GameConfig, seconds: float) -> None:
+        loading = self._loading_of(config)
+        if seconds:  # without them there is no reply either, in which to say that it failed
+            loading.engine_within(seconds)
+
+    def think(self, position: Position, allowance: Allowance, say: Say) -> Thought:
+        started, loading = time.monotonic(), self._loading_of(position.config)
+        if not (engine := loading.engine_within(allowance.ms / 2000)):
+            say("The engine is still starting, so this move has had no search.")
+            return Thought(self._without_search(position, loading))
+        from tictactoe_search import Limits, StopFlag
+
+        ms = max(1, allowance.ms - math.ceil(1000 * (time.monotonic() - started)))
+        limits = Limits(
+            allowance.depth, allowance.nodes, ms, max_table_bytes=self._table_bytes(allowance, say)
+        )
+        self._stop = StopFlag()
+        self.hurry(self._is_hurried)
+        unsaid: list[str] = []
+        score = 0.5
+
+        def follow(analysis: "Analysis") -> None:
+            nonlocal score
+            score, unsaid[:] = analysis.x_expected_score, [progress_line(position, analysis)]
+            if analysis.effort.time_ms > _SILENT_MS:
+                say(unsaid.pop())
+
+        decision = engine.decide(
+            position,
+            limits,
+            level=self._level,
+            seed=self._seed,
+            stop=self._stop,
+            on_progress=follow,
+        )
+        for line in unsaid:
+            say(line)
+        return Thought(decision.move, score)
+
+    def hurry(self, is_hurried: bool) -> None:
+        self._is_hurried = is_hurried
+        if is_hurried and self._stop:
+            self._stop.set()
+
+    def _loading_of(self, config: GameConfig) -> "_Loading":
+        if not self._loading or self._loading.config != config:
+            self._loading = _Loading(config, self._models, self._kind)
+        return self._loading
+
+    def _without_search(self, position: Position, loading: "_Loading") -> int:
+        policy = loading.policy
+        scores = policy.move_scores(position) if policy else scores_at_a_glance(position)
+        for side, urgency in ((-position.player, 1e9), (position.player, 2e9)):
+            for move in position.winning_moves(side):
+                scores[move] = urgency
+        return pick_move(position, scores, self._level, self._seed)
+
+    def _table_bytes(self, allowance: Allowance, say: Say) -> int | None:
+        if not allowance.memory_bytes:
+            return None
+        spare = allowance.memory_bytes - _BYTES_WITHOUT_A_TABLE
+        if spare <= 0 and not self._has_asked_for_memory:
+            say(f"max_memory is too low: the engine needs {_BYTES_WITHOUT_A_TABLE // 10**6} MB.")
+            self._has_asked_for_memory = True
+        return max(spare, 1)
+
+
+class _Loading:
+    """The game's `policy` is there long before its engine, if it has one."""
+
+    def __init__(self, config: GameConfig, models: Sequence[Path], kind: str | None) -> None:
+        self.config = config
+        self.policy: OnnxPolicy | None = None
+        self._engine: Future[Engine] = Future()
+        threading.Thread(target=self._load, args=(models, kind), daemon=True).start()
+
+    def engine_within(self, seconds: float) -> "Engine | None":
+        return self._engine.result() if wait([self._engine], seconds).done else None
+
+    def _load(self, models: Sequence[Path], kind: str | None) -> None:
+        try:
+            self.policy = None if kind == "search" else _policy_for(self.config, models)
+            self._engine.set_result(self._warm_engine(kind))
+        except Exception as error:
+            self._engine.set_exception(InputError(f"The engine did not start: {error}"))
+
+    def _warm_engine(self, kind: str | None) -> "Engine":
+        from tictactoe_search import Engine, Limits
+
+        guidance: tuple[Any, Any]
+        if self.policy and (kind == "guided" or self.policy.patterns):
+            guidance = self.policy.predict, self.policy.patterns
+        elif kind == "guided":
+            raise InputError(f"no model plays {self.config.name}, so none can guide it.")
+        else:
+            guidance = None, None
+        trial = Engine(self.config, *guidance)
+        for _ in range(2):  # the second clears the table of the first
+            trial.analyze(Position.empty(self.config), Limits(max_nodes=2))
+        return Engine(self.config, *guidance, is_repeatable=False)
+
+
+def _policy_for(config: GameConfig, models: Sequence[Path]) -> "OnnxPolicy | None":
+    """The first of the user's `models` that plays the game, or else the bundled one."""
+    from tictactoe_runtime import OnnxPolicy, bundled_models
+
+    files = [
+        file
+        for path in models
+        for file in (sorted(path.glob("*.onnx")) if path.is_dir() else [path])
+    ]
+    files += filter(None, [bundled_models().get(config.name)])
+    return next((each for each in map(OnnxPolicy.load, files) if each.config == config), None)

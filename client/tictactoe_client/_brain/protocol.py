@@ -1,0 +1,225 @@
+"""A manager's commands, and the game that they make."""
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NoReturn
+
+from tictactoe_client._brain import swap2
+from tictactoe_client._brain.pipes import Pipes
+from tictactoe_client._brain.settings import Settings, UnknownRuleError
+from tictactoe_client._brain.thinker import Thinker, coordinates
+from tictactoe_client._errors import TicTacToeError
+from tictactoe_game import EMPTY, GameConfig, InputError, O, Position, X
+from tictactoe_game.checks import quote
+from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE
+
+_OWN, _OTHER = X, O
+_MOST_ROWS = 401  # one more than any board has cells
+
+# Some managers pass over an `ERROR`, and wait on for a move. They do notice that we have gone.
+_SECONDS_TO_CHANGE_THE_RULE = 1.5
+
+
+class Brain:
+    """A command that fails is answered with `ERROR`, and changes nothing."""
+
+    def __init__(
+        self, thinker: Thinker, pipes: Pipes, win_length: int, start_ms: int, seed: int | None
+    ) -> None:
+        self._thinker, self._pipes, self._win_length, self._seed = thinker, pipes, win_length, seed
+        self._start_ms, self._lines = start_ms, pipes.lines(self._on_arrival)
+        self._settings = Settings(start_up_ms=round(1000 * time.process_time()))
+        self._board: GameConfig | None = None
+        self._cells: list[int] = []
+        self._asked_at = time.monotonic()
+        self._commands: dict[str, Callable[[str], str | None]] = {
+            "START": self._start,
+            "RECTSTART": self._start,
+            "RESTART": lambda _: self._start(str(self._started().board_size)),
+            "INFO": self._note,
+            "BEGIN": lambda _: self._move(self._empty_cells()),
+            "TURN": lambda square: self._move(self._marked(self._cells, square, _OTHER)),
+            "BOARD": lambda _: self._move(self._read_board()),
+            "SWAP2BOARD": lambda _: self._swap2(self._read_rows()),
+            "TAKEBACK": self._take_back,
+            "ABOUT": lambda _: _about(),
+            "END": lambda _: pipes.hang_up(0),
+            # Yixin-Board's additions
+            "YXBOARD": lambda _: self._set_cells(self._read_board()),
+            "YXSHOWFORBID": lambda _: self._forbidden(),
+            "YXSTOP": lambda _: thinker.hurry(False),
+        }
+
+    def run(self) -> NoReturn:
+        parting = None
+        for line in self._lines:
+            if parting:
+                parting.cancel()
+            try:
+                self._carry_out(line)
+            except (InputError, TicTacToeError) as error:
+                self._pipes.write(f"ERROR {error}")
+                if isinstance(error, UnknownRuleError):
+                    parting = threading.Timer(
+                        _SECONDS_TO_CHANGE_THE_RULE, self._pipes.hang_up, [EXIT_BAD_INPUT]
+                    )
+                    parting.start()
+            except Exception as error:  # a traceback has nowhere to go
+                self._pipes.write(f"ERROR The engine failed: {error!r}")
+                self._pipes.hang_up(EXIT_FAILURE)
+        self._pipes.hang_up(0)
+
+    def _carry_out(self, line: str) -> None:
+        self._asked_at = time.monotonic()
+        word, *rest = line.split(maxsplit=1)
+        command = self._commands.get(word.upper(), lambda _: f"UNKNOWN {quote(word)}")
+        if answer := command("".join(rest)):
+            self._pipes.write(answer)
+
+    def _on_arrival(self, line: str) -> None:
+        if line.upper() == "YXSTOP":
+            self._thinker.hurry(True)
+
+    def _start(self, sides: str) -> str:
+        width, *height = _numbers(sides, 2 if re.search(r"[,\s]", sides) else 1)
+        if height not in ([], [width]):
+            raise InputError("Only square boards are played.")
+        board, is_first = GameConfig(width, self._win_length), not self._board
+        self._settings.is_yixin_board |= bool(height) and "," not in sides
+        self._prepare(board, self._start_ms / 1000 if is_first else 0)
+        self._board, self._cells = board, [EMPTY] * board.cell_count
+        self._settings.start_game()
+        self._settings.start_up_ms += self._ms_since_asked()
+        return "OK"
+
+    def _note(self, setting: str) -> None:
+        """The manager reads no answer to `INFO`, so a rule is refused only at the next move."""
+        if match := re.fullmatch(r"(\w+)\s+(-?[0-9]{1,20})", setting):
+            self._settings.note(match[1].lower(), int(match[2]))
+            if self._board:
+                self._prepare(self._board, 0)
+
+    def _prepare(self, board: GameConfig, seconds: float) -> None:
+        with suppress(InputError):
+            board = replace(board, rule=self._settings.known_rule())
+        self._thinker.prepare(board, seconds)
+
+    def _read_rows(self) -> list[str]:
+        """Read on to `DONE` before judging any line, or the rest would be taken for commands."""
+        rows: list[str] = []
+        while (line := next(self._lines, "END")).upper() != "DONE":
+            if line.upper() == "END":  # half a board gets no move
+                self._pipes.hang_up(0)
+            if len(rows) < _MOST_ROWS:
+                rows.append(line)
+        return rows
+
+    def _read_board(self) -> list[int]:
+        rows, cells = self._read_rows(), self._empty_cells()
+        self._game()  # a rule that is not played has fields of its own
+        for row in rows:
+            square, _, owner = row.rpartition(",")
+            if owner.strip() not in ("1", "2"):
+                raise InputError(
+                    f"{quote(row)} is not X,Y,1 for our mark or X,Y,2 for the other's."
+                )
+            cells = self._marked(cells, square, _OWN if owner.strip() == "1" else _OTHER)
+        return cells
+
+    def _set_cells(self, cells: list[int]) -> None:
+        self._cells = cells
+
+    def _take_back(self, square: str) -> str:
+        if not self._cells[cell := self._cell_at(square)]:
+            raise InputError(f"{square} is empty.")
+        self._cells[cell] = EMPTY
+        return "OK"
+
+    def _move(self, cells: list[int]) -> str:
+        position = self._position_of(cells)
+        position.require_in_progress()
+        move = self._thinker.think(position, self._settings.allowance(), self._say).move
+        self._end_turn([*cells[:move], _OWN, *cells[move + 1 :]])
+        return coordinates(position.config, move)
+
+    def _swap2(self, rows: list[str]) -> str:
+        """The board is kept with our colour as ours, for a manager that goes on with `TURN`."""
+        config, allowance = self._game(), self._settings.allowance()
+        if len(rows) not in (0, 3, 5):
+            raise InputError(f"Swap2 has 0, 3 or 5 stones before a choice, not {len(rows)}.")
+        position = Position.empty(config)
+        for row in rows:
+            position = position.play(self._cell_at(row))
+        if not rows:
+            stones = swap2.even_opening(self._thinker, config, allowance, self._seed)
+        else:
+            move = swap2.move_as_white(self._thinker, position, allowance, self._say)
+            stones = [] if move is None else [move]
+        for stone in stones:
+            position = position.play(stone)
+        self._end_turn([-mark for mark in position.movers_view])
+        return coordinates(config, *stones) or "SWAP"
+
+    def _forbidden(self) -> str:
+        """Either side may be to move."""
+        cells = [-mark for mark in self._cells] if sum(self._cells) > 0 else self._cells
+        position = self._position_of(cells)
+        places = (divmod(cell, position.config.board_size) for cell in position.forbidden_cells)
+        return f"FORBID {''.join(f'{column:02}{row:02}' for row, column in places)}."
+
+    def _position_of(self, cells: list[int]) -> Position:
+        """We are X, and to move."""
+        config = self._game()
+        if sum(cells) not in (0, -1):
+            raise InputError("The side to move must have as many marks as the other, or one fewer.")
+        return Position.from_cells(cells, config.win_length, O if sum(cells) else X, config.rule)
+
+    def _end_turn(self, cells: list[int]) -> None:
+        self._cells = cells
+        self._settings.spend(self._ms_since_asked())
+
+    def _say(self, message: str) -> None:
+        self._pipes.write(f"MESSAGE {message}")
+
+    def _ms_since_asked(self) -> int:
+        return round(1000 * (time.monotonic() - self._asked_at))
+
+    def _empty_cells(self) -> list[int]:
+        return [EMPTY] * self._started().cell_count
+
+    def _marked(self, cells: list[int], square: str, mark: int) -> list[int]:
+        if cells[cell := self._cell_at(square)]:
+            raise InputError(f"{square} is taken.")
+        return [*cells[:cell], mark, *cells[cell + 1 :]]
+
+    def _cell_at(self, square: str) -> int:
+        size = self._started().board_size
+        column, row = _numbers(square, 2)
+        if max(column, row) >= size:
+            raise InputError(f"{square} is off the board.")
+        return row * size + column
+
+    def _game(self) -> GameConfig:
+        return replace(self._started(), rule=self._settings.known_rule())
+
+    def _started(self) -> GameConfig:
+        if not self._board:
+            raise InputError("There is no game; send START first.")
+        return self._board
+
+
+def _numbers(text: str, count: int) -> list[int]:
+    parts = re.split(r"\s*,\s*|\s+", text.strip())
+    if len(parts) != count or not all(re.fullmatch(r"[0-9]{1,9}", part) for part in parts):
+        raise InputError(f"{quote(text)} is not {'a number' if count == 1 else 'two numbers'}.")
+    return list(map(int, parts))
+
+
+def _about() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return f'name="tictactoe", version="{version("tictactoe-service")}"'

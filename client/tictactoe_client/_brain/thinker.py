@@ -1,0 +1,58 @@
+"""What the protocol needs of an engine, wherever that runs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from tictactoe_game import GameConfig, Position
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """For one move. `None` is no limit."""
+
+    ms: int
+    nodes: int | None = None
+    depth: int | None = None
+    memory_bytes: int | None = None
+
+    def split(self, parts: int) -> Self:
+        nodes = self.nodes and max(1, self.nodes // parts)
+        return replace(self, ms=max(1, self.ms // parts), nodes=nodes)
+
+
+class Thought(NamedTuple):
+    move: int
+    x_expected_score: float = 0.5
+
+
+Say = Callable[[str], None]
+
+
+class Thinker(ABC):
+    @abstractmethod
+    def prepare(self, config: GameConfig, seconds: float) -> None:
+        """Start to get ready for this game, and wait for that no longer than `seconds`."""
+
+    @abstractmethod
+    def think(self, position: Position, allowance: Allowance, say: Say) -> Thought: ...
+
+    @abstractmethod
+    def hurry(self, is_hurried: bool) -> None:
+        """While it is hurried, which another thread may say, it thinks as little as it can."""
+
+
+def progress_line(position: Position, analysis: Any) -> str:
+    """`analysis` is the engine's or the contract's. The estimate is the mover's expected score."""
+    share = 0.5 + position.player * (analysis.x_expected_score - 0.5)
+    estimate = {1: "win", 0: "loss"}.get(share, f"{min(max(share, 0.01), 0.99):.0%}")
+    line: Sequence[int] = analysis.principal_variation
+    return (
+        f"depth {analysis.depth} estimate {estimate} nodes {analysis.nodes} "
+        f"time {analysis.effort.time_ms}ms line {coordinates(position.config, *line)}"
+    )
+
+
+def coordinates(config: GameConfig, *cells: int) -> str:
+    return " ".join(f"{cell % config.board_size},{cell // config.board_size}" for cell in cells)
