@@ -38,7 +38,9 @@ class FixedBatchError(UnfitModelError):
 
 
 def to_onnx(policy: TicTacToePolicy) -> bytes:
-    model = trace(policy.for_export().eval(), (policy.config.cell_count,), policy.has_value)
+    model = policy.for_export()
+    if isinstance(model, nn.Module):
+        model = trace(model.eval(), (policy.config.cell_count,), policy.has_value)
     facts = policy.config, policy.architecture, policy.parameter_count, policy.has_value
     return finished(model, ModelMetadata(*facts, policy.patterns))
 

@@ -7,17 +7,11 @@ from pathlib import Path
 
 import onnx
 
-from tictactoe_export._foreign import read_graph, side_files
+from tictactoe_export._foreign import metadata_of, read_graph, side_files
 from tictactoe_export._graph import fed_inputs, stated_shape
 from tictactoe_game import InputError
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_runtime.contract import (
-    HISTORY_NAME,
-    INPUT_NAME,
-    OUTPUT_NAME,
-    ModelMetadata,
-    open_session,
-)
+from tictactoe_runtime.contract import HISTORY_NAME, INPUT_NAME, OUTPUT_NAME, open_session
 
 _LONGEST_TEXT = 60
 
@@ -64,7 +58,7 @@ def _obstacles(path: Path, model: onnx.ModelProto) -> Iterator[str]:
         yield "its metadata does not name its game"
     else:
         try:
-            ModelMetadata.from_properties({p.key: p.value for p in model.metadata_props})
+            metadata_of(model, path)
         except InputError as error:
             yield str(error).rstrip(".")
     inputs = [each for each in fed_inputs(model) if each.name != HISTORY_NAME]

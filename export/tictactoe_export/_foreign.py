@@ -49,7 +49,7 @@ def convert_foreign(path: Path, config: GameConfig, habits: Habits) -> Conversio
         return _with_only(model, trial.heads.names)
 
     weights = sum(math.prod(tensor.dims) for tensor in model.graph.initializer)
-    metadata = _what_it_states(model, config) or ModelMetadata(config, "", weights)
+    metadata = _what_it_states(model, path, config) or ModelMetadata(config, "", weights)
     return fitted(Original(run, to_graph, stated_shape(board)), metadata, habits)
 
 
@@ -71,6 +71,10 @@ def read_graph(path: Path) -> onnx.ModelProto:
     return model
 
 
+def metadata_of(model: onnx.ModelProto, path: Path) -> ModelMetadata:
+    return ModelMetadata.from_properties({p.key: p.value for p in model.metadata_props}, path)
+
+
 def _with_only(original: onnx.ModelProto, names: list[str]) -> onnx.ModelProto:
     """Further heads would cost time at each move."""
     model, outputs = copy.deepcopy(original), {each.name: each for each in original.graph.output}
@@ -83,10 +87,10 @@ def _with_only(original: onnx.ModelProto, names: list[str]) -> onnx.ModelProto:
     return model
 
 
-def _what_it_states(model: onnx.ModelProto, config: GameConfig) -> ModelMetadata | None:
+def _what_it_states(model: onnx.ModelProto, path: Path, config: GameConfig) -> ModelMetadata | None:
     """A file that was exported before keeps its game and its pattern network."""
     try:
-        stated = ModelMetadata.from_properties({p.key: p.value for p in model.metadata_props})
+        stated = metadata_of(model, path)
     except InputError:  # it is from elsewhere
         return None
     if stated.config.board_size != config.board_size:

@@ -20,6 +20,7 @@ from tictactoe_runtime.contract import (
     VALUE_NAME,
     ModelMetadata,
 )
+from tictactoe_runtime.patterns import initializers_of
 
 OLDEST_OPSET = 9
 """From this one on, the operators that are added here mean the same."""
@@ -92,6 +93,13 @@ def wrapped(
 
 def finished(model: onnx.ModelProto, metadata: ModelMetadata) -> bytes:
     onnx.helper.set_model_props(model, metadata.to_properties())
+    if metadata.patterns:  # the engine reads them by name, whether or not the graph uses them
+        present = {tensor.name for tensor in model.graph.initializer}
+        model.graph.initializer.extend(
+            numpy_helper.from_array(weights, name)
+            for name, weights in initializers_of(metadata.patterns).items()
+            if name not in present
+        )
     content: bytes = model.SerializeToString(deterministic=True)
     try:
         onnx.checker.check_model(content)

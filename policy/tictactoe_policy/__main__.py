@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,22 +37,22 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--samples",
             default=10_000,
-            help="Positions, counted after symmetry; for lines, in each round. Dense 3x3 uses all.",
+            help="Positions in each round; for dense, in all, after symmetry. Dense 3x3 uses all.",
         ),
         _search_depth,
         click.option(
             "--epochs",
             type=int,
-            help="Passes; for lines, rounds.  [default: 6000 on 3x3, else 100; lines: 60]",
+            help="Rounds; for dense, passes.  [default: 60; dense: 6000 on 3x3, else 100]",
         ),
         click.option(
             "--learning-rate",
             type=float,
-            help="The schedule's peak.  [default: 0.05 on 3x3, else 0.02; lines: 0.01]",
+            help="The schedule's peak.  [default: 0.01; dense: 0.05 on 3x3, else 0.02]",
         ),
         _seed,
         click.option(
-            "--symmetry/--no-symmetry", default=True, help="Add rotations and reflections."
+            "--symmetry/--no-symmetry", default=True, help="Dense: add rotations and reflections."
         ),
     ]
     for option in reversed(options):
@@ -74,32 +75,45 @@ def cli() -> None:
 @cli.command()
 @_training_options
 @click.option("--output", type=_NEW_FILE, required=True, help="The checkpoint to write.")
-@click.option("--architecture", type=click.Choice(["dense", "lines"]), help="[default: dense]")
+@click.option(
+    "--architecture",
+    type=click.Choice(["dense", "lines", "patterns"]),
+    help="[default: dense up to 8x8; beyond, patterns, or lines for rows of more than five]",
+)
 @click.option("--hidden-size", type=int, help="The network's width.  [default: 16; lines: 32]")
-@click.option("--fastest-wins", is_flag=True, help="Also learn to win soonest and lose latest.")
+@click.option("--fastest-wins", is_flag=True, help="Dense: also win soonest and lose latest.")
 @click.option("--start-from", help="A checkpoint or a bundled model, whose weights to start from.")
-@click.option("--resume", is_flag=True, help="Go on with an interrupted run of lines.")
-def train(hidden_size: int | None, **options: Any) -> None:
+@click.option("--minutes", type=float, help="Stop after this long, with a finished model.")
+@click.option("--resume", is_flag=True, help="Go on with an interrupted run.")
+@click.option(
+    "--records",
+    metavar="FILE...",
+    multiple=True,
+    help="Games to learn from too: ATN, SGF, PSQ or lists of moves.",
+)
+@click.option("--nodes", type=int, help="Positions searched for a self-play move.  [default: 3000]")
+@click.option("--reuse", type=float, help="Times that a position is trained on.  [default: 5]")
+@click.option("--workers", type=int, help="Processes for self-play.  [default: one for each core]")
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers then play.")
+@click.argument("more_records", nargs=-1, metavar="")
+def train(more_records: tuple[str, ...], **options: Any) -> None:
     """Train a policy, and save it as a checkpoint.
 
+    Patterns and lines learn by self-play, and log each round to OUTPUT.jsonl and OUTPUT.png.
     With --start-from, the architecture and the hidden size default to that checkpoint's.
     """
     config = _take_game(options)
-    from tictactoe_policy._networks.loading import find_model, load_checkpoint
+    if more_records and not options["records"]:  # click has no option of many values
+        raise click.UsageError(f"Got unexpected extra argument ({more_records[0]})")
+    options["records"] += more_records
+    from tictactoe_policy._networks.loading import find_model
     from tictactoe_policy.training import train_policy
 
-    source = None
     if options["start_from"] is not None:
         find_model(options["start_from"])  # a name that is neither is bad input
-        source = load_checkpoint(options["start_from"])
-    options["architecture"] = options["architecture"] or (
-        source.architecture if source else "dense"
-    )
-    if hidden_size is None:
-        usual = 16 if options["architecture"] == "dense" else 32
-        hidden_size = source.hidden_size if source else usual
     with progress_bars() as progress:
-        result = train_policy(config, hidden_size, progress=progress, **options)
+        warn = partial(click.echo, err=True)
+        result = train_policy(config, progress=progress, warn=warn, **options)
     summary = {
         "examples": result.example_count,
         "loss": result.final_loss,

@@ -1,19 +1,30 @@
-"""Training a policy on labels that the search engine makes."""
+"""Training a policy: on labels that the search engine makes, or by its self-play."""
 
+import hashlib
 import os
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_policy._networks.architectures import DENSE, LINES, LineNetwork
-from tictactoe_policy._networks.loading import load_checkpoint
+from tictactoe_policy._examples.examples import Examples
+from tictactoe_policy._examples.records import read_records
+from tictactoe_policy._networks.architectures import DENSE, LINES, PATTERNS
 from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
 from tictactoe_policy._training.dense import train_dense
-from tictactoe_policy._training.loop import LineTraining
-from tictactoe_policy._training.settings import Settings
+from tictactoe_policy._training.gate import Gate
+from tictactoe_policy._training.learner import Learner
+from tictactoe_policy._training.loop import Loop
+from tictactoe_policy._training.losses import one_thread
+from tictactoe_policy._training.run import Run, RunFiles
+from tictactoe_policy._training.settings import LoopSettings, Settings
+from tictactoe_policy._training.start import starting_policy
+from tictactoe_policy._training.workers import workers_for
 from tictactoe_support.files import check_writable
 
 __all__ = ["TrainingResult", "train_policy"]
@@ -30,7 +41,7 @@ class TrainingResult:
 
 def train_policy(
     config: GameConfig,
-    hidden_size: int = 16,
+    hidden_size: int | None = None,
     samples: int = 10_000,
     search_depth: int = 3,
     epochs: int | None = None,
@@ -39,63 +50,106 @@ def train_policy(
     symmetry: bool = True,
     output: _Path | None = None,
     *,
-    architecture: str = DENSE,
+    architecture: str | None = None,
     fastest_wins: bool = False,
     start_from: _Path | None = None,
+    minutes: float | None = None,
     resume: bool = False,
+    records: Sequence[_Path] = (),
+    nodes: int | None = None,
+    reuse: float | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     progress: Report = silent,
+    warn: Callable[[str], object] = warnings.warn,
 ) -> TrainingResult:
     """Train a policy, and save it to `output` if that is given. The same seed repeats the run.
 
     The dense network learns from every position of 3x3, or from `samples` positions of a larger
     game, counted after `symmetry` has turned each into eight. `fastest_wins` also asks it for
-    the soonest win and the latest loss. The line network learns in `epochs` rounds of `samples`
-    positions, and can `resume` an interrupted run. `start_from` names a checkpoint, or a bundled
-    model, whose weights replace random ones. `progress` is called with a stage's name, the work
-    done and its total.
+    the soonest win and the latest loss.
+
+    Pattern and line networks learn by self-play, for `epochs` rounds of `samples` positions or for
+    `minutes`, and can `resume` an interrupted run. The engine searches `nodes` for each move, in
+    `workers` processes or under a Dask `scheduler`. A position is trained on about `reuse` times.
+    `records` names files of games to learn from too, and `warn` is told of each bad one.
+
+    `start_from` names a checkpoint, or a bundled model, whose weights replace random ones.
+    `progress` is called with a stage's name, the work done and its total.
     """
     settings = Settings(
         config, samples, search_depth, epochs, learning_rate, seed, symmetry, fastest_wins
     )
+    given: dict[str, Any] = {"minutes": minutes, "nodes": nodes, "reuse": reuse}
+    given |= {"workers": workers, "scheduler": scheduler}
+    given = {name: value for name, value in given.items() if value is not None}
+    loop = LoopSettings(**given)
     if output is not None:
         check_writable(output)
-    if resume and (architecture != LINES or output is None):
-        raise InputError(f"Only a run of the {LINES} architecture, with an output, can resume.")
-    state_file = None if output is None or architecture != LINES else Path(f"{output}.resume")
-    if state_file and state_file.exists() and not resume:
-        raise InputError(
-            f"{state_file} holds an interrupted run; add --resume, or delete it to start again."
-        )
 
+    files = None
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(seed % 2**64)
-        policy = TicTacToePolicy(config, hidden_size, architecture=architecture)
-        if start_from is not None:
-            _copy_weights(start_from, policy)
-        if isinstance(policy.network, LineNetwork):
-            run = LineTraining(policy.network, settings, state_file, is_new=start_from is None)
-            if resume:
-                run.resume()
-            example_count, loss = run.run(progress)
-        else:
+        policy = starting_policy(config, architecture, hidden_size, start_from)
+        if policy.architecture == DENSE:
+            _refuse_for_dense([*given, *["resume"] * resume, *["records"] * bool(records)])
             example_count, loss = train_dense(policy.network, settings, progress)
+        else:
+            files = _files_for(output, resume)
+            games = read_records(records, config, warn)
+            run = _new_run(policy, settings, loop, games, is_trained=start_from is not None)
+            if files and resume:
+                run.resume(files.state)
+            with workers_for(loop.workers, loop.scheduler) as executor, one_thread():
+                Loop(run, settings, loop, games, files, executor, progress).play_out()
+            example_count, loss = run.position_count + len(games), run.loss
 
     policy.network.require_finite()
     if output is not None:
         policy.save(output)
-    if state_file:
-        state_file.unlink(missing_ok=True)
+    if files:
+        files.state.unlink(missing_ok=True)
     return TrainingResult(policy, example_count, loss)
 
 
-def _copy_weights(path: _Path, policy: TicTacToePolicy) -> None:
-    source = load_checkpoint(path)
-    try:
-        policy.network.load_state_dict(source.network.state_dict())
-    except RuntimeError as error:
+def _refuse_for_dense(names: list[str]) -> None:
+    if names:
         raise InputError(
-            f"Cannot start from {path}: the weights of a {source.architecture} network for "
-            f"{source.config.name} with hidden size {source.hidden_size} do not fit this one."
-        ) from error
-    if source.win_length == policy.win_length:  # a pattern network fits a board of any size
-        policy.patterns = source.patterns
+            f"The {DENSE} network does not learn by self-play, so it takes no {names[0]}; "
+            f"choose the architecture {PATTERNS} or {LINES}."
+        )
+
+
+def _files_for(output: _Path | None, resume: bool) -> RunFiles | None:
+    if output is None:
+        if resume:
+            raise InputError("Only a run with an output can resume.")
+        return None
+    files = RunFiles(Path(output))
+    if files.state.exists() and not resume:
+        raise InputError(
+            f"{files.state} holds an interrupted run; add --resume, or delete it to start again."
+        )
+    for path in vars(files).values():
+        check_writable(path)
+    return files
+
+
+def _new_run(
+    policy: TicTacToePolicy,
+    settings: Settings,
+    loop: LoopSettings,
+    records: Examples,
+    is_trained: bool,
+) -> Run:
+    recipe = asdict(settings)
+    recipe |= recipe.pop("config") | {
+        "rule": settings.config.rule.value,
+        "parameters": policy.parameter_count,
+        "start_from": is_trained,
+        "nodes": loop.nodes,
+        "reuse": loop.reuse,
+        "records": hashlib.sha256(records.played).hexdigest()[:12] if records else None,
+    }
+    learner = Learner(policy)
+    return Run(policy, learner, recipe, Gate(learner.weights() if is_trained else None))

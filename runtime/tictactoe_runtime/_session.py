@@ -49,7 +49,7 @@ class Session:
     def __init__(self, source: bytes | Path) -> None:
         self._session = open_session(source)
         properties = self._session.get_modelmeta().custom_metadata_map
-        self.metadata = ModelMetadata.from_properties(properties)
+        self.metadata = ModelMetadata.from_properties(properties, source)
         self.pace = Pace(most_boards=_LINES_PER_RUN // len(self.metadata.config.lines))
         self._history, inputs = self.metadata.history, self._session.get_inputs()
         if self._history:

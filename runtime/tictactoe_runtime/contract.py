@@ -9,7 +9,8 @@ from typing import Self
 
 from tictactoe_game import MAX_LAST_MOVES, GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
-from tictactoe_runtime.patterns import Patterns, from_text, to_text
+from tictactoe_runtime._initializers import read_initializers
+from tictactoe_runtime.patterns import INITIALIZER_PREFIX, Patterns, from_text, patterns_of
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
 import onnxruntime
@@ -75,7 +76,8 @@ class ModelMetadata:
     """How many of the latest moves it looks at."""
 
     @classmethod
-    def from_properties(cls, properties: Mapping[str, str]) -> Self:
+    def from_properties(cls, properties: Mapping[str, str], source: bytes | Path) -> Self:
+        """`source` is the model's file, which is read only for the weights of its patterns."""
         version = _integer(properties, "format_version")
         if version not in _FORMAT_VERSIONS:
             raise InputError(
@@ -88,13 +90,13 @@ class ModelMetadata:
             raise InputError(
                 f"its {_PREFIX}history is {history}, and a position carries {MAX_LAST_MOVES} moves."
             )
-        patterns = properties.get(_PREFIX + "patterns")
+        config = GameConfig(size, win_length, properties.get(_PREFIX + "rule", Rule.FREESTYLE))
         return cls(
-            GameConfig(size, win_length, properties.get(_PREFIX + "rule", Rule.FREESTYLE)),
+            config,
             properties.get(_PREFIX + "architecture", "")[:_LONGEST_ARCHITECTURE],
             _integer(properties, "parameter_count") if has_count else 0,
             properties.get(_PREFIX + "has_value", "").strip() == "1",
-            None if patterns is None else from_text(patterns),
+            _patterns(properties, source, config.rule),
             history,
         )
 
@@ -113,7 +115,7 @@ class ModelMetadata:
         if self.has_value:
             values["has_value"] = 1
         if self.patterns:
-            values["patterns"] = to_text(self.patterns)
+            values["has_patterns"] = 1
         return {_PREFIX + key: str(value) for key, value in values.items()}
 
 
@@ -148,6 +150,14 @@ def _explained(message: str, source: bytes | Path) -> Exception:
         if match := re.search(pattern, message):
             return InputError(sentence.format(*match.groups()) + ".")
     return InputError("it is not a whole ONNX file; copy or export it again.")
+
+
+def _patterns(properties: Mapping[str, str], source: bytes | Path, rule: Rule) -> Patterns | None:
+    if properties.get(_PREFIX + "has_patterns", "").strip() == "1":
+        content = source.read_bytes() if isinstance(source, Path) else source
+        return patterns_of(read_initializers(content, INITIALIZER_PREFIX), rule)
+    text = properties.get(_PREFIX + "patterns")
+    return None if text is None else from_text(text, rule)
 
 
 def _integer(properties: Mapping[str, str], name: str) -> int:

@@ -1,6 +1,7 @@
 """The engine: moves, analyses and reviews, with proofs where they are affordable."""
 
 from tictactoe_search._engine.analysis import Analysis, Decision, Effort, MoveAnalysis, Outcome
+from tictactoe_search._engine.assessment import Assessment
 from tictactoe_search._engine.engine import Engine, analyze, choose_move, warm_up
 from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._exact.census import Census, GameCounts, count_games, count_games_by_move
@@ -13,6 +14,7 @@ from tictactoe_search._tree.network import Network
 
 __all__ = [
     "Analysis",
+    "Assessment",
     "Census",
     "Decision",
     "Effort",

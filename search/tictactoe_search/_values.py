@@ -23,9 +23,12 @@ OCCUPIED = -INFINITY
 SCALE = 1 << 15
 """An estimate over this, through tanh, is a network's value: from -1 to 1."""
 
+MOST_SCORE = 0.9
+"""An answer gives that value times this, to keep it apart from a proof."""
+
 
 def as_scores(values: ArrayLike, scale: int = SCALE) -> NDArray[np.float64]:
     """Map values to 1 and -1 where they are proven, and estimates to strictly between."""
     values = np.asarray(values)
-    estimates = 0.9 * np.tanh(values / scale)
+    estimates = MOST_SCORE * np.tanh(values / scale)
     return np.asarray(np.where(abs(values) > PROVEN, np.sign(values), estimates))

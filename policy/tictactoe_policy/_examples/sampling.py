@@ -21,6 +21,7 @@ class Stream(IntEnum):
     EVALUATION = 2
     MATCHES = 3
     DATASET = 5
+    REPLAY = 6
 
 
 def random_stream(seed: int, stream: Stream, *keys: int) -> np.random.Generator:

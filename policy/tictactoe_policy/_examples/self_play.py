@@ -1,112 +1,176 @@
-"""A line network's games against itself and varied opponents, and the returns of their moves."""
+"""Pairs of games between two networks, from random openings. The engine labels every position.
 
-from collections.abc import Mapping
+The same games test the challenger at the gate, and fill the replay buffer. Workers import this
+module, so it keeps clear of torch.
+"""
+
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from tictactoe_game import GameConfig
-from tictactoe_policy._boards import Array, empty_boards, is_large, random_choice
-from tictactoe_policy._examples.labels import Examples, Labeller
-from tictactoe_policy._examples.sampling import narrowed
-from tictactoe_runtime.rules import is_dead_draw, is_lost, is_unfinished, play
-from tictactoe_search import Teacher
+from tictactoe_game import GameConfig, Position, X
+from tictactoe_policy._boards import Array, is_large
+from tictactoe_policy._examples.examples import Examples, Kind
+from tictactoe_policy._examples.sampling import Stream, random_stream
+from tictactoe_search import Assessment, Engine, Limits, Patterns
 
-# An opponent is the network itself, a search of some depth, or the network with random lapses.
-# Depth 4 is left out, so that it can judge the result. On a large board, depth 3 costs too much.
-ITSELF, CARELESS = 0, -1
-_OPPONENTS = {ITSELF: 0.35, 1: 0.1, 2: 0.15, 3: 0.3, CARELESS: 0.1}
-_OPPONENTS_ON_A_LARGE_BOARD = {ITSELF: 0.7, 1: 0.05, 2: 0.2, CARELESS: 0.05}
-_LAPSE_CHANCE = 0.4
-_EXPLORATION = 0.03
+_LONGEST_OPENING, _OPENING_REACH = 7, 3
+_OFF_CENTRE_SHARE = 0.5
+_TRIES_FOR_BALANCE, _MOST_LEAD = 5, 0.35
 
-_MOST_RANDOM_OPENING_MOVES = 4
-_RANDOM_MOVE_REACH = 3
-_LONGEST_USUAL_GAME = 32
+# A network has to learn to punish mistakes: plausible ones, made at a glance, and blind ones.
+_GLANCE_CHANCE, _STRAY_CHANCE, _STRAY_REACH = 0.05, 0.015, 2
+_GLANCE = Limits(max_nodes=30)
+
+# One that has to learn its wins and blocks needs the crowded boards that sound play never reaches.
+_CARELESS_SHARE, _CARELESS_CHANCE = 0.2, 0.6
 
 _LAMBDA = 0.8
-_DISCOUNT = 0.99
 
 
-@dataclass
-class _Ply:
-    games: Array
+class Contender(NamedTuple):
+    """The engine searches with its `patterns`, if any. With `scores`, it moves by those alone."""
+
+    patterns: Patterns | None = None
+    scores: Callable[[Array], Array] | None = None
+
+
+class Played(NamedTuple):
     examples: Examples
-    moves: Array
-    is_random: Array
-    wins: Array
+    half_points: list[int]  # the challenger's in each pair, from 0 to 4
 
 
-def self_play(
-    labeller: Labeller,
-    positions: int,
-    random: np.random.Generator,
-    shares: Mapping[int, float] | None = None,
-) -> Examples:
-    """Play enough games for about that many `positions`, against opponents in those `shares`."""
-    config = labeller.teacher.config
-    count = 1 + int(positions / min(config.cell_count / 2, _LONGEST_USUAL_GAME))
-    shares = shares or (_OPPONENTS_ON_A_LARGE_BOARD if is_large(config) else _OPPONENTS)
-    opponents = random.choice(list(shares), count, p=list(shares.values()))
-    opponent_turn = random.integers(2, size=count)
-    opening_length = random.integers(_MOST_RANDOM_OPENING_MOVES + 1, size=count)
-    opening_length += is_large(config)  # its empty board is a quick win, which teaches little
+@dataclass(frozen=True)
+class Match:
+    config: GameConfig
+    challenger: Contender
+    champion: Contender
+    nodes: int
+    seed: int
 
-    plies: list[_Ply] = []
-    games, boards = np.arange(count), empty_boards(config, count)
-    while len(games):
-        examples = labeller.label(boards)
-        movers = np.where(opponent_turn[games] == len(plies) % 2, opponents[games], ITSELF)
-        lapse_chance = np.where(movers == CARELESS, _LAPSE_CHANCE, _EXPLORATION)
-        is_random = random.random(len(games)) < lapse_chance
-        is_random |= len(plies) < opening_length[games]
-        moves = _moves_of(config, examples, movers, random)
-        moves[is_random] = _random_moves(config, boards[is_random], random)
-
-        boards = play(boards, moves)
-        plies.append(_Ply(games, examples, moves, is_random, is_lost(config, boards)))
-        # A dead draw teaches little, unless the opponent may yet throw it away.
-        worth_playing = ~is_dead_draw(config, boards) | (opponents[games] == CARELESS)
-        goes_on = is_unfinished(config, boards) & worth_playing
-        games, boards = games[goes_on], boards[goes_on]
-
-    _assign_returns(plies, count)
-    return Examples.joined([ply.examples for ply in plies])
+    def play(self, positions: int, *keys: int) -> Played:
+        """Play pairs until they hold that many positions. The same `keys` give the same games."""
+        random = random_stream(self.seed, Stream.TRAINING, *keys)
+        challenger, champion = (
+            _Player(self.config, contender, Limits(max_nodes=self.nodes), random)
+            for contender in (self.challenger, self.champion)
+        )
+        games: list[Examples] = []
+        half_points = []
+        while sum(map(len, games)) < positions:
+            opening = _balanced_opening(champion, self.config, random)
+            is_careless = bool(self.challenger.scores) and random.random() < _CARELESS_SHARE
+            as_x, first_winner = _play(opening, (challenger, champion), is_careless)
+            as_o, second_winner = _play(opening, (champion, challenger), is_careless)
+            games += as_x, as_o
+            half_points.append(2 + X * (first_winner - second_winner))
+        return Played(Examples.joined(games), half_points)
 
 
-def _moves_of(
-    config: GameConfig, examples: Examples, movers: Array, random: np.random.Generator
-) -> Array:
-    boards = examples.boards
-    moves: Array = (examples.policy_targets / random.exponential(size=boards.shape)).argmax(axis=1)
-    for depth in np.unique(movers[movers > 0]):
-        rows = movers == depth
-        moves[rows] = random_choice(Teacher(config, int(depth)).best_moves(boards[rows]), random)
+class _Player:
+    def __init__(
+        self, config: GameConfig, contender: Contender, limits: Limits, random: np.random.Generator
+    ) -> None:
+        self.config, self._scores, self._limits = config, contender.scores, limits
+        self._engine = Engine(config, patterns=contender.patterns, is_repeatable=False)
+        self._random = random
+
+    def assess(self, position: Position) -> Assessment:
+        return self._engine.assess(position, self._limits)
+
+    def choose(self, position: Position, is_careless: bool) -> tuple[int, int, Assessment]:
+        """Return the move to play, the move to learn, and what the search made of the position."""
+        assessment, chance = self.assess(position), self._random.random()
+        move = best = _any_of(assessment.best_moves, self._random)
+        if is_careless and chance < _CARELESS_CHANCE:
+            move = _any_of(position.legal_moves, self._random)
+        elif self._scores:
+            scores = self._scores(np.array([position.movers_view]))[0]
+            move = max(position.legal_moves, key=scores.__getitem__)
+        elif assessment.is_obvious or not position.mark_count:
+            pass
+        elif chance < _STRAY_CHANCE:
+            move = _move_near(position, position.last_moves[-1], _STRAY_REACH, self._random)
+        elif chance < _STRAY_CHANCE + _GLANCE_CHANCE:
+            move = self._engine.assess(position, _GLANCE).best_moves[0]
+        return move, best, assessment
+
+
+def _play(
+    opening: list[int], players: tuple[_Player, _Player], is_careless: bool
+) -> tuple[Examples, int]:
+    """Return the game and its winner."""
+    played, best, assessments = list(opening), list(opening), []
+    position = _after(players[0].config, opening)
+    while not position.is_over:
+        move, label, assessment = players[len(played) % 2].choose(position, is_careless)
+        played.append(move)
+        best.append(label)
+        assessments.append(assessment)
+        position = position.play(move)
+    values = [math.nan] * len(opening) + _returns(played[len(opening) :], assessments)
+    kinds = [Kind.UNLABELLED] * len(opening) + [_kind_of(each) for each in assessments]
+    return Examples.of_game(played, best, values, kinds), position.winner
+
+
+def _returns(moves: list[int], assessments: list[Assessment]) -> list[float]:
+    """Lambda-returns: each search's value, drawn towards those of the searches that followed."""
+    returns, later = [], 0.0  # a last move that is not known to win draws
+    for move, assessment in zip(reversed(moves), reversed(assessments), strict=True):
+        value = math.nan if assessment.value is None else assessment.value
+        # What follows a proof, or another move than the best, says nothing new of the position.
+        if move in assessment.best_moves and abs(value) != 1 and not math.isnan(later):
+            value = -later if math.isnan(value) else (1 - _LAMBDA) * value - _LAMBDA * later
+        returns.append(later := value)
+    return returns[::-1]
+
+
+def _kind_of(assessment: Assessment) -> Kind:
+    if assessment.is_obvious:
+        return Kind.OBVIOUS
+    return {1.0: Kind.WON, -1.0: Kind.LOST}.get(assessment.value or 0, Kind.OPEN)
+
+
+def _balanced_opening(judge: _Player, config: GameConfig, random: np.random.Generator) -> list[int]:
+    """Most random openings are already won, and both games of such a pair tell little."""
+    for _ in range(_TRIES_FOR_BALANCE):
+        opening = _random_opening(config, random)
+        if not opening or abs(judge.assess(_after(config, opening)).value or 0) < _MOST_LEAD:
+            break
+    return opening
+
+
+def _random_opening(config: GameConfig, random: np.random.Generator) -> list[int]:
+    size, position = config.board_size, Position.empty(config)
+    centre, reach = size // 2 * (size + 1), _OPENING_REACH if is_large(config) else size
+    if random.random() < _OFF_CENTRE_SHARE:
+        centre = int(random.integers(config.cell_count))
+    lengths = np.arange(min(_LONGEST_OPENING, config.cell_count // 3) + 1)
+    moves: list[int] = []
+    for _ in range(random.choice(lengths, p=(lengths + 1) / (lengths + 1).sum())):
+        move = _move_near(position, centre, reach, random)
+        position = position.play(move)
+        if position.is_over:
+            break
+        moves.append(move)
     return moves
 
 
-def _random_moves(config: GameConfig, boards: Array, random: np.random.Generator) -> Array:
-    """On a large board, near one of the marks or else the centre: a far move is a mere pass."""
-    if not is_large(config):
-        return random_choice(boards == 0, random)
-    size = config.board_size
-    marks = np.where(boards.any(axis=1), random_choice(boards != 0, random), size // 2 * (size + 1))
-    places = np.array(np.divmod(np.arange(config.cell_count), size))
-    distances = np.abs(places[:, None, :] - places[:, marks, None]).max(axis=0)
-    reach = np.where(boards.any(axis=1, keepdims=True), _RANDOM_MOVE_REACH, size // 2 - 1)
-    return random_choice(narrowed(boards == 0, distances <= reach), random)
+def _move_near(position: Position, centre: int, reach: int, random: np.random.Generator) -> int:
+    """On a large board, a move far from the fight is a mere pass."""
+    moves, size = np.array(position.legal_moves), position.config.board_size
+    distances = np.maximum(abs(moves // size - centre // size), abs(moves % size - centre % size))
+    return int(random.choice(moves[distances <= max(reach, distances.min())]))
 
 
-def _assign_returns(plies: list[_Ply], count: int) -> None:
-    """Work back from each game's end, and give every move played its lambda-return."""
-    next_value = np.zeros(count, np.float32)  # of each game's next position, for its mover
-    for ply in reversed(plies):
-        values, state_values = ply.examples.action_values, ply.examples.state_values
-        played = np.arange(len(values)), ply.moves
-        returns = np.where(ply.wins, 1, -_DISCOUNT * next_value[ply.games])
-        values[played] = np.where(np.abs(values[played]) == 1, values[played], returns)
-        ply.examples.action_value_weights[played] = 1
+def _any_of(moves: tuple[int, ...], random: np.random.Generator) -> int:
+    return moves[random.integers(len(moves))]
 
-        # What follows a random move, or a proof, says nothing new of the position before it.
-        trace = np.where(ply.is_random | (np.abs(state_values) > 0.999), 0, _LAMBDA)
-        next_value[ply.games] = trace * values[played] + (1 - trace) * state_values
+
+def _after(config: GameConfig, moves: list[int]) -> Position:
+    *_, position = accumulate(moves, Position.play, initial=Position.empty(config))
+    return position

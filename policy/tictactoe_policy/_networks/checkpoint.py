@@ -1,4 +1,4 @@
-"""Checkpoint files: format 1 for the dense network, 2 for any other, and 3 if it has a rule."""
+"""Checkpoint files: format 1 for the dense network, 2 for lines, and 3 for a rule or patterns."""
 
 import io
 import os
@@ -11,8 +11,9 @@ import torch
 
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
-from tictactoe_policy._networks.architectures import DENSE, Network, new_network
-from tictactoe_runtime.patterns import Patterns, pack, unpack
+from tictactoe_policy._networks.architectures import DENSE, PATTERNS, new_network
+from tictactoe_policy._networks.base import Network
+from tictactoe_runtime.patterns import Patterns, from_row, patterns_of, weights_of
 from tictactoe_support.files import write_atomically
 
 
@@ -20,13 +21,10 @@ class CheckpointError(InputError):
     """A file is not a checkpoint that this release can load."""
 
 
-def write_checkpoint(
-    path: str | os.PathLike[str],
-    config: GameConfig,
-    hidden_size: int,
-    network: Network,
-    patterns: Patterns | None,
-) -> None:
+def checkpoint_of(
+    config: GameConfig, hidden_size: int, network: Network, patterns: Patterns | None
+) -> dict[str, Any]:
+    """`patterns` are those that it has beside its network."""
     content = {
         "format_version": 1,
         "state_dict": network.state_dict(),
@@ -36,12 +34,12 @@ def write_checkpoint(
     }
     if network.architecture != DENSE:
         content |= {"format_version": 2, "architecture": network.architecture}
-    if config.rule is not Rule.FREESTYLE:
+    if config.rule is not Rule.FREESTYLE or patterns or network.architecture == PATTERNS:
         rule = config.rule.value
         content |= {"format_version": 3, "architecture": network.architecture, "rule": rule}
     if patterns:
-        content["patterns"] = torch.from_numpy(pack(patterns))
-    write_tensors(path, content)
+        content["patterns"] = {name: torch.tensor(x) for name, x in weights_of(patterns).items()}
+    return content
 
 
 def read_checkpoint(
@@ -59,7 +57,7 @@ def read_checkpoint(
         architecture = DENSE if version == 1 else _field(content, "architecture", str)
         network = new_network(architecture, config, hidden_size)
         _load_weights(network, _field(content, "state_dict", Mapping))
-        patterns = _read_patterns(content["patterns"]) if "patterns" in content else None
+        patterns = _read_patterns(content["patterns"], config) if "patterns" in content else None
     except InputError as error:
         raise CheckpointError(f"Cannot load {path}: {error}") from error
     return config, hidden_size, network, patterns
@@ -91,10 +89,12 @@ def _field(content: Mapping[str, Any], name: str, kind: type) -> Any:
     return content[name]
 
 
-def _read_patterns(weights: object) -> Patterns:
+def _read_patterns(weights: object, config: GameConfig) -> Patterns:
+    if isinstance(weights, dict) and all(map(torch.is_tensor, weights.values())):
+        return patterns_of({name: part.numpy() for name, part in weights.items()}, config.rule)
     if not isinstance(weights, torch.Tensor) or weights.dtype != torch.int16:
         raise InputError("its patterns are not integers of 16 bits.")
-    return unpack(weights.numpy())
+    return from_row(weights.numpy(), config.rule)
 
 
 def _load_weights(network: Network, weights: Mapping[str, Any]) -> None:

@@ -1,120 +1,126 @@
-"""A pattern network in the form that learns. docs/formats.md says what it computes."""
+"""The pattern network, in the form that learns. docs/formats.md says what it computes."""
 
-import math
-from typing import Any
+from collections.abc import Mapping
 
-import numba
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tictactoe_policy._boards import Array
-from tictactoe_runtime.patterns import SHAPES, Patterns, pack, unpack
+from tictactoe_game import GameConfig, InputError
+from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size
+from tictactoe_policy._networks.pattern_table import LONGEST_WIN, STEPS, PatternTable
+from tictactoe_policy._networks.stars import RINGS, StarSum
+from tictactoe_runtime.patterns import POOLING, UNIT, WIDTH, Patterns, patterns_of
 
-_RAYS, _, _WIDTH = SHAPES["own"]
-_REACH, _POOLING = 4, 1 / 16
-_AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
+# Whatever it has learnt, a win comes first, and then a block.
+MOST_LOGIT, URGENT = 24.0, 50.0
+
+FILE_SCALE = UNIT / STEPS
+"""A file's features are this many times smaller, so what reads them is as much larger."""
+
+_MAX_HEAD_WIDTH = 256
+_ROUNDS = 2
+_CENTRE_PULL = 0.002
 
 
-class PatternNetwork(nn.Module):
-    """A pair of rays is worth what its open lines are, plus a correction of its own.
+class PatternNetwork(ValuedNetwork):
+    """The engine searches with its trunk: a table of patterns, pooled into a value and priors.
 
-    So a pair that training seldom meets still gets sensible weights.
+    Alone it has no search to see how threats combine. So its scores also pass through a head,
+    in which each cell hears from those on its rays. It is symmetric by construction.
     """
 
-    def __init__(self, win_length: int) -> None:
+    architecture, usual_hidden_size = "patterns", 16
+
+    def __init__(self, config: GameConfig, hidden_size: int) -> None:
         super().__init__()
-        self._line_counts = _line_counts(win_length)
-        self.by_lines = _weights(0.2, 2, win_length, _WIDTH)
-        self.corrections = _weights(0.01, 2, _RAYS, _RAYS, _WIDTH)
-        self.hidden, self.hidden_bias = _weights(0.2, _WIDTH, _WIDTH), _weights(0.1, _WIDTH)
-        self.policy, self.policy_bias = _weights(0.02, _WIDTH, _WIDTH), _weights(0.1, _WIDTH)
-        self.value = _weights(0.1, _WIDTH)
+        check_hidden_size(hidden_size, _MAX_HEAD_WIDTH)
+        if config.win_length > LONGEST_WIN:
+            raise InputError(
+                f"A pattern network sees rows of up to {LONGEST_WIN}, not {config.win_length}; "
+                "use the lines architecture."
+            )
+        self.config = config
+        self.table = PatternTable(config)
+        self.hidden, self.hidden_bias = _weights(0.2, WIDTH, WIDTH), _weights(0.1, WIDTH)
+        self.policy, self.policy_bias = _weights(0.02, WIDTH, WIDTH), _weights(0.1, WIDTH)
+        self.value = _weights(0.1, WIDTH)
+        self.head = _Head(config.board_size, hidden_size)
+        self.centre_prior = _centre_prior(config.board_size)
 
-    def forward(self, views: Array) -> tuple[Tensor, Tensor]:
-        """Return the logits and the values of `[board, cell]` in the mover's view."""
-        inputs = self._embeddings().flatten(0, 2), _rows_of(views), views == 0
-        features = _Features.apply(*inputs)  # type: ignore[no-untyped-call]
-        hidden = (_POOLING * features.sum(dim=1) @ self.hidden + self.hidden_bias).relu()
-        weights = hidden @ self.policy + self.policy_bias
-        return (weights[:, None] @ features.mT)[:, 0], (hidden @ self.value).tanh()
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.scores_and_value(inputs)[0]
 
-    def rounded(self) -> Patterns:
-        """Its weights, as a file would keep them."""
-        own, other = self._embeddings()
-        parts = {"own": own, "other": other, **dict(self.named_parameters())}
-        return unpack(pack({name: parts[name].detach().numpy() for name in SHAPES}))
+    def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        return self.scores_value_and_priors(inputs)[:2]
 
-    def _embeddings(self) -> Tensor:
-        """The offset leaves a cell far from any mark with no features."""
-        corrections = (self.corrections + self.corrections.transpose(1, 2)) / 2
-        return self._line_counts @ self.by_lines[:, None] + corrections - 0.1
+    def scores_value_and_priors(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Also return the logits by which the engine orders its moves."""
+        features, urgencies = self.table(inputs)
+        hidden = (POOLING * features.sum(dim=0) @ self.hidden + self.hidden_bias).relu()
+        priors = (features * (hidden @ self.policy + self.policy_bias)).sum(dim=2)
+        learnt = (priors + self.head(features, hidden)).clamp(-MOST_LOGIT, MOST_LOGIT)
+        scores = (learnt + URGENT * urgencies).T + self.centre_prior
+        return scores, (hidden @ self.value).tanh(), priors.T
+
+    @torch.no_grad()
+    def patterns(self) -> Patterns:
+        """The trunk, for the engine."""
+        weights = {
+            "table": (self.table.weights() * STEPS).short(),
+            "hidden": self.hidden * FILE_SCALE,
+            "hidden_bias": self.hidden_bias.clone(),
+            "policy": self.policy * FILE_SCALE,
+            "policy_bias": self.policy_bias * FILE_SCALE,
+            "value": self.value.clone(),
+        }
+        return patterns_of({name: part.numpy() for name, part in weights.items()}, self.config.rule)
+
+    @torch.no_grad()
+    def start_from_trunk(self, patterns: Patterns) -> None:
+        self.table.set_weights(torch.tensor(patterns["table"]) / UNIT)
+        for name, weights in self.named_parameters(recurse=False):
+            weights.copy_(torch.tensor(patterns[name]))
+
+    def start_from(self, weights: Mapping[str, Tensor]) -> None:
+        """Take the weights of any game's network. Renju's has a table for each colour."""
+        tables = {
+            name: weights[name].mean(dim=0).expand_as(own)
+            for name, own in self.table.named_parameters(prefix="table")
+            if name in weights and len(weights[name]) != len(own)
+        }
+        self.load_state_dict({**weights, **tables})
 
 
-class _Features(torch.autograd.Function):
-    """Each empty cell's features. `embedding_bag`'s own gradient takes several times as long."""
+class _Head(nn.Module):
+    """Its matrices are `[output, input]`, and its features `[channel, cell, batch]`."""
 
-    @staticmethod
-    def forward(context: Any, embeddings: Tensor, rows: Array, is_empty: Array) -> Tensor:
-        bags = torch.from_numpy(rows).flatten(0, 1)
-        sums = nn.functional.embedding_bag(bags, embeddings.detach(), mode="sum")
-        features = sums.relu_().mul_(torch.from_numpy(is_empty).view(-1, 1))
-        context.saved = bags.numpy(), features.numpy()
-        return features.view(*is_empty.shape, _WIDTH)
+    def __init__(self, size: int, width: int) -> None:
+        super().__init__()
+        self._star_sum = StarSum(size, width)
+        self.from_cell, self.from_board = _weights(0.1, width, WIDTH), _weights(0.02, width, WIDTH)
+        self.bias = _weights(0.01, width, 1)
+        self.rings = _weights(0.15, _ROUNDS, width, RINGS)
+        self.from_star = _weights(width**-0.5, _ROUNDS, width, width)
+        self.from_self = nn.Parameter(torch.eye(width).repeat(_ROUNDS, 1, 1))
+        self.round_biases = _weights(0.01, _ROUNDS, width, 1)
+        self.output = _weights(0.02, 1, width)
 
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        by_cell = gradients[0].contiguous().view(-1, _WIDTH).numpy()
-        return torch.from_numpy(_by_embedding(by_cell, *context.saved)), None, None
-
-
-@numba.njit  # type: ignore[untyped-decorator]
-def _by_embedding(gradients: Array, bags: Array, features: Array) -> Array:
-    totals = np.zeros((2 * _RAYS**2, _WIDTH), np.float32)
-    for cell in range(len(bags)):
-        gradient, feature = gradients[cell], features[cell]
-        for row in bags[cell]:
-            total = totals[row]
-            for lane in range(len(total)):
-                total[lane] += gradient[lane] * (feature[lane] > 0)
-    return totals
+    def forward(self, features: Tensor, hidden: Tensor) -> Tensor:
+        shape = -1, *features.shape[:2]
+        board = self.from_board @ hidden.T + self.bias
+        cells = ((self.from_cell @ features.flatten(0, 1).T).view(shape) + board[:, None]).relu_()
+        for each in range(_ROUNDS):
+            heard = self._star_sum(cells, self.rings[each]).flatten(1)
+            kept = torch.addmm(self.round_biases[each], self.from_self[each], cells.flatten(1))
+            cells = kept.addmm_(self.from_star[each], heard).relu_().view(shape)
+        return (self.output @ cells.flatten(1)).view(shape[1:])
 
 
 def _weights(deviation: float, *shape: int) -> nn.Parameter:
     return nn.Parameter(deviation * torch.randn(shape))
 
 
-def _line_counts(win_length: int) -> Tensor:
-    """`[ray, opposite ray, marks]`: the open lines, less those that there are on an empty board."""
-    rays = [[int(bit) for bit in f"{kind + 1:b}"[1:]] for kind in range(_RAYS)]
-    counts = torch.zeros(_RAYS, _RAYS, win_length)
-    for one, other in np.ndindex(_RAYS, _RAYS):
-        cells = [*reversed(rays[one]), 0, *rays[other]]
-        for start in range(len(cells) - win_length + 1):
-            counts[one, other, min(sum(cells[start : start + win_length]), win_length - 1)] += 0.5
-    empty = rays.index([0] * _REACH)
-    return counts - counts[empty, empty]
-
-
-def _rows_of(views: Array) -> Array:
-    """`[board, cell, 8]`: the embeddings of each cell, for two sides on four axes."""
-    size, rows = math.isqrt(views.shape[1]), []
-    for side, sign in enumerate((1, -1)):
-        boards = sign * views.astype(np.int8).reshape(-1, size, size)
-        walled = np.pad(boards, ((0, 0), (_REACH, _REACH), (_REACH, _REACH)), constant_values=-1)
-        for down, across in _AXES:
-            one, other = _kinds(walled, down, across), _kinds(walled, -down, -across)
-            rows.append((side * _RAYS + one) * _RAYS + other)
-    return np.stack(rows, axis=-1).reshape(*views.shape, -1)
-
-
-def _kinds(walled: Array, down: int, across: int) -> Array:
-    size = walled.shape[1] - 2 * _REACH
-    bits = np.ones((len(walled), size, size), np.int8)
-    is_open = np.ones_like(bits, bool)
-    for distance in range(1, _REACH + 1):
-        top, left = _REACH + distance * down, _REACH + distance * across
-        marks = walled[:, top : top + size, left : left + size]
-        is_open &= marks >= 0
-        bits += is_open * (bits + marks)
-    return bits.astype(np.int32) - 1
+def _centre_prior(size: int) -> Tensor:
+    """Far from the marks and the edges all cells look alike, as on an empty board."""
+    offsets = torch.arange(size) - (size - 1) / 2
+    return -_CENTRE_PULL * torch.hypot(offsets[:, None], offsets).flatten()

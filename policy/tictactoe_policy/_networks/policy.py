@@ -4,7 +4,7 @@ import copy
 import math
 import os
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
@@ -14,11 +14,17 @@ from tictactoe_game import GameConfig, InputError, Position, pick_move
 from tictactoe_game.checks import position_in
 from tictactoe_policy._boards import Array, is_large
 from tictactoe_policy._game import TicTacToeGame
-from tictactoe_policy._networks.architectures import DENSE, LineNetwork, in_parts, new_network
-from tictactoe_policy._networks.checkpoint import read_checkpoint, write_checkpoint
+from tictactoe_policy._networks.architectures import DENSE, new_network
+from tictactoe_policy._networks.base import ValuedNetwork, in_parts
+from tictactoe_policy._networks.checkpoint import checkpoint_of, read_checkpoint, write_tensors
 from tictactoe_policy._networks.convolutions import ConvolutionalLines
+from tictactoe_policy._networks.lines import LineNetwork
+from tictactoe_policy._networks.patterns import PatternNetwork
 from tictactoe_runtime.patterns import Patterns
 from tictactoe_runtime.rules import legal_moves
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 
 class _WithValue(nn.Module):
@@ -40,7 +46,7 @@ class TicTacToePolicy:
         self.hidden_size = hidden_size
         self.game = TicTacToeGame(config)
         self.network = new_network(architecture, config, hidden_size)
-        self.patterns: Patterns | None = None
+        self.inherited_patterns: Patterns | None = None  # an older file has them beside its network
 
     @property
     def board_size(self) -> int:
@@ -60,7 +66,14 @@ class TicTacToePolicy:
 
     @property
     def has_value(self) -> bool:
-        return isinstance(self.network, LineNetwork)
+        return isinstance(self.network, ValuedNetwork)
+
+    @property
+    def patterns(self) -> Patterns | None:
+        """The weights that an `Engine` searches with, if it has any."""
+        if isinstance(self.network, PatternNetwork):
+            return self.network.patterns()
+        return self.inherited_patterns
 
     def choose_move(self, board: Iterable[int] | Position) -> int:
         """Return the best-scored legal move. Ties go to the lowest."""
@@ -86,15 +99,19 @@ class TicTacToePolicy:
 
     def predict(self, views: Array) -> tuple[Array, Array | None]:
         """Return the bare logits and any values, for unchecked boards in the mover's view."""
-        if not isinstance(self.network, LineNetwork):
+        if not isinstance(self.network, ValuedNetwork):
             return self.network.score(views), None
         with torch.no_grad():
             parts = [self.network.scores_and_value(part) for part in in_parts(views)]
         scores, values = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
         return scores, values
 
-    def for_export(self) -> nn.Module:
+    def for_export(self) -> "nn.Module | ModelProto":
         """A copy of the network, in the form that onnxruntime runs fastest, with any value."""
+        if isinstance(self.network, PatternNetwork):
+            from tictactoe_policy._networks.pattern_graph import graph_of  # onnx is slow to import
+
+            return graph_of(self.network)
         network = copy.deepcopy(self.network)
         if not isinstance(network, LineNetwork):
             return network
@@ -106,12 +123,13 @@ class TicTacToePolicy:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint. An earlier file stays whole until the new one is."""
-        write_checkpoint(path, self.config, self.hidden_size, self.network, self.patterns)
+        parts = self.config, self.hidden_size, self.network, self.inherited_patterns
+        write_tensors(path, checkpoint_of(*parts))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a checkpoint of any format, without running code from it."""
         config, hidden_size, network, patterns = read_checkpoint(path)
         policy = cls(config, hidden_size)
-        policy.network, policy.patterns = network, patterns
+        policy.network, policy.inherited_patterns = network, patterns
         return policy

@@ -1,8 +1,5 @@
 """Training the one-layer network: on all of 3x3, or on a sample of a larger game."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -25,12 +22,13 @@ from tictactoe_policy._examples.sampling import (
     with_blocks_first,
 )
 from tictactoe_policy._judging.own_play import OwnPlay
-from tictactoe_policy._networks.architectures import Network
+from tictactoe_policy._networks.base import Network
 from tictactoe_policy._progress import Report
 from tictactoe_policy._training.losses import (
     descend,
     divergence,
     log_probabilities,
+    one_thread,
     wrong_move_loss,
 )
 from tictactoe_policy._training.settings import Settings, one_cycle
@@ -48,7 +46,7 @@ def train_dense(network: Network, settings: Settings, report: Report) -> tuple[i
     is_exhaustive = settings.config.board_size == 3
     boards, right = _exhaustive(settings) if is_exhaustive else _sampled(settings, report)
     inputs, targets = torch.tensor(boards, dtype=torch.float32), torch.tensor(right)
-    with _one_thread():
+    with one_thread():
         fit = _fit_every_position if is_exhaustive else _fit_sample
         fit(network, settings, inputs, targets, report)
         with torch.no_grad():
@@ -123,14 +121,3 @@ def _fit_sample(
             rate = settings.peak_rate(0.02) * one_cycle((epoch + index / len(batches)) / epochs)
             descend(losses.mean(), rate, optimizer)
         report("Training", epoch + 1, epochs)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Threads slow matrices this small, and would make the result depend on the core count."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

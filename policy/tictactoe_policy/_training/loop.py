@@ -1,168 +1,178 @@
-"""Training the line network in rounds: self-play, then steps on the examples of most priority."""
+"""The training loop. In each round the workers play, while the trainer learns from earlier games.
 
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+Every task has its own seed, and results are taken in order. So unless the clock cuts in, a run
+does not depend on how many workers it has, or on whether it was resumed.
+"""
+
+import math
+import time
+from concurrent.futures import Executor, Future
+from itertools import islice
 
 import numpy as np
-import torch
 
-from tictactoe_game import InputError
-from tictactoe_policy._boards import Array, all_positions, empty_boards, first_of_each
-from tictactoe_policy._examples.labels import Examples, Labeller, fast_arithmetic
-from tictactoe_policy._examples.sampling import Stream, random_stream, sample_mixed_positions
-from tictactoe_policy._examples.self_play import self_play
-from tictactoe_policy._networks.architectures import LineNetwork
-from tictactoe_policy._networks.checkpoint import read_tensors, write_tensors
+from tictactoe_policy._examples.examples import Examples
+from tictactoe_policy._examples.sampling import Stream, random_stream
+from tictactoe_policy._examples.self_play import Match, Played
 from tictactoe_policy._progress import Report
-from tictactoe_policy._training.losses import (
-    descend,
-    divergence,
-    log_probabilities,
-    wrong_move_loss,
-)
-from tictactoe_policy._training.muon import Muon
-from tictactoe_policy._training.settings import Settings, one_cycle
-from tictactoe_search import Teacher
+from tictactoe_policy._training.learner import BATCH_SIZE
+from tictactoe_policy._training.run import Run, RunFiles
+from tictactoe_policy._training.settings import LoopSettings, Settings, one_cycle
 
-_ROUNDS = 60
-_BATCH_SIZE = 128
-_RIGHT_MOVE_WEIGHT = 2.0
-_VALUE_WEIGHT = 4.0
+_USUAL_ROUNDS = 60
+_POSITIONS_A_TASK = 256
+_SMALLEST_BUFFER, _LARGEST_BUFFER = 100_000, 4_000_000
+_SECONDS_A_PLOT = 60
 
-# The teacher's estimates guide a new network, until its own values are worth more.
-_MOST_WARM_UP_ROUNDS = 10
-_LEAST_TEACHER_SHARE = 0.03
+# Shares of a run: for its first games, before there is anything to learn from; for its last test.
+_FIRST_GAMES_SHARE, _LAST_TEST_SHARE = 0.2, 0.05
 
 
-class LineTraining:
-    """One run. After each round its state goes to `state_file`, from which a run can resume."""
-
+class Loop:
     def __init__(
-        self, network: LineNetwork, settings: Settings, state_file: Path | None, is_new: bool
+        self,
+        run: Run,
+        settings: Settings,
+        loop: LoopSettings,
+        records: Examples,
+        files: RunFiles | None,
+        workers: Executor,
+        report: Report,
     ) -> None:
-        self._is_new = is_new
-        self._network, self._settings, self._state_file = network, settings, state_file
-        self._teacher = Teacher(settings.config, depth=1, threat_depth=settings.search_depth)
-        self._rounds = settings.epochs or _ROUNDS
-        matrices = {weight for weight in network.rounds.parameters() if weight.dim() == 2}
-        self._optimizers = (
-            Muon([weight for weight in network.parameters() if weight in matrices], 0.02),
-            torch.optim.Adam(
-                [weight for weight in network.parameters() if weight not in matrices],
-                betas=(0.9, 0.99),
-                fused=True,
-            ),
-        )
-        self._round = self._example_count = 0
-        self._loss = 0.0
-        self._hard_boards = empty_boards(settings.config, 0)
+        self._run, self._settings, self._loop, self._records = run, settings, loop, records
+        self._files, self._workers, self._report = files, workers, report
+        self._rounds = settings.epochs or (math.inf if loop.minutes else _USUAL_ROUNDS)
+        self._seconds = 60 * (loop.minutes or math.inf)
+        self._seconds_to_learn = (1 - _LAST_TEST_SHARE) * self._seconds
+        self._started, self._last_plot = time.monotonic() - run.seconds, time.monotonic()
 
-    def run(self, report: Report) -> tuple[int, float]:
-        """Return the number of examples, and the last round's loss."""
-        while self._round < self._rounds:
-            report("Training", self._round, self._rounds)
-            random = random_stream(self._settings.seed, Stream.TRAINING, self._round)
-            examples = self._collect(random)
-            self._fit(examples, random)
-            self._network.require_finite()
-            self._round += 1
-            self._example_count += len(examples)
-            if self._state_file:
-                write_tensors(self._state_file, self._state())
-        report("Training", self._rounds, self._rounds)
-        return self._example_count, self._loss
+    def play_out(self) -> None:
+        """Leave the best network in the run's policy."""
+        run = self._run
+        self._show()
+        if not run.buffer:
+            self._keep(self._gather(self._submit(0), _FIRST_GAMES_SHARE * self._seconds))
+        while not run.rounds or self._progress() < 1:
+            self._round()
+        self._last_test()
+        assert run.gate.champion
+        run.policy.network.load_state_dict(run.gate.champion)
+        if self._files:
+            self._files.draw(run)
+        self._show(is_done=True)
 
-    def resume(self) -> None:
-        """Go on from the state file, to the very result of a run that was never interrupted."""
-        if not self._state_file or not self._state_file.exists():
-            raise InputError(f"There is no run to resume: {self._state_file} does not exist.")
-        state = read_tensors(self._state_file)
-        if not isinstance(state.get("settings"), dict):
-            raise InputError(f"{self._state_file} does not hold the state of a run.")
-        theirs, ours = _flattened(state["settings"]), _flattened(self._state()["settings"])
-        if others := [
-            f"{name}={value}" for name, value in theirs.items() if ours.get(name) != value
-        ]:
-            raise InputError(
-                f"{self._state_file} is from a run with other settings ({', '.join(others)}); "
-                "repeat those."
-            )
-        self._network.load_state_dict(state["network"])
-        for optimizer, saved in zip(self._optimizers, state["optimizers"], strict=True):
-            optimizer.load_state_dict(saved)
-        self._round, self._example_count, self._loss = state["progress"]
-        self._hard_boards = state["hard_boards"].numpy()
+    def _round(self) -> None:
+        run = self._run
+        games = self._submit(1, run.rounds)
+        losses = self._learn()
+        played = self._gather(games, self._seconds_to_learn)
+        self._keep(played)
+        run.rounds, run.loss = run.rounds + 1, sum(losses)
+        tested = run.gate.after(played.half_points)
+        run.gate = tested.next(run.learner.weights(), is_last=self._progress() >= 1)
+        self._log(played.examples, losses, tested.challengers_rating, tested.verdict)
 
-    def _state(self) -> dict[str, Any]:
-        start = {"parameters": self._network.parameter_count, "start_from": not self._is_new}
-        return {
-            "settings": asdict(self._settings) | start,
-            "network": self._network.state_dict(),
-            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
-            "progress": (self._round, self._example_count, self._loss),
-            "hard_boards": torch.tensor(self._hard_boards),
+    def _last_test(self) -> None:
+        """The last network has not played yet. Its games are for the gate alone."""
+        run, games = self._run, []
+        if run.gate.challenger is None:
+            return
+        for attempt in range(math.ceil(_LAST_TEST_SHARE * run.rounds)):
+            played = self._gather(self._submit(2, attempt), self._seconds)
+            games.append(played.examples)
+            run.gate = run.gate.after(played.half_points)
+            if run.gate.verdict or self._elapsed() >= self._seconds:
+                break
+        tested, run.gate = run.gate, run.gate.closed()
+        verdict = "promoted" if run.gate.champion is tested.challenger else "rejected"
+        self._log(Examples.joined(games), (None, None), tested.challengers_rating, verdict)
+
+    def _submit(self, *keys: int) -> list[Future[Played]]:
+        run, samples = self._run, self._settings.samples
+        challenger = run.learner.contender(run.gate.challenger or run.gate.champion)
+        champion = run.learner.contender(run.gate.champion)
+        match = Match(run.policy.config, challenger, champion, self._loop.nodes, self._settings.seed)
+        tasks = math.ceil(samples / _POSITIONS_A_TASK)
+        return [
+            self._workers.submit(match.play, samples // tasks, *keys, task) for task in range(tasks)
+        ]
+
+    def _gather(self, tasks: list[Future[Played]], until: float) -> Played:
+        """Those that end in time. With nothing yet to learn from, it waits for one."""
+        results: list[Played] = []
+        for task in tasks:
+            can_wait = until == math.inf or not (results or self._run.buffer)
+            try:
+                results.append(task.result(None if can_wait else max(until - self._elapsed(), 0)))
+            except TimeoutError:
+                task.cancel()
+            self._show()
+        half_points = [points for result in results for points in result.half_points]
+        return Played(Examples.joined([result.examples for result in results]), half_points)
+
+    def _keep(self, played: Played) -> None:
+        """The buffer holds the later, and so better, half of all the positions."""
+        run = self._run
+        run.position_count += len(played.examples)
+        size = min(max(run.position_count // 2, _SMALLEST_BUFFER), _LARGEST_BUFFER)
+        run.buffer = Examples.joined([run.buffer, played.examples]).latest(size)
+
+    def _learn(self) -> tuple[float, float]:
+        """Return the mean losses of the policy and the value."""
+        run, settings, losses = self._run, self._settings, []
+        examples = Examples.joined([self._records, run.buffer])
+        random = random_stream(settings.seed, Stream.REPLAY, run.rounds)
+        steps = math.ceil(self._loop.reuse * settings.samples / BATCH_SIZE)
+        for step, rows in enumerate(islice(run.learner.batches(examples, random), steps)):
+            rate = settings.peak_rate(0.01) * one_cycle(min(self._progress(step / steps), 1), 0.04)
+            losses.append(run.learner.step(examples, rows, rate))
+            self._show()
+            if self._elapsed() >= self._seconds_to_learn:
+                break
+        run.policy.network.require_finite()
+        policy_loss, value_loss = np.mean(losses, axis=0).tolist()
+        return policy_loss, value_loss
+
+    def _log(
+        self,
+        games: Examples,
+        losses: tuple[float | None, float | None],
+        challengers_rating: float,
+        verdict: str | None,
+    ) -> None:
+        run = self._run
+        policy_loss, value_loss = (loss and round(loss, 4) for loss in losses)
+        line = {
+            "round": run.rounds + (policy_loss is None),
+            "seconds": round(self._elapsed(), 1),
+            "games": games.game_count,
+            "positions": len(games),
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "rating": round(run.gate.rating, 1),
+            "challenger_rating": round(challengers_rating, 1),
+            "verdict": verdict,
         }
+        run.log.append(line)
+        if self._files:
+            self._files.write(run)
+            if time.monotonic() > self._last_plot + _SECONDS_A_PLOT:
+                self._files.draw(run)
+                self._last_plot = time.monotonic()
 
-    def _collect(self, random: np.random.Generator) -> Examples:
-        """Its own games, positions that those would never reach, and its earlier mistakes."""
-        config, samples = self._settings.config, self._settings.samples
-        warm_up = min(self._rounds / 4, _MOST_WARM_UP_ROUNDS)
-        teacher_share = max(self._is_new * (1 - self._round / warm_up), _LEAST_TEACHER_SHARE)
-        labeller = Labeller(self._network, self._teacher, teacher_share)
-        if self._teacher.is_exact:
-            every = all_positions(config, up_to_symmetry=True)
-            slices = max(1, len(every) // (2 * samples))
-            unfamiliar = every[self._round % slices :: slices]
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    def _progress(self, of_a_round: float = 0) -> float:
+        """From 0 to 1, by whichever limit is the nearer."""
+        by_rounds = (self._run.rounds + of_a_round) / self._rounds
+        return max(by_rounds, self._elapsed() / self._seconds_to_learn)
+
+    def _show(self, is_done: bool = False) -> None:
+        if self._loop.minutes:
+            total = math.ceil(self._seconds)
+            done = int(max(self._elapsed(), total * self._run.rounds / self._rounds))
+            self._report("Training, in seconds", total if is_done else min(done, total - 1), total)
         else:
-            unfamiliar = sample_mixed_positions(config, 1 + samples // 8, random)
-        examples = Examples.joined(
-            [
-                self_play(labeller, samples, random),
-                labeller.label(np.concatenate([unfamiliar, self._hard_boards])),
-            ]
-        )
-        # Only a solved game can be learnt to the last position. Elsewhere, mistakes that are
-        # beyond the network would pile up and crowd out all else.
-        if self._teacher.is_exact:
-            distinct = first_of_each(examples.boards)
-            hardest = distinct[np.argsort(-examples.wrong_move_losses[distinct], kind="stable")]
-            self._hard_boards = examples.boards[hardest[: samples // 2]]
-        return examples
-
-    def _fit(self, examples: Examples, random: np.random.Generator) -> None:
-        """Prioritised replay: an example is drawn more often the further off the network was."""
-        was_played = examples.action_value_weights.max(axis=1) == 1
-        mistakes = examples.wrong_move_weights * np.sqrt(examples.wrong_move_losses.clip(0, 1))
-        priority = np.sqrt(examples.divergences.clip(0, 1)) + 6 * mistakes
-        priority += np.where(was_played, 0.3, 0.02)
-        steps = max(1, self._settings.samples // _BATCH_SIZE)
-        batches = random.choice(len(examples), (steps, _BATCH_SIZE), p=priority / priority.sum())
-        self._loss = 0.0
-        for step, rows in enumerate(batches):
-            progress = (self._round + step / steps) / self._rounds
-            loss = self._loss_of(examples, rows)
-            rate = self._settings.peak_rate(0.01) * one_cycle(progress, rise=0.04)
-            descend(loss, rate, *self._optimizers)
-            self._loss += loss.item() / steps
-
-    def _loss_of(self, examples: Examples, rows: Array) -> torch.Tensor:
-        def batch(array: Array) -> torch.Tensor:
-            return torch.from_numpy(array[rows])
-
-        boards = batch(examples.boards).float()
-        with fast_arithmetic():
-            scores, values = self._network.scores_and_move_values(boards)
-        log_policy = log_probabilities(scores, boards)
-        wrong_moves = wrong_move_loss(log_policy, batch(examples.right_moves))
-        value_errors = (values - batch(examples.action_values)).square()
-        return (
-            divergence(log_policy, batch(examples.policy_targets))
-            + _RIGHT_MOVE_WEIGHT * batch(examples.wrong_move_weights) * wrong_moves
-            + _VALUE_WEIGHT * (batch(examples.action_value_weights) * value_errors).sum(dim=1)
-        ).mean()
-
-
-def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
-    game: dict[str, Any] = settings.get("config", {})
-    return game | {name: value for name, value in settings.items() if name != "config"}
+            total = int(self._rounds)
+            self._report("Training", total if is_done else min(self._run.rounds, total - 1), total)

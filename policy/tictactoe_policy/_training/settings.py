@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tictactoe_game import GameConfig, InputError, LimitExceededError
 
 MAX_SAMPLES = 20_000_000
+_MAX_WORKERS = 512
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,27 @@ class Settings:
 
     def peak_rate(self, default: float) -> float:
         return default if self.learning_rate is None else self.learning_rate
+
+
+@dataclass(frozen=True)
+class LoopSettings:
+    """See `train_policy`. These are for the networks that learn by self-play."""
+
+    minutes: float | None = None
+    nodes: int = 3000
+    reuse: float = 5
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("minutes", "nodes", "reuse", "workers"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be a finite number above 0, not {value}.")
+        if (self.workers or 0) > _MAX_WORKERS:
+            raise LimitExceededError(f"workers may be at most {_MAX_WORKERS}, not {self.workers}.")
+        if self.workers and self.scheduler is not None:
+            raise InputError("A scheduler has its own workers; give workers or scheduler, not both.")
 
 
 def check_samples(samples: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._networks.architectures import PolicyNetwork
+from tictactoe_policy._networks.architectures import DENSE, PolicyNetwork
 from tictactoe_policy._progress import Report
 from tictactoe_policy.evaluation import EvaluationReport, evaluate_policy
 from tictactoe_policy.training import train_policy
@@ -39,7 +39,7 @@ def sweep(
     reports: dict[int, EvaluationReport] = {}
     for size in sorted(set(hidden_sizes)):
         progress("Sizes", len(reports), len(set(hidden_sizes)))
-        policy = train_policy(config, size, progress=progress, **training).policy
+        policy = train_policy(config, size, architecture=DENSE, progress=progress, **training).policy
         reports[size] = evaluate_policy(
             policy, 10_000, training["search_depth"], games=0, seed=training["seed"]
         )

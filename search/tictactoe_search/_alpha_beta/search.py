@@ -13,7 +13,7 @@ from tictactoe_search._findings import Findings, OnDepth
 from tictactoe_search._kernels.compile import Record, layout, new_record
 from tictactoe_search._limits import NO_LIMIT, Limits, StopFlag
 from tictactoe_search._table import clear, largest_table_in, new_table, table_size
-from tictactoe_search._values import LIKELY, MOST_ESTIMATE, PROVEN, SCALE
+from tictactoe_search._values import LIKELY, MOST_ESTIMATE, MOST_SCORE, PROVEN, SCALE
 
 FEW_CELLS = 36
 """With no more cells than this that matter, full width sees as far, and proves more."""
@@ -121,7 +121,7 @@ class AlphaBeta:
             line_after=lambda move: twins.line_after(self._line_after, move),
             full_depths=twins.spread(root["full_depth"], -1),
             draws={m for m in twins.expand(order) if abs(values[m]) < PROVEN} if is_drawn else (),
-            estimate=float(0.9 * np.tanh(best / SCALE).mean()),
+            estimate=float(MOST_SCORE * np.tanh(best / SCALE).mean()),
             is_cut_short=is_cut_short,
             is_selective=is_selective,
         )

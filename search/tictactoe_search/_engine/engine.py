@@ -15,6 +15,7 @@ from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE
 from tictactoe_search._alpha_beta.search import AlphaBeta
 from tictactoe_search._board.symmetry import Twins
 from tictactoe_search._engine.analysis import Analysis, Decision, Effort, summarize
+from tictactoe_search._engine.assessment import Assessment, assessment
 from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._exact.census import count_games
 from tictactoe_search._exact.numbering import is_solved
@@ -117,6 +118,13 @@ class Engine:
         report: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
         with self._lock:
             return analysis(self._search(position, limits, stop or StopFlag(), lines, report))
+
+    def assess(self, position: Position, limits: Limits) -> Assessment:
+        """What self-play learns from an unfinished position, without the cost of an analysis."""
+        require_game(self.config, position.config)
+        position.require_in_progress()
+        with self._lock:
+            return assessment(self._search(position, limits, StopFlag(), None, None))
 
     @cached_property
     def _alpha_beta(self) -> AlphaBeta:

@@ -22,7 +22,7 @@ _MOST_PRIOR = 1 << 20
 EVALUATOR = layout(
     ("network", patterns.NETWORK),  # first, so that its rows start on cache lines
     ("counts", line_counts.COUNTS),
-    ("seen", np.uint32, (2, 2, WORDS)),  # for each side's view: the marks of each side
+    ("seen", np.uint32, (2, 2, WORDS)),  # for each view: the viewer's marks, and the other's
     integers="has_patterns is_plain",
 )
 
@@ -54,7 +54,7 @@ def evaluate(evaluator: Record, board: Record, side: int) -> int:
     """An estimate for the side to move, of a position in which it is not threatened."""
     _update(evaluator, board, side)
     if evaluator.has_patterns:
-        value = int64(patterns.value(evaluator.network, side) * SCALE)
+        value = int64(patterns.value(evaluator.network, _colour(board, side)) * SCALE)
     else:
         value = line_counts.value(evaluator.counts, board, side, evaluator.is_plain)
     return max(-MOST_ESTIMATE, min(value, MOST_ESTIMATE))
@@ -66,9 +66,10 @@ def add_priors(evaluator: Record, board: Record, side: int, count: int) -> None:
     _update(evaluator, board, side)
     moves, middle = board.moves[board.marks], 0 if knows_gains(evaluator) else 2 * _MOST_PRIOR
     if evaluator.has_patterns:
-        weights = patterns.policy_weights(evaluator.network, side)
+        colour = _colour(board, side)
+        weights = patterns.policy_weights(evaluator.network, colour)
         for index in range(count):
-            logit = patterns.logit(evaluator.network, side, int64(moves[index]), weights)
+            logit = patterns.logit(evaluator.network, colour, int64(moves[index]), weights)
             moves[index] += _priority(int64(logit * np.float32(LOGIT)), middle)
     else:
         for index in range(count):
@@ -102,18 +103,25 @@ def _priority(prior: int, middle: int) -> int:
 
 
 @kernel
+def _colour(board: Record, side: int) -> int:
+    """0 for the side that began the game."""
+    return int64((board.root_marks + side) & 1)
+
+
+@kernel
 def _update(evaluator: Record, board: Record, side: int) -> None:
     """Marks come off before others go on, as a cell may have changed hands."""
-    seen = evaluator.seen[unsigned(side * evaluator.has_patterns)]
+    viewer, colour = side * evaluator.has_patterns, _colour(board, side)
+    seen = evaluator.seen[unsigned(colour * evaluator.has_patterns)]
     for sign in (-1, 1):
         for owner in range(2):
             for word in range(board.words):
-                now, before = int64(board.marked[owner, word]), int64(seen[owner, word])
+                now, before = int64(board.marked[owner, word]), int64(seen[owner ^ viewer, word])
                 cells = now & ~before if sign > 0 else before & ~now
-                seen[owner, word] = before ^ cells
+                seen[owner ^ viewer, word] = before ^ cells
                 while cells:
                     cell, cells = word * WIDTH + lowest_bit(cells), cells & cells - 1
                     if evaluator.has_patterns:
-                        patterns.update(evaluator.network, side, owner, cell, sign)
+                        patterns.update(evaluator.network, colour, owner == side, cell, sign)
                     else:
                         count_mark(evaluator.counts.lines, owner, cell, sign)

@@ -1,0 +1,52 @@
+"""What every network does: map `[batch, cell]` boards, in the mover's view, to logits."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from tictactoe_game import InputError
+from tictactoe_game.checks import quote
+from tictactoe_policy._boards import Array
+
+_CELLS_PER_PASS = 8192  # keeps the inner layers in the processor's cache
+
+
+class Network(nn.Module):
+    architecture: ClassVar[str]
+    usual_hidden_size: ClassVar[int]
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def is_finite(self) -> bool:
+        return all(parameter.isfinite().all() for parameter in self.parameters())
+
+    def require_finite(self) -> None:
+        if not self.is_finite():
+            raise InputError("Training diverged, so nothing was saved; lower the learning_rate.")
+
+    def score(self, boards: Array) -> Array:
+        """Return the logits of an array of boards, of any length."""
+        with torch.no_grad():
+            return torch.cat([self(part) for part in in_parts(boards)]).numpy()
+
+
+class ValuedNetwork(Network):
+    """It also expects a result for the mover, from -1 to 1, and so can learn by self-play."""
+
+    def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        raise NotImplementedError
+
+
+def in_parts(boards: Array) -> tuple[Tensor, ...]:
+    return torch.split(
+        torch.tensor(boards, dtype=torch.float32),
+        max(16, _CELLS_PER_PASS // boards.shape[1] // 16 * 16),
+    )
+
+
+def check_hidden_size(hidden_size: int, most: int) -> None:
+    if not 1 <= hidden_size <= most:
+        raise InputError(f"hidden_size must be from 1 to {most:,}, not {quote(hidden_size)}.")
