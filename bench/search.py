@@ -8,7 +8,7 @@ from bench.signature import SEARCHES, count_nodes
 from tictactoe_game import GameConfig, Position
 from tictactoe_game.atn import GameRecord
 from tictactoe_policy._judging.arena import play_match
-from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Engine, Limits, Outcome, analyze, count_games, review_game, warm_up
 
 
@@ -35,7 +35,7 @@ def measure_speed() -> None:
 
 def seconds_to_review(move_count: int) -> float:
     """The first game of the engine against itself that lasts so long, with the default limits."""
-    policy = OnnxPolicy.load(bundled_models()["15x15-k5"])
+    policy = OnnxPolicy.bundled("15x15-k5")
     engine, start = Engine(policy.config, patterns=policy.patterns), Position.empty(policy.config)
     for nodes in range(1000, 100_000, 100):
         position, moves = start, []

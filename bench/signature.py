@@ -1,10 +1,14 @@
 """The engine's signature: node counts at fixed depths, which any change of behaviour alters."""
 
 from functools import cache, reduce
+from pathlib import Path
 
 from tictactoe_game import GameConfig, Position
-from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Engine, Limits
+
+# Not the bundled one, so that new weights leave the signature alone.
+FIXED_MODEL = Path(__file__).parents[1] / "tests" / "samples" / "model-with-patterns.onnx"
 
 GOMOKU = [
     "h8 i9 j10",
@@ -25,8 +29,8 @@ SEARCHES = {
 @cache
 def _engine(name: str) -> Engine:
     config = GameConfig(*SEARCHES[name][0])
-    policy = OnnxPolicy.load(bundled_models()[config.name])
-    return Engine(config, patterns=policy.patterns if name == "pattern network" else None)
+    patterns = OnnxPolicy.load(FIXED_MODEL).patterns if name == "pattern network" else None
+    return Engine(config, patterns=patterns)
 
 
 def count_nodes(name: str) -> int:

@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +66,7 @@ def _two_numbers(
     "--weights-key", metavar="KEY", help="Where in that file, if it has several that fit."
 )
 @click.option("--untrained", is_flag=True, help="Export random weights all the same.")
-@click.option("--board-size", type=int, help="The side, for all but a checkpoint.")
+@click.option("--board-size", type=int, help="The side.  [default: a checkpoint's own]")
 @click.option(
     "--win-length", type=int, help="Marks in a row.  [default: the side up to 8x8, else 5]"
 )
@@ -137,8 +137,9 @@ def cli(
     _show_what_is_taken()
     config = None if board_size is None else GameConfig(board_size, win_length, rule or "freestyle")
     with redirect_stdout(sys.stderr):  # the user's code may print
-        if config is None:
-            model = _export_checkpoint(file, output, any((win_length, rule, *habits.values())))
+        if config is None or (file and _is_our_checkpoint(file)):
+            is_described = any((win_length, rule, *habits.values()))
+            model = _export_checkpoint(file, output, board_size, is_described)
         elif file:
             model = _export_file(file, config, output, habits)
         else:
@@ -169,13 +170,23 @@ def _check_weight_flags(
         raise InputError("--weights-key goes with --weights.")
 
 
-def _export_checkpoint(file: Path | None, output: Path, is_described: bool) -> "OnnxPolicy":
+def _is_our_checkpoint(file: Path) -> bool:
+    from tictactoe_policy import TicTacToePolicy
+
+    with suppress(InputError):
+        return bool(TicTacToePolicy.load(file))
+    return False
+
+
+def _export_checkpoint(
+    file: Path | None, output: Path, board_size: int | None, is_described: bool
+) -> "OnnxPolicy":
     if not file or is_described or file.suffix.lower() == ".onnx" or format_of(file) in PROGRAMS:
         raise InputError(
             "A module, or a file from elsewhere, needs --board-size; "
-            "a checkpoint of tictactoe-policy, no flag but --output."
+            "a checkpoint of tictactoe-policy takes no flag but --output and --board-size."
         )
-    return export_checkpoint(file, output)
+    return export_checkpoint(file, output, board_size=board_size)
 
 
 def _export_file(file: Path, config: GameConfig, output: Path, habits: Any) -> "OnnxPolicy":
@@ -189,7 +200,7 @@ def _export_file(file: Path, config: GameConfig, output: Path, habits: Any) -> "
     state_dicts_in(file)  # says what it is, if it is not even weights
     raise InputError(
         f"{file} holds weights, but not their network; name that with --module, and give "
-        f"--weights {file}. A checkpoint of tictactoe-policy takes no flag but --output."
+        f"--weights {file}."
     )
 
 

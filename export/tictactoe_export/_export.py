@@ -19,10 +19,16 @@ if TYPE_CHECKING:
 _Path = str | os.PathLike[str]
 
 
-def export_checkpoint(checkpoint: _Path, output: _Path) -> "OnnxPolicy":
-    """Export the policy in a checkpoint file; see `export_policy`."""
+def export_checkpoint(
+    checkpoint: _Path, output: _Path, *, board_size: int | None = None
+) -> "OnnxPolicy":
+    """Export the policy in a checkpoint file; see `export_policy`.
+
+    A pattern or line network can be exported for another `board_size` than it was trained on.
+    """
     check_output(output, checkpoint, "checkpoint")
-    return export_policy(tictactoe_policy.TicTacToePolicy.load(checkpoint), output)
+    policy = tictactoe_policy.TicTacToePolicy.load(checkpoint)
+    return export_policy(policy if board_size is None else policy.on_board(board_size), output)
 
 
 def export_policy(policy: "TicTacToePolicy", output: _Path) -> "OnnxPolicy":

@@ -169,7 +169,7 @@ def sweep(hidden_sizes: str, **options: Any) -> None:
     sizes = [click.INT(size) for size in hidden_sizes.split(",")]
     if options["plot"].suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The plot's name must end in .png, .svg or .pdf: {options['plot']}.")
-    from tictactoe_policy._training.sweep import sweep
+    from tictactoe_policy._sweep import sweep
 
     with progress_bars() as progress:
         rows = sweep(config, sizes, progress=progress, **options)

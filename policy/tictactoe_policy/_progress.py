@@ -1,13 +1,17 @@
 """How long work reports its progress. The library is silent unless it is given a reporter."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
 Report = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and its total."""
+
+_PACE_SECONDS = 3600  # the time left follows from several rounds, which can take minutes each
 
 
 def silent(_stage: str, _done: int, _total: int) -> None:
@@ -20,17 +24,25 @@ def progress_bars() -> Iterator[Report]:
     console = Console(stderr=True)
     bars: dict[str, TaskID] = {}
     tenths: dict[str, int] = {}
+    starts: dict[str, tuple[float, int]] = {}
 
     def log(stage: str, done: int, total: int) -> None:
-        if tenths.get(stage) != (tenth := 10 * done // total):
-            tenths[stage] = tenth
-            console.print(f"{stage}: {done:,} of {total:,}", markup=False)
+        started, done_before = starts.setdefault(stage, (time.monotonic(), done))
+        if tenths.get(stage) == (tenth := 10 * done // total):
+            return
+        tenths[stage], line = tenth, f"{stage}: {done:,} of {total:,}"
+        if done_before < done < total:
+            seconds = (time.monotonic() - started) * (total - done) / (done - done_before)
+            line += f", {timedelta(seconds=round(seconds))} left"
+        console.print(line, markup=False)
 
     if not console.is_terminal:
         yield log
         return
 
-    with Progress(console=console, transient=True, redirect_stdout=False) as progress:
+    with Progress(
+        console=console, transient=True, redirect_stdout=False, speed_estimate_period=_PACE_SECONDS
+    ) as progress:
 
         def draw(stage: str, done: int, total: int) -> None:
             if stage not in bars:

@@ -11,13 +11,13 @@ from tictactoe_policy._boards import Array, all_positions_with_history, best_leg
 from tictactoe_policy._examples.dataset import label
 from tictactoe_policy._examples.sampling import (
     Stream,
+    check_samples,
     random_stream,
     right_moves,
     sample_with_history,
 )
 from tictactoe_policy._judging.own_play import OwnPlay
 from tictactoe_policy._progress import Report, silent
-from tictactoe_policy._training.settings import check_samples
 from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
 from tictactoe_search import Teacher
 

@@ -149,7 +149,7 @@ def _new_run(
         "start_from": is_trained,
         "nodes": loop.nodes,
         "reuse": loop.reuse,
-        "records": hashlib.sha256(records.played).hexdigest()[:12] if records else None,
+        "records": hashlib.sha256(records.played.data).hexdigest()[:12] if records else None,
     }
     learner = Learner(policy)
     return Run(policy, learner, recipe, Gate(learner.weights() if is_trained else None))

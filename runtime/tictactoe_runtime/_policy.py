@@ -5,6 +5,7 @@ import hashlib
 import math
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -35,9 +36,11 @@ from tictactoe_runtime._batches import (
     movers_view,
     refusals,
 )
+from tictactoe_runtime._bundled import bundled_models
+from tictactoe_runtime._model_file import read_properties
 from tictactoe_runtime._rounding import calibrate, margin_for
 from tictactoe_runtime._session import ModelOutputError, Session
-from tictactoe_runtime.contract import MAX_FILE_BYTES
+from tictactoe_runtime.contract import MAX_FILE_BYTES, ModelMetadata
 from tictactoe_runtime.history import (
     NO_MOVE,
     as_last_moves,
@@ -46,8 +49,6 @@ from tictactoe_runtime.history import (
     rows_of,
     suffice,
 )
-
-_WARM_UP_BOARDS = 9
 
 Turn = tuple[Position, int, int | None]
 """A position, and the level and seed at which to play it."""
@@ -64,24 +65,25 @@ class OnnxPolicy:
     Arrays of boards take `last_moves`: `[board, move]`, oldest first, and -1 where there are fewer.
     """
 
-    def __init__(self, content: bytes | Path, name: str) -> None:
-        """Open, check and warm up a model from its file's bytes, or from the file."""
-        self.name = name
-        self.version = _version_of(content)
-        try:
-            self._session = Session(content)
-            self.config = self._session.metadata.config
-            self.history = self._session.metadata.history
-            self._warm_up()
-        except (InputError, ModelOutputError) as error:
-            raise ModelFileError(f"Cannot load model {name}: {str(error).rstrip('.')}.") from error
-        self._rounding = calibrate(self._session)
-        self.board_size = self.config.board_size
-        self.win_length = self.config.win_length
-        self.architecture = self._session.metadata.architecture
-        self.parameter_count = self._session.metadata.parameter_count
-        self.has_value = self._session.metadata.has_value
-        self.patterns = self._session.metadata.patterns
+    def __init__(
+        self, content: bytes | Path, name: str, metadata: ModelMetadata | None = None
+    ) -> None:
+        """Open, check and warm up a model from its file's bytes, or from the file.
+
+        One whose `metadata` is given is trusted, and is not opened until it is first run.
+        """
+        self.name, self.version, self._content = name, _version_of(content), content
+        metadata = metadata or self._session.metadata
+        self.config, self.history = metadata.config, metadata.history
+        self.board_size, self.win_length = self.config.board_size, self.config.win_length
+        self.architecture, self.parameter_count = metadata.architecture, metadata.parameter_count
+        self.has_value, self.patterns = metadata.has_value, metadata.patterns
+
+    @classmethod
+    def bundled(cls, name: str) -> Self:
+        """A bundled model. Until it is first run, it takes little time or memory."""
+        content = bundled_models()[name].read_bytes()
+        return cls(content, name, ModelMetadata.from_properties(read_properties(content), content))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -224,6 +226,17 @@ class OnnxPolicy:
         players = np.where(views.sum(axis=1) == 0, first_player, -first_player)
         return moves, scores, ((1 + players * values) / 2).astype(np.float32)
 
+    @cached_property
+    def _session(self) -> Session:
+        try:
+            session = Session(self._content)
+            session.warm_up()
+        except (InputError, ModelOutputError) as error:
+            cause = str(error).rstrip(".")
+            raise ModelFileError(f"Cannot load model {self.name}: {cause}.") from error
+        self._rounding = calibrate(session)
+        return session
+
     def _best_moves(
         self,
         views: Array,
@@ -249,7 +262,7 @@ class OnnxPolicy:
     def _predict(
         self, views: Array, last_moves: Array | None, checkpoint: Checkpoint
     ) -> tuple[Array, Array | None]:
-        if self._session.metadata.has_value:
+        if self.has_value:
             return self._session.score_and_value_many(views, last_moves, checkpoint)
         return self._session.score_many(views, last_moves, checkpoint)[0], None
 
@@ -308,12 +321,6 @@ class OnnxPolicy:
                 f"[count, {self.config.cell_count}], not {list(rows.shape)}."
             )
         return rows
-
-    def _warm_up(self) -> None:
-        """Run one board and several, which also catches a fixed batch size and NaN weights."""
-        self.predict(np.zeros((1, self.config.cell_count)))
-        first_moves = np.arange(_WARM_UP_BOARDS)[:, None]
-        self.predict(-np.eye(_WARM_UP_BOARDS, self.config.cell_count), first_moves)
 
 
 def _masked(scores: list[float], view: list[int], forbidden: Iterable[int]) -> list[float]:

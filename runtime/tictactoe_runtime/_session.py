@@ -26,6 +26,7 @@ from tictactoe_runtime.history import rows_of
 # Bounds the memory of a network's inner layers, which grow with the lines of the game.
 _LINES_PER_RUN = 1 << 14
 
+_WARM_UP_BOARDS = 9
 
 _SCORES, _SCORES_AND_VALUE = [OUTPUT_NAME], [OUTPUT_NAME, VALUE_NAME]
 
@@ -60,6 +61,16 @@ class Session:
         self._check_signature("output", OUTPUT_NAME, outputs)
         if self.metadata.has_value:
             self._check_value_signature()
+
+    def warm_up(self) -> None:
+        """Run one board and several, which also catches a fixed batch size and NaN weights."""
+        cells = self.metadata.config.cell_count
+        run = self.score_and_value_many if self.metadata.has_value else self.score_many
+        first_moves = [(cell,) for cell in range(_WARM_UP_BOARDS)]
+        several = -np.eye(_WARM_UP_BOARDS, cells), first_moves
+        for views, games in ((np.zeros((1, cells)), [()]), several):
+            last_moves = rows_of(games, self._history) if self._history else None
+            run(views.astype(np.float32), last_moves, carry_on)
 
     def score_one(self, view: list[int], last_moves: Sequence[int]) -> list[float]:
         moves = rows_of([last_moves], self._history) if self._history else None

@@ -9,7 +9,7 @@ from typing import Self
 
 from tictactoe_game import MAX_LAST_MOVES, GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
-from tictactoe_runtime._initializers import read_initializers
+from tictactoe_runtime._model_file import read_initializers
 from tictactoe_runtime.patterns import INITIALIZER_PREFIX, Patterns, from_text, patterns_of
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import

@@ -20,7 +20,7 @@ from tictactoe_client import (
     TicTacToeError,
 )
 from tictactoe_game import GameConfig
-from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_runtime import OnnxPolicy
 
 BOARD = [1, -1, 0, 0, 1, 0, -1, 0, 0]
 
@@ -77,7 +77,7 @@ def test_a_call_has_a_deadline(client):
 
 
 def test_a_remote_policy_stands_in_for_a_local_one(client):
-    local, remote = OnnxPolicy.load(bundled_models()["3x3-k3"]), client.policy()
+    local, remote = OnnxPolicy.bundled("3x3-k3"), client.policy()
     assert (remote.choose_move(BOARD), remote.move_scores(BOARD)) == (8, local.move_scores(BOARD))
     for name in ("board_size", "win_length", "parameter_count", "config"):
         assert getattr(remote, name) == getattr(local, name)
@@ -101,7 +101,7 @@ def test_the_async_client_has_the_same_methods_and_answers(server, client):
 @pytest.mark.parametrize("dtype", [None, "int8", ">i4", "int64"])
 def test_a_long_batch_is_split_and_keeps_its_order(client, dtype):
     boards = Random(1).choices([found.cells for found in every_position(GameConfig(3))], k=20_000)
-    expected = OnnxPolicy.load(bundled_models()["3x3-k3"]).batch_move_scores(boards)
+    expected = OnnxPolicy.bundled("3x3-k3").batch_move_scores(boards)
     given = np.asfortranarray(boards, dtype) if dtype else boards
     moves, scores = client.batch_choose_move(given), client.batch_move_scores(given)
     assert [error.index for error in moves.errors] == list(expected.errors)

@@ -62,7 +62,9 @@ def test_an_evaluation_counts_the_losing_lines_of_each_order_of_moves(tmp_path):
 def test_the_arena_plays_such_a_model_alone_and_as_a_guide(tmp_path):
     model, saved = history_model(tmp_path / "past.onnx"), tmp_path / "games.atn"
     players = [model, f"guided:model={model},nodes=8"]
-    report = output_of("tictactoe-policy", "arena", *players, "--games", 2, "--save", saved, "--json")
+    report = output_of(
+        "tictactoe-policy", "arena", *players, "--games", 2, "--save", saved, "--json"
+    )
     assert json.loads(report)["game"] == GAME.name
     game = read_atn_games(saved.read_text())[0]
     last_turn = max(ply for ply in range(len(game.moves)) if ply % 2 == 0)

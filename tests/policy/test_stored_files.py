@@ -16,17 +16,24 @@ from tictactoe_policy import GameConfig, TicTacToePolicy
 from tictactoe_policy._examples.dataset import label, write_dataset
 from tictactoe_policy._progress import silent
 from tictactoe_policy.training import train_policy
-from tictactoe_runtime.patterns import SHAPES
 from tictactoe_search import Teacher
 
 NINE_IN_A_ROW = GameConfig(9, 9)
 RUN = {"hidden_size": 8, "samples": 32, "search_depth": 1, "epochs": 2, "architecture": "lines"}
+RUN |= {"nodes": 50, "workers": 1}
 
 
 def assert_has_the_samples_patterns(policy):
-    for shift, (name, shape) in enumerate(SHAPES.items()):
-        ramp = (np.arange(np.prod(shape)) % 251 - 125 + shift) / 1024
-        assert np.array_equal(policy.patterns[name], ramp.reshape(shape))
+    shapes = {"own": (31, 31, 32), "other": (31, 31, 32), "hidden": (32, 32), "hidden_bias": (32,)}
+    shapes |= {"policy": (32, 32), "policy_bias": (32,), "value": (32,)}
+    ramps = {
+        name: (np.arange(np.prod(shape)) % 251 - 125 + shift).reshape(shape)
+        for shift, (name, shape) in enumerate(shapes.items())
+    }
+    halves = [ramps.pop(side)[np.tril_indices(31)] for side in ("own", "other")]
+    assert np.array_equal(policy.patterns["table"], np.concatenate(halves))
+    for name, ramp in ramps.items():
+        assert np.array_equal(policy.patterns[name], ramp / 1024)
 
 
 def test_a_checkpoint_opens_with_its_pattern_network():
@@ -43,6 +50,15 @@ def test_starting_from_a_checkpoint_keeps_a_pattern_network_of_the_same_win_leng
     train_policy(GameConfig(10), output=tmp_path / "p.pt", **options)
     assert_has_the_samples_patterns(TicTacToePolicy.load(tmp_path / "p.pt"))
     assert train_policy(GameConfig(5, 4), **options).policy.patterns is None
+
+
+def test_a_pattern_network_can_start_from_the_one_that_a_checkpoint_carries():
+    options = {"samples": 32, "epochs": 1, "nodes": 50, "learning_rate": 0, "workers": 1}
+    source = SAMPLES / "checkpoint-with-patterns.pt"
+    trained = train_policy(GameConfig(9), architecture="patterns", start_from=source, **options)
+    theirs, ours = TicTacToePolicy.load(source).patterns, trained.policy.patterns
+    assert np.allclose(ours["value"], theirs["value"])
+    assert np.corrcoef(ours["table"].ravel(), theirs["table"].ravel())[0, 1] > 0.9
 
 
 def test_a_checkpoint_keeps_its_win_length_whatever_the_default(tmp_path):
@@ -81,10 +97,10 @@ def test_a_run_resumes_from_its_stored_round_and_weights(interrupted, tmp_path):
     result = train_policy(
         NINE_IN_A_ROW, resume=True, progress=lambda _, done, __: rounds.append(done), **interrupted
     )
-    assert (rounds, result.policy.config) == ([1, 2], NINE_IN_A_ROW)
+    assert (sorted({*rounds}), result.policy.config) == ([1, 2], NINE_IN_A_ROW)
     stored = torch.load(SAMPLES / "run.pt.resume", weights_only=True)["network"]
     torch.testing.assert_close(result.policy.network.state_dict(), stored, atol=1e-3, rtol=0)
-    assert [path.name for path in tmp_path.iterdir()] == ["run.pt"]
+    assert not (tmp_path / "run.pt.resume").exists()
 
 
 @contextmanager

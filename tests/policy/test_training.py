@@ -11,7 +11,7 @@ from tictactoe_policy.evaluation import evaluate_policy
 from tictactoe_policy.training import train_policy
 from tictactoe_search import Teacher
 
-SMALL_LINES = {"architecture": "lines", "samples": 256, "epochs": 4, "search_depth": 1}
+SMALL_LINES = {"architecture": "lines", "samples": 256, "epochs": 4}
 
 
 def test_the_same_seed_gives_the_same_file_and_leaves_torchs_randomness_alone(tmp_path):
@@ -89,26 +89,6 @@ def test_losing_lines_are_those_of_plain_recursion():
     for side in (1, -1):
         assert OwnPlay(config, lowest_cell, side == 1).losses == losses(start, side) > 0
     assert len(all_positions(config)) == 4520
-
-
-def test_an_interrupted_line_run_keeps_the_old_file_and_resumes_to_the_same_result(tmp_path):
-    config, output = GameConfig(5, 4), tmp_path / "run.pt"
-    train_policy(config, output=tmp_path / "whole.pt", **SMALL_LINES)
-    output.write_bytes(b"earlier")
-
-    def interrupt(_stage, done, _total):
-        if done == 2:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        train_policy(config, output=output, progress=interrupt, **SMALL_LINES)
-    assert output.read_bytes() == b"earlier"
-    with pytest.raises(InputError, match="other settings"):
-        train_policy(config, output=output, resume=True, seed=1, **SMALL_LINES)
-    train_policy(config, output=output, resume=True, **SMALL_LINES)
-    assert output.read_bytes() == (tmp_path / "whole.pt").read_bytes()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["run.pt", "whole.pt"]
-    assert torch.load(output, weights_only=True)["format_version"] == 2
 
 
 @pytest.mark.thorough

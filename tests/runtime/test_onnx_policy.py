@@ -9,7 +9,7 @@ import pytest
 from tests.support.cases import ALL_GAMES, SAMPLES, WIDE_GAMES, random_game
 from tests.support.models import batch_dependent_model, favourite_cell_model, version_of
 from tictactoe_game import InputError, ModelMismatchError, O, Position, X, pick_move
-from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy, bundled_models
+from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy
 
 
 def single_answer(policy, cells, first_player):
@@ -101,7 +101,7 @@ def test_nan_is_an_error_and_never_a_move():
 
 @pytest.mark.parametrize("first_player", [X, O])
 def test_a_batch_answers_every_3x3_board_as_single_calls_do(first_player):
-    policy = OnnxPolicy.load(bundled_models()["3x3-k3"])
+    policy = OnnxPolicy.bundled("3x3-k3")
     boards = list(itertools.product((1, -1, 0), repeat=9))
     expected = [single_answer(policy, cells, first_player) for cells in boards]
     assert batch_answers(policy, boards, first_player) == expected
@@ -134,7 +134,7 @@ def test_batch_scores_are_the_single_scores_and_minus_infinity_for_a_bad_board()
 
 @pytest.mark.parametrize("name", ["3x3-k3", "4x4-k4", "5x5-k4", "8x8-k5"])
 def test_a_move_does_not_depend_on_what_shares_its_batch(name):
-    policy, random = OnnxPolicy.load(bundled_models()[name]), Random(5)
+    policy, random = OnnxPolicy.bundled(name), Random(5)
     games = [random_game(policy.config, random)[:-1] for _ in range(40)]
     positions = [position for game in games for position in (*game[:2], random.choice(game))]
     turns = [(p, random.choice([1, 3, 5]), random.randrange(9)) for p in positions]

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.cases import SAMPLES
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_runtime.rays import PAIRS
 
 
 @pytest.mark.parametrize(
@@ -24,11 +25,15 @@ def test_a_stored_model_gives_its_scores_and_its_value(file, game, move, score, 
 
 def test_a_stored_pattern_network_is_read_whole():
     patterns = OnnxPolicy.load(SAMPLES / "model-with-patterns.onnx").patterns
+    counts = [1 + (one != other) for one, other in PAIRS]  # in a symmetric square
+    assert (counts @ patterns["table"].reshape(2, -1, 32)).sum(axis=1).tolist() == [
+        655_815,
+        -552_605,
+    ]
+    layers = {name: part for name, part in patterns.items() if part.dtype.kind == "f"}
     assert {
-        name: (part.shape, round(1024 * part.sum(dtype=float))) for name, part in patterns.items()
+        name: (part.shape, round(1024 * part.sum(dtype=float))) for name, part in layers.items()
     } == {
-        "own": ((31, 31, 32), 655_815),
-        "other": ((31, 31, 32), -552_605),
         "hidden": ((32, 32), -17_034),
         "hidden_bias": ((32,), -121),
         "policy": ((32, 32), -4_970),

@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 import torch
 
+from tests.support.cases import random_game
 from tests.support.engines import GOMOKU, after, bundled
+from tictactoe_export import export_policy
 from tictactoe_game import GameConfig
+from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._judging.arena import _random_opening
-from tictactoe_policy._networks.patterns import PatternNetwork, _Features, _rows_of
+from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_search import Engine, Limits, choose_move
 from tictactoe_search._alpha_beta.search import new_search
 from tictactoe_search._board.state import load
@@ -18,77 +21,49 @@ from tictactoe_search._evaluation.evaluator import evaluate
 from tictactoe_search._kernels.compile import _compiled
 from tictactoe_search._values import SCALE
 
+GAMES = [GameConfig(6, 4), GameConfig(20), GameConfig(9, 4, "exact"), GameConfig(11, 5, "renju")]
+
 
 def gomoku():
     return bundled("15x15-k5")
 
 
-def untrained(win_length):
-    """Its weights are whole 32nds, which a file keeps exactly."""
-    torch.manual_seed(win_length)
-    network = PatternNetwork(win_length)
-    with torch.no_grad():
-        network.corrections.normal_(std=0.1)
-        for weights in network.parameters():
-            weights.copy_((32 * weights).round() / 32)
-    network._embeddings = lambda embeddings=network._embeddings: (64 * embeddings()).round() / 64
-    return network
+def untrained(config):
+    torch.manual_seed(config.board_size)
+    policy = TicTacToePolicy(config, architecture="patterns")
+    torch.nn.init.normal_(policy.network.table.corrections, std=0.1)
+    return policy
 
 
 @_compiled
-def predict(search, view, side, logits):
+def predict(search, view, side, colour, logits):
     load(search.board, view)
     value, network = evaluate(search.evaluator, search.board, side), search.evaluator.network
+    weights = patterns.policy_weights(network, colour)
     for cell in range(len(logits)):
-        logits[cell] = patterns.logit(network, side, cell, patterns.policy_weights(network, side))
+        logits[cell] = patterns.logit(network, colour, cell, weights)
     return value
 
 
-@pytest.mark.parametrize("config", [GameConfig(9, 4), GOMOKU, GameConfig(20, 6)], ids=str)
-def test_whatever_moves_came_and_went_the_engine_computes_what_torch_does(config):
-    network, random = untrained(config.win_length), Random(1)
-    search = new_search(config, network.rounded())
-    board, found = np.zeros(config.cell_count, np.int8), np.zeros(config.cell_count)
-    for _ in range(40):
-        for cell in random.sample(range(config.cell_count), random.randrange(9)):
-            board[cell] = random.randint(-1, 1)
-        side, empty = random.randrange(2), np.flatnonzero(board == 0)
-        logits, values = (each.detach().numpy() for each in network((1 - 2 * side) * board[None]))
-        value = predict(search, board, side, found)
-        assert np.tanh(value / SCALE) == pytest.approx(values[0], abs=1e-4)
-        assert found[empty] == pytest.approx(logits[0, empty], abs=1e-3)
+@pytest.mark.parametrize("game", [*GAMES, "15x15-k5", "15x15-k5-renju"], ids=str)
+def test_torch_onnxruntime_and_the_engine_compute_the_same_numbers(game, tmp_path):
+    """The engine meets the positions in any order, so marks come and go."""
+    policy = load_checkpoint(game) if isinstance(game, str) else untrained(game)
+    served, config, random = export_policy(policy, tmp_path / "m.onnx"), policy.config, Random(1)
+    positions = [each for _ in range(3) for each in random_game(config, random)[:-1]]
+    views = np.array([each.movers_view for each in random.choices(positions, k=60)], np.int8)
+    with torch.no_grad():
+        outputs = policy.network.scores_value_and_priors(torch.tensor(views).float())
+    scores, values, priors = (each.numpy() for each in outputs)
+    assert values.std() > 0.01 < priors.std()
+    assert served.predict(views)[0] == pytest.approx(scores, abs=1e-3)
+    assert served.predict(views)[1] == pytest.approx(values, abs=1e-4)
 
-
-def test_the_bundled_weights_lose_little_to_the_engines_16_bit_sums():
-    weights, network = gomoku().patterns, PatternNetwork(5)
-    network._embeddings = lambda: torch.tensor(np.stack([weights["own"], weights["other"]]))
-    network.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, strict=False)
-    search, found = new_search(GOMOKU, weights), np.zeros(225)
-    for seed in range(20):
-        board = np.array(_random_opening(GOMOKU, 2 + seed, Random(seed)).movers_view, np.int8)
-        logits, values = (each.detach().numpy() for each in network(board[None]))
-        assert np.tanh(predict(search, board, 0, found) / SCALE) == pytest.approx(
-            values[0], abs=0.02
-        )
-        assert found[board == 0] == pytest.approx(logits[0, board == 0], abs=0.1)
-
-
-def test_its_own_gradient_is_the_one_that_torch_would_find():
-    views = np.random.default_rng(0).choice([0, 0, 1, -1], (3, 81))
-    embeddings, pull = torch.randn(2 * 31 * 31, 32, requires_grad=True), torch.randn(3, 81, 32)
-    plain = embeddings[_rows_of(views)].sum(dim=2).relu() * torch.tensor(views == 0)[..., None]
-    ours = _Features.apply(embeddings, _rows_of(views), views == 0)
-    expected, found = (torch.autograd.grad(each, embeddings, pull)[0] for each in (plain, ours))
-    assert torch.allclose(found, expected, atol=1e-4)
-
-
-def test_a_ray_is_numbered_as_the_format_says():
-    """From cell 2, eastward: empty, the mover's, the other's. Westward: two empty, the edge."""
-    board = np.zeros((1, 81), np.int8)
-    board[0, 4:6] = 1, -1
-    own, other = _rows_of(board)[0, 2, ::4]
-    assert divmod(own, 31) == (0b101 - 1, 0b100 - 1)
-    assert divmod(other - 31 * 31, 31) == (0b10 - 1, 0b100 - 1)
+    search, found = new_search(config, served.patterns), np.zeros(config.cell_count)
+    for view, value, logits in zip(views, values, priors, strict=True):
+        estimate = predict(search, view, 0, -int(view.sum()), found)
+        assert np.tanh(estimate / SCALE) == pytest.approx(value, abs=1e-3)
+        assert found[view == 0] == pytest.approx(logits[view == 0], abs=1e-3)
 
 
 def test_the_bundled_patterns_beat_line_counts_node_for_node():
@@ -116,6 +91,7 @@ def test_in_a_lost_game_it_still_answers_an_open_three():
 
 
 def test_patterns_with_a_part_missing_are_refused():
-    start, patterns = after("h8"), {"own": gomoku().patterns["own"]}
-    with pytest.raises(KeyError, match="other"):
+    start, patterns = after("h8"), dict(gomoku().patterns)
+    del patterns["table"]
+    with pytest.raises(KeyError, match="table"):
         choose_move(start, Limits(max_nodes=2), patterns=patterns)

@@ -11,7 +11,7 @@ from tests.support.searches import GOMOKU_GAME, gomoku_after, untimed
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import BadInputError, Client
 from tictactoe_game import GameConfig, Position
-from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.engines import Engines
 
 OPENING = gomoku_after("h8 i9 j10")
@@ -122,7 +122,7 @@ def test_a_review_with_no_limits_repeats_exactly_and_finds_the_losing_move(clien
 
 def test_a_thread_keeps_its_engine_while_the_game_and_the_model_are_the_same():
     engines, config = Engines(), GameConfig(5, 4)
-    model, reloaded = (OnnxPolicy.load(bundled_models()["5x5-k4"]) for _ in range(2))
+    model, reloaded = (OnnxPolicy.bundled("5x5-k4") for _ in range(2))
     engine = engines.get(config, model)
     assert engines.get(config, model) is engine
     others = [(config, reloaded), (config, None), (GameConfig(6, 4), None)]
@@ -130,7 +130,7 @@ def test_a_thread_keeps_its_engine_while_the_game_and_the_model_are_the_same():
 
 
 def test_an_engine_holds_its_model_no_longer_than_its_thread_lasts():
-    engines, model = Engines(), OnnxPolicy.load(bundled_models()["5x5-k4"])
+    engines, model = Engines(), OnnxPolicy.bundled("5x5-k4")
     thread = threading.Thread(target=engines.get, args=[model.config, model])
     thread.start()
     thread.join()

@@ -8,7 +8,7 @@ from tests.support.servers import wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import BadInputError, Client, ModelNotFoundError, TicTacToeError
 from tictactoe_game import Position
-from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Limits, choose_move
 
 FEW = {"max_nodes": 20}
@@ -36,7 +36,7 @@ def test_a_model_with_no_value_leads_the_search_but_cannot_make_it_miss_a_block(
 
 
 def test_at_gomoku_it_plays_with_the_models_patterns(client):
-    policy = OnnxPolicy.load(bundled_models()["15x15-k5"])
+    policy = OnnxPolicy.bundled("15x15-k5")
     position = Position.empty(policy.config).play(112)
     for _ in range(8):
         move = client.choose_move(position.cells, **FIVE | {"limits": {"max_nodes": 2000}}).move

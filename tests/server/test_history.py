@@ -44,7 +44,10 @@ def test_single_calls_take_a_positions_moves_or_a_list(caller):
 def test_a_returned_state_carries_the_moves_on(caller):
     position, state = POSITIONS[0], caller.play_move(POSITIONS[0]).state
     while not position.is_over:
-        position, state = position.play(its_move(position)), caller.choose_move(state.position).state
+        position, state = (
+            position.play(its_move(position)),
+            caller.choose_move(state.position).state,
+        )
         assert tuple(state.position.last_moves) == position.last_moves
 
 
@@ -96,7 +99,9 @@ def test_a_batch_takes_the_moves_of_each_board(caller):
     assert caller.batch_choose_move(POSITIONS).moves == MOVES
     copies = 1 + 8192 // len(BOARDS)  # so that it is sent in pieces
     many = np.tile(BOARDS, (copies, 1)), np.tile(PADDED, (copies, 1))
-    assert caller.batch_choose_move(many[0], model="past", last_moves=many[1]).moves == MOVES * copies
+    assert (
+        caller.batch_choose_move(many[0], model="past", last_moves=many[1]).moves == MOVES * copies
+    )
     scores = np.frombuffer(caller.batch_move_scores(POSITIONS).scores, "<f4")
     assert scores.reshape(BOARDS.shape).argmax(axis=1).tolist() == MOVES
 

@@ -41,7 +41,7 @@ def test_the_policy_sees_the_same_board_whoever_started(client):
 
 def test_move_scores_are_the_models_own(client):
     answer = client.move_scores(BOARD)
-    expected = OnnxPolicy.load(bundled_models()["3x3-k3"]).move_scores(BOARD)
+    expected = OnnxPolicy.bundled("3x3-k3").move_scores(BOARD)
     assert list(answer.scores) == expected
     assert list(answer.ranked_moves) == sorted([2, 3, 5, 7, 8], key=lambda cell: -expected[cell])
     total = sum(map(math.exp, expected))

@@ -6,9 +6,9 @@ from functools import cache, reduce
 import numpy as np
 import pytest
 
-from tictactoe_game import GameConfig, Position
-from tictactoe_runtime import OnnxPolicy, bundled_models
-from tictactoe_runtime.patterns import SHAPES
+from tictactoe_game import GameConfig, Position, Rule
+from tictactoe_runtime import OnnxPolicy
+from tictactoe_runtime.patterns import patterns_of, shapes_for
 from tictactoe_search import Outcome
 
 GOMOKU = GameConfig(15, 5)
@@ -16,7 +16,7 @@ GOMOKU = GameConfig(15, 5)
 
 @cache
 def bundled(name):
-    return OnnxPolicy.load(bundled_models()[name])
+    return OnnxPolicy.bundled(name)
 
 
 def after(squares, config=GOMOKU):
@@ -30,9 +30,10 @@ def noise(boards):
 
 
 @cache
-def wild_patterns(seed):
-    random = np.random.default_rng(seed)
-    return {name: random.uniform(-32, 32, shape) for name, shape in SHAPES.items()}
+def wild_patterns(seed, rule=Rule.FREESTYLE):
+    random, shapes = np.random.default_rng(seed), shapes_for(rule)
+    weights = {name: random.uniform(-32, 32, shape).astype("f4") for name, shape in shapes.items()}
+    return patterns_of(weights | {"table": (1000 * weights["table"]).astype(np.int16)}, rule)
 
 
 GUIDES = {

@@ -10,13 +10,13 @@ from tictactoe_policy._boards import Array, all_positions_with_history
 from tictactoe_policy._examples.sampling import (
     Stream,
     best_outcomes,
+    check_samples,
     narrowed,
     random_stream,
     sample_with_history,
     with_blocks_first,
 )
 from tictactoe_policy._progress import Report
-from tictactoe_policy._training.settings import check_samples
 from tictactoe_runtime.history import Positions
 from tictactoe_runtime.rules import is_dead_draw, winning_moves
 from tictactoe_search import Teacher

@@ -1,7 +1,7 @@
 """What the training loop learns from: whole games, with a label for each of their positions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
@@ -21,10 +21,6 @@ class Kind(IntEnum):
     OBVIOUS = 4
 
 
-def _column(dtype: type) -> Array:
-    return field(default_factory=lambda: np.empty(0, dtype), metadata={"dtype": dtype})
-
-
 @dataclass(frozen=True)
 class Examples:
     """Games end to end, with a row for the position before each move.
@@ -32,11 +28,11 @@ class Examples:
     A board follows from the moves before it, so a position takes 11 bytes at any size.
     """
 
-    plies: Array = _column(np.int16)  # how many moves of its game came before
-    played: Array = _column(np.int16)
-    best: Array = _column(np.int16)
-    values: Array = _column(np.float32)  # the mover's expected result, or NaN
-    kinds: Array = _column(np.int8)
+    plies: Array  # how many moves of its game came before
+    played: Array
+    best: Array
+    values: Array  # the mover's expected result, or NaN
+    kinds: Array
 
     def __len__(self) -> int:
         return len(self.plies)
@@ -53,12 +49,16 @@ class Examples:
         values: Sequence[float],
         kinds: Sequence[Kind],
     ) -> Self:
-        columns = zip((range(len(played)), played, best, values, kinds), fields(cls), strict=True)
-        return cls(*(np.array(cells, column.metadata["dtype"]) for cells, column in columns))
+        plies, moves, labels = np.array([range(len(played)), played, best], np.int16)
+        return cls(plies, moves, labels, np.array(values, np.float32), np.array(kinds, np.int8))
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls.of_game((), (), (), ())
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        columns = zip(*(vars(part).values() for part in (cls(), *parts)), strict=True)
+        columns = zip(*(vars(part).values() for part in (cls.none(), *parts)), strict=True)
         return cls(*map(np.concatenate, columns))
 
     def latest(self, count: int) -> Self:

@@ -18,7 +18,9 @@ def read_records(
     paths: Sequence[str | os.PathLike[str]], config: GameConfig, warn: Callable[[str], object]
 ) -> Examples:
     """`warn` is told of each game that is passed over."""
-    examples = Examples.joined([game for path in paths for game in _games(Path(path), config, warn)])
+    examples = Examples.joined(
+        [game for path in paths for game in _games(Path(path), config, warn)]
+    )
     if paths and not examples:
         raise InputError(f"The records hold no game of {config.name} to learn from.")
     return examples
@@ -30,8 +32,9 @@ def _games(path: Path, config: GameConfig, warn: Callable[[str], object]) -> Ite
     if path.stat().st_size > _MAX_BYTES:
         raise LimitExceededError(f"A file of records may be at most 256 MB; split {path}.")
     text = decode_record(path.read_bytes())
-    game = {"board_size": config.board_size, "win_length": config.win_length}
-    for number, record in enumerate(read_each(text, **game, rule=config.rule), 1):
+    size, win_length = config.board_size, config.win_length
+    records = read_each(text, board_size=size, win_length=win_length, rule=config.rule)
+    for number, record in enumerate(records, 1):
         try:
             if isinstance(record, InputError):
                 raise record

@@ -4,13 +4,14 @@ from enum import IntEnum
 
 import numpy as np
 
-from tictactoe_game import GameConfig
+from tictactoe_game import GameConfig, InputError, LimitExceededError
 from tictactoe_policy._boards import Array, positions_played, random_choice
 from tictactoe_policy._progress import Report, silent
 from tictactoe_runtime.history import Positions
 from tictactoe_runtime.rules import legal_moves, required_blocks
 from tictactoe_search import Teacher
 
+_MAX_SAMPLES = 20_000_000
 _LABELS_PER_REPORT = 2048
 
 
@@ -26,6 +27,13 @@ class Stream(IntEnum):
 
 def random_stream(seed: int, stream: Stream, *keys: int) -> np.random.Generator:
     return np.random.default_rng([seed % 2**64, stream, *keys])
+
+
+def check_samples(samples: int) -> None:
+    if samples < 1:
+        raise InputError(f"samples must be 1 or more, not {samples}.")
+    if samples > _MAX_SAMPLES:
+        raise LimitExceededError(f"samples may be at most {_MAX_SAMPLES:,}, not {samples:,}.")
 
 
 def sample_positions(

@@ -7,7 +7,8 @@ from tictactoe_game.checks import quote
 from tictactoe_policy._boards import is_large
 from tictactoe_policy._networks.base import Network, check_hidden_size
 from tictactoe_policy._networks.lines import LineNetwork
-from tictactoe_policy._networks.patterns import LONGEST_WIN, PatternNetwork
+from tictactoe_policy._networks.pattern_table import LONGEST_WIN
+from tictactoe_policy._networks.patterns import PatternNetwork
 
 _MAX_HIDDEN_SIZE = 65_536
 

@@ -11,6 +11,8 @@ from tictactoe_runtime import OnnxPolicy, bundled_models
 if TYPE_CHECKING:
     from tictactoe_policy import TicTacToePolicy
 
+_CHECKPOINTS = Path(__file__).parents[1] / "checkpoints"
+
 
 def find_model(name: str) -> Path:
     """A file, or else a bundled model."""
@@ -22,11 +24,13 @@ def find_model(name: str) -> Path:
 
 
 def load_checkpoint(name: str | os.PathLike[str]) -> "TicTacToePolicy":
-    """A file, or else the checkpoint that a bundled model was exported from."""
-    path = Path(name)
-    if not path.is_file() and str(name) in bundled_models():
-        path = Path(__file__).parents[1] / "checkpoints" / f"{name}.pt"
-    return tictactoe_policy.TicTacToePolicy.load(path)
+    """A file, or else what a bundled model was exported from. Large boards share gomoku's."""
+    load = tictactoe_policy.TicTacToePolicy.load
+    if Path(name).is_file() or str(name) not in bundled_models():
+        return load(name)
+    if (path := _CHECKPOINTS / f"{name}.pt").exists():
+        return load(path)
+    return load(_CHECKPOINTS / "15x15-k5.pt").on_board(OnnxPolicy.bundled(str(name)).board_size)
 
 
 def load_policy(path: Path) -> "OnnxPolicy | TicTacToePolicy":

@@ -29,7 +29,9 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     line = Reshape(board, line_shape)
     square = Reshape(board, square_shape)
     digits = Add(square, two)
-    float_codes = Conv <pads = [{reach}, {reach}, {reach}, {reach}]> (digits, rays, ray_offsets)
+    rays1 = Conv <pads = [1, 1, 1, 1]> (digits, neighbours)
+    rays2 = Conv <group = 8, pads = [1, 1, 1, 1]> (rays1, doubling1)
+    {rays}
     codes = Cast <to = 6> (float_codes)
     code_list = Reshape(codes, any_length)
     kind_list = GatherElements(kind_of, code_list)
@@ -85,9 +87,22 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     u0, u1, u2, u3 = Split <axis = 1, num_outputs = 4> (bonuses)
     largest = Max(u0, u1, u2, u3)
     bonus = Reshape(largest, board_shape)
-    with_bonus = Add(learnt, bonus)
+    least_mark = ReduceMin(board, second_axis)
+    negated = Mul(learnt, least_mark)
+    with_bonus = Sub(bonus, negated)
     scores = Add(with_bonus, centre_prior)
 }}
+"""
+
+# A ray is its near half, and as much again from where that ends.
+_RAYS_OF_FOUR = """
+    float_codes = Conv <group = 8, dilations = [2, 2], pads = [2, 2, 2, 2]>
+        (rays2, doubling2, ray_offsets)
+"""
+_RAYS_OF_FIVE = """
+    rays4 = Conv <group = 8, dilations = [2, 2], pads = [2, 2, 2, 2]> (rays2, doubling2)
+    beyond = Conv <group = 8, pads = [1, 1, 1, 1]> (rays4, one_further, ray_offsets)
+    float_codes = Add(beyond, rays1)
 """
 
 _AXES = "axes = Add(ahead, behind)"
@@ -126,7 +141,7 @@ def graph_of(network: PatternNetwork) -> onnx.ModelProto:
     model = onnx.parser.parse_model(
         _GRAPH.format(
             cells=config.cell_count,
-            reach=rays.reach,
+            rays=_RAYS_OF_FOUR if rays.reach == LENGTH else _RAYS_OF_FIVE,
             axes=_AXES_BY_COLOUR if len(rays.rows) > 1 else _AXES,
             rounds="".join(rounds),
             round_count=round_count,
@@ -137,6 +152,14 @@ def graph_of(network: PatternNetwork) -> onnx.ModelProto:
     used = {name for node in model.graph.node for name in node.input}
     model.graph.initializer.extend(
         onnx.numpy_helper.from_array(array, name) for name, array in tensors.items() if name in used
+    )
+    # onnxruntime fuses an Add with its convolution only if it knows that their shapes are the same.
+    size = config.board_size
+    model.graph.value_info.extend(
+        onnx.helper.make_tensor_value_info(
+            name, onnx.TensorProto.FLOAT, ["batch", channels, size, size]
+        )
+        for name, channels in (("square", 1), ("cells0", width))
     )
     return model
 
@@ -154,22 +177,29 @@ def _head_weights(network: PatternNetwork) -> dict[str, Array]:
         for name in ("from_self", "from_star"):
             tensors[f"{name}{n}"] = head[name][n, :, :, None, None]
         for steps in range(LENGTH):
-            kernel = tensors[f"rings{n}_{steps + 1}"] = np.zeros((len(rings), 1, 3, 3), np.float32)
             by_direction = rings[:, ring_of(np.arange(len(DIRECTIONS)), np.array(steps))]
-            kernel[:, 0, *(1 + DIRECTIONS.T)] = by_direction
+            tensors[f"rings{n}_{steps + 1}"] = _kernels(by_direction)
     return tensors
+
+
+def _kernels(weights: Array) -> Array:
+    """A 3x3 kernel for each channel of `[channel, direction]`."""
+    kernels, (rows, columns) = np.zeros((len(weights), 1, 3, 3), np.float32), 1 + DIRECTIONS.T
+    kernels[:, 0, rows, columns] = weights
+    return kernels
 
 
 def _look_ups(network: PatternNetwork) -> dict[str, Array]:
     """A ray that points behind has its kind in the second half of `kind_of`."""
     config = network.config
     rays, axes = rays_of(config.rule), axes_of(config.win_length, config.rule)
-    reach, kinds, kind_count = rays.reach, rays.kinds.astype(np.int32), rays.rows.shape[-1]
-    kernel = np.zeros((len(DIRECTIONS), 1, 2 * reach + 1, 2 * reach + 1), np.float32)
-    for steps in range(reach):
-        kernel[np.arange(len(DIRECTIONS)), 0, *(reach + (steps + 1) * DIRECTIONS.T)] = 4**steps
+    kinds, kind_count = rays.kinds.astype(np.int32), rays.rows.shape[-1]
+    neighbours, itself = _kernels(np.eye(len(DIRECTIONS))), np.pad(np.ones((1, 1), np.float32), 1)
     return {
-        "rays": kernel,
+        "neighbours": neighbours,
+        "doubling1": itself + 4 * neighbours,
+        "doubling2": itself + 16 * neighbours,
+        "one_further": 4 * neighbours,
         "ray_offsets": np.repeat(np.array([0, len(kinds)], np.float32), len(DIRECTIONS) // 2),
         "kind_of": np.concatenate([kinds * kind_count, kinds]),
         "first_colour": np.array(0, np.int32),

@@ -59,7 +59,8 @@ class PatternNetwork(ValuedNetwork):
         hidden = (POOLING * features.sum(dim=0) @ self.hidden + self.hidden_bias).relu()
         priors = (features * (hidden @ self.policy + self.policy_bias)).sum(dim=2)
         learnt = (priors + self.head(features, hidden)).clamp(-MOST_LOGIT, MOST_LOGIT)
-        scores = (learnt + URGENT * urgencies).T + self.centre_prior
+        has_begun = -inputs.amin(dim=1)  # the first move is left to the prior
+        scores = (has_begun * learnt + URGENT * urgencies).T + self.centre_prior
         return scores, (hidden @ self.value).tanh(), priors.T
 
     @torch.no_grad()

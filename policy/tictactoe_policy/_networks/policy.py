@@ -106,6 +106,16 @@ class TicTacToePolicy:
         scores, values = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
         return scores, values
 
+    def on_board(self, board_size: int) -> Self:
+        """The same weights for a board of another size. A dense network's fit only its own."""
+        if self.architecture == DENSE and board_size != self.board_size:
+            raise InputError(f"A {DENSE} network for {self.config.name} fits no other board.")
+        config = GameConfig(board_size, self.win_length, self.config.rule)
+        policy = type(self)(config, self.hidden_size, architecture=self.architecture)
+        policy.network.load_state_dict(self.network.state_dict())
+        policy.inherited_patterns = self.inherited_patterns
+        return policy
+
     def for_export(self) -> "nn.Module | ModelProto":
         """A copy of the network, in the form that onnxruntime runs fastest, with any value."""
         if isinstance(self.network, PatternNetwork):

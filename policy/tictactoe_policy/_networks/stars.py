@@ -82,7 +82,7 @@ def _sum_bags(rows: Tensor, members: Tensor, starts: Tensor, weights: Tensor) ->
 
 
 def _members(size: int, reach: int) -> tuple[Array, Array, Array, Array]:
-    """For each cell of each star, in order: the centre, direction, steps beyond a neighbour, cell."""
+    """For each cell of each star: the centre, the direction, steps beyond a neighbour, the cell."""
     places = np.stack(np.divmod(np.arange(size * size), size), axis=1)[:, None, None]
     beyond = places + DIRECTIONS[:, None] * np.arange(1, reach + 1)[:, None]
     cells, directions, steps = ((beyond >= 0) & (beyond < size)).all(axis=3).nonzero()

@@ -56,7 +56,10 @@ class Learner:
     def step(self, examples: Examples, rows: Array, rate: float) -> tuple[float, float]:
         """Return the cross-entropy of the moves, and the squared error of the values."""
         boards = torch.tensor(examples.boards(self._policy.config, rows), dtype=torch.float32)
-        best, targets = torch.tensor(examples.best[rows]).long(), torch.tensor(examples.values[rows])
+        best, targets = (
+            torch.tensor(examples.best[rows]).long(),
+            torch.tensor(examples.values[rows]),
+        )
 
         def cross_entropy(logits: Tensor) -> Tensor:
             return -log_probabilities(logits, boards).gather(1, best[:, None]).squeeze(1)

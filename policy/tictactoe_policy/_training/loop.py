@@ -91,7 +91,9 @@ class Loop:
         run, samples = self._run, self._settings.samples
         challenger = run.learner.contender(run.gate.challenger or run.gate.champion)
         champion = run.learner.contender(run.gate.champion)
-        match = Match(run.policy.config, challenger, champion, self._loop.nodes, self._settings.seed)
+        match = Match(
+            run.policy.config, challenger, champion, self._loop.nodes, self._settings.seed
+        )
         tasks = math.ceil(samples / _POSITIONS_A_TASK)
         return [
             self._workers.submit(match.play, samples // tasks, *keys, task) for task in range(tasks)

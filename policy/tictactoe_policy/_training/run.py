@@ -30,7 +30,7 @@ class Run:
     learner: Learner
     recipe: dict[str, Any]
     gate: Gate
-    buffer: Examples = field(default_factory=Examples)
+    buffer: Examples = field(default_factory=Examples.none)
     rounds: int = 0
     position_count: int = 0
     loss: float = 0.0
@@ -80,8 +80,8 @@ class Run:
             optimizer.load_state_dict(saved)
         self.rounds, self.position_count, self.loss = state["progress"]
         self.gate = Gate(**state.get("gate", {"champion": state["network"]}))
-        buffer = state.get("buffer", {})
-        self.buffer = Examples(**{name: column.numpy() for name, column in buffer.items()})
+        if buffer := state.get("buffer"):
+            self.buffer = Examples(**{name: column.numpy() for name, column in buffer.items()})
         self.log = state.get("log", [])
 
 

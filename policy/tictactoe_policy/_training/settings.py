@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from tictactoe_game import GameConfig, InputError, LimitExceededError
+from tictactoe_policy._examples.sampling import check_samples
 
-MAX_SAMPLES = 20_000_000
 _MAX_WORKERS = 512
 
 
@@ -55,14 +55,9 @@ class LoopSettings:
         if (self.workers or 0) > _MAX_WORKERS:
             raise LimitExceededError(f"workers may be at most {_MAX_WORKERS}, not {self.workers}.")
         if self.workers and self.scheduler is not None:
-            raise InputError("A scheduler has its own workers; give workers or scheduler, not both.")
-
-
-def check_samples(samples: int) -> None:
-    if samples < 1:
-        raise InputError(f"samples must be 1 or more, not {samples}.")
-    if samples > MAX_SAMPLES:
-        raise LimitExceededError(f"samples may be at most {MAX_SAMPLES:,}, not {samples:,}.")
+            raise InputError(
+                "A scheduler has its own workers; give workers or scheduler, not both."
+            )
 
 
 def one_cycle(progress: float, rise: float = 0.3) -> float:

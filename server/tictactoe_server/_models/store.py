@@ -22,9 +22,7 @@ class ModelStore:
         self.loads = 0
         self._settings = settings
         uses_bundled = settings.with_bundled or not settings.models
-        self._bundled = [
-            OnnxPolicy.load(path) for path in bundled_models().values() if uses_bundled
-        ]
+        self._bundled = [OnnxPolicy.bundled(name) for name in bundled_models() if uses_bundled]
         self.loader = Loader(settings.models)
         if not self._bundled and not self.loader.models:
             sources = ", ".join(map(str, settings.models))

@@ -39,7 +39,9 @@ def sweep(
     reports: dict[int, EvaluationReport] = {}
     for size in sorted(set(hidden_sizes)):
         progress("Sizes", len(reports), len(set(hidden_sizes)))
-        policy = train_policy(config, size, architecture=DENSE, progress=progress, **training).policy
+        policy = train_policy(
+            config, size, architecture=DENSE, progress=progress, **training
+        ).policy
         reports[size] = evaluate_policy(
             policy, 10_000, training["search_depth"], games=0, seed=training["seed"]
         )

@@ -1,6 +1,6 @@
-"""Weights from an ONNX file. onnxruntime hides them, and the `onnx` package is too heavy to serve.
+"""Parts of an ONNX file, read without opening a session, which would also hide its weights.
 
-So this declares the few fields of onnx.proto that lead to them.
+The `onnx` package is too heavy to serve, so this declares the few fields of onnx.proto it needs.
 """
 
 from functools import cache
@@ -14,8 +14,17 @@ from tictactoe_game import InputError
 from tictactoe_runtime._batches import Array
 
 _SCHEMA = """
-name: "initializers.proto"
-message_type { name: "Model" field { name: "graph" number: 7 type_name: "Graph" } }
+name: "model_file.proto"
+message_type {
+  name: "Model"
+  field { name: "graph" number: 7 type_name: "Graph" }
+  field { name: "metadata_props" number: 14 label: LABEL_REPEATED type_name: "Property" }
+}
+message_type {
+  name: "Property"
+  field { name: "key" number: 1 type: TYPE_STRING }
+  field { name: "value" number: 2 type: TYPE_STRING }
+}
 message_type {
   name: "Graph"
   field { name: "initializer" number: 5 label: LABEL_REPEATED type_name: "Tensor" }
@@ -29,6 +38,10 @@ message_type {
 }
 """
 _DTYPES = {1: "<f4", 5: "<i2"}
+
+
+def read_properties(content: bytes) -> dict[str, str]:
+    return {each.key: each.value for each in _model_class().FromString(content).metadata_props}
 
 
 def read_initializers(content: bytes, prefix: str) -> dict[str, Array]:

@@ -1,0 +1,86 @@
+"""What a pattern network does whatever its weights are."""
+
+import numpy as np
+import pytest
+import torch
+
+from tests.support.engines import after
+from tictactoe_game import GameConfig, InputError, Rule
+from tictactoe_policy import TicTacToePolicy
+from tictactoe_policy._boards import in_every_orientation
+from tictactoe_policy._examples.sampling import sample_positions
+from tictactoe_policy._networks.pattern_table import _SumOfRows
+from tictactoe_policy._networks.stars import RINGS, StarSum
+from tictactoe_runtime.rays import PAIRS, rays_of
+from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
+
+GAMES = [GameConfig(5, 3), GameConfig(9), GameConfig(9, 5, "exact"), GameConfig(9, 5, "renju")]
+
+
+def untrained(config):
+    torch.manual_seed(0)
+    return TicTacToePolicy(config, architecture="patterns")
+
+
+@pytest.mark.parametrize("config", GAMES, ids=str)
+def test_untrained_it_takes_every_win_and_makes_every_block(config):
+    views = sample_positions(config, 1500, np.random.default_rng(0), skill=0)
+    urgent = winning_moves(config, views) | required_blocks(config, views)
+    views, urgent = views[urgent.any(axis=1)], urgent[urgent.any(axis=1)]
+    scores = np.where(legal_moves(config, views), untrained(config).predict(views)[0], -np.inf)
+    assert len(views) > 100
+    assert urgent[np.arange(len(views)), scores.argmax(axis=1)].all()
+
+
+@pytest.mark.parametrize(("rule", "wins"), [("freestyle", True), ("exact", False)])
+def test_it_tells_five_from_six(rule, wins):
+    config = GameConfig(15, 5, rule)
+    position = after("c8 a1 d8 a3 e8 a5 f8 a7 h8 b8", config)
+    assert (untrained(config).move_scores(position)[config.parse_square("g8")] > 50) == wins
+
+
+@pytest.mark.parametrize("config", GAMES, ids=str)
+def test_it_scores_symmetric_boards_alike(config):
+    policy, views = untrained(config), sample_positions(config, 8, np.random.default_rng(1))
+    turned = policy.predict(in_every_orientation(config, views))[0]
+    assert np.allclose(turned, in_every_orientation(config, policy.predict(views)[0]), atol=1e-4)
+
+
+def test_its_value_does_not_depend_on_the_size_of_the_board():
+    policy = untrained(GameConfig(20))
+    values = [policy.on_board(n).value(after("i9 j10 i10", GameConfig(n))) for n in (18, 20)]
+    assert values[0] == pytest.approx(values[1], abs=1e-5)
+    with pytest.raises(InputError, match="fits no other board"):
+        TicTacToePolicy(GameConfig(3)).on_board(4)
+
+
+def test_a_ray_is_numbered_as_the_format_says():
+    """One way: empty, the mover's, the other's, empty. The other way: two empty, and the edge."""
+    rays = rays_of(Rule.FREESTYLE)
+    one, other = (rays.kinds[int(digits[::-1], 4)] for digits in ("2312", "2200"))
+    own, theirs = rays.rows[0, :, one, other]
+    assert PAIRS[own] == (0b101 - 1, 0b100 - 1)
+    assert PAIRS[theirs - len(PAIRS)] == (0b100 - 1, 0b10 - 1)
+
+
+def test_its_own_gradients_are_the_true_ones():
+    torch.manual_seed(0)
+    table, bags = torch.randn(7, 3, dtype=torch.double), torch.randint(7, (20, 4)).int()
+    assert torch.autograd.gradcheck(_SumOfRows.apply, (table.requires_grad_(), bags))
+    features, weights = (torch.randn(shape).double() for shape in ((2, 25, 1), (2, RINGS)))
+    inputs = features.requires_grad_(), weights.requires_grad_()
+    found = StarSum(5, 2)(*inputs)
+    pull = torch.randn_like(found)
+    steps = [torch.randn_like(each) for each in inputs]
+    by_features, by_weights = torch.autograd.grad(found, inputs, pull)
+    # It is linear in each input.
+    for gradient, step, sums in (
+        (by_features, steps[0], StarSum(5, 2)(steps[0], weights)),
+        (by_weights, steps[1], StarSum(5, 2)(features, steps[1])),
+    ):
+        torch.testing.assert_close((gradient * step).sum(), (sums * pull).sum())
+
+
+def test_it_refuses_a_longer_row_than_it_sees():
+    with pytest.raises(InputError, match="rows of up to 5, not 6"):
+        untrained(GameConfig(9, 6))
