@@ -22,7 +22,7 @@ def untrained(config):
     return TicTacToePolicy(config, architecture="patterns")
 
 
-@pytest.mark.parametrize("config", GAMES, ids=str)
+@pytest.mark.parametrize("config", GAMES, ids=lambda config: config.name)
 def test_untrained_it_takes_every_win_and_makes_every_block(config):
     views = sample_positions(config, 1500, np.random.default_rng(0), skill=0)
     urgent = winning_moves(config, views) | required_blocks(config, views)
@@ -39,7 +39,7 @@ def test_it_tells_five_from_six(rule, wins):
     assert (untrained(config).move_scores(position)[config.parse_square("g8")] > 50) == wins
 
 
-@pytest.mark.parametrize("config", GAMES, ids=str)
+@pytest.mark.parametrize("config", GAMES, ids=lambda config: config.name)
 def test_it_scores_symmetric_boards_alike(config):
     policy, views = untrained(config), sample_positions(config, 8, np.random.default_rng(1))
     turned = policy.predict(in_every_orientation(config, views))[0]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.cases import ROOT, every_position
-from tictactoe_game import GameConfig
+from tictactoe_game import GameConfig, Position
 from tictactoe_policy._boards import all_positions, in_every_orientation, with_x_first
 from tictactoe_policy._examples.sampling import right_moves, sample_mixed_positions
 from tictactoe_policy._judging.own_play import OwnPlay, find_losses
@@ -14,7 +14,10 @@ from tictactoe_runtime.rules import required_blocks, winning_moves
 from tictactoe_search import Teacher, analyze
 
 NAMES = ["3x3-k3", "4x4-k3", "4x4-k4", "5x5-k4", "5x5-k5", "6x6-k4", "6x6-k5", "6x6-k6"]
-NAMES += ["7x7-k5", "7x7-k7", "8x8-k5", "8x8-k8", "15x15-k5"]
+NAMES += ["7x7-k5", "7x7-k7", "8x8-k5", "8x8-k8"]
+LARGE = [f"{size}x{size}-k5" for size in range(9, 21)] + ["15x15-k5-exact", "15x15-k5-renju"]
+NAMES += LARGE
+TYPICAL = [name for name in NAMES if name not in LARGE or name.startswith(("9x9", "15x15"))]
 
 
 def load(name):
@@ -23,10 +26,8 @@ def load(name):
 
 
 def test_the_bundle_has_every_common_game_in_5_mb_with_its_checkpoints():
-    assert [OnnxPolicy.load(path).config.name for path in bundled_models().values()] == sorted(
-        NAMES
-    )
-    assert list(bundled_models()) == sorted(NAMES)
+    games = {name: OnnxPolicy.load(path).config.name for name, path in bundled_models().items()}
+    assert games == {name: name for name in NAMES}
     files = [*bundled_models().values(), *(ROOT / "policy/tictactoe_policy/checkpoints").iterdir()]
     assert sum(path.stat().st_size for path in files) < 5_000_000
 
@@ -41,7 +42,27 @@ def test_each_checkpoint_is_the_one_that_its_model_came_from(name):
         assert ours is theirs is None or np.allclose(ours, theirs, atol=1e-3)
     assert policy.has_value == (name != "3x3-k3")
     np.testing.assert_equal(policy.patterns, load_checkpoint(name).patterns)
-    assert bool(policy.patterns) == (name == "15x15-k5")
+    assert bool(policy.patterns) == (name in LARGE)
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_on_a_large_board_it_opens_in_the_middle_and_answers_next_to_the_opening(name):
+    policy, _ = load(name)
+    size, start = policy.board_size, Position.empty(policy.config)
+    first = policy.choose_move(start)
+    assert {*divmod(first, size)} <= {size // 2, (size - 1) // 2}
+    reply = policy.choose_move(start.play(first))
+    assert np.abs(np.subtract(divmod(first, size), divmod(reply, size))).max() <= 2
+
+
+def test_a_bundled_model_is_not_opened_until_it_is_run(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("onnxruntime.InferenceSession", None)
+        lazy = OnnxPolicy.bundled("15x15-k5")
+    loaded, _ = load("15x15-k5")
+    assert (lazy.version, lazy.config, lazy.has_value) == (loaded.version, loaded.config, True)
+    np.testing.assert_equal(lazy.patterns, loaded.patterns)
+    assert lazy.move_scores([1] + [0] * 224) == loaded.move_scores([1] + [0] * 224)
 
 
 @pytest.mark.thorough
@@ -85,8 +106,8 @@ def test_4x4_keeps_the_value_in_all_but_one_position_of_10000(name):
     assert keeps_value.mean() >= 0.9999
 
 
-@pytest.mark.parametrize("name", NAMES[1:])
-def test_a_line_network_scores_symmetric_boards_alike(name):
+@pytest.mark.parametrize("name", TYPICAL[1:])
+def test_a_network_scores_symmetric_boards_alike(name):
     policy, _ = load(name)
     boards = with_x_first(sample_mixed_positions(policy.config, 20, np.random.default_rng(1)))
     scores = policy.batch_move_scores(boards).values
@@ -94,7 +115,7 @@ def test_a_line_network_scores_symmetric_boards_alike(name):
     assert np.allclose(turned, in_every_orientation(policy.config, scores), atol=1e-3)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", TYPICAL)
 def test_every_model_wins_at_once_and_blocks(name):
     policy, choose = load(name)
     views = sample_mixed_positions(policy.config, 12_000, np.random.default_rng(2))

@@ -20,7 +20,8 @@ FEW = {"max_nodes": 5000}
 
 def test_unasked_only_a_model_with_a_pattern_network_leads_the_search(client):
     with_patterns = [model.name for model in client.list_models().models if model.has_patterns]
-    assert with_patterns == ["15x15-k5"]
+    assert "15x15-k5" in with_patterns
+    assert "5x5-k4" not in with_patterns
     for size, options, model in [
         (15, {}, "15x15-k5"),
         (15, {"engine": "search"}, ""),

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.history import POSITIONS, history_model, its_move
 from tests.support.models import put
 from tests.support.pages import marks, play, replay, wait_for_events
 
@@ -105,3 +106,14 @@ def test_a_replay_tells_of_its_positions_and_of_a_resignation(embed, page, servi
     embed(replay(f"1. Xb2 {result}"), service.url).get_by_text("⏩").click()
     expect(page.locator(".status")).to_contain_text(words)
     assert page.evaluate("[shown.cells[4], shown.moves]") == [1, [4]]
+
+
+def test_a_model_that_looks_at_the_last_moves_gets_them(embed, site, start_server, tmp_path):
+    history_model(tmp_path / "past.onnx")
+    server = start_server("--no-search", "--cors-origin", site[1], "--models", tmp_path)
+    page, position = embed('<tic-tac-toe model="past"></tic-tac-toe>', server.url), POSITIONS[0]
+    for turn in range(1, 4):
+        play(page, position.legal_moves[7])
+        position = position.play(position.legal_moves[7])
+        assert wait_for_events(page, 2 * turn)[-1]["move"] == its_move(position)
+        position = position.play(its_move(position))

@@ -46,7 +46,7 @@ export class Board {
 
   /** @param {State} state @param {{ isPlayable?: boolean, isBusy?: boolean, hint?: number }} how */
   show(state, { isPlayable = false, isBusy = false, hint } = {}) {
-    const { game, cells, winningCells, forbiddenCells, lastMove } = state;
+    const { game, cells, winningCells, forbiddenCells, moves } = state;
     if (game.size !== this.#size) this.#build(game);
     const label = `${game.size} by ${game.size} board, ${goalOf(game)} wins`;
     this.#grid.setAttribute("aria-label", label);
@@ -58,7 +58,7 @@ export class Board {
       element.textContent = element.dataset.mark = mark;
       element.classList.toggle("winning", isWinning);
       element.classList.toggle("forbidden", isForbidden);
-      element.classList.toggle("last", cell === lastMove);
+      element.classList.toggle("last", cell === moves.at(-1));
       element.classList.toggle("hinted", cell === hint);
       const content =
         (mark || (isForbidden ? "forbidden" : "empty")) +

@@ -77,7 +77,7 @@ export class Mode {
   /** @param {Timeline} timeline */
   emitPosition({ state: { game, cells, status }, states, moves, index }) {
     const shown = { cells: [...cells], status, moves: moves.slice(0, index) };
-    const wholeGame = { allMoves: moves, finalStatus: states[states.length - 1].status };
+    const wholeGame = { allMoves: [...moves], finalStatus: states[states.length - 1].status };
     this.emit("position", { ...game, ...shown, ...wholeGame });
   }
 }

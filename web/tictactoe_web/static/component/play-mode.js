@@ -153,7 +153,7 @@ export class PlayMode extends Mode {
   async #reply(state, signal) {
     const engine = /** @type {Engine} */ (this.#engine);
     await sleep(this.#human ? REPLY_PAUSE_MS : AUTO_MOVE_PAUSE_MS, signal);
-    const opensAutoPlay = !this.#human && state.lastMove === undefined;
+    const opensAutoPlay = !this.#human && state.moves.length === 0;
     if (opensAutoPlay) return this.pick(randomMove(state));
     const move = await engine.move(state, signal).catch((error) => {
       if (!engine.isQuantum || signal.aborted) throw error;

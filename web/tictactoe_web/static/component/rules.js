@@ -13,7 +13,7 @@ import { forbiddenCells } from "./renju.js";
  * @property {Status} status
  * @property {number[]} winningCells
  * @property {number[]} forbiddenCells what the player to move may not play
- * @property {number} [lastMove]
+ * @property {number[]} moves all that led here
  */
 
 /** @type {Game} */
@@ -90,7 +90,14 @@ export function stateOf(game, cells = Array(game.size ** 2).fill(0)) {
       : [];
   if (cells.filter((mark) => mark === 0).length === forbidden.length)
     return ended(game, cells, "DRAW");
-  return { game, cells, status: "IN_PROGRESS", winningCells: [], forbiddenCells: forbidden };
+  return {
+    game,
+    cells,
+    status: "IN_PROGRESS",
+    winningCells: [],
+    forbiddenCells: forbidden,
+    moves: [],
+  };
 }
 
 /**
@@ -98,7 +105,7 @@ export function stateOf(game, cells = Array(game.size ** 2).fill(0)) {
  * @returns {State}
  */
 function ended(game, cells, status, winningCells = []) {
-  return { game, cells, status, winningCells, forbiddenCells: [] };
+  return { game, cells, status, winningCells, forbiddenCells: [], moves: [] };
 }
 
 /** @param {Pick<State, "game" | "cells">} state @returns {Player} */
@@ -123,7 +130,7 @@ export function play(state, move) {
   const next = state.forbiddenCells.includes(move)
     ? ended(state.game, cells, cells[move] === 1 ? "O_WON" : "X_WON")
     : stateOf(state.game, cells);
-  return { ...next, lastMove: move };
+  return { ...next, moves: [...state.moves, move] };
 }
 
 /** @param {Game} game @param {number} cell @returns {string} as in chess: a1 is the bottom left */

@@ -18,6 +18,7 @@ export class ServiceError extends Error {
 /** @typedef {{ signal?: AbortSignal, timeoutMs?: number }} CallOptions */
 
 const PROBE_TIMEOUT_MS = 2000;
+const MOST_LAST_MOVES = 16;
 
 export class Service {
   #server;
@@ -116,10 +117,11 @@ async function answerIn(response) {
   );
 }
 
-/** @param {Pick<State, "game" | "cells">} state @returns {object} the contract's Position */
-export function toPosition({ game, cells }) {
+/** @param {Pick<State, "game" | "cells" | "moves">} state @returns {object} the contract's Position */
+export function toPosition({ game, cells, moves }) {
   return {
     cells,
+    lastMoves: moves.slice(-MOST_LAST_MOVES),
     winLength: game.winLength,
     rule: ruleName(game.rule),
     firstPlayer: `PLAYER_${game.firstPlayer}`,

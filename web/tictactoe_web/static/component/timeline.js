@@ -13,7 +13,8 @@ export function control(name, label, icon, action) {
 
 /** @param {State} state @param {string} [prompt] what to say while the game goes on */
 export function describe(state, prompt = `${playerToMove(state)} to move.`) {
-  const { game, cells, lastMove, status, winningCells } = state;
+  const { game, cells, moves, status, winningCells } = state;
+  const lastMove = moves.at(-1);
   const outlook = ENDINGS[status] || prompt;
   if (lastMove === undefined) return outlook;
   const isForfeit = status.endsWith("_WON") && winningCells.length === 0;
@@ -42,7 +43,7 @@ export class Timeline {
 
   /** Those of the whole game, also after the state on show. */
   get moves() {
-    return this.states.flatMap(({ lastMove }) => lastMove ?? []);
+    return this.states.at(-1)?.moves ?? [];
   }
 
   get isAtEnd() {

@@ -21,15 +21,15 @@ export class HeatMap {
     this.#service = service;
   }
 
-  /** @param {Game & { cells: number[], status: Status }} shown @param {string | null} model */
-  follow({ cells, status, ...game }, model) {
+  /** @param {Game & { cells: number[], moves: number[], status: Status }} shown @param {string | null} model */
+  follow({ cells, moves, status, ...game }, model) {
     this.task.cancel();
     this.#map.style.setProperty("--size", String(game.size));
     if (!model) return this.#draw(cells, [], "No model was picked.");
     if (status !== "IN_PROGRESS") return this.#draw(cells, [], "The game is over.");
     this.#draw(cells, [], `Asking ${model}…`);
     this.task.run(async (signal) => {
-      const request = { position: toPosition({ game, cells }), model };
+      const request = { position: toPosition({ game, cells, moves }), model };
       const answer = await this.#service.call("MoveScores", request, { signal });
       signal.throwIfAborted();
       const best = squareName(game, answer.rankedMoves[0]);
