@@ -5,4 +5,5 @@ from pathlib import Path
 
 def bundled_models() -> dict[str, Path]:
     """Return each bundled model's file by its name, which is its game's, such as `8x8-k5`."""
-    return {path.stem: path for path in sorted(Path(__file__).with_name("models").glob("*.onnx"))}
+    files = Path(__file__).with_name("models").glob("*.onnx")
+    return dict(sorted((path.stem, path) for path in files))

@@ -85,7 +85,7 @@ def test_a_terminal_gets_colour_unless_it_declines(server, variables, has_colour
     [
         ("move", "No board was given"),
         ("move XX.......", "2 X and 0 O"),
-        ("move ......... --model nobody", "served: 15x15-k5, 3x3-k3"),
+        ("move ......... --model nobody", "served: 10x10-k5, 11x11-k5"),
         ("move ......... --modle 3x3-k3", "--modle"),
         ("move ......... --level 9", "level"),
         ("move --file - --encoding rot13", "not an encoding"),

@@ -129,9 +129,9 @@ def test_convert_writes_every_game_and_names_what_is_lost(to):
 
 
 def test_convert_goes_on_past_a_bad_game_and_writes_over_nothing(tmp_path):
-    path, text = tmp_path / "games.txt", "h8 i9\n\nh8 z9\n\nh8 a1\n"
+    path, text = tmp_path / "games.txt", "h8 i9 j9\n\nh8 z9 j9\n\nh8 a1 j9\n"
     path.write_text(text, "utf-16")
     result = run("tictactoe", "convert", path, "--to", "sgf", "-o", path)
     assert (result.returncode, "line 3" in result.stderr) == (2, True)
-    assert list(map(squares, read_games(path.read_text()))) == ["h8 i9", "h8 a1"]
+    assert list(map(squares, read_games(path.read_text()))) == ["h8 i9 j9", "h8 a1 j9"]
     assert (tmp_path / "games.1.txt").read_text("utf-16") == text

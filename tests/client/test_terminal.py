@@ -24,11 +24,11 @@ ERASED_LINE = "\x1b[2K"
 def on_a_terminal(server, *words, rows=40, interrupts_at=None):
     """Return all that the command draws, and its exit status."""
     screen, terminal = pty.openpty()
-    command = ["tictactoe", *map(str, words), "--address", server.address]
-    variables = environment(TERM="xterm", LINES=str(rows), COLUMNS="80")
     # A shell has its background jobs ignore Ctrl-C, and the tests may be one.
-    options = {"env": variables, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(command, stdout=terminal, stderr=terminal, **options) as process:
+    command = ["env", "--default-signal=INT", "tictactoe", *map(str, words)]
+    command += ["--address", server.address]
+    variables = environment(TERM="xterm", LINES=str(rows), COLUMNS="80")
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=variables) as process:
         os.close(terminal)
         drawn = b""
         with suppress(OSError):  # which is how a terminal ends
@@ -103,7 +103,8 @@ def test_a_search_that_was_cut_short_says_so(tictactoe, words):
     ("flags", "opponent"),
     [
         ("--board-size 15", "guided"),
-        ("--board-size 9", "minimax"),
+        ("--board-size 9", "guided"),
+        ("--board-size 9 --win-length 6", "minimax"),
         ("--board-size 8 --win-length 5", "minimax"),
         ("--model 8x8-k5", "guided"),
     ],

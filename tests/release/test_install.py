@@ -41,5 +41,5 @@ def test_an_install_from_git_trains_exports_serves_and_answers(tmp_path):
     assert "X plays c1" in output_of("examples/service.sh", **options)
     program = "import tictactoe_runtime as r, tictactoe_web as w; "
     program += "print(len(r.bundled_models()), (w.STATIC_FOLDER / 'index.html').exists())"
-    assert output_of("python", "-c", program, **options) == "13 True\n"
+    assert output_of("python", "-c", program, **options) == "26 True\n"
     shutil.rmtree(tmp_path / "venv")  # a gigabyte, which pytest would keep

@@ -21,16 +21,18 @@ from tictactoe_runtime import OnnxPolicy
 SMALL_RENJU = GameConfig(7, 5, "renju")
 
 ENGINE = """#!{python}
-import sys
+import re, sys
 
 for line in sys.stdin:
     if line.startswith("INFO rule"):
         open("rules", "a").write(line.split()[2])
     elif "START" in line:
         print("OK", flush=True)
-        moves = iter(["9,3", *(f"{{column}},14" for column in range(5, 15))])
-    elif line.startswith(("DONE", "TURN")):
-        print(next(moves), flush=True)
+        moves = ["9,3", *(f"{{column}},14" for column in range(15))]
+    elif taken := re.search(r"\\d+,\\d+", line):
+        moves = [move for move in moves if move != taken[0]]
+    if line.startswith(("DONE", "TURN")):
+        print(moves.pop(0), flush=True)
 """
 
 

@@ -27,7 +27,8 @@ def test_unasked_only_a_model_with_a_pattern_network_leads_the_search(client):
         (15, {"engine": "search"}, ""),
         (8, {"model": "8x8-k5"}, ""),
         (8, {"model": "8x8-k5", "engine": "guided"}, "8x8-k5"),
-        (9, {}, ""),
+        (9, {}, "9x9-k5"),
+        (9, {"win_length": 6}, ""),
     ]:
         options |= {"limits": {"max_nodes": 20}}
         assert client.analyze([1] + [0] * (size**2 - 1), **options).model == model

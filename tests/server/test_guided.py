@@ -17,12 +17,12 @@ FIVE = {"win_length": 5, "engine": "guided", "limits": FEW}
 
 def test_one_request_answers_every_game_and_names_the_model_that_led_it(client):
     assert client.choose_move([0] * 64, **FIVE).model == "8x8-k5"
-    plain = client.choose_move([1] + [0] * 80, **FIVE)
-    searched = client.choose_move([1] + [0] * 80, **FIVE | {"engine": "search"})
+    plain = client.choose_move([1] + [0] * 80, **FIVE | {"win_length": 6})
+    searched = client.choose_move([1] + [0] * 80, win_length=6, engine="search", limits=FEW)
     assert untimed(plain) == untimed(searched)
     assert not plain.model
     with pytest.raises(ModelNotFoundError, match="guided"):
-        client.choose_move([0] * 81)
+        client.choose_move([0] * 81, win_length=6)
 
 
 def test_a_model_with_no_value_leads_the_search_but_cannot_make_it_miss_a_block(

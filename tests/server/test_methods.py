@@ -24,6 +24,7 @@ def test_choose_move_gives_the_move_its_state_and_its_model(client):
                 win_length=3,
                 first_player=pb.PLAYER_X,
                 rule=pb.RULE_FREESTYLE,
+                last_moves=[8],
             ),
             status=pb.GAME_STATUS_X_WON,
             winning_cells=[0, 4, 8],

@@ -41,7 +41,7 @@ REFUSALS = [
     (
         choose(position={"cells": [0] * 9, "win_length": 2}),
         "MODEL_NOT_FOUND",
-        "served: 15x15-k5, 3x3-k3",
+        "served: 10x10-k5, .*, 3x3-k3",
     ),
     (choose(model="n" * 100_000), "MODEL_NOT_FOUND", r"nnn\.\.\.; served"),
     (choose(model="3x3-k3@000000000000"), "MODEL_NOT_FOUND", "is at version"),
@@ -88,7 +88,7 @@ def integers(bits):
 def values_of(field):
     if field.name == "cells":
         return st.lists(integers(32), max_size=10) | unfinished_positions().map(lambda p: p.cells)
-    if field.name == "moves":
+    if field.name in ("moves", "last_moves"):
         return st.lists(integers(32), max_size=4)
     if field.message_type:
         return fields_of(field.message_type)

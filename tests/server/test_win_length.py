@@ -52,8 +52,8 @@ def test_a_board_refused_for_its_win_length_says_which_was_assumed(server, clien
 
 
 def test_a_game_with_no_model_is_named_with_its_win_length(client):
-    with pytest.raises(ModelNotFoundError, match="9x9-k5"):
-        client.choose_move([0] * 81)
+    with pytest.raises(ModelNotFoundError, match="plays 9x9-k5-exact"):
+        client.choose_move([0] * 81, rule="exact")
 
 
 @pytest.mark.parametrize("words", ["move", "scores", "branch", "analyze", "move --file -", "play"])

@@ -59,7 +59,7 @@ def read_text(
         request.atn,
         board_size=request.board_size or None,
         win_length=request.win_length if request.HasField("win_length") else None,
-        rule=read_rule(request.rule),
+        rule=read_rule(request.rule) or (model.config.rule if model else None),
         usual=model.config if model else None,
         checkpoint=checkpoint,
     )
