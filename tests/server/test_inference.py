@@ -142,7 +142,7 @@ def test_typed_contents_get_typed_contents_and_never_wrap_round(server):
         ({"inputs": [INPUT | {"data": [[0] * 8, [0] * 10]}]}, {}, "rows of data"),
         ({"inputs": [INPUT | {"data": ["X"] * 18}]}, {}, "numbers only"),
         ({"inputs": [INPUT | {"data": [0] * 17}]}, {}, "needs 18 values"),
-        ({"inputs": [INPUT | {"data": [0] * 700_000}]}, {}, "524,288"),
+        ({"inputs": [INPUT | {"data": [0] * 660_000}]}, {}, "524,288"),
         ({"inputs": [INPUT]}, {"inference-header-content-length": "9999"}, "Content-Length"),
     ],
     ids=range(8),

@@ -88,7 +88,7 @@ def integers(bits):
 def values_of(field):
     if field.name == "cells":
         return st.lists(integers(32), max_size=10) | unfinished_positions().map(lambda p: p.cells)
-    if field.name in ("moves", "last_moves"):
+    if field.name in ("moves", "last_moves") and field.type != FieldDescriptor.TYPE_BYTES:
         return st.lists(integers(32), max_size=4)
     if field.message_type:
         return fields_of(field.message_type)

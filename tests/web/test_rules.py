@@ -59,8 +59,8 @@ def test_a_replay_ends_at_a_forbidden_move(embed, service):
 
 
 def test_solve_counts_the_games_of_the_exact_rule_as_the_engine_does(embed, client):
-    games = client.count_games([0] * 9, win_length=2, rule="exact").games
-    assert games != client.count_games([0] * 9, win_length=2).games
+    games = client.count_games([0] * 9, win_length=2, rule="exact").total.games
+    assert games != client.count_games([0] * 9, win_length=2).total.games
     page = embed('<tic-tac-toe solve win-length="2" rule="exact"></tic-tac-toe>')
     expect(page.locator(".status")).to_have_text(f"Solved: {games:,} games.")
 
