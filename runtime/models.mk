@@ -16,11 +16,11 @@ TRAIN = mkdir -p $(RUNS) && OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 	$(if $<,--start-from $<) $(if $(wildcard $@.resume),--resume)
 
 # Beyond 8x8, these commands made the models that ship, on two cores: one plays, and one learns.
-PATTERNS = $(TRAIN) --samples 20000 --workers 1
+PATTERNS = $(TRAIN) --workers 1
 
-$(RUNS)/15x15-k5.pt: | $(DEV) ; $(PATTERNS) --epochs 120 --minutes 54
+$(RUNS)/15x15-k5.pt: | $(DEV) ; $(PATTERNS) --samples 20000 --epochs 120 --minutes 54
 $(RUNS)/15x15-k5-exact.pt $(RUNS)/15x15-k5-renju.pt: $(RUNS)/15x15-k5-%.pt: $(RUNS)/15x15-k5.pt
-	$(PATTERNS) --rule $* --learning-rate 0.002 --minutes 8
+	$(PATTERNS) --rule $* --learning-rate 0.002 --epochs 10
 
 # The line networks that ship came from an earlier trainer. These commands give their like, but not
 # them. A line network's weights fit any game, so most start from an earlier game's checkpoint.
