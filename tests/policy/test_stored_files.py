@@ -45,6 +45,25 @@ def test_a_checkpoint_opens_with_its_pattern_network():
     assert_has_the_samples_patterns(policy)
 
 
+@pytest.mark.parametrize("file", ["checkpoint-3.pt", "run-with-gate.pt.resume"])
+def test_a_stored_pattern_network_opens_with_its_rule_head_and_trunk(file):
+    policy = TicTacToePolicy.load(SAMPLES / file)
+    board = [0] * 38 + [1, 0, 1, -1] + [0] * 39
+    assert policy.config == GameConfig(9, 5, "exact")
+    assert policy.move_scores(board)[30] == pytest.approx(0.26822, abs=1e-4)
+    assert policy.value(board) == pytest.approx(0.05068, abs=1e-4)
+    assert policy.patterns["table"].sum() == -1_052_818
+
+
+def test_a_stored_run_of_a_pattern_network_resumes_with_its_log(tmp_path):
+    shutil.copy(SAMPLES / "run-with-gate.pt.resume", tmp_path / "p.pt.resume")
+    options = {"hidden_size": 4, "samples": 32, "epochs": 2, "nodes": 50, "workers": 1}
+    train_policy(GameConfig(9, 5, "exact"), output=tmp_path / "p.pt", resume=True, **options)
+    first, second, *_ = map(json.loads, (tmp_path / "p.pt.jsonl").read_text().splitlines())
+    assert [first] == torch.load(SAMPLES / "run-with-gate.pt.resume", weights_only=True)["log"]
+    assert second["round"] == 2
+
+
 def test_starting_from_a_checkpoint_keeps_a_pattern_network_of_the_same_win_length(tmp_path):
     options = RUN | {"epochs": 1, "start_from": SAMPLES / "checkpoint-with-patterns.pt"}
     train_policy(GameConfig(10), output=tmp_path / "p.pt", **options)

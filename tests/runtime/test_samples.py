@@ -12,6 +12,7 @@ from tictactoe_runtime.rays import PAIRS
     [
         ("model-with-value.onnx", "4x4-k4", 4, 0.02871, 0.00142),
         ("model-with-patterns.onnx", "15x15-k5", 129, -89.93043, -0.17739),
+        ("model-2.onnx", "9x9-k5-exact", 30, 0.26822, 0.05068),
     ],
 )
 def test_a_stored_model_gives_its_scores_and_its_value(file, game, move, score, value):
