@@ -187,11 +187,10 @@ def test_on_a_cold_start_it_plays_on_time_in_one_process_and_writes_only_the_pro
     (tmp_path / "sitecustomize.py").write_text(
         "import os, socket, subprocess, sys, threading\n"
         "socket.socket.bind = socket.socket.connect = subprocess.Popen.__init__ = None\n"
-        "class NeverLoads:\n"
-        "    def find_spec(self, name, *_):\n"
-        "        if name == 'tictactoe_search':\n"
-        "            os.write(1, b'noise'), os.write(2, b'noise'), threading.Event().wait()\n"
-        "sys.meta_path.insert(0, NeverLoads())\n"
+        "def never_load(event, details):\n"
+        "    if event == 'import' and details[0] == 'tictactoe_search':\n"
+        "        os.write(1, b'noise'), os.write(2, b'noise'), threading.Event().wait()\n"
+        "sys.addaudithook(never_load)\n"
     )
     win = board("0,0 1,0 2,0 3,0", "0,9 1,9 2,9 3,9")
     lines = talk(

@@ -44,7 +44,8 @@ def running(*command, cwd):
 
 @pytest.mark.parametrize(("config", "architecture"), [(NINE, None), (GameConfig(5, 4), "lines")])
 def test_neither_an_interruption_nor_more_workers_change_a_run(config, architecture, tmp_path):
-    options, output = SMALL | {"architecture": architecture}, tmp_path / "run.pt"
+    options = SMALL | {"architecture": architecture, "reuse": 4}  # steps enough for a loss to fall
+    output = tmp_path / "run.pt"
     train_policy(config, output=tmp_path / "whole.pt", workers=2, **options)
     output.write_bytes(b"earlier")
 
