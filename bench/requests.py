@@ -11,7 +11,9 @@ from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, with_x_first
 from tictactoe_policy._examples.sampling import sample_positions
 
-GAMES = {game.name: game for game in (GameConfig(3), GameConfig(5, 4), GameConfig(8, 5))}
+GAMES = {
+    game.name: game for game in (GameConfig(3), GameConfig(5, 4), GameConfig(8, 5), GameConfig(15))
+}
 
 
 def draw_boards(game: GameConfig, count: int, random: np.random.Generator) -> Array:
