@@ -4,16 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._game import TicTacToeGame
 
 if TYPE_CHECKING:
+    from tictactoe_policy._game import TicTacToeGame
     from tictactoe_policy._networks.architectures import PolicyNetwork
     from tictactoe_policy._networks.policy import TicTacToePolicy
 
 __all__ = ["GameConfig", "PolicyNetwork", "TicTacToeGame", "TicTacToePolicy"]
 
-# These need torch. They load on first use, so that the command can name a missing extra.
-_MODULE_OF = {"PolicyNetwork": "_networks.architectures", "TicTacToePolicy": "_networks.policy"}
+# These need numpy or torch. They load on first use, so that the command can name a missing extra.
+_MODULE_OF = {
+    "PolicyNetwork": "_networks.architectures",
+    "TicTacToeGame": "_game",
+    "TicTacToePolicy": "_networks.policy",
+}
 
 
 def __getattr__(name: str) -> Any:
