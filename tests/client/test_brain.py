@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.commands import environment, run
 from tests.support.models import favourite_cell_model
+from tests.support.rules import STALEMATES
 from tictactoe_client._brain.settings import Settings
 
 PATIENT = {"TICTACTOE_START_MS": "600000"}
@@ -121,6 +122,16 @@ def test_yixin_board_gets_renju_and_its_forbidden_points():
     assert forbidden == "FORBID 0907."
     assert re.fullmatch(r"\d+,\d+", move)
     assert move != "9,7"
+
+
+@pytest.mark.parametrize("text", STALEMATES)
+def test_black_with_only_forbidden_cells_still_answers_with_a_move(text):
+    rows = text.split("/")
+    marks = {f"{x},{y}": mark for y, row in enumerate(rows) for x, mark in enumerate(row)}
+    black, white = (" ".join(at for at in marks if marks[at] == side) for side in "XO")
+    _, note, move = talk(f"START {len(rows)}", "INFO rule 4", *board(black, white))
+    assert "draw" in note
+    assert marks[move] == "."
 
 
 def test_yxstop_ends_the_thinking():

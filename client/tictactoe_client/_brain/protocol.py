@@ -13,7 +13,7 @@ from tictactoe_client._brain.pipes import Pipes
 from tictactoe_client._brain.settings import Settings, UnknownRuleError
 from tictactoe_client._brain.thinker import Thinker, coordinates
 from tictactoe_client._errors import TicTacToeError
-from tictactoe_game import EMPTY, GameConfig, InputError, O, Position, X
+from tictactoe_game import EMPTY, GameConfig, InputError, O, Position, Status, X
 from tictactoe_game.checks import quote
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE
 
@@ -141,8 +141,13 @@ class Brain:
 
     def _move(self, cells: list[int]) -> str:
         position = self._position_of(cells)
-        position.require_in_progress()
-        move = self._thinker.think(position, self._settings.allowance(), self._say).move
+        if position.status is Status.DRAW and EMPTY in cells:
+            # The protocol has no pass and no claim of a draw, and the manager waits for a move.
+            self._say("Every empty cell is forbidden, so the game is a draw.")
+            move = cells.index(EMPTY)
+        else:
+            position.require_in_progress()
+            move = self._thinker.think(position, self._settings.allowance(), self._say).move
         self._end_turn([*cells[:move], _OWN, *cells[move + 1 :]])
         return coordinates(position.config, move)
 
