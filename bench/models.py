@@ -6,7 +6,8 @@ from statistics import median
 import click
 import numpy as np
 
-from tictactoe_game import Position, Tally
+from tictactoe_game import Tally
+from tictactoe_game.checks import position_in
 from tictactoe_policy._boards import Array, all_positions, with_x_first
 from tictactoe_policy._examples.sampling import right_moves, sample_positions
 from tictactoe_policy._judging.arena import play_match
@@ -38,7 +39,7 @@ def tactics(policy: OnnxPolicy, skill: float) -> list[str]:
 def milliseconds_a_move(policy: OnnxPolicy) -> float:
     times = []
     for cells in with_x_first(sample_positions(policy.config, 500, np.random.default_rng(1))):
-        position = Position.from_cells(cells.tolist(), policy.win_length)
+        position = position_in(policy.config, cells.tolist())
         started = time.perf_counter()
         policy.choose_move(position)
         times.append(time.perf_counter() - started)
