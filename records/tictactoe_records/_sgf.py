@@ -151,7 +151,7 @@ def _read_game_facts(draft: Draft, offset: int, node: _Node) -> None:
         draft.add_header(offset, "Termination", _line(node["TE"][0]))
     for value in node.get("GC", ()):
         for line in grammar.text_value(value).decode().split("\n"):
-            if header := _HEADER_LINE.fullmatch(line[:2000]):
+            if header := _HEADER_LINE.fullmatch(line.strip()[:2000]):
                 draft.add_header(offset, header[1].strip(), header[2])
             else:
                 draft.add_comment(line)

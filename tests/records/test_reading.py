@@ -262,3 +262,9 @@ def test_options_that_make_no_game_are_refused_at_once():
 def test_an_sgf_file_is_read_in_the_encoding_that_it_names(encoding):
     text = f"(;GM[4]CA[{encoding}]PB[五目];B[hh])"
     assert decode_record(text.encode(encoding)) == decode_record(text.encode()) == text
+
+
+def test_spaces_around_a_header_in_an_sgf_description_change_nothing():
+    text = '(;GM[4]GC[[Club "North"\\] \t\n  [Table "2"\\]];B[hh])'
+    headers = dict(read_game(text).headers)
+    assert (headers["Club"], headers["Table"]) == ("North", "2")
