@@ -1,3 +1,5 @@
+/** @typedef {Element | false | undefined} Part one that is no element is left out */
+
 /**
  * Make an element. Strings among its children become text, never markup.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -13,10 +15,19 @@ export function make(tag, attributes = {}, ...children) {
   return element;
 }
 
+/** Make an SVG element.
+ * @param {string} tag @param {Record<string, string | number>} attributes @param {Node[]} children */
+export function shape(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
 /** Unlike `disabled`, this leaves the keyboard's focus where it is.
  * @param {Element} element @param {boolean} isEnabled */
 export function enable(element, isEnabled) {
-  element.setAttribute("aria-disabled", String(!isEnabled));
+  setAttributes(element, { "aria-disabled": String(!isEnabled) });
 }
 
 /** @param {Record<string, string>} attributes @param {string} text @param {() => void} action */
@@ -28,16 +39,29 @@ export function button(attributes, text, action) {
   return element;
 }
 
+/** Writing a value that is already there would cost a board of 400 cells a new layout.
+ * @param {Element} element @param {Record<string, string | undefined>} attributes none removes one */
+export function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === undefined) element.removeAttribute(name);
+    else if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+  }
+}
+
 /** Setting the same text again would have a screen reader repeat it.
  * @param {Element} element @param {string} text */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** @param {Element} element @param {boolean} isPresent @param {Element} parent */
-export function setPresent(element, isPresent, parent) {
-  if (!isPresent) element.remove();
-  else if (!element.parentNode) parent.append(element);
+/** Make these the children. Those that stay are not moved, so they keep the focus.
+ * @param {Element} parent @param {Part[]} parts */
+export function arrange(parent, parts) {
+  const wanted = parts.filter((part) => typeof part === "object");
+  for (const child of [...parent.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((part, place) => {
+    if (parent.children[place] !== part) parent.insertBefore(part, parent.children[place] ?? null);
+  });
 }
 
 /** Resolves after a time, or rejects at once when aborted.

@@ -1,94 +1,166 @@
 // <tic-tac-toe>: attributes in, events out. It renders in the light DOM, where a page can reach it.
+import { AnalysisMode } from "./analysis-mode.js";
+import {
+  ATTRIBUTES,
+  GAME_ATTRIBUTES,
+  isOn,
+  propertyOf,
+  reflectAttributes,
+  textOf,
+  valueOf,
+} from "./attributes.js";
+import { make } from "./dom.js";
 import { PlayMode } from "./play-mode.js";
-import { atnIn, ReplayMode } from "./replay-mode.js";
+import { recordIn, ReplayMode } from "./replay-mode.js";
 import { Service } from "./service.js";
 import { SolveMode } from "./solve-mode.js";
-import { addStyles } from "./styles.js";
+import { addStyles } from "./styles/sheet.js";
+import { Theme } from "./theme.js";
 
 /** @import { Mode } from "./mode.js" */
 
 const SCRIPT_FOLDER = new URL("..", import.meta.url).href;
+const SAME_TOKEN_PAUSE_MS = 300;
+const PROPERTIES = ["token", ...ATTRIBUTES.map(propertyOf)];
 
-/** These leave the game as it is. */
-const DISPLAY_ATTRIBUTES = ["coordinates", "evaluation", "hint"];
+/**
+ * React 18, and any framework that runs before this script, writes a property as an attribute:
+ * `token`, or `boardsize` for `boardSize`. Each goes to its property, and out of the markup.
+ */
+const STRAYS = new Map(
+  PROPERTIES.filter((name) => !ATTRIBUTES.includes(name)).map((name) => [name.toLowerCase(), name]),
+);
 
 export class TicTacToeElement extends HTMLElement {
-  static observedAttributes = [
-    ...["quantum", "auto-play", "solve", "server"],
-    ...["board-size", "win-length", "rule", "first-player"],
-    ...["human", "model", "level", "engine"],
-    ...DISPLAY_ATTRIBUTES,
-  ];
+  static observedAttributes = [...ATTRIBUTES, ...STRAYS.keys()];
 
+  static {
+    reflectAttributes(this.prototype);
+  }
+
+  // Boards and moves read from the left, in a page of any direction.
+  #frame = make("div", { class: "frame", dir: "ltr" });
+  #theme = new Theme(this, this.#frame);
+  #children = new MutationObserver((changes) => {
+    if (changes.some(({ target }) => !this.#frame.contains(target))) this.#updateSoon();
+  });
   /** @type {Mode | undefined} */
   #mode;
   /** @type {string | undefined} */
   #token;
-  /** @type {string | undefined} */
-  #atn;
-  #isRestartDue = false;
-  #atnObserver = new MutationObserver(() => {
-    if (atnIn(this) !== this.#atn) this.#restartSoon();
-  });
+  /** The values that the mode was made for. */
+  #game = "";
+  #isUpdateDue = false;
+  #retryTimer = 0;
 
-  /** The bearer token for the service. It is no attribute, so that it stays out of the markup. */
+  /** The bearer token for the service. No attribute reflects it, so it stays out of the markup. */
   get token() {
     return this.#token;
   }
 
   set token(value) {
-    const hasChanged = value !== this.#token;
-    this.#token = value;
-    if (hasChanged && this.isConnected) this.#mode?.retry();
+    // A page that sets the same token on each `problem` must not make a tight loop.
+    const pause = (value || undefined) === this.#token ? SAME_TOKEN_PAUSE_MS : 0;
+    this.#token = value || undefined;
+    clearTimeout(this.#retryTimer);
+    if (this.#mode) this.#retryTimer = setTimeout(() => this.#retry(), pause);
+  }
+
+  restart() {
+    this.#update();
+    this.#mode?.restart();
+  }
+
+  /** @param {number} count how many moves to go forward, or back if negative */
+  step(count) {
+    this.#update();
+    this.#mode?.step(count);
+  }
+
+  /** This is how a framework unsets a stray, which is no longer there to be observed.
+   * @param {string} name */
+  removeAttribute(name) {
+    const property = STRAYS.get(name.toLowerCase());
+    if (property) Reflect.set(this, property, undefined);
+    super.removeAttribute(name);
   }
 
   connectedCallback() {
-    if (Object.hasOwn(this, "token")) {
-      // It was set before this class was defined, and hides the accessor.
-      const { token } = this;
-      Reflect.deleteProperty(this, "token");
-      this.token = token;
-    }
+    this.#adoptEarlyProperties();
     addStyles(this);
-    this.#atnObserver.observe(this, { childList: true, subtree: true, characterData: true });
-    if (!this.#mode || this.#isRestartDue || atnIn(this) !== this.#atn) this.#restartSoon();
-    else this.#mode.resume();
+    this.#children.observe(this, { childList: true, subtree: true, characterData: true });
+    this.#theme.watch();
+    this.#mode?.resume();
+    this.#updateSoon();
   }
 
   disconnectedCallback() {
-    this.#atnObserver.disconnect();
+    this.#children.disconnect();
+    this.#theme.stop();
     this.#mode?.suspend();
   }
 
   /** @param {string} name @param {string | null} before @param {string | null} after */
   attributeChangedCallback(name, before, after) {
-    if (before === after) return;
-    if (!DISPLAY_ATTRIBUTES.includes(name)) return this.#restartSoon();
-    this.#mode?.refresh();
-    if (!this.isConnected) this.#mode?.suspend();
+    const property = STRAYS.get(name);
+    if (property && after !== null) {
+      super.removeAttribute(name);
+      if (!Object.hasOwn(this, property)) Reflect.set(this, property, after);
+    } else if (before !== after) {
+      this.#updateSoon();
+    }
   }
 
-  /** Several changes in a row make one restart. */
-  #restartSoon() {
-    this.#isRestartDue = true;
-    queueMicrotask(() => {
-      if (this.#isRestartDue && this.isConnected) this.#restart();
-    });
+  /** One that was set before this class was defined hides its accessor. */
+  #adoptEarlyProperties() {
+    for (const name of PROPERTIES.filter((name) => Object.hasOwn(this, name))) {
+      const value = Reflect.get(this, name);
+      Reflect.deleteProperty(this, name);
+      Reflect.set(this, name, value);
+    }
   }
 
-  #restart() {
-    this.#isRestartDue = false;
+  #retry() {
+    if (this.isConnected) this.#mode?.retry();
+  }
+
+  /** Several changes in a row make one update. */
+  #updateSoon() {
+    this.#isUpdateDue = true;
+    queueMicrotask(() => this.#update());
+  }
+
+  #update() {
+    if (!this.#isUpdateDue || !this.isConnected) return;
+    this.#isUpdateDue = false;
+    this.#keepFrame();
+    const record = recordIn(this);
+    const game = JSON.stringify([record, ...GAME_ATTRIBUTES.map((name) => valueOf(this, name))]);
+    if (game === this.#game) return this.#mode?.refresh();
+    this.#game = game;
     this.#mode?.suspend();
-    this.querySelector(":scope > .frame")?.remove(); // a clone has one that is not its own
-    this.#atn = atnIn(this);
     const service = new Service(
-      this.getAttribute("server") || SCRIPT_FOLDER,
+      textOf(this, "server")?.trim() ?? SCRIPT_FOLDER,
       () => this.#token,
       ({ reason, message }) => this.#mode?.emit("problem", { reason, message }),
     );
-    const LiveMode = this.hasAttribute("solve") ? SolveMode : PlayMode;
-    this.#mode = new (this.#atn === undefined ? LiveMode : ReplayMode)(this, service);
-    this.append(this.#mode.element);
-    this.#mode.start();
+    const mode = new (record === undefined ? this.#modeWithNoRecord() : ReplayMode)(this, service);
+    this.#mode?.element.remove();
+    this.#frame.append(mode.element);
+    this.#mode = mode;
+    mode.start();
+  }
+
+  #modeWithNoRecord() {
+    if (isOn(this, "solve")) return SolveMode;
+    return isOn(this, "analysis") ? AnalysisMode : PlayMode;
+  }
+
+  /** A page may rewrite the children, or clone them with a frame that is not this element's. */
+  #keepFrame() {
+    for (const frame of this.querySelectorAll(":scope > .frame"))
+      if (frame !== this.#frame) frame.remove();
+    if (this.#frame.parentNode !== this) this.append(this.#frame);
+    this.#theme.apply();
   }
 }

@@ -1,42 +1,87 @@
-// What the three modes share. A mode changes its state, and `render` alone turns that into the page.
+// What the modes share. A mode changes its state, and `render` alone turns that into the page.
+import { sidesOf } from "./appearance.js";
 import { Board } from "./board.js";
-import { button, make, setText } from "./dom.js";
+import { arrange, button, make, setAttributes, setText } from "./dom.js";
+import { squareName } from "./rules.js";
 import { Task } from "./task.js";
+import { stepOf, Timeline } from "./timeline.js";
 
+/** @import { Overlay } from "./board.js" */
+/** @import { Part } from "./dom.js" */
+/** @import { State } from "./rules.js" */
 /** @import { Service } from "./service.js" */
-/** @import { Timeline } from "./timeline.js" */
+
+/**
+ * @typedef {object} View what a mode has to show
+ * @property {string} news the status line
+ * @property {{ name: string, act: () => void }} [offer] a button in the status line
+ * @property {State} [state] the board
+ * @property {Overlay} [overlay]
+ * @property {Part[]} [parts] what stands beside the board, or below it
+ * @property {boolean} [isListed] whether the moves are among them
+ */
 
 export class Mode {
-  // Boards and moves read from the left, in a page of any direction.
-  element = make("div", { class: "frame", dir: "ltr" });
-  board = new Board((cell) => this.pick(cell));
+  /** A click anywhere in it gives it the focus, so that the arrow keys step. */
+  element = make("div", { class: "layout", tabindex: "-1" });
+  timeline = new Timeline(() => this.stepped());
   /** @type {Task[]} */
   #tasks = [];
   /** What the mode cannot go on without. */
   task = this.newTask();
   #message = make("span");
+  status = make("p", { class: "status", role: "status" });
+  #panel = make("div", { class: "panel" });
   #retry = button({ class: "retry" }, "Try again", () => this.retry());
-  status = make("p", { class: "status", role: "status" }, this.#message);
+  /** @type {View["offer"]} */
+  #offer;
+  #offerButton = button({ class: "offer" }, "", () => this.#offer?.act());
+  #board;
 
   /** @param {HTMLElement} host @param {Service} service */
   constructor(host, service) {
     this.host = host;
     this.service = service;
+    this.#board = new Board(
+      host,
+      (cell) => this.pick(cell),
+      () => this.render(),
+    );
+    this.element.addEventListener("keydown", (event) => {
+      const count = stepOf(event);
+      if (!count || !this.timeline.state) return;
+      event.preventDefault();
+      this.step(count);
+    });
   }
 
   start() {}
 
+  restart() {}
+
   /** @param {number} _cell */
   pick(_cell) {}
 
-  /** Draw all but the status, and return the words for that. */
+  /** Called when the timeline has gone to another board. */
+  stepped() {}
+
+  /** @returns {View} */
   draw() {
-    return "";
+    return { news: "" };
   }
 
-  /** Called for a change to an attribute that only affects how the game is shown. */
+  /** Called for a change to an attribute that leaves the game as it is. */
   refresh() {
     this.render();
+  }
+
+  /** @param {number} count */
+  step(count) {
+    this.timeline.step(count);
+  }
+
+  get sides() {
+    return sidesOf(this.host, this.timeline.state.game);
   }
 
   newTask() {
@@ -58,15 +103,35 @@ export class Mode {
   }
 
   render() {
-    const { error } = this.task;
-    const text = this.draw();
-    this.board.showCoordinates(this.host.hasAttribute("coordinates"));
+    const focused = this.element.querySelector(":focus");
+    const usesKeyboard = focused?.matches(":focus-visible");
+    this.#show(this.draw());
+    if (!focused || focused.isConnected) return;
+    if (usesKeyboard && this.#board.element.isConnected) this.#board.input.focus();
+    else this.element.focus({ preventScroll: true });
+  }
+
+  /** @param {View} view */
+  #show(view) {
+    const { state, overlay = {}, parts = [], isListed = false } = view;
+    const sides = state && sidesOf(this.host, state.game);
+    if (sides) this.#board.draw(state, sides, overlay);
+    setAttributes(this.element, { "data-black": sides?.black });
+    this.element.classList.toggle("listed", isListed);
+    this.#drawStatus(view);
+    arrange(this.#panel, [this.status, ...parts]);
+    arrange(this.element, [state && this.#board.element, this.#panel]);
+  }
+
+  /** @param {View} view */
+  #drawStatus({ news, offer, state }) {
+    const [{ error }, { aim }] = [this.task, this.#board.input];
+    const aimed = state && aim !== undefined && squareName(state.game, aim);
     this.#message.className = error ? "error" : "";
-    setText(this.#message, error?.message ?? text);
-    if (error && !this.#retry.parentNode) this.status.append(this.#retry);
-    if (error || !this.#retry.parentNode) return;
-    if (this.#retry.matches(":focus")) this.board.focus();
-    this.#retry.remove();
+    setText(this.#message, aimed ? `Tap ${aimed} again to play it.` : (error?.message ?? news));
+    this.#offer = offer;
+    setText(this.#offerButton, offer?.name ?? "");
+    arrange(this.status, [this.#message, error && this.#retry, offer && this.#offerButton]);
   }
 
   /** @param {string} type @param {object} detail */
@@ -74,10 +139,10 @@ export class Mode {
     this.host.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
   }
 
-  /** @param {Timeline} timeline */
-  emitPosition({ state: { game, cells, status }, states, moves, index }) {
-    const shown = { cells: [...cells], status, moves: moves.slice(0, index) };
+  emitPosition() {
+    const { state, states, moves, index } = this.timeline;
+    const shown = { cells: [...state.cells], status: state.status, moves: moves.slice(0, index) };
     const wholeGame = { allMoves: [...moves], finalStatus: states[states.length - 1].status };
-    this.emit("position", { ...game, ...shown, ...wholeGame });
+    this.emit("position", { ...state.game, ...shown, ...wholeGame });
   }
 }

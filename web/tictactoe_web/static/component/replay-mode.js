@@ -1,149 +1,168 @@
-// An annotated game to step through. The server reads the ATN, so there is only one reader.
-import { button, make, setText } from "./dom.js";
+// A reviewed game to step through. The server reads the record, so there is only one reader.
+import { describe } from "./appearance.js";
+import { isOn, textOf } from "./attributes.js";
+import { BestLines, searchEngine } from "./best-lines.js";
+import { gameIn, ruleName } from "./contract.js";
+import { make, setText } from "./dom.js";
 import { Mode } from "./mode.js";
-import { play, squareName, stateOf } from "./rules.js";
+import { MoveList } from "./move-list.js";
+import { Review } from "./review.js";
+import { play, stateOf } from "./rules.js";
 import { ScoreBar } from "./score-bar.js";
-import { ScoreGraph } from "./score-graph.js";
-import { gameIn, ruleName } from "./service.js";
-import { readEngine, readRule, requireAgreement } from "./settings.js";
-import { describe, Timeline } from "./timeline.js";
+import { readSettings, requireAgreement } from "./settings.js";
 
-/** @import { Game } from "./rules.js" */
-/**
- * @typedef {object} ReviewedMove
- * @property {number} move
- * @property {string} player
- * @property {string} suffix
- * @property {string} comment
- * @property {string} [judgement]
- * @property {number} xExpectedScore
- */
+/** @import { View } from "./mode.js" */
+/** @import { Settings } from "./settings.js" */
 
-/** @type {Record<string, string | undefined>} for a game that was resigned or agreed */
-const RESULTS = { "1-0": "X wins, 1-0.", "0-1": "O wins, 0-1.", "1/2-1/2": "A draw, 1/2-1/2." };
+const REVIEW_TIMEOUT_MS = 30_000;
 
 /** @param {Element} host @returns {string | undefined} */
-export function atnIn(host) {
-  return host.querySelector(':scope > script[type="text/atn"]')?.textContent ?? undefined;
+export function recordIn(host) {
+  const child = host.querySelector(':scope > script[type="text/atn"]');
+  return textOf(host, "record") ?? child?.textContent ?? undefined;
 }
 
 export class ReplayMode extends Mode {
-  #timeline = new Timeline(
-    (index) => this.#stepTo(index),
-    () => this.#stepTo(0),
-  );
   #bar = new ScoreBar();
-  #comment = make("p", { class: "comment", "aria-live": "polite", dir: "auto" });
-  /** @type {any} the contract's ReviewGameResponse, once it has come */
-  #review;
-  /** @type {ScoreGraph | undefined} */
-  #graph;
-  /** @type {HTMLButtonElement[]} */
-  #moveButtons = [];
+  #list = new MoveList(this.timeline);
+  #lines = new BestLines(this);
+  #meter = make("progress", { "aria-label": "Moves judged" });
+  #count = make("p");
+  #progress = make("div", { class: "progress" }, this.#meter, this.#count);
+  /** @type {any} the contract's ReviewGameResponse, while it has moves left */
+  #soFar;
+  /** @type {{ review: Review, settings: Settings } | undefined} */
+  #done;
+  /** @type {number | undefined} the index at which the game was left, to try other moves */
+  #leftAt;
+  /** The engine that the review was asked of. */
+  #engine = textOf(this.host, "engine");
 
   start() {
-    this.element.replaceChildren(this.status);
+    this.#done = this.#soFar = this.#leftAt = undefined;
+    this.#engine = textOf(this.host, "engine");
+    this.timeline.reset([], 0);
     this.task.run(async (signal) => {
-      const named = readEngine(this.host);
-      const engine = named === "ENGINE_POLICY" ? undefined : named; // a policy cannot review
-      const model = this.host.getAttribute("model") || undefined;
-      const rule = readRule(this.host);
-      const request = { atn: atnIn(this.host), rule: rule && ruleName(rule), engine, model };
-      const review = await this.service.call("ReviewGame", request, { signal, timeoutMs: 30_000 });
+      const settings = readSettings(this.host);
+      const response = await this.#ask(settings, signal);
       signal.throwIfAborted();
-      this.#build(review);
-      this.task.cancel();
-      this.#stepTo(0);
-      this.emit("review", { atn: review.annotatedAtn });
+      const review = new Review(response, this.timeline, (cell) => this.pick(cell));
+      requireAgreement(this.host, review.game);
+      this.#done = { review, settings };
+      this.timeline.reset(review.states, settings.opensAtEnd ? undefined : 0);
+      this.stepped();
+      this.emit("review", { atn: response.annotatedAtn, warnings: response.warnings });
     });
     this.render();
+  }
+
+  refresh() {
+    if (this.#engine !== textOf(this.host, "engine") || (!this.#done && this.task.error))
+      this.start();
+    else this.render();
+  }
+
+  restart() {
+    if (this.#done) this.#backToGame(0);
+  }
+
+  /** A better move takes the place of the one on show. From there, either side may play.
+   * @param {number} cell */
+  pick(cell) {
+    if (this.#leftAt === undefined) this.#leftAt = this.timeline.index--;
+    this.timeline.push(play(this.timeline.state, cell));
+    this.stepped();
+  }
+
+  stepped() {
+    if (this.#done && this.#leftAt !== undefined)
+      this.#lines.follow(this.timeline.state, this.#done.settings);
+    else this.task.cancel();
+    this.render();
+    this.emitPosition();
   }
 
   draw() {
-    if (!this.#graph) return "Reviewing the game…";
-    const { state, index, isAtEnd } = this.#timeline;
-    const { moves, comment, result } = this.#review;
-    this.board.show(state);
-    this.#timeline.draw();
-    this.#bar.place(this.host, this.status);
-    this.#bar.show((moves[index - 1] ?? this.#review).xExpectedScore);
-    this.#graph.pointAt(index);
-    if (!this.host.hasAttribute("evaluation")) this.#graph.element.remove();
-    else if (!this.#graph.element.parentNode) this.#timeline.element.after(this.#graph.element);
-    setText(
-      this.#comment,
-      moves[index - 1]?.comment ?? (comment || "Step forward, or pick a move."),
-    );
-    this.#moveButtons.forEach((element, ply) => {
-      element.setAttribute("aria-current", ply === index - 1 ? "step" : "false");
-    });
-    return describe(state, isAtEnd ? (RESULTS[result] ?? "The record ends here.") : undefined);
+    if (!this.#done) return this.#drawProgress();
+    return this.#leftAt === undefined ? this.#drawGame(this.#done.review) : this.#drawTrial();
   }
 
-  /** @param {any} review */
-  #build(review) {
-    /** @type {ReviewedMove[]} */
-    const moves = review.moves;
-    const game = gameIn(review.state.position);
-    requireAgreement(this.host, game);
-    const states = [stateOf(game)];
-    for (const { move } of moves) states.push(play(states[states.length - 1], move));
-    this.#review = review;
-    this.#timeline.reset(states);
-    const scores = [review, ...moves].map(({ xExpectedScore }) => xExpectedScore ?? 0.5);
-    this.#graph = new ScoreGraph(scores, moves.map(slipOf), (index) => this.#stepTo(index));
-    this.#moveButtons = moves.map((move, ply) => this.#moveButton(game, move, ply));
-    this.element.append(
-      ...warningList(review.warnings ?? []),
-      this.board.element,
-      this.#timeline.element,
-      make(
-        "div",
-        { class: "moves" },
-        ...this.#moveButtons,
-        make("span", { class: "result" }, review.result),
-      ),
-      this.#comment,
-      headerList(review.headers),
-    );
+  /** @param {Settings} settings @param {AbortSignal} signal */
+  #ask({ size, winLength, rule, model, engine }, signal) {
+    const game = { boardSize: size, winLength, rule: rule && ruleName(rule), model };
+    const request = { atn: recordIn(this.host), ...game, engine: searchEngine(engine) };
+    /** @param {any} response */
+    const onProgress = (response) => {
+      if (response.movesLeft) this.#soFar = response;
+      this.render();
+    };
+    const options = { signal, timeoutMs: REVIEW_TIMEOUT_MS, onProgress };
+    return this.service.call("StreamReview", request, options);
   }
 
-  /** @param {Game} game @param {ReviewedMove} reviewed @param {number} ply */
-  #moveButton(game, reviewed, ply) {
-    const { move, player, suffix } = reviewed;
-    const turn = ply % 2 === 0 ? `${ply / 2 + 1}. ` : "";
-    const text = turn + player.replace("PLAYER_", "") + squareName(game, move) + suffix;
-    const slip = slipOf(reviewed);
-    return button({ class: `move ${slip}`.trim(), title: slip }, text, () => this.#stepTo(ply + 1));
+  /** @returns {View} */
+  #drawProgress() {
+    const news = "Reviewing the game…";
+    if (this.task.error) return { news };
+    if (!this.#soFar) return { news, parts: [this.#progress] };
+    const { moves, movesLeft, state } = this.#soFar;
+    this.#meter.max = moves.length + movesLeft;
+    this.#meter.value = moves.length;
+    setText(this.#count, `${moves.length} of ${this.#meter.max} moves judged`);
+    const end = stateOf(gameIn(state.position), state.position.cells);
+    return { news, state: end, parts: [this.#progress], isListed: true };
   }
 
-  /** @param {number} index */
-  #stepTo(index) {
-    this.#timeline.index = index;
-    this.render();
-    this.emitPosition(this.#timeline);
+  /** @param {Review} review @returns {View} */
+  #drawGame(review) {
+    const [{ state, index, isAtEnd }, sides] = [this.timeline, this.sides];
+    const hasScores = isOn(this.host, "evaluation");
+    /** @type {Record<string, string | undefined>} for a game that was resigned or agreed */
+    const results = { "1-0": `${sides.X} wins`, "0-1": `${sides.O} wins`, "1/2-1/2": "A draw" };
+    const result = results[review.result];
+    const ending = result ? `${result}, ${review.result}.` : "The record ends here.";
+    return {
+      news: describe(state, sides, isAtEnd ? ending : undefined),
+      state,
+      overlay: { canPlay: (cell) => review.betterMoves.includes(cell), notes: review.notes },
+      parts: [
+        hasScores && this.#bar.draw(review.scores[index], sides),
+        this.timeline.draw(true, []),
+        review.drawVerdict(sides),
+        hasScores && review.graph.draw(index, sides.X),
+        hasScores && review.drawTally(sides),
+        review.warnings,
+        this.#list.draw(sides, review.moves, review.result),
+        review.headers,
+      ],
+      isListed: true,
+    };
   }
-}
 
-/** @param {ReviewedMove} move @returns {string} inaccuracy, mistake, blunder or nothing */
-function slipOf({ judgement = "" }) {
-  return judgement.replace(/JUDGEMENT_(UNSPECIFIED)?/, "").toLowerCase();
-}
+  /** @returns {View} */
+  #drawTrial() {
+    const [{ state, states }, sides] = [this.timeline, this.sides];
+    const review = this.#done?.review;
+    const shared = review?.moves.filter((_, ply) => review.states[ply + 1] === states[ply + 1]);
+    return {
+      news: describe(state, sides),
+      offer: { name: "Back to the game", act: () => this.#backToGame(this.#leftAt) },
+      state,
+      overlay: { canPlay: () => true, notes: this.#lines.notes },
+      parts: [
+        isOn(this.host, "evaluation") && this.#bar.draw(this.#lines.score, sides),
+        this.timeline.draw(true, []),
+        this.#lines.draw(sides),
+        this.#list.draw(sides, shared),
+      ],
+      isListed: true,
+    };
+  }
 
-/** @param {{ line: number, column: number, message: string }[]} warnings */
-function warningList(warnings) {
-  const items = warnings.map(({ line, column, message }) =>
-    make("li", {}, `Line ${line}, column ${column}: ${message}`),
-  );
-  return items.length
-    ? [make("ul", { class: "warnings", "aria-label": "Warnings" }, ...items)]
-    : [];
-}
-
-/** @param {{ key: string, value: string }[]} headers */
-function headerList(headers) {
-  const list = make("dl", { class: "headers" });
-  for (const { key, value } of headers)
-    list.append(make("dt", {}, key), make("dd", {}, make("bdi", {}, value)));
-  return list;
+  /** @param {number} [index] */
+  #backToGame(index) {
+    this.#leftAt = undefined;
+    this.timeline.reset(this.#done?.review.states ?? [], index);
+    this.stepped();
+  }
 }

@@ -1,36 +1,34 @@
 // Who is winning: X's expected score, as X's share of a bar.
 import { make, setText } from "./dom.js";
 
-/** @param {number} score */
-function inWords(score) {
-  if (score === 0 || score === 1) return `${score ? "X" : "O"} wins with best play`;
+/** @import { Sides } from "./appearance.js" */
+
+/** @param {number} score @param {Sides} sides */
+function inWords(score, sides) {
+  const leader = score > 0.5 ? sides.X : sides.O;
+  if (score === 0 || score === 1) return `${leader} wins with best play`;
   if (Math.abs(score - 0.5) < 0.05) return "Even";
-  const share = Math.min(99, Math.round(100 * Math.max(score, 1 - score)));
-  return `${score > 0.5 ? "X" : "O"} is ahead: ${share}%`;
+  return `${leader} is ahead: ${Math.min(99, Math.round(100 * Math.max(score, 1 - score)))}%`;
 }
 
 export class ScoreBar {
-  #meter = make("div", { class: "meter", "aria-label": "X's expected score" });
+  #meter = make("div", { class: "meter" });
   #caption = make("p");
   #element = make("div", { class: "evaluation" }, this.#meter, this.#caption);
 
-  /** It is there while the host asks for it. @param {Element} host @param {Element} above */
-  place(host, above) {
-    if (!host.hasAttribute("evaluation")) this.#element.remove();
-    else if (!this.#element.parentNode) above.after(this.#element);
-  }
-
-  /** @param {number | undefined} score @param {string} [problem] why there is none */
-  show(score, problem) {
+  /** @param {number | undefined} score @param {Sides} sides @param {string} [excuse] why there is none */
+  draw(score, sides, excuse = "Weighing the board…") {
     const meter = this.#meter;
-    setText(
-      this.#caption,
-      score === undefined ? (problem ?? "Weighing the board…") : inWords(score),
-    );
+    setText(this.#caption, score === undefined ? excuse : inWords(score, sides));
     this.#element.classList.toggle("unknown", score === undefined);
+    meter.setAttribute("aria-label", `${sides.X}'s expected score`);
     meter.setAttribute("role", score === undefined ? "img" : "meter");
-    if (score === undefined) return meter.removeAttribute("aria-valuenow");
-    meter.setAttribute("aria-valuenow", String(Math.round(100 * score)));
-    meter.style.setProperty("--share", `${100 * score}%`);
+    if (score === undefined) {
+      meter.removeAttribute("aria-valuenow");
+    } else {
+      meter.setAttribute("aria-valuenow", String(Math.round(100 * score)));
+      meter.style.setProperty("--share", `${100 * score}%`);
+    }
+    return this.#element;
   }
 }

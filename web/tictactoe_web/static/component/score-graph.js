@@ -1,13 +1,7 @@
 // X's expected score through a game, with a dot on each slip.
+import { shape } from "./dom.js";
 
-const [WIDTH, HEIGHT, MARGIN] = [320, 72, 6];
-
-/** @param {string} tag @param {Record<string, string | number>} attributes */
-function shape(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  return element;
-}
+const [WIDTH, HEIGHT, MARGIN] = [320, 64, 6];
 
 export class ScoreGraph {
   #cursor = shape("line", { class: "cursor", y1: 0, y2: HEIGHT });
@@ -31,12 +25,10 @@ export class ScoreGraph {
       [WIDTH, points[slips.length][1]],
       [WIDTH, HEIGHT],
     ];
-    const label = "X's expected score after each move, from 0 at the bottom to 1 at the top";
     const svg = shape("svg", {
       class: "graph",
       viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
       role: "img",
-      "aria-label": label,
     });
     svg.append(
       shape("polygon", { points: edges.join(" ") }),
@@ -56,9 +48,12 @@ export class ScoreGraph {
     this.element = svg;
   }
 
-  /** @param {number} index */
-  pointAt(index) {
+  /** @param {number} index @param {string} xName */
+  draw(index, xName) {
+    const label = `${xName}'s expected score after each move, from 0 at the bottom to 1 at the top`;
+    this.element.setAttribute("aria-label", label);
     for (const end of ["x1", "x2"]) this.#cursor.setAttribute(end, String(this.#x(index)));
+    return this.element;
   }
 
   /** @param {number} index */

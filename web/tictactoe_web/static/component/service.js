@@ -1,27 +1,23 @@
 // The move service, over the Connect protocol's JSON.
+import { seal, unseal } from "./envelopes.js";
+import { explain, ServiceError } from "./failures.js";
 
-/** @import { Game, Rule, State } from "./rules.js" */
+/**
+ * @typedef {object} CallOptions
+ * @property {AbortSignal} [signal]
+ * @property {number} [timeoutMs]
+ * @property {Record<string, () => any>} [fallbacks] by reason: the answer to a refusal that is no fault
+ * @property {(message: any) => void} [onProgress] makes the call a stream, and gets each message
+ */
 
-export class ServiceError extends Error {
-  /** @param {string} message @param {string} reason the contract's, UNAVAILABLE or ORIGIN_REFUSED */
-  constructor(message, reason) {
-    super(message);
-    this.reason = reason;
-  }
-
-  /** Whether the same call could succeed later. */
-  get mayPass() {
-    return ["UNAVAILABLE", "ORIGIN_REFUSED", "OVERLOADED"].includes(this.reason);
-  }
-}
-
-/** @typedef {{ signal?: AbortSignal, timeoutMs?: number }} CallOptions */
-
-const PROBE_TIMEOUT_MS = 2000;
-const MOST_LAST_MOVES = 16;
+const REASON = "tictactoe-reason";
+const STREAM_TYPE = "application/connect+json";
+/** A search may run up to its deadline, and its answer has yet to travel. */
+const STREAM_GRACE_MS = 5000;
 
 export class Service {
   #server;
+  #methods;
   #token;
   #onError;
 
@@ -32,76 +28,66 @@ export class Service {
    */
   constructor(server, token, onError = () => {}) {
     this.#server = server.replace(/\/+$/, "");
+    this.#methods = `${this.#server}/tictactoe_api.v1.MoveService`;
     this.#token = token;
     this.#onError = onError;
   }
 
-  /** What keeps a token from being sent at all, if anything. @param {string} token */
-  static faultOf(token) {
-    return /[^!-~]/.test(token) ? "A token has only printable ASCII characters, and no space." : "";
-  }
-
   /**
-   * @param {string} method
-   * @param {object} request
-   * @param {CallOptions} options
-   * @returns {Promise<any>}
+   * @param {string} method @param {object} request @param {CallOptions} options
+   * @returns {Promise<any>} the answer, or a stream's last message
    */
-  async call(method, request, { signal, timeoutMs = 10_000 } = {}) {
+  async call(method, request, options = {}) {
+    const { signal, fallbacks } = options;
     const token = this.#token();
     try {
-      return await answerIn(await this.#post(method, request, timeoutMs, signal));
+      return await this.#post(method, request, options);
     } catch (cause) {
       signal?.throwIfAborted();
-      const error = cause instanceof ServiceError ? cause : await this.#explain(cause);
+      const error =
+        cause instanceof ServiceError ? cause : await explain(cause, this.#server, this.#methods);
       signal?.throwIfAborted();
       // A refusal of the token before this one says nothing of this one.
-      if (token !== this.#token()) return this.call(method, request, { signal, timeoutMs });
+      if (token !== this.#token()) return this.call(method, request, options);
+      if (fallbacks && Object.hasOwn(fallbacks, error.reason)) return fallbacks[error.reason]();
       this.#onError(error);
       throw error;
     }
   }
 
-  /**
-   * @param {string} method @param {object} request
-   * @param {number} timeoutMs @param {AbortSignal} [signal]
-   */
-  #post(method, request, timeoutMs, signal) {
-    const token = this.#token()?.trim() ?? "";
-    if (Service.faultOf(token)) throw new ServiceError(Service.faultOf(token), "TOKEN_INVALID");
-    const timeout = AbortSignal.timeout(timeoutMs);
-    return fetch(`${this.#server}/tictactoe_api.v1.MoveService/${method}`, {
+  /** @param {string} method @param {object} request @param {CallOptions} options */
+  async #post(method, request, { signal, timeoutMs = 10_000, onProgress }) {
+    const timeout = AbortSignal.timeout(timeoutMs + (onProgress ? STREAM_GRACE_MS : 0));
+    const response = await fetch(`${this.#methods}/${method}`, {
       method: "POST",
       headers: {
-        "content-type": "application/json",
+        "content-type": onProgress ? STREAM_TYPE : "application/json",
         "connect-protocol-version": "1",
         "connect-timeout-ms": String(timeoutMs),
-        ...(token ? { authorization: `Bearer ${token}` } : {}),
+        ...authorization(this.#token()?.trim()),
       },
-      body: JSON.stringify(request),
+      body: onProgress ? seal(request) : JSON.stringify(request),
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
+    const isStream = response.headers.get("content-type")?.startsWith(STREAM_TYPE);
+    if (!onProgress || !isStream || !response.body) return answerIn(response);
+    return lastIn(response.body, (message) => signal?.aborted || onProgress(message));
   }
+}
 
-  /**
-   * A browser does not say whether a call was refused for its origin, or never arrived. But any
-   * origin may fetch the server's script, so if that works, the origin is the cause.
-   * @param {unknown} cause
-   */
-  async #explain(cause) {
-    const server = `The server at ${this.#server}`;
-    if (!(cause instanceof TypeError))
-      return new ServiceError(`${server} did not answer in time.`, "UNAVAILABLE");
-    const isForeign = new URL(this.#server, location.href).origin !== location.origin;
-    const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
-    const script = `${this.#server}/tic-tac-toe.js`;
-    const probe =
-      isForeign &&
-      (await fetch(script, { method: "HEAD", cache: "no-store", signal }).catch(() => null));
-    if (!probe || !probe.ok) return new ServiceError(`${server} is not answering.`, "UNAVAILABLE");
-    const remedy = `start it with --cors-origin ${location.origin}`;
-    return new ServiceError(`${server} refuses this page's origin; ${remedy}.`, "ORIGIN_REFUSED");
-  }
+/** @param {string} [token] @returns {Record<string, string>} */
+function authorization(token) {
+  if (!token) return {};
+  if (!/[^!-~]/.test(token)) return { authorization: `Bearer ${token}` };
+  const message = "A token has only printable ASCII characters, and no space.";
+  throw new ServiceError(message, "TOKEN_INVALID");
+}
+
+/** The server's own words for a bad token are about a header, which a player never sees.
+ * @param {string} message @param {string | null} [reason] */
+function refusal(message, reason) {
+  const words = reason === "TOKEN_INVALID" ? "This server needs a valid token." : message;
+  return new ServiceError(words, reason ?? "UNAVAILABLE");
 }
 
 /** A proxy's error page is no JSON, and has no reason. @param {Response} response */
@@ -110,41 +96,19 @@ async function answerIn(response) {
   const isJson = response.headers.get("content-type")?.startsWith("application/json");
   const body = isJson ? JSON.parse(text) : undefined;
   if (response.ok && body) return body;
-  const reason = response.headers.get("tictactoe-reason") ?? "UNAVAILABLE";
-  throw new ServiceError(
-    body?.message ?? `The server answered with status ${response.status}.`,
-    reason,
-  );
+  const words = response.ok
+    ? `What answers at ${new URL(response.url).origin} is not the move service.`
+    : `The server answered with status ${response.status}.`;
+  throw refusal(body?.message ?? words, response.headers.get(REASON));
 }
 
-/** @param {Pick<State, "game" | "cells" | "moves">} state @returns {object} the contract's Position */
-export function toPosition({ game, cells, moves }) {
-  return {
-    cells,
-    lastMoves: moves.slice(-MOST_LAST_MOVES),
-    winLength: game.winLength,
-    rule: ruleName(game.rule),
-    firstPlayer: `PLAYER_${game.firstPlayer}`,
-  };
-}
-
-/** @param {Rule} rule @returns {string} as the contract names it */
-export function ruleName(rule) {
-  return `RULE_${rule.toUpperCase()}`;
-}
-
-/** @param {{ rule?: string }} message a Position or a ModelInfo */
-export function ruleIn({ rule = "RULE_FREESTYLE" }) {
-  return /** @type {Rule} */ (rule.replace("RULE_", "").toLowerCase());
-}
-
-/** @param {any} position the contract's @returns {Game} */
-export function gameIn(position) {
-  const { cells, winLength, firstPlayer } = position;
-  return {
-    size: Math.sqrt(cells.length),
-    winLength,
-    rule: ruleIn(position),
-    firstPlayer: firstPlayer.replace("PLAYER_", ""),
-  };
+/** @param {ReadableStream<Uint8Array>} body @param {(message: any) => void} onProgress */
+async function lastIn(body, onProgress) {
+  let last;
+  for await (const { isEnd, message } of unseal(body)) {
+    if (!isEnd) onProgress((last = message));
+    else if (!message.error) return last;
+    else throw refusal(message.error.message, message.metadata?.[REASON]?.[0]);
+  }
+  throw refusal("The server's answer broke off before its end.");
 }

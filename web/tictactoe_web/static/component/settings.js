@@ -1,7 +1,10 @@
 // The element's attributes, checked.
+import { isOn, textOf } from "./attributes.js";
+import { ruleIn } from "./contract.js";
+import { readBoard } from "./notation.js";
 import { defaultWinLength } from "./rules.js";
-import { ruleIn } from "./service.js";
 
+/** @import { ModelInfo } from "./contract.js" */
 /** @import { Game, Player, Rule } from "./rules.js" */
 /** @import { Service } from "./service.js" */
 
@@ -11,6 +14,8 @@ import { ruleIn } from "./service.js";
  * @property {boolean} autoPlay
  * @property {Player} human
  * @property {Player} firstPlayer
+ * @property {boolean} opensAtEnd
+ * @property {number[]} [cells] the board to start from
  * @property {number} [size]
  * @property {number} [winLength]
  * @property {Rule} [rule]
@@ -21,7 +26,7 @@ import { ruleIn } from "./service.js";
 
 /**
  * @typedef {object} Listing
- * @property {{ name: string, boardSize: number, winLength: number, rule?: string }[]} models
+ * @property {ModelInfo[]} models
  * @property {{ name: string, weights: Record<string, number> }[]} [aliases]
  */
 
@@ -36,13 +41,13 @@ function read(element, name, allowed) {
 }
 
 /** @param {Element} element */
-export function readEngine(element) {
+function readEngine(element) {
   const name = read(element, "engine", ["policy", "search", "guided"]);
   return name && `ENGINE_${name}`;
 }
 
 /** @param {Element} element */
-export function readRule(element) {
+function readRule(element) {
   const name = read(element, "rule", ["freestyle", "exact", "renju"]);
   return /** @type {Rule | undefined} */ (name?.toLowerCase());
 }
@@ -51,23 +56,30 @@ export function readRule(element) {
 export function readSettings(element) {
   /** @param {string} name @param {number} least @param {number} most */
   const number = (name, least, most) => {
-    const allowed = Array.from({ length: most - least + 1 }, (_, i) => String(least + i));
-    return Number(read(element, name, allowed)) || undefined;
+    const text = textOf(element, name);
+    const value = Number(text);
+    if (!text || (Number.isInteger(value) && least <= value && value <= most))
+      return value || undefined;
+    throw new Error(`${name} must be a whole number from ${least} to ${most}, not ${text}.`);
   };
   /** @param {string} name */
   const player = (name) => (read(element, name, ["X", "O"]) === "O" ? "O" : "X");
 
-  const model = element.getAttribute("model") || undefined;
+  read(element, "appearance", ["marks", "stones"]);
+  const model = textOf(element, "model");
+  const board = textOf(element, "position");
+  const cells = board ? readBoard(board) : undefined;
   const rule = readRule(element);
-  const size = number("board-size", 3, LARGEST_SIZE);
-  const longest = size ?? (model || rule === "renju" ? LARGEST_SIZE : 3);
+  const size = number("board-size", 3, LARGEST_SIZE) ?? (cells && Math.sqrt(cells.length));
   return {
-    quantum: element.hasAttribute("quantum"),
-    autoPlay: element.hasAttribute("auto-play"),
+    quantum: isOn(element, "quantum"),
+    autoPlay: isOn(element, "auto-play"),
     human: player("human"),
     firstPlayer: player("first-player"),
+    opensAtEnd: read(element, "open-at", ["start", "end"]) === "END",
+    cells,
     size,
-    winLength: number("win-length", 1, longest),
+    winLength: number("win-length", 1, size ?? LARGEST_SIZE),
     rule,
     level: number("level", 1, 5),
     model,
@@ -128,5 +140,7 @@ function withDefaults(size, winLength, rule = "freestyle") {
   winLength ??= defaultWinLength(size, rule);
   if (rule === "renju" && (winLength !== RENJU.winLength || size < winLength))
     throw new Error("Renju is five in a row: it needs a win-length of 5, and a board-size to fit.");
+  if (winLength > size)
+    throw new Error(`win-length must be a whole number from 1 to ${size}, not ${winLength}.`);
   return { size, winLength, rule };
 }

@@ -1,9 +1,9 @@
 // Brute force: every game of 3×3, a slice at a time so that the page stays alive.
+import { control } from "./controls.js";
 import { make, sleep } from "./dom.js";
 import { Mode } from "./mode.js";
 import { CLASSIC, firstMark, isWon, linesOf, stateOf } from "./rules.js";
 import { gameOf, readSettings } from "./settings.js";
-import { control } from "./timeline.js";
 
 /** @import { Game } from "./rules.js" */
 
@@ -40,6 +40,12 @@ function* playOut(game, cells, mark, orders, tally) {
 
 export class SolveMode extends Mode {
   #progress = make("progress", { max: String(ALL_ORDERS), "aria-label": "Games enumerated" });
+  #controls = make(
+    "div",
+    { class: "controls" },
+    this.#progress,
+    control("restart", () => this.restart()),
+  );
   #tallies = make("dl", { class: "tallies" });
   /** @type {Game | undefined} none until it is known to be one that can be solved */
   #game;
@@ -48,25 +54,24 @@ export class SolveMode extends Mode {
   #tally = { games: 0, xWins: 0, oWins: 0, draws: 0, orders: 0 };
 
   start() {
-    this.element.replaceChildren(this.status);
     this.task.run(async (signal) => {
       const game = await gameOf(readSettings(this.host), this.service, signal);
       signal.throwIfAborted();
       if (game.size !== CLASSIC.size)
         throw new Error(`solve works on 3×3 only: ${game.size}×${game.size} has too many games.`);
       this.#game = game;
-      const restart = control("restart", "Restart", "🔄", () => this.#solve(game));
-      const controls = make("div", { class: "controls" }, this.#progress, restart);
-      this.element.append(this.board.element, controls, this.#tallies);
       this.#solve(game);
     });
     this.render();
   }
 
+  restart() {
+    if (this.#game) this.#solve(this.#game);
+  }
+
   /** The board ends empty: the last game to be played says nothing of the game's value. */
   draw() {
-    if (!this.#game) return "Finding the game…";
-    this.board.show(stateOf(this.#game, this.#cells));
+    if (!this.#game) return { news: "Finding the game…" };
     this.#progress.value = this.#tally.orders;
     const rows = Object.entries(TALLIES).map(([name, label]) => {
       const count = this.#tally[/** @type {keyof Tally} */ (name)].toLocaleString("en");
@@ -74,7 +79,11 @@ export class SolveMode extends Mode {
     });
     this.#tallies.replaceChildren(...rows);
     const games = this.#tally.games.toLocaleString("en");
-    return this.task.isPending ? "Playing every game…" : `Solved: ${games} games.`;
+    return {
+      news: this.task.isPending ? "Playing every game…" : `Solved: ${games} games.`,
+      state: stateOf(this.#game, this.#cells),
+      parts: [this.#controls, this.#tallies],
+    };
   }
 
   /** @param {Game} game */

@@ -1,5 +1,5 @@
 // One piece of work at a time, whose state is always there to be shown.
-import { ServiceError } from "./service.js";
+import { ServiceError } from "./failures.js";
 
 /** @typedef {(signal: AbortSignal) => Promise<void>} Work */
 

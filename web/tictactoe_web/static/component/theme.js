@@ -1,57 +1,159 @@
-// The colours. Each that a page does not set is chosen to show up on the surface beneath it.
+// The colours that a page does not set. Each is chosen to show up on what is really beneath it.
+// That is measured, as CSS can see neither the backgrounds around an element nor into a gradient.
+import { contrast, fromHex, luminance, over, toCss } from "./colours.js";
+import { make } from "./dom.js";
 
-/** @type {Record<string, [string, string]>} on a light surface, and on a dark one */
-const COLOURS = {
+/** @import { Colour } from "./colours.js" */
+
+/** On a light surface, and on a dark one. */
+const PALETTE = {
+  background: ["ffffff", "181a27"],
   cell: ["eef0f7", "272a3d"],
+  highlight: ["fde9a9", "554717"],
   text: ["1b1d2b", "eceefa"],
   muted: ["565b73", "a6abc6"],
   warning: ["8a4b00", "ffc46b"],
   x: ["4f46e5", "9aa2ff"],
   o: ["c2255c", "ff85ad"],
-  highlight: ["fde9a9", "554717"],
 };
-const ON_A_CELL = ["x", "o", "highlight"];
+const [BLACK, WHITE] = ["000000", "ffffff"].map(fromHex);
+const [TEXT_CONTRAST, MARK_CONTRAST] = [4.5, 3];
+const VEIL_OPACITY = 0.75;
+const COMPUTED_COLOUR = /\b(?:rgba?|color|(?:ok)?l(?:ab|ch))\([^()]*\)/g;
 
-// So that a gradient, which has no one lightness, counts as transparent.
-for (const name of ["--ttt-under-frame", "--ttt-under-cell"]) {
-  try {
-    CSS.registerProperty({ name, syntax: "<color>", inherits: false, initialValue: "transparent" });
-  } catch {
-    // Another copy of the component has done so.
+/** @param {keyof PALETTE} name @param {boolean} isDark */
+const shade = (name, isDark) => fromHex(PALETTE[name][Number(isDark)]);
+
+/** @param {Colour[]} surfaces */
+const areDark = (surfaces) => contrast(WHITE, surfaces) > contrast(BLACK, surfaces);
+
+/** @param {(Colour | undefined)[]} wishes @param {Colour[]} surfaces */
+function legible(wishes, surfaces, least = TEXT_CONTRAST) {
+  const ink = wishes.find((wish) => wish && contrast(wish, surfaces) >= least);
+  return ink ?? (areDark(surfaces) ? WHITE : BLACK);
+}
+
+/** @param {Element} element @returns {Element[]} it and all around it, the outermost first */
+function lineage(element) {
+  const root = /** @type {ShadowRoot} */ (element.getRootNode());
+  const parent = element.assignedSlot ?? element.parentElement ?? root.host;
+  return parent instanceof Element ? [...lineage(parent), element] : [element];
+}
+
+export class Theme {
+  /** The browser resolves any colour that is written to this. */
+  #probe = make("span", { hidden: "" });
+  #observer = new MutationObserver(() => this.#applySoon());
+  #watching = new AbortController();
+  #request = 0;
+  #host;
+  #frame;
+
+  /** @param {HTMLElement} host @param {HTMLElement} frame */
+  constructor(host, frame) {
+    this.#host = host;
+    this.#frame = frame;
+    frame.append(this.#probe);
+  }
+
+  /** Follow the ways in which a page changes its colours. */
+  watch() {
+    const [{ ownerDocument }, around] = [this.#host, lineage(this.#host)];
+    const options = { capture: true, signal: (this.#watching = new AbortController()).signal };
+    for (const element of around) this.#observer.observe(element, { attributes: true });
+    const everything = { attributes: true, childList: true, characterData: true, subtree: true };
+    if (ownerDocument.head) this.#observer.observe(ownerDocument.head, everything);
+    const apply = () => this.#applySoon();
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", apply, options);
+    addEventListener("resize", apply, options);
+    ownerDocument.addEventListener("load", apply, options); // of a style sheet
+    ownerDocument.addEventListener(
+      "transitionend",
+      ({ target }) => around.some((element) => element === target) && apply(),
+      options,
+    );
+  }
+
+  stop() {
+    this.#observer.disconnect();
+    this.#watching.abort();
+    cancelAnimationFrame(this.#request);
+  }
+
+  apply() {
+    const hostsText = getComputedStyle(this.#host).color;
+    this.#probe.style.color = hostsText;
+    const inherited = this.#resolve(hostsText);
+    const text = this.#given("text") ? this.#resolve("var(--ttt-text)") : undefined;
+    const { surfaces, background, veil } = this.#ground(inherited, text);
+    const isDark = areDark(surfaces);
+    const cell = shade("cell", isDark);
+    const cells = this.#given("cell") ? this.#paint("cell", surfaces) : [cell];
+    const areCellsDark = areDark(cells);
+    const ink = text ?? legible([inherited, shade("text", isDark)], surfaces);
+    const colours = {
+      ...{ background, veil, cell, text: ink, highlight: shade("highlight", areCellsDark) },
+      muted: legible([shade("muted", isDark), ink], surfaces),
+      warning: legible([shade("warning", isDark), ink], surfaces),
+      "cell-text": legible([ink, shade("text", areCellsDark)], cells),
+      x: legible([shade("x", areCellsDark)], cells, MARK_CONTRAST),
+      o: legible([shade("o", areCellsDark)], cells, MARK_CONTRAST),
+    };
+    for (const [name, colour] of Object.entries(colours))
+      this.#frame.style.setProperty(`--chosen-${name}`, toCss(colour));
+  }
+
+  #applySoon() {
+    cancelAnimationFrame(this.#request);
+    this.#request = requestAnimationFrame(() => this.apply());
+  }
+
+  /** What the text stands on. @param {Colour} inherited @param {Colour} [text] the page's own choice */
+  #ground(inherited, text) {
+    // Where no colour says otherwise, as over a photograph, light text means a dark page.
+    const guess = [shade("background", luminance(inherited) > 0.4)];
+    const backdrop = lineage(this.#host).reduce((below, element) => {
+      const style = getComputedStyle(element);
+      return style.backgroundImage.includes("url(") ? guess : this.#layer(style, below);
+    }, guess);
+    const isGiven = this.#given("background");
+    const seen = isGiven ? this.#paint("background", backdrop) : backdrop;
+    const background = shade("background", text ? !areDark([text]) : areDark(seen));
+    const clear = background.with(3, 0);
+    if (!isGiven) return { surfaces: [background], background, veil: clear };
+    // No one colour can be read on a gradient from light to dark.
+    const needsVeil = !text && contrast(legible([], seen), seen) < TEXT_CONTRAST;
+    const veil = needsVeil ? background.with(3, VEIL_OPACITY) : clear;
+    return { surfaces: seen.map((surface) => over(veil, surface)), background, veil };
+  }
+
+  /** @param {string} name */
+  #given(name) {
+    return getComputedStyle(this.#frame).getPropertyValue(`--ttt-${name}`).trim() !== "";
+  }
+
+  /** @param {string} name of a property that holds a background @param {Colour[]} below */
+  #paint(name, below) {
+    this.#probe.style.background = `var(--ttt-${name})`;
+    return this.#layer(getComputedStyle(this.#probe), below);
+  }
+
+  /** @param {CSSStyleDeclaration} style @param {Colour[]} below @returns the darkest and lightest */
+  #layer({ backgroundColor, backgroundImage }, below) {
+    let seen = below;
+    for (const layer of [[backgroundColor], backgroundImage.match(COMPUTED_COLOUR)]) {
+      const tops = layer?.map((colour) => this.#resolve(colour));
+      seen = tops?.flatMap((top) => seen.map((bottom) => over(top, bottom))) ?? seen;
+    }
+    const sorted = seen.toSorted((a, b) => luminance(a) - luminance(b));
+    return [sorted[0], sorted[sorted.length - 1]];
+  }
+
+  /** A mix is computed as `color(srgb …)`, whatever went in. @param {string} colour @returns {Colour} */
+  #resolve(colour) {
+    this.#probe.style.outlineColor = `color-mix(in srgb, ${colour}, ${colour})`;
+    const parts = getComputedStyle(this.#probe).outlineColor.match(/-?\d[\d.]*(e-?\d+)?/g) ?? [];
+    const [red = 0, green = 0, blue = 0, opacity = 1] = parts.map(Number);
+    return [red, green, blue, opacity].map((part) => Math.max(0, Math.min(part, 1)));
   }
 }
-
-/** A transparent surface goes by the page's colour scheme. @param {string} name @param {string} surface */
-function against(name, surface) {
-  const isDark =
-    "(clamp(0, 135 - 0.3 * r - 0.59 * g - 0.11 * b, 1) * alpha + var(--is-dark) * (1 - alpha))";
-  const channels = [0, 2, 4].map((at) => {
-    const [light, dark] = COLOURS[name].map((hex) => parseInt(hex.slice(at, at + 2), 16));
-    return `calc(${light} + ${dark - light} * ${isDark})`;
-  });
-  return `rgb(from var(--ttt-under-${surface}) ${channels.join(" ")} / 1)`;
-}
-
-/** @param {(name: string, surface: string) => string} colourOf */
-function palette(colourOf) {
-  const rules = Object.keys(COLOURS).map(
-    (name) =>
-      `--${name}: var(--ttt-${name}, ${colourOf(name, ON_A_CELL.includes(name) ? "cell" : "frame")});`,
-  );
-  return `${rules.join("\n")} --cell-text: var(--ttt-text, ${colourOf("text", "cell")});`;
-}
-
-/** @param {string} frame its selector */
-export const theme = (frame) => `
-${frame} {
-  --is-dark: 0; --background: var(--ttt-background, #ffffff);
-  --ttt-under-frame: var(--background); --ttt-under-cell: var(--ttt-cell, var(--background));
-  ${palette((name) => `#${COLOURS[name][0]}`)}
-}
-@media (prefers-color-scheme: dark) {
-  ${frame} {
-    --is-dark: 1; --background: var(--ttt-background, #181a27);
-    ${palette((name) => `#${COLOURS[name][1]}`)}
-  }
-}
-@supports (color: rgb(from red calc(r * alpha) g b)) { ${frame} { ${palette(against)} } }`;

@@ -1,40 +1,32 @@
 // Every state of a game, the one on show, and the buttons that step through them.
-import { button, enable, make } from "./dom.js";
-import { playerToMove, squareName } from "./rules.js";
+import { control } from "./controls.js";
+import { arrange, enable, make } from "./dom.js";
 
+/** @import { Part } from "./dom.js" */
 /** @import { State } from "./rules.js" */
 
-const ENDINGS = { X_WON: "X wins.", O_WON: "O wins.", DRAW: "A draw.", IN_PROGRESS: "" };
+/** @type {Record<string, number | undefined>} */
+const KEYS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
-/** @param {string} name @param {string} label @param {string} icon @param {() => void} action */
-export function control(name, label, icon, action) {
-  return button({ class: name, "aria-label": label, title: label }, icon, action);
-}
-
-/** @param {State} state @param {string} [prompt] what to say while the game goes on */
-export function describe(state, prompt = `${playerToMove(state)} to move.`) {
-  const { game, cells, moves, status, winningCells } = state;
-  const lastMove = moves.at(-1);
-  const outlook = ENDINGS[status] || prompt;
-  if (lastMove === undefined) return outlook;
-  const isForfeit = status.endsWith("_WON") && winningCells.length === 0;
-  const move = squareName(game, lastMove) + (isForfeit ? ", which is forbidden" : "");
-  return `${cells[lastMove] === 1 ? "X" : "O"} played ${move}. ${outlook}`;
+/** @param {KeyboardEvent} event @returns how many moves its key steps, unless it is meant otherwise */
+export function stepOf({ key, defaultPrevented, altKey, ctrlKey, metaKey, shiftKey }) {
+  return defaultPrevented || altKey || ctrlKey || metaKey || shiftKey ? undefined : KEYS[key];
 }
 
 export class Timeline {
   /** @type {State[]} */
   states = [];
   index = 0;
-  #back;
-  #forward;
+  #element = make("div", { class: "controls" });
+  #start = control("start", () => this.step(-Infinity));
+  #back = control("back", () => this.step(-1));
+  #forward = control("forward", () => this.step(1));
+  #end = control("end", () => this.step(Infinity));
+  #onStep;
 
-  /** @param {(index: number) => void} onStep @param {() => void} onRestart */
-  constructor(onStep, onRestart) {
-    this.#back = control("back", "Step back", "⏪", () => onStep(this.index - 1));
-    this.#forward = control("forward", "Step forward", "⏩", () => onStep(this.index + 1));
-    const restart = control("restart", "Restart", "🔄", onRestart);
-    this.element = make("div", { class: "controls" }, this.#back, this.#forward, restart);
+  /** @param {() => void} onStep */
+  constructor(onStep) {
+    this.#onStep = onStep;
   }
 
   get state() {
@@ -51,17 +43,34 @@ export class Timeline {
   }
 
   /** @param {State[]} states */
-  reset(states) {
-    [this.states, this.index] = [states, 0];
+  reset(states, index = states.length - 1) {
+    [this.states, this.index] = [states, index];
   }
 
   /** Add a state after the one on show; any that followed it are dropped. @param {State} state */
   push(state) {
-    this.states.splice(++this.index, Infinity, state);
+    this.reset([...this.states.slice(0, this.index + 1), state]);
   }
 
-  draw() {
-    enable(this.#back, this.index > 0);
-    enable(this.#forward, !this.isAtEnd);
+  /** @param {number} count */
+  step(count) {
+    this.goTo(this.index + Math.trunc(count));
+  }
+
+  /** @param {number} wanted */
+  goTo(wanted) {
+    const index = Math.max(0, Math.min(wanted, this.states.length - 1));
+    if (index === this.index || Number.isNaN(index)) return;
+    this.index = index;
+    this.#onStep();
+  }
+
+  /** @param {boolean} hasEnds @param {Part[]} others the mode's own buttons */
+  draw(hasEnds, others) {
+    for (const element of [this.#start, this.#back]) enable(element, this.index > 0);
+    for (const element of [this.#forward, this.#end]) enable(element, !this.isAtEnd);
+    const steps = [hasEnds && this.#start, this.#back, this.#forward, hasEnds && this.#end];
+    arrange(this.#element, [...steps, ...others]);
+    return this.#element;
   }
 }

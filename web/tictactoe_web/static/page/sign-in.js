@@ -1,34 +1,30 @@
-// The form for a token. It opens whenever the server refuses the one in use.
-import { Service, ServiceError } from "../component/service.js";
+// The form for a token. It is there while the server refuses calls for want of one.
+import { Service } from "../component/service.js";
 import { byId } from "./lookup.js";
+import { forThisTab } from "./storage.js";
+
+const RECHECK_MS = 2000;
 
 export class SignIn {
   /** @type {string | undefined} */
-  token;
+  token = forThisTab.read("token", "") || undefined;
   #form = byId("sign-in");
   #field = byId("token");
-  #problem = byId("token-problem");
+  #timer = 0;
+  #server;
+  #onAccepted;
 
-  /** @param {string} server @param {(token: string) => void} onAccepted */
+  /** @param {string} server @param {() => void} onAccepted */
   constructor(server, onAccepted) {
-    this.#form.addEventListener("submit", async (/** @type {SubmitEvent} */ event) => {
-      event.preventDefault();
+    this.#server = server;
+    this.#onAccepted = onAccepted;
+    this.#form.addEventListener("submit", async () => {
       const token = this.#field.value.trim();
       this.#say("");
-      try {
-        await new Service(server, () => token).call("ListModels", {});
-      } catch (error) {
-        if (!(error instanceof ServiceError)) throw error;
-        const isRefused = error.reason === "TOKEN_INVALID";
-        return this.#say(
-          isRefused ? `That token is refused. ${Service.faultOf(token)}` : error.message,
-        );
-      }
-      this.token = token;
-      this.#form.reset();
-      this.#form.hidden = true;
-      byId("models").focus();
-      onAccepted(token);
+      const error = await this.#tryToken(token);
+      if (!error) return this.#accept(token);
+      const isRefused = error.reason === "TOKEN_INVALID" && /^[!-~]*$/.test(token);
+      this.#say(isRefused ? "That token is refused." : error.message);
     });
   }
 
@@ -36,12 +32,44 @@ export class SignIn {
   hear({ reason }) {
     if (reason !== "TOKEN_INVALID" || !this.#form.hidden) return;
     this.#form.hidden = false;
-    if (this.token) this.#say("The server no longer takes your token. Enter a new one to go on.");
+    this.#say(this.token ? "The server no longer takes your token. Enter one to go on." : "");
+    this.#field.focus();
+    this.#recheckLater();
+  }
+
+  /** The server may take the token again, or stop asking for one. */
+  #recheckLater() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(async () => {
+      const isRefused = document.hidden || (await this.#tryToken(this.token));
+      if (this.#form.hidden) return;
+      if (isRefused) this.#recheckLater();
+      else this.#accept(this.token);
+    }, RECHECK_MS);
+  }
+
+  /** @param {string} [token] @returns {Promise<{ reason: string, message: string } | undefined>} */
+  #tryToken(token) {
+    return new Service(this.#server, () => token).call("ListModels", {}).then(
+      () => undefined,
+      (error) => error,
+    );
+  }
+
+  /** @param {string} [token] */
+  #accept(token) {
+    clearTimeout(this.#timer);
+    forThisTab.write("token", (this.token = token) ?? "");
+    if (this.#form.matches(":focus-within"))
+      byId("views").querySelector("a").focus({ preventScroll: true });
+    this.#form.reset();
+    this.#form.hidden = true;
+    this.#onAccepted();
   }
 
   /** @param {string} text */
   #say(text) {
-    this.#problem.textContent = text.trim();
+    byId("token-problem").textContent = text;
     this.#field.setAttribute("aria-invalid", String(Boolean(text)));
   }
 }

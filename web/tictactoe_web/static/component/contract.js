@@ -1,0 +1,80 @@
+// Games and positions, to and from the contract's JSON.
+
+/** @import { Game, Rule, State } from "./rules.js" */
+
+/**
+ * @typedef {object} ModelInfo
+ * @property {string} name
+ * @property {number} boardSize
+ * @property {number} winLength
+ * @property {string} [rule]
+ * @property {boolean} isDefault
+ * @property {boolean} hasValue
+ * @property {boolean} hasPatterns
+ *
+ * @typedef {object} MoveAnalysis
+ * @property {number} move
+ * @property {string} outcome
+ * @property {number} score
+ * @property {number} [plies]
+ * @property {boolean} isSearched
+ * @property {number[]} principalVariation
+ *
+ * @typedef {object} ReviewedMove
+ * @property {number} move
+ * @property {string} player
+ * @property {string} suffix
+ * @property {string} comment
+ * @property {string} outcome
+ * @property {number[]} bestMoves
+ * @property {string} [judgement]
+ * @property {number} xExpectedScore
+ */
+
+const MOST_LAST_MOVES = 16;
+
+/** @param {Pick<State, "game" | "cells" | "moves">} state @returns {object} the contract's Position */
+export function toPosition({ game, cells, moves }) {
+  return {
+    cells,
+    lastMoves: moves.slice(-MOST_LAST_MOVES),
+    winLength: game.winLength,
+    rule: ruleName(game.rule),
+    firstPlayer: `PLAYER_${game.firstPlayer}`,
+  };
+}
+
+/** @param {Rule} rule @returns {string} as the contract names it */
+export function ruleName(rule) {
+  return `RULE_${rule.toUpperCase()}`;
+}
+
+/** @param {{ rule?: string }} message a Position or a ModelInfo */
+export function ruleIn({ rule = "RULE_FREESTYLE" }) {
+  return /** @type {Rule} */ (rule.replace("RULE_", "").toLowerCase());
+}
+
+/** @param {any} position the contract's @returns {Game} */
+export function gameIn(position) {
+  const { cells, winLength, firstPlayer } = position;
+  return {
+    size: Math.sqrt(cells.length),
+    winLength,
+    rule: ruleIn(position),
+    firstPlayer: firstPlayer.replace("PLAYER_", ""),
+  };
+}
+
+/** @param {ReviewedMove} move @returns {string} inaccuracy, mistake, blunder or nothing */
+export function slipOf({ judgement = "" }) {
+  return judgement.replace(/JUDGEMENT_(UNSPECIFIED)?/, "").toLowerCase();
+}
+
+/**
+ * The rank of a move that was neither searched nor proven says nothing for it.
+ * @param {MoveAnalysis[]} moves best first
+ */
+export function judged(moves) {
+  const known = moves.filter(({ isSearched, outcome }) => isSearched || outcome === "OUTCOME_WIN");
+  return known.length ? known : moves.slice(0, 1);
+}
