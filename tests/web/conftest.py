@@ -3,6 +3,7 @@ import http.server
 import os
 import shutil
 import threading
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -25,14 +26,38 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=_QUIET)
 
 
+@contextmanager
+def _visitor(browser, **options):
+    with browser.new_context(**options) as context:
+        errors = []
+        context.on("weberror", lambda event: errors.append(event.error))
+        yield context.new_page()
+        assert errors == []
+
+
 @pytest.fixture
 def page(browser):
-    with browser.new_context() as context:
-        page = context.new_page()
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
+    with _visitor(browser, viewport={"width": 1280, "height": 800}) as page:
         yield page
-        assert errors == []
+
+
+@pytest.fixture
+def phone(browser):
+    screen = {"width": 390, "height": 664}  # what a browser's own bars leave of 390 by 844
+    with _visitor(browser, viewport=screen, has_touch=True, is_mobile=True) as page:
+        yield page
+
+
+@pytest.fixture
+def visit(page, service):
+    """Open the server's own page, at an address such as `play?game=3x3-k3`."""
+
+    def open_page(address=""):
+        page.goto(f"{service.url}/#{address}")
+        expect(page.locator("#waiting")).to_have_count(0)
+        return page
+
+    return open_page
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +91,7 @@ def service(site):
 
 @pytest.fixture
 def embed(page, site):
-    """Open a page that has the markup and one script tag, and keeps the events in `events`."""
+    """Open a page that has the markup and one script tag, and keeps `events` and `problems`."""
 
     def open_page(markup, script_origin=""):
         folder, origin = site
@@ -75,6 +100,8 @@ def embed(page, site):
             <script type="module" src="{script_origin}/tic-tac-toe.js"></script>
             <script>
               events = [];
+              problems = [];
+              addEventListener("problem", ({{ detail }}) => problems.push(detail.reason));
               for (const type of ["move", "gameover"])
                 addEventListener(type, ({{ detail }}) => events.push({{ type, ...detail }}));
             </script>{markup}""",

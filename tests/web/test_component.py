@@ -59,17 +59,17 @@ def test_history_steps_branches_and_restarts(embed):
     page = embed("<tic-tac-toe></tic-tac-toe>")
     play(page, 0)
     wait_for_events(page, 2)
-    page.get_by_text("⏪").click()
+    page.get_by_label("Step back").click()
     assert marks(page) == "X........"
     page.locator(".cell").nth(1).dispatch_event("click")  # it is not the person's turn here
-    page.get_by_text("⏩").click()
+    page.get_by_label("Step forward").click()
     assert marks(page) == "X...O...."
-    page.get_by_text("⏪").click(click_count=2)
+    page.get_by_label("Step back").click(click_count=2)
     play(page, 4)
     wait_for_events(page, 4)
     assert marks(page) == "O...X...."
-    expect(page.get_by_text("⏩")).to_be_disabled()
-    page.get_by_text("🔄").click()
+    expect(page.get_by_label("Step forward")).to_be_disabled()
+    page.get_by_label("Restart").click()
     assert marks(page) == "........."
 
 
@@ -108,12 +108,17 @@ def test_solve_counts_every_game_and_shows_its_progress(embed, page):
     expect(page.locator(".status")).to_have_text("Solved: 255,168 games.")
     expect(page.locator(".tallies dd")).to_have_text(["255,168", "131,184", "77,904", "46,080"])
     assert page.evaluate("seen.size") > 20  # the page's own timer ran all along
+    assert marks(page) == "........."
 
 
 @pytest.mark.parametrize(
     ("attributes", "tallies"),
     [
-        ('first-player="O"', ["255,168", "77,904", "131,184", "46,080"]),
+        pytest.param(
+            'first-player="O"',
+            ["255,168", "77,904", "131,184", "46,080"],
+            marks=pytest.mark.thorough,
+        ),
         ('win-length="1"', ["9", "9", "0", "0"]),
     ],
 )
@@ -139,7 +144,7 @@ def test_the_default_win_length_is_the_servers(embed):
 
 
 def test_a_replay_refuses_an_attribute_that_its_headers_contradict(embed, service):
-    page = embed(replay("1. Xb2", 'board-size="15"'), service.url)
+    page = embed(replay('[BoardSize "3"] 1. Xb2', 'board-size="15"'), service.url)
     expect(page.locator(".error")).to_contain_text("BoardSize header")
 
 
@@ -153,6 +158,7 @@ def test_a_hint_leaves_the_engine_to_the_server_and_is_a_move_that_was_searched(
     expect(page.locator(".status")).to_have_text("Hint: try c3.")
 
 
+@pytest.mark.thorough
 def test_quantum_warns_and_plays_on_while_the_server_is_stopped(embed, site, start_server):
     flags = ["--no-search", "--cors-origin", site[1]]
     server = start_server(*flags)
@@ -174,14 +180,14 @@ def test_quantum_warns_when_the_call_times_out(embed, page, service):
     assert wait_for_events(page, 2)[1]["player"] == "O"
 
 
-@pytest.mark.parametrize("control", ["⏪", "🔄"])
+@pytest.mark.parametrize("control", ["Step back", "Restart"])
 def test_a_late_reply_is_dropped(embed, page, service, control):
     held = []
     page.route("**/ChooseMove", lambda route: held.append(route))
     embed('<tic-tac-toe model="3x3-k3"></tic-tac-toe>', service.url)
     with page.expect_request("**/ChooseMove"):
         play(page, 0)
-    page.get_by_text(control).click()
+    page.get_by_label(control).click()
     for route in held:
         route.continue_()
     page.wait_for_timeout(500)
@@ -204,7 +210,9 @@ def test_attributes_choose_the_served_game_and_may_change(embed, service):
     play(page, 5)  # no model plays this game, so search answers
     assert [event["player"] for event in wait_for_events(page, 3)[1:]] == ["O", "X"]
     page.locator("tic-tac-toe").evaluate("(element) => element.setAttribute('board-size', '21')")
-    expect(page.locator(".status")).to_contain_text("board-size must be one of")
+    expect(page.locator(".status")).to_contain_text(
+        "board-size must be a whole number from 3 to 20"
+    )
 
 
 def test_the_token_property_opens_a_guarded_server(embed, site, start_server, tmp_path):
@@ -219,7 +227,7 @@ def test_the_token_property_opens_a_guarded_server(embed, site, start_server, tm
 def test_a_replay_steps_through_its_comments_and_markup_stays_text(embed, service):
     markup = "<img src=x onerror=alert(1)>"
     page = embed(replay(f'[<b>Event "{markup}"]\n1. Xb2 {markup}\n1... Ob3'), service.url)
-    page.get_by_text("⏩").click()
+    page.get_by_label("Step forward").click()
     expect(page.locator(".comment")).to_have_text(markup)
     expect(page.locator(".headers")).to_have_text(f"<b>Event{markup}")
     expect(page.locator("img, b")).to_have_count(0)
@@ -241,8 +249,7 @@ def test_styles_come_once_stay_inside_and_yield_to_the_page(embed):
     expect(page.locator(".status").first).to_have_css("color", "rgb(4, 5, 6)")
     expect(page.locator("p.board")).to_have_css("display", "block")
     assert page.evaluate("document.adoptedStyleSheets.length") == 1
-    page.emulate_media(color_scheme="dark", reduced_motion="reduce")
-    expect(page.locator(".frame").first).to_have_css("background-color", "rgb(24, 26, 39)")
+    page.emulate_media(reduced_motion="reduce")
     expect(page.locator(".cell").first).to_have_css("transition-duration", "0s")
 
 

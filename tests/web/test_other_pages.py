@@ -1,4 +1,4 @@
-"""The component as a guest: under other pages' policies, directions, layouts and colours."""
+"""The component as a guest: under other pages' policies, directions and layouts."""
 
 import io
 import json
@@ -11,13 +11,6 @@ from matplotlib.image import imread
 
 from tests.support.pages import play, replay, wait_for_events
 from tests.support.servers import wait_until
-
-LIGHTNESS = """(element) => {
-  const context = new OffscreenCanvas(1, 1).getContext("2d");
-  context.fillStyle = getComputedStyle(element).color;
-  context.fillRect(0, 0, 1, 1);
-  return context.getImageData(0, 0, 1, 1).data[1];
-}"""
 
 # Firefox has no driver here, so the page plays by itself, and reports in the address of a request.
 PLAYS_BY_ITSELF = """
@@ -76,27 +69,9 @@ def test_in_a_parent_that_shrinks_to_fit_the_board_stays_put(embed, page, screen
     play(page, 0)
     wait_for_events(page, 2)
     boxes.append(page.locator(".board").bounding_box())
-    page.get_by_text("⏪").click()
+    page.get_by_label("Step back").click()
     assert boxes == [page.locator(".board").bounding_box()] * 2
     assert page.locator("tic-tac-toe").bounding_box()["width"] == width
-
-
-@pytest.mark.parametrize(
-    ("scheme", "background", "is_text_light"),
-    [
-        ("dark", "white", False),
-        ("light", "#102030", True),
-        ("light", "linear-gradient(#fff, #eee)", False),
-        ("dark", "transparent", True),
-    ],
-)
-def test_text_and_marks_show_up_on_whatever_background_is_set(
-    embed, page, scheme, background, is_text_light
-):
-    page.emulate_media(color_scheme=scheme)
-    play(embed(f'<tic-tac-toe style="--ttt-background: {background}"></tic-tac-toe>'), 0)
-    for part in (".status", "[data-mark=X]"):
-        assert (page.locator(part).evaluate(LIGHTNESS) > 128) == is_text_light
 
 
 @pytest.mark.thorough

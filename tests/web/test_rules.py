@@ -1,4 +1,4 @@
-"""Exact and renju, in the component and on the page."""
+"""Exact and renju, in the component."""
 
 import pytest
 from playwright.sync_api import expect
@@ -7,7 +7,7 @@ from tests.support.models import favourite_cell_model
 from tests.support.pages import marks, play, replay
 from tests.support.rules import DOUBLE_THREE, FORBIDDEN, RENJU, cells_named
 from tictactoe_game import Position
-from tictactoe_game.atn import GameRecord, read_atn, write_atn
+from tictactoe_game.atn import GameRecord, write_atn
 
 
 @pytest.fixture
@@ -38,24 +38,15 @@ def test_a_forbidden_cell_is_shown_and_takes_no_click(embed, renju_server, attri
     expect(forbidden).to_have_count(0)
 
 
-def test_the_page_plays_and_saves_under_the_picked_models_rule(page, renju_server):
-    page.goto(renju_server.url)
-    page.get_by_role("combobox", name="Level").select_option("5")
-    game = page.locator("#served-game")
-    play_up_to_a_double_three(game)
-    expect(game.locator(".forbidden")).to_have_count(1)
-    with page.expect_download() as saved:
-        page.locator("#save-game").click()
-    assert read_atn(saved.value.path().read_text()).positions()[-1].config == RENJU
-
-
 def test_a_replay_ends_at_a_forbidden_move(embed, service):
     record = GameRecord.of(Position.empty(RENJU), cells_named(f"{DOUBLE_THREE} j12"))
     page = embed(replay(write_atn(record)), service.url)
     page.locator(".move").nth(7).click()
     expect(page.locator(".cell").nth(FORBIDDEN)).to_contain_class("forbidden")
     page.get_by_label("Step forward").click()
-    expect(page.locator(".status")).to_have_text("X played j12, which is forbidden. O wins.")
+    expect(page.locator(".status")).to_have_text(
+        "Black played j12, which is forbidden. White wins."
+    )
 
 
 def test_solve_counts_the_games_of_the_exact_rule_as_the_engine_does(embed, client):

@@ -24,17 +24,17 @@ def test_a_mark_shows_at_once_and_the_wait_is_named(embed, page, service):
 def test_history_is_called_history(embed):
     play(page := embed("<tic-tac-toe></tic-tac-toe>"), 0)
     wait_for_events(page, 2)
-    page.get_by_text("⏪").click()
+    page.get_by_label("Step back").click()
     expect(page.locator(".status")).to_have_text("History: step forward to go on, or back to play.")
 
 
 def test_stepping_back_pauses_auto_play_visibly_and_it_resumes(embed):
     wait_for_events(page := embed("<tic-tac-toe auto-play></tic-tac-toe>"), 2)
-    page.get_by_text("⏪").click()
-    expect(page.get_by_text("⏯️")).to_have_attribute("aria-pressed", "true")
+    page.get_by_label("Step back").click()
+    expect(page.get_by_label("Pause")).to_have_attribute("aria-pressed", "true")
     expect(page.locator(".status")).to_contain_text("Paused")
     count = page.evaluate("events.length")
-    page.get_by_text("⏯️").click()
+    page.get_by_label("Pause").click()
     assert len(wait_for_events(page, count + 2)) > count
 
 
@@ -44,7 +44,7 @@ def test_quantum_names_the_real_cause_and_forgets_it_on_recovery(
     play(page := embed("<tic-tac-toe quantum></tic-tac-toe>", server.url), 0)
     warning = page.locator(".quantum-warning")
     expect(warning).to_contain_text(f"--cors-origin {site[1]}")
-    page.get_by_text("🔄").click()
+    page.get_by_label("Restart").click()
     expect(warning).to_have_count(0)
 
     flags = "--no-search", "--cors-origin", site[1], "--token-file", put(tmp_path / "t", b"secret")
@@ -67,13 +67,6 @@ def test_a_bad_gateway_is_named_and_trying_again_keeps_the_focus(embed, page, se
     page.clock.resume()
     expect(page.get_by_label("a3, X")).to_be_focused()
     assert marks(page) == "X...O...."
-
-
-def test_solve_ends_on_an_empty_board(embed):
-    expect((page := embed("<tic-tac-toe solve></tic-tac-toe>")).locator(".status")).to_contain_text(
-        "Solved"
-    )
-    assert marks(page) == "........."
 
 
 def test_the_bar_the_coordinates_and_a_move_in_the_page_leave_the_game_alone(embed, service):
@@ -103,7 +96,7 @@ def test_on_3x3_the_bar_is_exact_and_needs_no_server(embed):
 @pytest.mark.parametrize(("result", "words"), [("0-1", "O wins"), ("", "ends here")])
 def test_a_replay_tells_of_its_positions_and_of_a_resignation(embed, page, service, result, words):
     page.add_init_script("addEventListener('position', ({ detail }) => (window.shown = detail))")
-    embed(replay(f"1. Xb2 {result}"), service.url).get_by_text("⏩").click()
+    embed(replay(f"1. Xb2 {result}"), service.url).get_by_label("Step forward").click()
     expect(page.locator(".status")).to_contain_text(words)
     assert page.evaluate("[shown.cells[4], shown.moves]") == [1, [4]]
 

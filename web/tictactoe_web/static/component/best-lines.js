@@ -78,9 +78,8 @@ export class BestLines {
       });
     shown.forEach((line, rank) => {
       if (rank && notes.has(line.move)) return;
-      const [kind, worth] = [rank ? "candidate" : "candidate best", worthOf(line)];
-      const label = PROVEN[line.outcome]?.[0] ?? worth.replace("%", "");
-      notes.set(line.move, { kind, label, words: `a best move: ${worth}` });
+      const [kind, label] = [rank ? "candidate" : "candidate best", worthOf(line)];
+      notes.set(line.move, { kind, label, words: `a best move: ${label}` });
     });
     return notes;
   }

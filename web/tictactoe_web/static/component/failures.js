@@ -16,13 +16,12 @@ export class ServiceError extends Error {
 const PROBE_TIMEOUT_MS = 2000;
 const LOOPBACK = /^((.+\.)?localhost|127\.[\d.]+|\[::1\])$/;
 
-/** @type {Set<string>} the origins that the page's Content-Security-Policy has kept a call from */
-const blockedOrigins = new Set();
+/** @type {Set<string>} the addresses that the page's Content-Security-Policy has kept calls from */
+const blocked = new Set();
 addEventListener(
   "securitypolicyviolation",
   ({ blockedURI, effectiveDirective, disposition }) => {
-    const stopsACall = disposition === "enforce" && effectiveDirective === "connect-src";
-    if (stopsACall && URL.canParse(blockedURI)) blockedOrigins.add(new URL(blockedURI).origin);
+    if (disposition === "enforce" && effectiveDirective === "connect-src") blocked.add(blockedURI);
   },
   { capture: true },
 );
@@ -36,13 +35,16 @@ export async function explain(cause, server, methods) {
   const unavailable = (words) =>
     new ServiceError(`The server at ${server} ${words}.`, "UNAVAILABLE");
   if (cause instanceof SyntaxError) return unavailable("sent an answer that cannot be read");
-  if (!(cause instanceof TypeError)) return unavailable("did not answer in time");
+  if (cause instanceof DOMException && cause.name === "TimeoutError")
+    return unavailable("did not answer in time");
   if (!URL.canParse(server, location.href))
     return new ServiceError(`server must be an address, not ${server}.`, "FIELD_INVALID");
 
-  const address = new URL(server, location.href);
+  const address = new URL(methods, location.href);
+
   const finding = await examine(server, methods, address.origin !== location.origin);
   if (finding === "answers") return unavailable("answers, but the call was dropped on its way");
+
   if (finding === "silent") return (await blockOf(address)) ?? unavailable("is not answering");
   const remedy = `start it with --cors-origin ${location.origin}`;
   const message = `The server at ${server} refuses this page's origin; ${remedy}.`;
@@ -70,9 +72,9 @@ async function examine(server, methods, isForeign) {
 }
 
 /** @param {URL} address @returns what in the browser itself stops calls to it, if anything */
-async function blockOf({ origin, protocol, hostname }) {
+async function blockOf({ href, origin, protocol, hostname }) {
   await new Promise((resolve) => setTimeout(resolve)); // a violation is reported in a later task
-  if (blockedOrigins.has(origin)) {
+  if ([...blocked].some((address) => address === origin || address.startsWith(href))) {
     const words = `This page's Content-Security-Policy blocks calls to ${origin}`;
     return new ServiceError(`${words}; add that to its connect-src.`, "BLOCKED_BY_PAGE");
   }

@@ -67,6 +67,7 @@ export class Theme {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", apply, options);
     addEventListener("resize", apply, options);
     ownerDocument.addEventListener("load", apply, options); // of a style sheet
+    ownerDocument.addEventListener("click", apply, options); // on a switch that rewrites rules unseen
     ownerDocument.addEventListener(
       "transitionend",
       ({ target }) => around.some((element) => element === target) && apply(),

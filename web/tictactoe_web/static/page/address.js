@@ -9,7 +9,7 @@ export function readAddress() {
 }
 
 /** @param {string} view @param {Fields} fields */
-export function addressOf(view, fields) {
+function addressOf(view, fields) {
   const given = Object.entries(fields).flatMap(([name, value]) => (value ? [[name, value]] : []));
   return `#${view}${given.length ? "?" : ""}${new URLSearchParams(given)}`;
 }
@@ -23,9 +23,9 @@ export function keep(view, fields, state) {
 }
 
 /** Show something else, as a new step of the history.
- * @param {string} view @param {Fields} fields @param {object} [state] */
-export function go(view, fields, state) {
+ * @param {string} view @param {Fields} fields */
+export function go(view, fields) {
   const address = addressOf(view, fields);
-  history[address === location.hash ? "replaceState" : "pushState"](state, "", address);
+  history[address === location.hash ? "replaceState" : "pushState"](null, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
 }

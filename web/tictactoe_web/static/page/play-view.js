@@ -6,7 +6,7 @@ import { atnOf } from "./files.js";
 import { kindOf, nameOf } from "./games.js";
 import { byId } from "./lookup.js";
 import { gameOfModel } from "./offer.js";
-import { gameWith, save, savedGames, today } from "./saved-games.js";
+import { asLeftHere, gameWith, save, savedGames, today } from "./saved-games.js";
 import { boardFor, setupOf, statesOf } from "./setup.js";
 import { forGood } from "./storage.js";
 
@@ -20,8 +20,8 @@ const USUAL_LEVEL = "3";
 /** One's own move, and the reply. */
 const MOVES_TAKEN_BACK = 2;
 const ENGINES = {
-  guided: "Search, guided by the model",
-  search: "Search alone",
+  guided: "Guided search",
+  search: "Plain search",
   policy: "The model alone",
 };
 
@@ -56,20 +56,19 @@ export class PlayView {
 
   /** @param {Fields} fields @returns {string} the game's id */
   open(fields) {
-    const games = savedGames().filter(({ match }) => this.#offer.plays(match.game));
+    const latest = savedGames().find(({ match }) => this.#offer.plays(match.game));
     // An earlier step of the history has the game as it was then.
-    const saved = games.find(({ id }) => id === history.state?.id) ?? (!fields.game && games[0]);
-    const match = this.#checked(saved ? saved.match : fields);
-    this.#show(saved ? { ...saved, match } : gameWith(match));
+    const left = fields.game ? asLeftHere(history.state?.id) : undefined;
+    const match = this.#checked(left?.match ?? (fields.game ? fields : (latest?.match ?? {})));
+    this.#show(left ? { ...left, match } : gameWith(match));
     return match.game;
   }
 
   /** Each kind of game goes on where it was left. @param {string} game @param {string} [model] */
   pick(game, model) {
-    const saved = savedGames().find(({ match }) => match.game === game);
-    if (!saved?.match.moves) return go("play", { game, model, human: this.#game?.match.human });
-    if (model) save({ ...saved, match: { ...saved.match, model } });
-    go("play", saved.match, { id: saved.id });
+    const left = savedGames().find(({ match }) => match.game === game)?.match;
+    const match = left?.moves || left?.position ? left : { game, human: this.#game?.match.human };
+    go("play", model ? { ...match, model } : match);
   }
 
   /** The latest game with a move in it, for a review. */
@@ -119,7 +118,11 @@ export class PlayView {
     board.addEventListener("position", ({ detail }) => this.#follow(detail));
     this.#fields.engine.replaceChildren(
       ...engines.map(
-        (each, rank) => new Option(rank ? ENGINES[each] : `Strongest: ${each}`, rank ? each : ""),
+        (each, rank) =>
+          new Option(
+            ENGINES[each] + (rank || engines.length === 1 ? "" : " (best)"),
+            rank ? each : "",
+          ),
       ),
     );
     for (const [key, field] of Object.entries(this.#fields)) {
@@ -145,8 +148,7 @@ export class PlayView {
 
   /** @param {SavedGame} game */
   #keep(game) {
-    const { id, date, match } = (this.#game = game);
-    save(game);
+    const { id, date, match } = (this.#game = save(game));
     keep("play", match, { id });
     const name = `${match.game}-${date}.atn`;
     const papers = {
@@ -209,7 +211,7 @@ export class PlayView {
         "li",
         {},
         button(current, words, () => {
-          go("play", match, { id });
+          go("play", match);
           byId("recent-games").querySelector("button").focus({ preventScroll: true });
         }),
       );

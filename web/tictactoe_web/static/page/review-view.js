@@ -40,6 +40,7 @@ export class ReviewView {
     forThisTab.write("review", { size, rule, record });
     this.#form.text = record;
     [this.#fields.size.value, this.#fields.rule.value] = [size ?? "", rule ?? ""];
+    if (size || rule) this.#fields.size.closest("details").open = true;
     const board = Object.assign(make("tic-tac-toe"), { record, boardSize: size, rule });
     board.openAt = "end";
     this.#desk.lay(board);

@@ -1,5 +1,5 @@
 // The visitor's latest games, in this browser. Nothing that replaces a game on the board loses it.
-import { forGood } from "./storage.js";
+import { forGood, forThisTab } from "./storage.js";
 
 /** @import { Setup } from "./setup.js" */
 
@@ -26,12 +26,23 @@ export function gameWith(match) {
   return { ...((match.moves && savedGames().find(isSame)) || newGame(match)), match };
 }
 
-/** A board with no move is kept only as the latest of its kind. @param {SavedGame} game */
+/** @param {string} id @returns that game as this tab last had it */
+export const asLeftHere = (id) =>
+  forThisTab.read(`game.${id}`, /** @type {SavedGame | undefined} */ (undefined));
+
+/** @param {SavedGame} game @returns it, under a new id if another tab has played on from it */
 export function save(game) {
+  const stored = savedGames().find(({ id }) => id === game.id);
+  const known = [game, asLeftHere(game.id)].map((each) => each?.match.moves || "");
+  const isTaken = stored && !known.includes(stored.match.moves || "");
+  const saved = isTaken ? { ...newGame(game.match), date: game.date } : game;
+  // A board with no move is kept only as the latest of its kind.
   const others = savedGames().filter(
-    ({ id, match }) => id !== game.id && (match.moves || match.game !== game.match.game),
+    ({ id, match }) => id !== saved.id && (match.moves || match.game !== game.match.game),
   );
-  forGood.write("games", [game, ...others].slice(0, MOST_GAMES));
+  forGood.write("games", [saved, ...others].slice(0, MOST_GAMES));
+  forThisTab.write(`game.${saved.id}`, saved);
+  return saved;
 }
 
 /** @returns {string} where the visitor is, such as 2026-01-31 */

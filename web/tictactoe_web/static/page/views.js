@@ -44,6 +44,7 @@ export class Views {
     addEventListener("keydown", (event) => this.#step(event));
     byId("views").addEventListener("click", (/** @type {MouseEvent} */ event) => {
       const link = event.target;
+      // A link to the view on show would only add a step to the history.
       if (link instanceof HTMLAnchorElement && link.hash === `#${this.#view}`)
         event.preventDefault();
     });
@@ -74,7 +75,7 @@ export class Views {
   /** @param {string} view @param {Fields} fields */
   #open(view, fields) {
     if (view !== this.#view) scrollTo(0, 0);
-    this.#view = view;
+    this.#view = document.body.dataset.view = view;
     this.#analysis.task.cancel();
     for (const part of document.querySelectorAll("[data-views]"))
       part.toggleAttribute("hidden", !part.getAttribute("data-views")?.includes(view));

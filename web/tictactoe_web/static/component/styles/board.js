@@ -79,8 +79,9 @@ export const BOARD = `
 :in(.hot, .candidate, .better, ${STONES} .hinted)::before {
   content: ""; inset: 6%; border-radius: 50%; background: #1864ab;
 }
-:in(${MARKS} :is(.candidate, .better))::before { inset: 20%; }
+:in(${MARKS} :is(.candidate, .better, .hot))::before { inset: max(6%, 50% - 2rem); }
 :in(.candidate) { color: #fff; }
+:in(.candidate)::after { font-size: min(1.1rem, 0.33 * var(--unit)); }
 :in(.best)::before { background: #1b7a35; box-shadow: 0 0 0 2px #fff; }
 :in(.better, ${STONES} .hinted)::before {
   border: calc(0.1 * var(--unit)) solid #1b7a35; background: #51cf6699; box-shadow: 0 0 0 1.5px #fff;

@@ -3,7 +3,7 @@ const COLOURS = ["background", "cell", "text", "muted", "warning", "x", "o", "hi
 
 /** @param {string} black @param {string} white */
 const stones = (black, white) => `
-:in([data-black="${black}"]) { --${black}-fill: #26262b; --${white}-fill: #f4f2ec; }
+:in([data-black="${black}"]) { --${black}-fill: #3b3c44; --${white}-fill: #f4f2ec; }
 :in([data-black="${black}"] [data-side="${black}"]) {
   --stone: radial-gradient(circle at 35% 28%, #6a6a72, #232327 42%, #09090b); --on-stone: #fff;
 }

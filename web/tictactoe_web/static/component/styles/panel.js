@@ -17,7 +17,7 @@ export const PANEL = `
 /* Two lines high, so that the board stays put as the words change. */
 :in(.status) {
   display: flex; align-items: center; justify-content: center; gap: 0.5rem; min-height: 2.6em;
-  line-height: 1.3; font-size: min(1em, 5cqi); font-weight: 600; text-align: center;
+  line-height: 1.3; font-size: min(1em, 5cqi); font-weight: 600; text-align: center; text-wrap: balance;
 }
 :in(.status button) { flex: none; max-width: 45%; font-size: 0.8em; line-height: 1.1; border-color: var(--x); }
 :in(.quantum-warning, .error, .warnings) { color: var(--warning); font-size: 0.9em; }
@@ -56,13 +56,16 @@ export const PANEL = `
   font-size: 0.9em; line-height: 1.35; white-space: nowrap; font-variant-numeric: tabular-nums;
 }
 :in(.move[title]) { background: color-mix(in srgb, var(--slip) 22%, transparent); box-shadow: inset 0 -2px var(--slip); }
-:in(.move[aria-current="step"]) { background: var(--highlight); color: var(--cell-text); font-weight: 600; }
+:in(.move[aria-current="step"]) {
+  border-color: var(--x); background: color-mix(in srgb, var(--x) 18%, transparent); font-weight: 600;
+}
 :in([data-black] .move)::before, :in(.tally [data-side])::before {
-  display: inline-grid; place-content: center; border-radius: 50%; background: var(--stone, var(--side));
+  display: inline-block; border-radius: 50%; background: var(--stone, var(--side));
   box-shadow: 0 0 0 1px #8888;
 }
 :in([data-black] .move)::before {
-  content: attr(data-number); width: 2em; height: 2em; color: var(--on-stone); font-size: 0.72em; font-weight: 400;
+  content: attr(data-number); width: 2em; height: 2em; color: var(--on-stone); font-size: 0.72em;
+  font-weight: 400; line-height: 2; text-align: center;
 }
 :in(.result) { padding: 0 0.25rem; font-weight: 600; }
 
@@ -82,10 +85,10 @@ export const PANEL = `
 :in(.graph .cursor) { stroke-opacity: 1; stroke-width: 2; }
 :in(.graph circle) { fill: var(--slip); stroke: #fff; }
 :in(.tally) { width: 100%; margin: 0; border-collapse: collapse; color: inherit; font-size: 0.85em; }
-:in(.tally :is(th, td)) { padding: 0 0.2rem; border: 0; font-weight: 400; text-align: center; white-space: nowrap; }
+:in(.tally :is(th, td)) { padding: 1px 0.2rem; border: 0; font-weight: 400; text-align: center; white-space: nowrap; }
 :in(.tally thead th) { color: var(--muted); font-size: 0.75em; }
 :in(.tally th:first-child) { width: 100%; max-width: 0; overflow: hidden; text-align: start; text-overflow: ellipsis; }
-:in(.tally [data-side])::before { content: ""; width: 0.8em; height: 0.8em; margin-right: 0.4em; }
+:in(.tally [data-side])::before { content: ""; width: 0.8em; height: 0.8em; margin: 0 0.4em 0 1px; vertical-align: -0.05em; }
 :in(.tally button) {
   min-width: 2.2rem; min-height: 1.5rem; padding: 0; color: inherit; font-weight: 600;
   background: color-mix(in srgb, var(--slip) 28%, transparent);
