@@ -8,10 +8,15 @@ COPY deploy/image/server.txt deploy/image/
 RUN python3 -m venv /opt/venv && pip install --only-binary :all: -r deploy/image/server.txt
 COPY . .
 COPY --chmod=755 deploy/image/entrypoint.sh /opt/venv/bin/entrypoint
+# The search is compiled for any processor, and again for AVX2 if the builder's can run that.
 RUN pip install --no-deps . \
-    && NUMBA_CACHE_DIR=/opt/venv/search-cache \
-       entrypoint python3 -c "import tictactoe_search; tictactoe_search.warm_up()" \
-    && chmod -R a+rX /opt/venv/search-cache
+    && export NUMBA_CACHE_DIR=/opt/venv/search-cache \
+    && entrypoint python3 -c "import tictactoe_search; tictactoe_search.warm_up()" \
+    && if grep -qw avx2 /proc/cpuinfo; then \
+         touch "$NUMBA_CACHE_DIR/x86-64-v3" \
+         && entrypoint python3 -c "import tictactoe_search; tictactoe_search.warm_up()"; \
+       fi \
+    && chmod -R a+rX "$NUMBA_CACHE_DIR"
 
 FROM build AS train
 # PyPI's torch brings gigabytes of CUDA on Linux. Name an index of CPU builds here to avoid that.
@@ -26,7 +31,7 @@ CMD ["tictactoe-policy", "--help"]
 FROM ${BASE_IMAGE} AS server
 COPY --from=build /opt/venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH TICTACTOE_HOST=0.0.0.0 TICTACTOE_PROBE_PORT=8081 \
-    TICTACTOE_LOG_FORMAT=json
+    TICTACTOE_LOG_FORMAT=json TICTACTOE_WORKERS=auto
 USER 10001:10001
 EXPOSE 50051 8080
 # The probe port has no TLS, so this works under mutual TLS too.

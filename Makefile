@@ -8,7 +8,7 @@ CONTRACT := proto/released.binpb
 
 .PHONY: serve test test-thorough test-release lint format stubs check-contract release-contract pins
 .PHONY: bench bench-against bench-calibration bench-isolation bench-levels bench-models
-.PHONY: bench-rapfi bench-search bench-training
+.PHONY: bench-rapfi bench-search bench-site bench-training
 
 serve: $(SERVER)
 	$(BIN)/tictactoe-server $(ARGS)
@@ -54,9 +54,10 @@ pins: $(DEV)
 bench: $(DEV) .tools/mlserver/.done
 	@command -v h2load >/dev/null || { echo "h2load is needed (Debian: nghttp2-client)"; exit 1; }
 	$(BIN)/python -m bench.serving $(ARGS)
+	$(BIN)/python -m bench.workers $(ARGS)
 	$(BIN)/python -m bench.operations
 
-bench-against bench-calibration bench-isolation bench-levels bench-models bench-rapfi bench-search: bench-%: $(DEV)
+bench-against bench-calibration bench-isolation bench-levels bench-models bench-rapfi bench-search bench-site: bench-%: $(DEV)
 	$(BIN)/python -m bench.$* $(ARGS)
 
 bench-training: $(DEV) .tools/published/.done

@@ -1,4 +1,4 @@
-"""The servers under test, each pinned to one core and listening on loopback."""
+"""The servers under test, on loopback. Each is pinned to one core, unless it is given more."""
 
 import json
 import os
@@ -65,12 +65,13 @@ def _running(
     port: int,
     http_port: int,
     probe: tuple[str, bytes, bytes],
+    cores: int = 1,
     **variables: str,
 ) -> Iterator[Server]:
     path, body, answer = probe
     started = time.perf_counter()
     process = subprocess.Popen(
-        ["taskset", "-c", str(SERVER_CORE), *map(str, command)],
+        ["taskset", "-c", ",".join(map(str, (SERVER_CORE, LOAD_CORE)[:cores])), *map(str, command)],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         env=os.environ | variables,
@@ -92,12 +93,12 @@ def _running(
 
 
 @contextmanager
-def ours(*flags: object, commit: str | None = None) -> Iterator[Server]:
+def ours(*flags: object, commit: str | None = None, cores: int = 1) -> Iterator[Server]:
     """This checkout's server, or that of an earlier commit, in this environment."""
     port, http_port = _free_port(), _free_port()
     command = [BIN / "tictactoe-server", "--port", port, "--http-port", http_port, *flags]
     variables = {"PYTHONPATH": _sources_of(commit)} if commit else {}
-    with _running(command, port, http_port, (HEALTH, b"", _SAYS_YES), **variables) as server:
+    with _running(command, port, http_port, (HEALTH, b"", _SAYS_YES), cores, **variables) as server:
         yield server
 
 
@@ -120,11 +121,11 @@ def do_nothing(threads: int) -> Iterator[Server]:
 
 
 @contextmanager
-def mlserver(game: str) -> Iterator[Server]:
-    """At its fastest: no worker processes, no metrics, no access log and no adaptive batching."""
+def mlserver(game: str, workers: int = 0, cores: int = 1) -> Iterator[Server]:
+    """At its fastest: no metrics, no access log and no adaptive batching."""
     port, http_port = _free_port(), _free_port()
     settings = {"host": "127.0.0.1", "grpc_port": port, "http_port": http_port}
-    settings |= {"parallel_workers": 0, "debug": False, "metrics_endpoint": None}
+    settings |= {"parallel_workers": workers, "debug": False, "metrics_endpoint": None}
     model = {"name": "policy", "implementation": "mlserver_onnx.OnnxModel"}
     model["parameters"] = {"uri": str(bundled_models()[game])}
     probe = "/inference.GRPCInferenceService/ModelReady", b"\x0a\x06policy", _SAYS_YES
@@ -134,5 +135,5 @@ def mlserver(game: str) -> Iterator[Server]:
         Path(folder, "model-settings.json").write_text(json.dumps(model))
         command = [MLSERVER_BIN / "mlserver", "start", folder]
         variables = {"PYTHONPATH": str(PEERS), "ORT_DISABLE_TELEMETRY": "1"}
-        with _running(command, port, http_port, probe, **variables) as server:
+        with _running(command, port, http_port, probe, cores, **variables) as server:
             yield server

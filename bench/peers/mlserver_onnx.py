@@ -26,7 +26,7 @@ class OnnxModel(MLModel):
         """Scores are all that a model server has to give, so the caller would pick the move."""
         (tensor,) = payload.inputs
         boards = np.array(tensor.data.root, np.float32).reshape(tensor.shape)
-        (scores,) = self._session.run(None, {"board": boards})
+        (scores,) = self._session.run(["scores"], {"board": boards})
         output = ResponseOutput(
             name="scores", shape=tensor.shape, datatype="FP32", data=scores.ravel().tolist()
         )

@@ -1,6 +1,11 @@
-"""A client's channels, and the order in which a call tries them."""
+"""A client's channels, and which of them a call takes."""
 
+import os
 import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from tictactoe_api import DEDICATED_KEY
@@ -9,45 +14,61 @@ from tictactoe_client._connection import Connection
 from tictactoe_client._errors import closed_error
 from tictactoe_client._plans import HEALTH, Rpc
 
+# A connection reaches one of a server's workers, and carries only so many calls at once.
+_MOST_FOR_SLOW_CALLS = 16
+
+
+@dataclass
+class _Channel:
+    channel: Any
+    stub: MoveServiceStub
+    calls: int = 0
+
 
 class Channels:
-    """Each opens on first use. Slow calls have their own, and so never hold up a move."""
+    """Slow calls have channels of their own, so they never hold up a model's move.
+
+    Each opens when a call finds the others busy. Those calls then spread over a server's workers.
+    """
 
     def __init__(self, connection: Connection, api: Any) -> None:
         self._connection, self._api = connection, api
-        self._lock = threading.Lock()
-        self._open: dict[tuple[bool, bool], tuple[Any, MoveServiceStub]] = {}
+        self._id = os.urandom(8).hex()
+        self._lock = threading.RLock()  # the collector may end an abandoned stream on any thread
+        self._open: dict[tuple[bool, bool], list[_Channel]] = defaultdict(list)
         self._is_closed = False
 
-    def passes_for(self, rpc: Rpc) -> tuple[bool, ...]:
-        """Whether each try is only for servers that are ready.
+    @contextmanager
+    def call(self, rpc: Rpc, headers: list[Any], timeout: float, only_ready: bool) -> Iterator[Any]:
+        """Start it. It counts against its channel for the length of the block."""
+        taken = self._take(rpc.is_slow, only_ready)
+        try:
+            stub: Any = taken.stub
+            if rpc.method == HEALTH:
+                from grpc_health.v1.health_pb2_grpc import HealthStub
 
-        With nowhere else to go, a server that is draining or starting is better than none. One
-        address may also be a proxy's, whose health is that of just one of the servers behind it.
-        """
-        has_choice = self._connection.may_have_replicas and rpc.method != HEALTH
-        return (True, False) if has_choice else (False,)
-
-    def start(self, rpc: Rpc, headers: list[Any], timeout: float, only_ready: bool) -> Any:
-        channel, stub = self._channel(rpc.is_slow, only_ready)
-        if rpc.method == HEALTH:
-            from grpc_health.v1.health_pb2_grpc import HealthStub
-
-            stub = HealthStub(channel)
-        metadata = (*headers, (DEDICATED_KEY, "1")) if rpc.is_slow else tuple(headers)
-        return getattr(stub, rpc.method)(rpc.request, timeout=timeout, metadata=metadata)
+                stub = HealthStub(taken.channel)
+            metadata = (*headers, (DEDICATED_KEY, self._id)) if rpc.is_slow else tuple(headers)
+            yield getattr(stub, rpc.method)(rpc.request, timeout=timeout, metadata=metadata)
+        finally:
+            with self._lock:
+                taken.calls -= 1
 
     def retire(self) -> list[Any]:
         """Open no more, and return those that are open, to be closed."""
         with self._lock:
             self._is_closed = True
-            return [channel for channel, _ in self._open.values()]
+            return [each.channel for pool in self._open.values() for each in pool]
 
-    def _channel(self, is_slow: bool, only_ready: bool) -> tuple[Any, Any]:
+    def _take(self, is_slow: bool, only_ready: bool) -> _Channel:
         with self._lock:
             if self._is_closed:
                 raise closed_error()
-            if (is_slow, only_ready) not in self._open:
+            pool = self._open[is_slow, only_ready]
+            has_room = len(pool) < (_MOST_FOR_SLOW_CALLS if is_slow else 1)
+            if has_room and all(each.calls for each in pool):
                 channel = self._connection.open(self._api, only_ready=only_ready)
-                self._open[is_slow, only_ready] = channel, MoveServiceStub(channel)
-            return self._open[is_slow, only_ready]
+                pool.append(_Channel(channel, MoveServiceStub(channel)))
+            taken = min(pool, key=lambda each: each.calls)
+            taken.calls += 1
+            return taken

@@ -2,23 +2,19 @@
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from time import monotonic
+from collections.abc import AsyncGenerator, Generator, Sequence
+from contextlib import ExitStack
+from time import monotonic, sleep
 from typing import Any, Self
 
 import grpc
 
-from tictactoe_api import MAX_MESSAGE_BYTES, REQUEST_ID_KEY
+from tictactoe_api import MAX_MESSAGE_BYTES
 from tictactoe_client import _batch_plans, _plans
+from tictactoe_client._attempts import Attempts
 from tictactoe_client._channels import Channels
 from tictactoe_client._connection import Connection, FilePath
-from tictactoe_client._errors import (
-    TicTacToeError,
-    UnavailableError,
-    closed_error,
-    translated_errors,
-)
+from tictactoe_client._errors import TicTacToeError, closed_error, translated_errors
 from tictactoe_client._fields import Metadata
 from tictactoe_client._methods import async_streaming, awaitable, blocking, streaming
 from tictactoe_client._plans import Plan, Rpc
@@ -83,21 +79,11 @@ class _BaseClient:
             raise LimitExceededError(f"A request may be {MAX_MESSAGE_BYTES:,} bytes at most.")
         return monotonic() + min(timeout, _LONGEST_SECONDS)
 
-    @contextmanager
-    def _attempt(self, headers: list[Any], has_fallback: bool) -> Iterator[None]:
-        try:
-            with translated_errors(self.address, dict(headers)[REQUEST_ID_KEY]):
-                yield
-        except Exception as error:
-            if self._is_closed:  # gRPC has several ways to say so, and one looks like overload
-                raise closed_error() from None
-            if not (has_fallback and isinstance(error, UnavailableError)):
-                raise
-        except asyncio.CancelledError:  # which is how `grpc.aio` says so
-            task = asyncio.current_task()
-            if self._is_closed and task and not task.cancelling():
-                raise closed_error() from None
-            raise
+    def _attempts(self, rpc: Rpc, loop: asyncio.AbstractEventLoop | None = None) -> Attempts:
+        with translated_errors(self.address):
+            channels = self._channels_for(loop, grpc.aio if loop else grpc)
+            deadline = self._deadline_of(rpc)
+            return Attempts(rpc, deadline, self._connection, channels, lambda: self._is_closed)
 
 
 def _slow_seconds(request: Any) -> float:
@@ -141,27 +127,25 @@ class Client(_BaseClient):
         self.close()
 
     def _call(self, rpc: Rpc) -> Any:
-        channels, deadline = self._channels_for(None, grpc), self._deadline_of(rpc)
-        headers = self._connection.headers_for(rpc.options.metadata)
-        for only_ready in channels.passes_for(rpc):
-            with self._attempt(headers, has_fallback=only_ready):
-                return channels.start(rpc, headers, deadline - monotonic(), only_ready)
-        return None  # the last pass returns or raises
+        attempts = self._attempts(rpc)
+        while True:
+            with attempts.retried(), attempts.call() as response:
+                return response
+            sleep(attempts.pause)
 
     def _stream(self, rpc: Rpc) -> Generator[Any, None, None]:
         """Once a message has come, the call is not tried again: its progress would start over."""
-        with translated_errors(self.address):
-            channels, deadline = self._channels_for(None, grpc), self._deadline_of(rpc)
-            headers = self._connection.headers_for(rpc.options.metadata)
+        attempts = self._attempts(rpc)
         with ExitStack() as calls:
-            for only_ready in channels.passes_for(rpc):
-                with self._attempt(headers, has_fallback=only_ready):
-                    call = channels.start(rpc, headers, deadline - monotonic(), only_ready)
+            while True:
+                with attempts.retried():
+                    call = calls.enter_context(attempts.call())
                     calls.callback(call.cancel)
                     first = next(call)
                     break
+                sleep(attempts.pause)
             yield first
-            with self._attempt(headers, has_fallback=False):
+            with attempts.translated():
                 yield from call
 
     def _run(self, plan: Plan[Any]) -> Any:
@@ -219,30 +203,26 @@ class AsyncClient(_BaseClient):
         await self.close()
 
     async def _call(self, rpc: Rpc) -> Any:
-        channels = self._channels_for(asyncio.get_running_loop(), grpc.aio)
-        deadline = self._deadline_of(rpc)
-        headers = self._connection.headers_for(rpc.options.metadata)
-        for only_ready in channels.passes_for(rpc):
-            with self._attempt(headers, has_fallback=only_ready):
-                return await channels.start(rpc, headers, deadline - monotonic(), only_ready)
-        return None  # the last pass returns or raises
+        attempts = self._attempts(rpc, asyncio.get_running_loop())
+        while True:
+            with attempts.retried(), attempts.call() as call:
+                return await call
+            await asyncio.sleep(attempts.pause)
 
     async def _stream(self, rpc: Rpc) -> AsyncGenerator[Any, None]:
         """See `Client._stream`."""
-        with translated_errors(self.address):
-            channels = self._channels_for(asyncio.get_running_loop(), grpc.aio)
-            deadline = self._deadline_of(rpc)
-            headers = self._connection.headers_for(rpc.options.metadata)
+        attempts = self._attempts(rpc, asyncio.get_running_loop())
         with ExitStack() as calls:
-            for only_ready in channels.passes_for(rpc):
-                with self._attempt(headers, has_fallback=only_ready):
-                    call = channels.start(rpc, headers, deadline - monotonic(), only_ready)
+            while True:
+                with attempts.retried():
+                    call = calls.enter_context(attempts.call())
                     calls.callback(call.cancel)
                     messages = aiter(call)
                     first = await anext(messages)
                     break
+                await asyncio.sleep(attempts.pause)
             yield first
-            with self._attempt(headers, has_fallback=False):
+            with attempts.translated():
                 async for message in messages:
                     yield message
 

@@ -28,8 +28,9 @@ _ADDRESS = re.compile(
 
 # No method changes anything, so all are safe to repeat. The waits add up to more than the longest
 # reconnect backoff, so that a restarted server is found.
-_BACKOFF = {"maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 3}
-_SHED = ["CANCELLED", "RESOURCE_EXHAUSTED"]
+MOST_ATTEMPTS = 5
+_BACKOFF = {"initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 3}
+_SHED = ["CANCELLED"]  # by gRPC's core; the server's own refusals say when to return
 
 _OPTIONS = {
     "grpc.initial_reconnect_backoff_ms": 100,
@@ -90,7 +91,7 @@ class Connection:
         One that uses `only_ready` servers fails at once if it has none, for another to take over.
         """
         codes = _SHED if only_ready else [*_SHED, "UNAVAILABLE"]
-        retries = _BACKOFF | {"retryableStatusCodes": codes}
+        retries = _BACKOFF | {"maxAttempts": MOST_ATTEMPTS, "retryableStatusCodes": codes}
         config = {
             "loadBalancingConfig": [{"round_robin": {}}],
             "methodConfig": [{"name": [{"service": SERVICE_NAME}], "retryPolicy": retries}],

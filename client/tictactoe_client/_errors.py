@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 
-from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
+from tictactoe_api import REASON_KEY, REQUEST_ID_KEY, RETRY_PUSHBACK_KEY
 from tictactoe_game import InputError
 
 
@@ -38,6 +38,9 @@ class AuthenticationError(TicTacToeError):
 
 class OverloadedError(TicTacToeError):
     """The server shed the call, and its retries too."""
+
+    retry_after: float | None = None
+    """In how many seconds the server asked to be tried again."""
 
 
 class UnavailableError(TicTacToeError):
@@ -88,7 +91,10 @@ def _from_status(status: Any, address: str, request_id: str | None) -> TicTacToe
         trailers.get(REASON_KEY, code.name),
         trailers.get(REQUEST_ID_KEY, request_id),
     )
-    return _ERRORS.get(code, TicTacToeError)(message, reason, request_id)
+    error = _ERRORS.get(code, TicTacToeError)(message, reason, request_id)
+    if isinstance(error, OverloadedError) and int(trailers.get(RETRY_PUSHBACK_KEY, 0)) > 0:
+        error.retry_after = int(trailers[RETRY_PUSHBACK_KEY]) / 1000
+    return error
 
 
 _HOW_TO_START = "start a server with `tictactoe-server` (or `make serve`, or the command's --local)"

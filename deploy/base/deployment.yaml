@@ -28,6 +28,8 @@ spec:
         - name: server
           image: tictactoe-server
           env:
+            # One for each core that it requests. With no CPU limit, auto would count the node's.
+            - { name: TICTACTOE_WORKERS, value: "1" }
             - { name: TICTACTOE_DRAIN_SECONDS, value: "10" }
             # Clients look the name up again when they reconnect, and so find new replicas.
             - { name: TICTACTOE_MAX_CONNECTION_AGE_SECONDS, value: "30" }

@@ -23,10 +23,23 @@ groups:
 
       # gRPC's core sheds calls before they can be counted, so watch the cause too.
       - alert: ReplicaSaturated
-        expr: rate(process_cpu_seconds_total{job="tictactoe"}[5m]) > 0.85
+        expr: rate(process_cpu_seconds_total{job="tictactoe"}[5m]) > 0.85 * tictactoe_workers
         for: 5m
         labels: { severity: ticket }
-        annotations: { summary: "A replica has used up its core; add replicas." }
+        annotations: { summary: "A replica has used up its cores; add replicas." }
+
+      - alert: SearchesCutShort
+        expr: >
+          sum(rate(tictactoe_searches_cut_short_total[5m]))
+          > 0.1 * sum(rate(tictactoe_searches_total[5m]))
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: "Over 10% of searches get less time than they ask; add cores." }
+
+      - alert: WorkerDied
+        expr: increase(tictactoe_worker_deaths_total[15m]) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "A worker died and was replaced; the log has the cause." }
 
       - alert: ModelRefused
         # The counter shows no rise for a file that was broken before the first scrape.

@@ -10,7 +10,8 @@ import click
 
 from tictactoe_game import InputError
 from tictactoe_server._process import dry_run, exit_when_input_ends, serve
-from tictactoe_server._settings import Settings, read_origin
+from tictactoe_server._settings import LEAST_MB_FOR_A_WORKER, Settings, read_origin
+from tictactoe_server._workers.machine import CAN_SHARE_PORTS, workers_that_fit
 from tictactoe_support.commands import SERVER_MODULES, errors_as_sentences, require_extra
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -24,6 +25,19 @@ class _Seconds(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         seconds = super().convert(value, param, ctx)
         return self.fail("nan is not a number.", param, ctx) if math.isnan(seconds) else seconds
+
+
+class _Workers(click.IntRange):
+    name = "N|auto"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value).strip().lower() == "auto":
+            return None
+        if not str(value).strip().isdecimal():
+            self.fail(f"{value!r} is neither a number of workers nor auto.", param, ctx)
+        if (count := super().convert(value, param, ctx)) > 1 and not CAN_SHARE_PORTS:
+            self.fail("several workers need Linux; run replicas on other ports.", param, ctx)
+        return count
 
 
 class _Text(click.types.StringParamType):
@@ -88,17 +102,23 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     help="Ask gRPC clients to reconnect this often, so that they find new replicas.",
 )
 @_option(
+    "--workers",
+    type=_Workers(1, 1024),
+    default=Settings.workers,
+    help="Processes behind the same ports. auto: one for each core that it may use.",
+)
+@_option(
     "--memory-budget-mb",
     type=click.IntRange(128, 65_536),
-    default=Settings.memory_budget_mb,
-    help="The most memory for the requests and replies of all calls.",
+    help="The most memory for the requests and replies of all calls.  "
+    f"[default: {Settings.memory_budget_mb}, or {LEAST_MB_FOR_A_WORKER} a worker if that is more]",
 )
 @_option("--no-search", is_flag=True, help="Serve models only, in less time and memory.")
 @_option(
     "--search-threads",
     type=click.IntRange(1, 64),
     default=Settings.search_threads,
-    help="Searches that one connection may run at once.",
+    help="Searches of each kind that a worker runs at once for one client.",
 )
 @_option(
     "--default-search-ms",
@@ -139,9 +159,19 @@ def cli(
     options["default_search_ms"] = options["default_search_ms"] or min(
         Settings.default_search_ms, options["max_search_ms"]
     )
+    options |= _sizes(options["workers"], options["memory_budget_mb"])
     origins = tuple(map(read_origin, cors_origins))
     settings = Settings(search=not no_search, cors_origins=origins, **options)
     (dry_run if check else serve)(settings)
+
+
+def _sizes(workers: int | None, budget_mb: int | None) -> dict[str, int]:
+    """With no `workers`, as many as there is room for."""
+    if not workers:
+        workers = workers_that_fit()
+        workers = min(workers, budget_mb // LEAST_MB_FOR_A_WORKER) if budget_mb else workers
+    budget_mb = budget_mb or max(Settings.memory_budget_mb, workers * LEAST_MB_FOR_A_WORKER)
+    return {"workers": workers, "memory_budget_mb": budget_mb}
 
 
 def _refuse_empty_security_variables() -> None:

@@ -4,25 +4,18 @@ from rich.console import Console
 from rich.table import Table
 
 from tictactoe_game import InputError
-from tictactoe_server._calls.tokens import Tokens
-from tictactoe_server._calls.tracing import tracing_from_environment
 from tictactoe_server._models.catalog import Catalog
-from tictactoe_server._models.store import ModelStore
 from tictactoe_server._ports.listening import listen
-from tictactoe_server._ports.tls import load_tls
 from tictactoe_server._settings import Settings
+from tictactoe_server._sources import Sources
 
 
 def check(settings: Settings) -> None:
-    load_tls(settings)
-    if settings.token_file:
-        Tokens(settings.token_file)
     try:
         listen(settings.host, 0, "--port").close()  # a free one, as a server may hold the real one
     except OSError as error:
         raise InputError(f"--host {settings.host} is not an address of this machine.") from error
-    tracing_from_environment()
-    store = ModelStore(settings)
+    store = Sources(settings).store
     _print(store.catalog)
     if store.loader.problems:
         raise InputError("\n".join(store.loader.problems))

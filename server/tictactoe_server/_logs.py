@@ -2,9 +2,12 @@
 
 import json
 import logging
+import os
 import re
 import sys
+from collections.abc import Collection
 from datetime import UTC, datetime
+from typing import NoReturn
 
 from tictactoe_server._outlet import Outlet
 
@@ -34,6 +37,16 @@ def configure_logs(log_format: str, level: str) -> None:
     _ACCESS_LOGGER.setLevel(logging.INFO)  # it has its own switch
 
 
+def mute_threads(names: Collection[str]) -> None:
+    _LOGGER.addFilter(lambda record: record.threadName not in names)
+
+
+def relay(line: str) -> None:
+    """Write a line that another process has formatted."""
+    for outlet in _outlets():
+        outlet.write(line)
+
+
 def lost_lines() -> int:
     return sum(outlet.lost for outlet in _outlets())
 
@@ -41,6 +54,12 @@ def lost_lines() -> int:
 def flush_logs() -> None:
     for outlet in _outlets():
         outlet.flush(_FLUSH_SECONDS)
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """Python's own exit aborts the process if any thread is inside onnxruntime or the compiler."""
+    flush_logs()
+    os._exit(status)
 
 
 def _outlets() -> list[Outlet]:

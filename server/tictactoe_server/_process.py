@@ -15,7 +15,7 @@ from shutil import which
 from typing import TYPE_CHECKING, NoReturn
 
 from tictactoe_game import format_board
-from tictactoe_server._logs import configure_logs, flush_logs, log
+from tictactoe_server._logs import configure_logs, exit_at_once, flush_logs, log
 from tictactoe_server._outlet import Outlet
 from tictactoe_server._settings import Settings
 from tictactoe_support.streams import take_stream
@@ -23,7 +23,7 @@ from tictactoe_support.streams import take_stream
 if TYPE_CHECKING:
     from tictactoe_server._server import Server
 
-# Libraries read these when they are imported. One process is for one core, and gRPC's own log
+# Libraries read these when they are imported. One worker is for one core, and gRPC's own log
 # lines would break the format.
 _LIBRARY_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "GRPC_VERBOSITY": "NONE"}
 
@@ -35,8 +35,13 @@ _SWITCH_SECONDS = 0.0002
 _START_UP_GC_THRESHOLD = 100_000
 _USUAL_GC_THRESHOLDS = gc.get_threshold()
 
-_WANTED_DESCRIPTORS = 8192
+_WANTED_DESCRIPTORS = 16_384
 _WARM, _STOP = "warm", "stop"
+
+
+class _WorkersError(Exception):
+    """They cannot be kept running."""
+
 
 _Events = SimpleQueue[str | Exception]  # safe to put to in a signal handler
 
@@ -49,29 +54,31 @@ def serve(settings: Settings) -> NoReturn:
     _prepare(settings)
     from tictactoe_server._server import Server
 
+    events = _Events()
     try:
-        server = Server(settings)
+        server = Server(settings, on_failure=lambda cause: events.put(_WorkersError(cause)))
     finally:
         flush_logs()  # before the sentence that says why it cannot start
-    events = _Events()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: events.put(_STOP))
     server.start()
     threading.Thread(target=_warm_up, args=(server, events), name="warm-up", daemon=True).start()
 
     event = _next_event(events)
-    if isinstance(event, Exception):
-        log("start-up failed", logging.ERROR, error=event)
-    elif event == _WARM:
+    if event == _WARM:
         server.report_ready()
         if settings.log_format == "text":
             _announce(server, settings)
-        _next_event(events)
-        server.report_draining()
-        with suppress(Empty):  # serve on while balancers notice; a second signal cuts that short
-            events.get(timeout=settings.drain_seconds)
+        if (event := _next_event(events)) == _STOP:
+            server.report_draining()
+            with suppress(Empty):  # serve on while balancers notice; a second signal ends that
+                event = events.get(timeout=settings.drain_seconds)
+    if isinstance(event, _WorkersError):
+        log("server failed", logging.ERROR, cause=event)
+    elif isinstance(event, Exception):
+        log("start-up failed", logging.ERROR, error=event)
     server.stop(settings.max_search_ms / 1000)
-    _exit(1 if isinstance(event, Exception) else 0)
+    exit_at_once(1 if isinstance(event, Exception) else 0)
 
 
 def dry_run(settings: Settings) -> None:
@@ -117,13 +124,17 @@ def _prepare(settings: Settings) -> None:
 
 def _warm_up(server: "Server", events: _Events) -> None:
     try:
-        server.warm_up()
+        server.warm_up(then=_settle_collector)
     except Exception as error:
         events.put(error)
     else:
-        gc.freeze()  # or each full collection would walk all that start-up made, in mid-call
-        gc.set_threshold(*_USUAL_GC_THRESHOLDS)
         events.put(_WARM)
+
+
+def _settle_collector() -> None:
+    """Or each full collection would walk all that start-up made, and copy what workers share."""
+    gc.freeze()
+    gc.set_threshold(*_USUAL_GC_THRESHOLDS)
 
 
 def _next_event(events: _Events) -> str | Exception:
@@ -150,10 +161,4 @@ def _announce(server: "Server", settings: Settings) -> None:
 def _exit_on_failure(failure: threading.ExceptHookArgs) -> None:
     """A server that has lost a thread would look healthy, and answer nothing."""
     log("thread failed", logging.ERROR, error=failure.exc_value)
-    _exit(1)
-
-
-def _exit(status: int) -> NoReturn:
-    """Python's own exit aborts the process if any thread is inside onnxruntime or the compiler."""
-    flush_logs()
-    os._exit(status)
+    exit_at_once(1)

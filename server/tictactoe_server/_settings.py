@@ -6,6 +6,8 @@ from pathlib import Path
 
 from tictactoe_game import InputError
 
+LEAST_MB_FOR_A_WORKER = 64
+
 _ORIGIN = re.compile(r"\*|null|https?://[^/\s?#@]+")
 
 
@@ -25,6 +27,7 @@ class Settings:
     drain_seconds: float = 0.0
     max_connection_age_seconds: float | None = None
 
+    workers: int = 1
     memory_budget_mb: int = 256
     search: bool = True
     search_threads: int = 2
@@ -45,6 +48,15 @@ class Settings:
             raise InputError(
                 "--default-search-ms must be 1 or more, and may not exceed --max-search-ms."
             )
+        if self.worker_memory_mb < LEAST_MB_FOR_A_WORKER:
+            raise InputError(
+                f"{self.workers} workers need a --memory-budget-mb of at least "
+                f"{self.workers * LEAST_MB_FOR_A_WORKER}."
+            )
+
+    @property
+    def worker_memory_mb(self) -> int:
+        return self.memory_budget_mb // self.workers
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"

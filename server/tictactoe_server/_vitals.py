@@ -2,18 +2,37 @@
 
 import time
 from collections.abc import Callable
+from enum import IntEnum
+
+from tictactoe_server._ledger import Ledger
 
 _STALL_SECONDS = 5.0
 
 
+class Phase(IntEnum):
+    """Of the whole server. It is in the lead's ledger, so every worker gives the same answer."""
+
+    STARTING = 0
+    READY = 1
+    DRAINING = 2
+    STOPPING = 3
+
+
+def enter(lead: Ledger, phase: Phase) -> None:
+    lead.row("phase")[0] = phase
+
+
+def phase_in(lead: Ledger) -> Phase:
+    return Phase(int(lead.row("phase")[0]))
+
+
 class Vitals:
-    def __init__(self, has_models: Callable[[], bool]) -> None:
-        self.wants_calls = False
-        self._has_models = has_models
+    def __init__(self, lead: Ledger, has_models: Callable[[], bool]) -> None:
+        self._lead, self._has_models = lead, has_models
         self._heartbeats: dict[str, float] = {}
 
     def is_ready(self) -> bool:
-        return self.wants_calls and self._has_models()
+        return phase_in(self._lead) is Phase.READY and self._has_models()
 
     def is_alive(self) -> bool:
         """Not while any port's loop is stalled."""

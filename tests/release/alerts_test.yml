@@ -9,7 +9,10 @@ tests:
       - { series: 'tictactoe_model_load_failures_total{instance="a"}', values: 1x20 }
       - { series: 'tictactoe_model_info{instance="a",model="m",version="1"}', values: 1x20 }
       - { series: 'tictactoe_model_info{instance="b",model="m",version="1"}', values: 1x20 }
-      - { series: 'process_cpu_seconds_total{job="tictactoe"}', values: 0+30x20 }
+      - { series: 'process_cpu_seconds_total{job="tictactoe"}', values: 0+90x20 }
+      - { series: 'tictactoe_workers{job="tictactoe"}', values: 2x20 }
+      - { series: 'tictactoe_searches_total{instance="a"}', values: 0+100x20 }
+      - { series: 'tictactoe_searches_cut_short_total{instance="a"}', values: 0+5x20 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 15m, exp_samples: [] }
 
@@ -35,7 +38,11 @@ tests:
       - { series: 'tictactoe_model_info{instance="a",model="m",version="1"}', values: 1x20 }
       - { series: 'tictactoe_model_info{instance="b",model="m",version="2"}', values: 1x20 }
       - { series: 'process_cpu_seconds_total{job="tictactoe"}', values: 0+59x20 }
+      - { series: 'tictactoe_workers{job="tictactoe"}', values: 1x20 }
+      - { series: 'tictactoe_searches_total{instance="a"}', values: 0+100x20 }
+      - { series: 'tictactoe_searches_cut_short_total{instance="a"}', values: 0+20x20 }
+      - { series: 'tictactoe_worker_deaths_total{instance="a"}', values: 0x9 1x10 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 15m
-        exp_samples: [{ labels: "{}", value: 7 }]
+        exp_samples: [{ labels: "{}", value: 9 }]

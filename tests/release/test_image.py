@@ -1,7 +1,10 @@
 import json
+import platform
 import shutil
 import subprocess
+from pathlib import Path
 
+import loky
 import pytest
 import trustme
 
@@ -33,8 +36,10 @@ def run_in(containers, image, command, **options):
         return process.communicate(timeout=600)[0], process.returncode
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names that architecture's processors")
+@pytest.mark.parametrize("processor", ["", "x86-64-v2"], ids=["this one", "the oldest"])
 def test_the_server_image_has_no_root_torch_or_compiler_and_its_search_is_compiled(
-    containers, config
+    containers, config, processor
 ):
     program = """if True:
         import importlib.util, os, shutil, tictactoe_search
@@ -42,9 +47,11 @@ def test_the_server_image_has_no_root_torch_or_compiler_and_its_search_is_compil
         with install_recorder("numba:compile") as compilations:
             tictactoe_search.warm_up()
         print(os.getuid(), importlib.util.find_spec("torch"), shutil.which("cc"))
-        print(len(compilations.buffer))"""
+        print(len(compilations.buffer), os.environ["NUMBA_CPU_NAME"])"""
     command = [config["Entrypoint"][0], "python3", "-c", program]
-    assert run_in(containers, "server", command) == ("10001 None None\n0\n", 0)
+    best = "x86-64-v3" if " avx2 " in Path("/proc/cpuinfo").read_text() else "x86-64-v2"
+    output = run_in(containers, "server", command, variables=[f"NUMBA_CPU_NAME={processor}"])
+    assert output == (f"10001 None None\n0 {processor or best}\n", 0)
 
 
 def test_it_serves_under_mutual_tls_passes_its_health_check_and_stops_cleanly(
@@ -70,6 +77,7 @@ def test_it_serves_under_mutual_tls_passes_its_health_check_and_stops_cleanly(
     with containers.start("server", command, **options) as (process, terminate):
         wait_until(lambda: '"ready"' in log.read_text() or process.poll(), 120)
         assert health_status() == 0, log.read_text()
+        assert f'"workers": {loky.cpu_count()},' in log.read_text()
         identity = {"tls_ca": mount / "ca", "tls_cert": mount / "id", "tls_key": mount / "id"}
         with Client(f"127.0.0.1:{port}", **identity) as client:
             assert client.choose_move([0] * 9).model == "model-1"

@@ -12,7 +12,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_serv
 
 from tests.support import raw
 from tests.support.models import favourite_cell_model, laborious_model
-from tests.support.servers import free_port, wait_until
+from tests.support.servers import fetch, free_port, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AsyncClient, BadInputError, Client, TicTacToeError, UnavailableError
 
@@ -169,3 +169,53 @@ def test_a_span_continues_the_callers_trace_on_both_ports(start_server, collecto
         assert facts["model"].string_value == "slow"
         assert 0 < wait < wait + run < (span.end_time_unix_nano - span.start_time_unix_nano) / 1e6
     assert {line["trace_id"] for line in server.events("call")} == {TRACE}
+    grpc_facts, connect_facts = (
+        {each.key: each.value.string_value for each in span.attributes if "rpc." in each.key}
+        for span in spans
+    )
+    method = {"rpc.method": "tictactoe_api.v1.MoveService/ChooseMove"}
+    assert grpc_facts == method | {"rpc.system.name": "grpc", "rpc.status_code": "OK"}
+    assert connect_facts == method | {"rpc.system.name": "connectrpc", "rpc.status_code": "ok"}
+
+
+PROPAGATOR = """
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+class Shouting(TraceContextTextMapPropagator):
+    _TRACEPARENT_HEADER_NAME = "X-Trace-Parent"
+"""
+
+
+@pytest.mark.parametrize("collector", ["http/protobuf"], indirect=True)
+def test_unknown_settings_get_a_warning_and_a_header_is_found_whatever_its_case(
+    start_server, collector, tmp_path
+):
+    variables, exports = collector
+    (tmp_path / "shouting.py").write_text(PROPAGATOR)
+    (package := tmp_path / "shouting-1.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: shouting\nVersion: 1\n")
+    (package / "entry_points.txt").write_text(
+        "[opentelemetry_propagator]\nshouting = shouting:Shouting\n"
+    )
+    variables |= {"OTEL_PROPAGATORS": "b4, Shouting", "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json"}
+    server = start_server("--no-search", "--workers", 2, PYTHONPATH=str(tmp_path), **variables)
+    with Client(server.address) as client:
+        client.choose_move([0] * 9, metadata={"x-trace-parent": f"00-{TRACE}-{PARENT}-01"})
+    server.post("ChooseMove", MOVE, x_trace_parent=f"00-{TRACE}-{PARENT}-01")
+    assert server.stop() == 0
+    assert [event["value"] for event in server.events("setting ignored")] == ["http/json", "b4"]
+    scopes = [s for export in exports for group in export.resource_spans for s in group.scope_spans]
+    assert [span.trace_id.hex() for scope in scopes for span in scope.spans] == [TRACE] * 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("EXPORTER_OTLP_COMPRESSION", "EXPORTER_OTLP_TIMEOUT", "TRACES_SAMPLER"),
+        *("BSP_MAX_QUEUE_SIZE", "SPAN_ATTRIBUTE_COUNT_LIMIT", "PROPAGATORS"),
+    ],
+)
+def test_no_slip_in_a_tracing_variable_stops_the_server(start_server, name):
+    endpoint = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    server = start_server("--no-search", **endpoint, **{f"OTEL_{name}": "-nonsense"})
+    assert fetch(f"{server.url}/readyz")[0] == 200

@@ -55,7 +55,11 @@ def test_health_and_metadata(triton, client):
     assert triton.client.is_model_ready("5x5-k4", version)
     assert not triton.client.is_model_ready("5x5-k4", "1")
     assert not triton.client.is_model_ready("nobody")
-    assert triton.ask("get_server_metadata")["extensions"] == ["binary_tensor_data"]
+    assert triton.ask("get_server_metadata")["extensions"] == [
+        "binary_tensor_data",
+        "model_configuration",
+        "statistics",
+    ]
     metadata = triton.ask("get_model_metadata", "5x5-k4")
     assert (metadata["name"], metadata["versions"]) == ("5x5-k4", [version])
     assert [
@@ -177,3 +181,63 @@ def test_in_one_process_it_has_the_same_token_routing_and_metrics(transport, tmp
         triton.client.close()
         metrics = fetch(f"{server.url}/metrics")[2].decode()
     assert 'tictactoe_calls_total{code="OK",method="ModelInfer",model="mine"} 1' in metrics
+
+
+def test_a_models_configuration_agrees_with_its_metadata(triton, transport):
+    config = triton.ask("get_model_config", "15x15-k5")
+    config = config["config"] if transport == "grpc" else config
+    assert (config["name"], config["max_batch_size"]) == ("15x15-k5", 524_288 // 225)
+    tensors = [
+        (each["name"], each["data_type"], list(map(int, each.get("dims", []))))
+        for each in config["input"] + config["output"]
+    ]
+    assert tensors == [
+        ("board", "TYPE_INT32", [225]),
+        ("move", "TYPE_INT32", []),
+        ("scores", "TYPE_FP32", [225]),
+        ("x_expected_score", "TYPE_FP32", []),
+    ]
+    assert config["parameters"]["win_length"] == {"string_value": "5"}
+    for method in ("get_model_config", "get_inference_statistics"):
+        with pytest.raises(InferenceServerException, match="No model is named"):
+            triton.ask(method, "nobody")
+
+
+def test_the_repository_index_has_every_model(triton, transport, client):
+    index = triton.ask("get_model_repository_index")
+    assert (index["models"] if transport == "grpc" else index) == [
+        {"name": model.name, "version": model.version, "state": "READY"}
+        for model in client.list_models().models
+    ]
+
+
+def test_statistics_count_the_inferences_of_every_worker(start_server, transport, tmp_path):
+    for name in ("mine", "other"):
+        (tmp_path / f"{name}.onnx").write_bytes(content := favourite_cell_model(2))
+    server = start_server("--no-search", "--models", tmp_path, "--workers", 2)
+    for _ in range(10):
+        triton = Triton(transport, server)
+        triton.infer("mine", BOARDS)
+        with pytest.raises(InferenceServerException):
+            triton.infer("mine", BOARDS * 5)
+        triton.client.close()
+    triton = Triton(transport, server)
+    (mine,) = triton.ask("get_inference_statistics", "mine")["model_stats"]
+    assert (int(mine["inference_count"]), int(mine["execution_count"])) == (20, 10)
+    times = mine["inference_stats"]
+    stages = [times[name] for name in ("queue", "compute_input", "compute_infer", "compute_output")]
+    assert {int(each["count"]) for each in (times["success"], times["fail"], *stages)} == {10}
+    assert sum(int(each["ns"]) for each in stages) == pytest.approx(int(times["success"]["ns"]))
+    # perf_analyzer reads this as a number.
+    assert int(mine["version"]) == int(version_of(content), 16)
+    assert triton.client.is_model_ready("mine", mine["version"])
+    everything = triton.ask("get_inference_statistics")["model_stats"]
+    assert [int(each.get("inference_count", 0)) for each in everything] == [20, 0]
+    triton.client.close()
+
+
+@pytest.mark.parametrize("algorithm", ["gzip", "deflate"])
+def test_a_compressed_request_is_taken(triton, transport, algorithm):
+    option = "compression_algorithm" if transport == "grpc" else "request_compression_algorithm"
+    moves = triton.infer("3x3-k3", BOARDS, **{option: algorithm}).as_numpy("move")
+    assert moves.tolist() == [8, 0]

@@ -8,13 +8,14 @@ import grpc
 import pytest
 
 from tests.support import loads, raw
-from tests.support.raw import EMPTY, ENDLESS
+from tests.support.raw import EMPTY, ENDLESS, UNSHORTENABLE
 from tests.support.servers import SERVICE, ServerProcess, fetch, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AsyncClient, Client
 
 MOVE = pb.ChooseMoveRequest(position=EMPTY)
-LANE_SIZE = 51  # three running and 48 waiting
+LANE_SIZE = 51  # of reviews: three running and 48 waiting
+REVIEW = pb.ReviewGameRequest(moves=[27], board_size=8, win_length=5, limits=ENDLESS.limits)
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +25,7 @@ def server():
 
 
 def searches_in_flight(server):
-    return server.in_flight("Analyze")
+    return server.in_flight("Analyze") + server.in_flight("ReviewGame")
 
 
 def test_one_clients_burst_of_3000_calls_waits_and_succeeds(server):
@@ -57,17 +58,17 @@ def test_past_its_backlog_the_core_sheds_while_health_answers_and_then_it_recove
 
 
 def test_a_full_lane_refuses_its_heaviest_user_but_no_move_and_drops_cancelled_work(server):
-    cancelled = server.metric("tictactoe_calls_total", method="Analyze", code="CANCELLED")
+    cancelled = server.metric("tictactoe_calls_total", method="ReviewGame", code="CANCELLED")
     with ExitStack() as stack:
         first, second, third = (stack.enter_context(raw.channel(server.address)) for _ in range(3))
-        calls = raw.start_calls(first, ENDLESS, 30)
+        calls = raw.start_calls(first, REVIEW, 30)
         wait_until(lambda: searches_in_flight(server) == 30)
-        calls += raw.start_calls(second, ENDLESS, LANE_SIZE - 30)
+        calls += raw.start_calls(second, REVIEW, LANE_SIZE - 30)
         wait_until(lambda: searches_in_flight(server) == LANE_SIZE)
-        error = raw.method(first, ENDLESS).future(ENDLESS).exception()
+        error = raw.method(first, REVIEW).future(REVIEW).exception()
         assert (error.code().name, raw.reason_of(error)) == ("RESOURCE_EXHAUSTED", "OVERLOADED")
 
-        newcomer = raw.method(third, ENDLESS).future(ENDLESS)
+        newcomer = raw.method(third, REVIEW).future(REVIEW)
         (pushed_out,) = wait_until(lambda: [call for call in calls[:30] if call.done()])
         assert raw.reason_of(pushed_out.exception()) == "OVERLOADED"
         assert not newcomer.done()
@@ -77,23 +78,24 @@ def test_a_full_lane_refuses_its_heaviest_user_but_no_move_and_drops_cancelled_w
             call.cancel()
         wait_until(lambda: searches_in_flight(server) == 0, 10)  # the searches had 30 s to run
     wait_until(server.is_resting, 10)
-    now = server.metric("tictactoe_calls_total", method="Analyze", code="CANCELLED")
+    now = server.metric("tictactoe_calls_total", method="ReviewGame", code="CANCELLED")
     assert now - cancelled == LANE_SIZE
 
 
 def test_a_call_that_has_waited_half_its_deadline_is_refused_on_both_ports(server):
     with raw.channel(server.address) as first, raw.channel(server.address) as second:
-        running = raw.start_calls(first, ENDLESS, 2) + raw.start_calls(second, ENDLESS, 1)
+        running = raw.start_calls(first, UNSHORTENABLE, 2)
+        running += raw.start_calls(second, UNSHORTENABLE, 1)
         wait_until(lambda: searches_in_flight(server) == len(running))
-        assert raw.reason_of(raw.call(server.address, ENDLESS, timeout=2)) == "OVERLOADED"
-        count = {"position": {"cells": [0] * 9}}
-        assert server.post("CountGames", count, connect_timeout_ms="2000")[0] == 429
+        assert raw.reason_of(raw.call(server.address, UNSHORTENABLE, timeout=2)) == "OVERLOADED"
+        analysis = {"position": {"cells": [0] * 9}, "limits": {"maxDepth": 1}}
+        assert server.post("Analyze", analysis, connect_timeout_ms="2000")[0] == 429
     wait_until(lambda: searches_in_flight(server) == 0, 10)
 
 
-def test_200_searches_leave_streams_for_moves_and_a_thread_for_another_connection(server):
+def test_200_searches_leave_streams_for_moves_and_a_thread_for_other_work(server):
     with raw.channel(server.address) as connection:
-        searches = raw.start_calls(connection, ENDLESS, 200)
+        searches = raw.start_calls(connection, UNSHORTENABLE, 200)
         moves = raw.start_calls(connection, MOVE, 50, timeout=20)
         assert Counter(move.code().name for move in moves) == {"OK": 50}
         count = raw.call(server.address, pb.CountGamesRequest(position=EMPTY), timeout=20)
@@ -119,9 +121,11 @@ def test_a_dedicated_connections_burst_of_searches_waits_and_succeeds(server):
 def test_a_clients_own_searches_do_not_hold_up_its_moves(server):
     async def move_behind_searches():
         async with AsyncClient(server.address) as client:
-            calls = (client.analyze(ENDLESS.position, limits=ENDLESS.limits) for _ in range(40))
+            calls = (
+                client.analyze(ENDLESS.position, limits=UNSHORTENABLE.limits) for _ in range(40)
+            )
             searches = list(map(asyncio.create_task, calls))
-            await asyncio.to_thread(wait_until, lambda: searches_in_flight(server) == 36)
+            await asyncio.to_thread(wait_until, lambda: searches_in_flight(server) == 40)
             answer = await client.choose_move([0] * 9)
             assert not any(search.done() for search in searches)
             return answer
@@ -162,7 +166,7 @@ def test_http_callers_that_stall_cannot_hold_the_port(server):
     starts = [b"", b"POST /", f"{head}content-length: 50\r\n\r\n{{".encode()]
     with ExitStack() as stack:
         stalled = []
-        for index in range(600):
+        for index in range(1100):
             stalled.append(socket.create_connection(("127.0.0.1", server.http_port), timeout=30))
             stack.enter_context(stalled[-1]).sendall(starts[index % 3])
         assert fetch(f"{server.url}/healthz")[0] == 200

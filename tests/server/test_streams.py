@@ -24,14 +24,15 @@ from tests.support.searches import GOMOKU_GAME, gomoku_after, untimed
 from tests.support.servers import SERVICE, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_server._calls.call import Route
-from tictactoe_server._calls.metrics import MethodMetrics
+from tictactoe_server._calls.counts import MethodCounts
+from tictactoe_server._ledger import Ledger
 from tictactoe_server._methods.table import methods_of
 from tictactoe_server._ports.connect import Connect
 from tictactoe_server._ports.http_call import HttpCalls
 from tictactoe_server._ports.http_port import HttpPort
 from tictactoe_server._ports.listening import listen
 from tictactoe_server._vitals import Vitals
-from tictactoe_server._work.jobs import Search
+from tictactoe_server._work.jobs import Search, SearchKind
 from tictactoe_server._work.memory import MemoryBudget
 from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.scheduler import Scheduler
@@ -223,21 +224,22 @@ def test_over_http_a_caller_that_does_not_read_misses_messages_but_not_the_last(
     has_reported = threading.Event()
 
     def handler(_request, stream):
-        def report(_checkpoint):
+        def report(_turn):
             for depth in range(200):
                 stream.report(pb.AnalyzeResponse(depth=depth, model="x" * 200_000))
                 time.sleep(0.002)
             has_reported.set()
 
-        yield Search(report, stop=lambda: None, hurry=lambda: None)
+        yield Search(SearchKind.ANALYSIS, None, report, stop=lambda: None, hurry=lambda: None)
         return pb.AnalyzeResponse(depth=200)
 
     service = pb.DESCRIPTOR.services_by_name["MoveService"]
     (method,) = methods_of(service, {"StreamAnalysis": handler}, bulky=set())
-    memory, scheduler = MemoryBudget(128), Scheduler(1)
-    route = Route(method, MethodMetrics(), None, memory, [])
+    memory, scheduler = MemoryBudget(128), Scheduler(1, 8)
+    route = Route(method, MethodCounts(Ledger(), method.name), None, memory, [])
     app = Connect([route], HttpCalls(QuickWork(scheduler), memory.uploads))
-    port = HttpPort("http", app, listen("127.0.0.1", 0, ""), Vitals(lambda: True), None, 8)
+    vitals = Vitals(Ledger(), lambda: True)
+    port = HttpPort("http", app, listen("127.0.0.1", 0, ""), vitals, None, 8)
     port.start()
     try:
         analyses = over_http(SimpleNamespace(http_port=port.port), ANALYSIS)

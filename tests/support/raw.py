@@ -14,6 +14,7 @@ EMPTY = pb.Position(cells=[0] * 9)
 ENDLESS = pb.AnalyzeRequest(
     position=pb.Position(cells=[0] * 64, win_length=5), limits=pb.Limits(max_time_ms=30_000)
 )
+UNSHORTENABLE = pb.AnalyzeRequest(position=ENDLESS.position, limits=pb.Limits(max_nodes=10**9))
 
 
 def channel(address):

@@ -44,18 +44,21 @@ def review_game(
     network: Network | None = None,
     patterns: Patterns | None = None,
     on_progress: Callable[[tuple[Verdict, ...]], object] | None = None,
+    before_search: Callable[[], int] | None = None,
 ) -> Review:
     """Search each position within `limits`, or a budget of nodes. They all share its deadline.
 
     It goes backwards, so that a proof found late in the game also counts for the moves that led to
     it. `on_progress` gets the verdicts on the last moves, as far as they are judged.
+
+    `before_search` may pause for other work. It returns the ms left, in place of `deadline_ms`.
     """
     if not (limits.max_depth or limits.max_nodes or limits.max_time_ms):
         limits = replace(limits, max_nodes=_VISITS if network and not patterns else _NODES)
     positions = record.positions()
     # Its own engine, so the searches before each one are always the same.
     engine = Engine(positions[0].config, network, patterns, is_repeatable=False)
-    reviewer = _Reviewer(engine, record, limits, stop or StopFlag())
+    reviewer = _Reviewer(engine, record, limits, stop or StopFlag(), before_search)
     for index in reversed(range(len(positions))):
         reviewer.appraise(index)
         verdicts = tuple(reviewer.verdicts[later] for later in range(index, len(record.moves)))
@@ -70,8 +73,16 @@ def review_game(
 
 
 class _Reviewer:
-    def __init__(self, engine: Engine, record: GameRecord, limits: Limits, stop: StopFlag) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        record: GameRecord,
+        limits: Limits,
+        stop: StopFlag,
+        ms_left: Callable[[], int] | None,
+    ) -> None:
         self._engine, self._limits, self._stop = engine, limits, stop
+        self._ms_left = ms_left or self._ms_to_deadline
         self._positions, self._moves = record.positions(), [each.move for each in record.moves]
         self._positions_left, self._started = len(self._positions), time.monotonic()
         self.worths: dict[int, Worth] = {}  # for the side to move
@@ -134,11 +145,13 @@ class _Reviewer:
             return Worth.of(Outcome.LOSS if position.winner else Outcome.DRAW)
         return Appraisal.of(position, self._analyze(position)).worth
 
+    def _ms_to_deadline(self) -> int | None:
+        return self._limits.deadline_ms and self._limits.deadline_ms - ms_since(self._started)
+
     def _analyze(self, position: Position) -> Analysis:
         limits, stop = self._limits, self._stop
-        if limits.deadline_ms:
-            kept_back = _MS_BESIDE_A_SEARCH * self._positions_left
-            left = limits.deadline_ms - ms_since(self._started) - kept_back
+        if (ms_left := self._ms_left()) is not None:
+            left = ms_left - _MS_BESIDE_A_SEARCH * self._positions_left
             if left < 1:
                 stop = StopFlag()  # the caller's may serve again
                 stop.hurry()

@@ -12,14 +12,14 @@ from grpc import StatusCode
 from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._calls.codecs import Codec
-from tictactoe_server._calls.metrics import MethodMetrics
+from tictactoe_server._calls.counts import MethodCounts
 from tictactoe_server._calls.records import CallRecord, Observer
 from tictactoe_server._calls.request_ids import request_id_for
 from tictactoe_server._calls.status import Status, status_of
 from tictactoe_server._calls.tokens import Tokens
 from tictactoe_server._logs import log
 from tictactoe_server._methods.table import Method, Plan
-from tictactoe_server._refusals import caller_gone
+from tictactoe_server._refusals import deadline_passed
 from tictactoe_server._work.jobs import Job, Search, Waiter
 from tictactoe_server._work.memory import SMALL_BYTES, MemoryBudget, Reply
 
@@ -29,11 +29,18 @@ Submit = Callable[[Job, Waiter], None]
 class Caller(Protocol):
     """What a port tells of a caller, and does for it. Any thread may answer or cancel."""
 
+    protocol: str  # as OpenTelemetry names it
     deadline: float
     request_id: str  # which goes back with the answer
 
     @property
     def connection(self) -> str: ...
+
+    @property
+    def client(self) -> str: ...
+
+    @property
+    def most_streams(self) -> int: ...
 
     @property
     def shares_streams(self) -> bool: ...
@@ -63,7 +70,7 @@ class Route:
     """A method, with what the path needs for each call to it."""
 
     method: Method
-    metrics: MethodMetrics
+    counts: MethodCounts
     tokens: Tokens | None
     memory: MemoryBudget
     observers: Sequence[Observer]
@@ -102,6 +109,14 @@ class Call:
         return self._caller.connection
 
     @property
+    def client(self) -> str:
+        return self._caller.client
+
+    @property
+    def most_streams(self) -> int:
+        return self._caller.most_streams
+
+    @property
     def shares_streams(self) -> bool:
         return self._caller.shares_streams
 
@@ -125,7 +140,7 @@ class Call:
         self._begin()
         try:
             if self._caller.deadline <= time():
-                raise caller_gone()
+                raise deadline_passed()
             outcome = self._route.method.handler(self._parse(body), self)
             if not isinstance(outcome, Message):
                 self._plan, job = outcome, next(outcome)
@@ -167,7 +182,7 @@ class Call:
 
     def _begin(self) -> None:
         self._started = perf_counter()
-        self._route.metrics.start()
+        self._route.counts.start()
 
     def _parse(self, body: bytes) -> Any:
         method = self._route.method
@@ -190,6 +205,8 @@ class Call:
             self.fail(error)
         else:
             self._end(self._model.name if self._model else getattr(response, "model", ""), "OK")
+            if self._model is None and hasattr(response, "effort") and response.HasField("effort"):
+                self._route.counts.note_search(response.effort.is_cut_short)
             self._caller.reply(body, on_sent)
             if self._route.observers:
                 self._record(None, response)
@@ -204,11 +221,12 @@ class Call:
         self._plan = None
         if self._held:
             self._route.memory.requests.release(self._held)
-        self._route.metrics.finish(model, code, perf_counter() - self._started)
+        self._route.counts.finish(model, code, perf_counter() - self._started)
 
     def _record(self, status: Status | None, response: Message | None) -> None:
         now, method, caller = perf_counter(), self._route.method, self._caller
         record = CallRecord(
+            caller.protocol,
             method.service,
             method.name,
             caller.request_id,

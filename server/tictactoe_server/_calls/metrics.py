@@ -1,139 +1,131 @@
 """Prometheus metrics. Every label comes from the contract or a model's file, never a caller."""
 
-import threading
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
-from prometheus_client.core import (
-    CounterMetricFamily,
-    GaugeMetricFamily,
-    HistogramMetricFamily,
-    Metric,
-)
-from prometheus_client.registry import Collector
+from prometheus_client import ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily as Counter
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.core import HistogramMetricFamily as Histogram
+from prometheus_client.core import Metric
 
-from tictactoe_server._logs import lost_lines
+from tictactoe_server._calls.counts import BUCKETS, HISTOGRAM_WIDTH, LostLines, note_files
+from tictactoe_server._ledger import Ledgers, sum_of
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._vitals import Vitals
 
-_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1, 5, 30)
+_BOUNDS = [*(str(float(bound)) for bound in BUCKETS), "+Inf"]
+
+_OF_FILES = {
+    "model_loads": (Counter, "Models put in service."),
+    "model_load_failures": (Counter, "Model files refused."),
+    "model_files_refused": (Gauge, "Model files that stand refused now."),
+    "routing_loads": (Counter, "Routings put in force."),
+    "routing_load_failures": (Counter, "Routings refused."),
+}
+
+_OF_THE_LEAD_ALONE = "process_start_time_seconds"
 
 
-class _Histogram:
-    counts: list[int]
-    seconds: float
+class Metrics:
+    """Any worker answers for the whole server."""
 
-    def __init__(self, parts: Collection["_Histogram"] = ()) -> None:
-        self.counts = [sum(part.counts[i] for part in parts) for i in range(len(_BUCKETS) + 1)]
-        self.seconds = sum((part.seconds for part in parts), 0.0)
-
-    def add_to(self, family: HistogramMetricFamily, labels: list[str]) -> None:
-        bounds = [*(str(float(bound)) for bound in _BUCKETS), "+Inf"]
-        buckets = list(zip(bounds, accumulate(self.counts), strict=True))
-        family.add_metric(labels, buckets, self.seconds)
-
-
-class MethodMetrics:
-    """Plain numbers under one lock, which cost a call a third of what the library's metrics do."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.in_flight = 0
-        self.durations: dict[tuple[str, str], _Histogram] = defaultdict(_Histogram)
-
-    def start(self) -> None:
-        with self.lock:
-            self.in_flight += 1
-
-    def finish(self, model: str, code: str, seconds: float) -> None:
-        with self.lock:
-            self.in_flight -= 1
-            histogram = self.durations[model, code]
-            histogram.counts[bisect_left(_BUCKETS, seconds)] += 1
-            histogram.seconds += seconds
-
-
-class Metrics(Collector):
-    def __init__(self, store: ModelStore, vitals: Vitals) -> None:
-        self._store, self._vitals = store, vitals
-        self._methods: dict[str, MethodMetrics] = {}
-        self._registry = CollectorRegistry()
-        self._registry.register(self)
-        ProcessCollector(registry=self._registry)
-
-    def for_method(self, name: str) -> MethodMetrics:
-        return self._methods.setdefault(name, MethodMetrics())
+    def __init__(
+        self, ledgers: Ledgers, store: ModelStore, vitals: Vitals, note_queues: Callable[[], None]
+    ) -> None:
+        self._ledgers, self._store, self._vitals = ledgers, store, vitals
+        self._note_queues, self._lost_lines = note_queues, LostLines(ledgers.own)
+        self._lead_pid = os.getppid() if ledgers.workers else os.getpid()
 
     def render(self) -> bytes:
-        return generate_latest(self._registry)
+        self._note_queues()
+        if not self._ledgers.workers:  # or else the supervisor and the workers' own loops do
+            note_files(self._ledgers.lead, self._store)
+            self._lost_lines.note()
+        return generate_latest(self)
 
     def collect(self) -> Iterator[Metric]:
-        yield from self._call_metrics()
-        yield from self._routing_metrics()
-        store = self._store
-        yield GaugeMetricFamily(
-            "tictactoe_ready", "1 while it wants calls.", self._vitals.is_ready()
-        )
-        yield CounterMetricFamily("tictactoe_model_loads", "Models put in service.", store.loads)
-        yield CounterMetricFamily(
-            "tictactoe_model_load_failures", "Model files refused.", store.loader.failures
-        )
-        yield GaugeMetricFamily(
-            "tictactoe_model_files_refused",
-            "Model files that stand refused now.",
-            store.loader.refused,
-        )
-        yield CounterMetricFamily(
-            "tictactoe_log_lines_lost", "Log lines that nobody took.", lost_lines()
-        )
-        served = GaugeMetricFamily(
-            "tictactoe_model_info",
-            "1 for each served model.",
-            labels=["model", "version", "game", "default"],
-        )
-        catalog = store.catalog
-        for model in catalog.models.values():
-            is_default = str(catalog.is_default(model)).lower()
-            served.add_metric([model.name, model.version, model.config.name, is_default], 1)
-        yield served
+        yield from self._of_calls()
+        yield from self._of_load()
+        yield from self._of_models()
+        yield from self._of_processes()
 
-    def _call_metrics(self) -> Iterator[Metric]:
-        calls = CounterMetricFamily(
-            "tictactoe_calls", "Finished calls.", labels=["method", "model", "code"]
-        )
-        durations = HistogramMetricFamily(
+    def _of_calls(self) -> Iterator[Metric]:
+        calls = Counter("tictactoe_calls", "Finished calls.", labels=["method", "model", "code"])
+        durations = Histogram(
             "tictactoe_call_duration_seconds", "Time from request to reply.", labels=["method"]
         )
-        in_flight = GaugeMetricFamily(
-            "tictactoe_calls_in_flight", "Calls being answered.", labels=["method"]
-        )
-        by_model = HistogramMetricFamily(
+        by_model = Histogram(
             "tictactoe_model_call_duration_seconds",
             "The same, for the calls that a model answered.",
             labels=["method", "model"],
         )
-        for name, method in self._methods.items():
-            with method.lock:
-                for (model, code), histogram in method.durations.items():
-                    calls.add_metric([name, model, code], sum(histogram.counts))
-                    if model:
-                        histogram.add_to(by_model, [name, model])
-                _Histogram(method.durations.values()).add_to(durations, [name])
-                in_flight.add_metric([name], method.in_flight)
+        in_flight = Gauge("tictactoe_calls_in_flight", "Calls being answered.", labels=["method"])
+        histograms = self._ledgers.totals("calls")
+        for (method, model, code), histogram in histograms.items():
+            calls.add_metric([method, model, code], sum(histogram[:-1]))
+            if model:
+                _add_histogram(by_model, [method, model], histogram)
+        for (method,), (count,) in self._ledgers.totals("in_flight").items():
+            own = (row for key, row in histograms.items() if key[0] == method)
+            _add_histogram(durations, [method], sum_of([[0.0] * HISTOGRAM_WIDTH, *own]))
+            in_flight.add_metric([method], count)
         yield from (calls, durations, by_model, in_flight)
 
-    def _routing_metrics(self) -> Iterator[Metric]:
-        file = self._store.routing_file
-        loads, failures = (file.loads, file.failures) if file else (0, 0)
-        yield CounterMetricFamily("tictactoe_routing_loads", "Routings put in force.", loads)
-        yield CounterMetricFamily("tictactoe_routing_load_failures", "Routings refused.", failures)
-        weights = GaugeMetricFamily(
+    def _of_load(self) -> Iterator[Metric]:
+        depths = Gauge("tictactoe_queue_depth", "Calls that wait for a turn.", labels=["queue"])
+        for queue, (depth,) in self._ledgers.totals("queue").items():
+            depths.add_metric(queue, depth)
+        searches = Counter("tictactoe_searches", "Searches answered.", labels=["method"])
+        cut_short = Counter(
+            "tictactoe_searches_cut_short", "Those that got less than asked.", labels=["method"]
+        )
+        for method, (count, short) in self._ledgers.totals("searches").items():
+            searches.add_metric(method, count)
+            cut_short.add_metric(method, short)
+        yield from (depths, searches, cut_short)
+
+    def _of_models(self) -> Iterator[Metric]:
+        for (name,), (count,) in self._ledgers.totals("files").items():
+            family, text = _OF_FILES[name]
+            yield family(f"tictactoe_{name}", text, count)
+        labels = ["model", "version", "game", "default"]
+        served = Gauge("tictactoe_model_info", "1 for each served model.", labels=labels)
+        catalog = self._store.catalog
+        for model in catalog.models.values():
+            is_default = str(catalog.is_default(model)).lower()
+            served.add_metric([model.name, model.version, model.config.name, is_default], 1)
+        weights = Gauge(
             "tictactoe_alias_weight", "Of each model in an alias.", labels=["alias", "model"]
         )
-        for alias, split in self._store.catalog.aliases.items():
+        for alias, split in catalog.aliases.items():
             for model, weight in split.weights.items():
                 weights.add_metric([alias, model.name], weight)
-        yield weights
+        yield from (served, weights)
+
+    def _of_processes(self) -> Iterator[Metric]:
+        pids = [int(pid) for (pid,) in self._ledgers.totals("pid").values() if pid]
+        deaths, cpu_seconds = self._ledgers.totals("ended").get((), (0, 0))
+        (lost,) = self._ledgers.totals("lost_lines")[()]
+        yield Gauge("tictactoe_ready", "1 while it wants calls.", self._vitals.is_ready())
+        yield Gauge("tictactoe_workers", "Processes that serve calls.", len(pids) or 1)
+        yield Counter("tictactoe_worker_deaths", "Workers that have died.", deaths)
+        yield Counter("tictactoe_log_lines_lost", "Log lines that nobody took.", lost)
+
+        others = [family for pid in pids for family in _process_metrics(pid)]
+        for family in _process_metrics(self._lead_pid):
+            (sample,) = family.samples
+            more = sum(other.samples[0].value for other in others if other.name == family.name)
+            more += cpu_seconds * (family.name == "process_cpu_seconds")
+            if family.name != _OF_THE_LEAD_ALONE:
+                family.samples = [sample._replace(value=sample.value + more)]
+            yield family
+
+
+def _process_metrics(pid: int) -> list[Metric]:
+    return list(ProcessCollector(pid=lambda: pid, registry=None).collect())
+
+
+def _add_histogram(family: Histogram, labels: list[str], row: list[float]) -> None:
+    family.add_metric(labels, list(zip(_BOUNDS, accumulate(row[:-1]), strict=True)), row[-1])

@@ -12,6 +12,7 @@ from tictactoe_server._logs import log_access
 class CallRecord:
     """`waited` is for its turn, and `ran` is from then to its result. All three are seconds."""
 
+    protocol: str
     service: str
     method: str
     request_id: str

@@ -2,130 +2,94 @@
 
 from functools import partial
 from importlib.metadata import version
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
-from google.protobuf.descriptor_pool import DescriptorPool
-from google.protobuf.message_factory import GetMessageClass
 
 from tictactoe_game import MAX_LAST_MOVES, CellValueError, InputError, O, Rule, X
-from tictactoe_game.checks import check_cells, quote
+from tictactoe_game.checks import Checkpoint, check_cells, quote
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_server._ledger import Ledgers
 from tictactoe_server._methods.batches import check_batch_size
+from tictactoe_server._methods.inference_models import (
+    OUTPUTS,
+    POOL,
+    Descriptions,
+    find_model,
+    message,
+    outputs_of,
+)
+from tictactoe_server._methods.inference_statistics import Inference, Statistics
 from tictactoe_server._methods.messages import read_game
 from tictactoe_server._methods.table import Deadline, Handler, Method, Plan, methods_of
 from tictactoe_server._methods.tensors import Array, add_tensor, read_tensor
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._refusals import RefusalError
 from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.jobs import Batch
 
 INFERENCE_SERVICE = "inference.GRPCInferenceService"
 
-_POOL = DescriptorPool()
-_POOL.Add(
-    FileDescriptorSet.FromString(
-        (files("tictactoe_api.v1") / "open_inference.binpb").read_bytes()
-    ).file[0]
-)
-
-_OUTPUTS = {"move": "INT32", "scores": "FP32", "x_expected_score": "FP32"}
+_EXTENSIONS = "binary_tensor_data", "model_configuration", "statistics"
 _LONGEST_ID = 1024
 
 
-def inference_service(store: ModelStore, vitals: Vitals) -> list[Method]:
-    models = _Models(store)
+def inference_service(store: ModelStore, vitals: Vitals, ledgers: Ledgers) -> list[Method]:
+    statistics = Statistics(ledgers)
+    descriptions = Descriptions(store, statistics)
     handlers: dict[str, Handler] = {
-        "ServerLive": lambda *_: _message("ServerLiveResponse", live=vitals.is_alive()),
-        "ServerReady": lambda *_: _message("ServerReadyResponse", ready=vitals.is_ready()),
+        "ServerLive": lambda *_: message("ServerLiveResponse", live=vitals.is_alive()),
+        "ServerReady": lambda *_: message("ServerReadyResponse", ready=vitals.is_ready()),
         "ServerMetadata": partial(_server_metadata, version("tictactoe-service")),
-        "ModelReady": models.ready,
-        "ModelMetadata": models.metadata,
-        "ModelInfer": models.infer,
+        "ModelReady": descriptions.ready,
+        "ModelMetadata": descriptions.metadata,
+        "ModelInfer": partial(_timed_inference, store, statistics),
+        "ModelConfig": descriptions.config,
+        "ModelStatistics": descriptions.statistics,
+        "RepositoryIndex": descriptions.index,
     }
-    service = _POOL.FindServiceByName(INFERENCE_SERVICE)
+    service = POOL.FindServiceByName(INFERENCE_SERVICE)
     return methods_of(service, handlers, {"ModelInfer"}, probes={"ServerLive", "ServerReady"})
 
 
-def _message(kind: str, /, **fields: Any) -> Any:
-    return GetMessageClass(_POOL.FindMessageTypeByName(f"inference.{kind}"))(**fields)
-
-
 def _server_metadata(release: str, _request: Any, _deadline: Deadline) -> Any:
-    facts = {"name": "tictactoe-server", "version": release, "extensions": ["binary_tensor_data"]}
-    return _message("ServerMetadataResponse", **facts)
+    facts = {"name": "tictactoe-server", "version": release, "extensions": _EXTENSIONS}
+    return message("ServerMetadataResponse", **facts)
 
 
-class _Models:
-    def __init__(self, store: ModelStore) -> None:
-        self._store = store
+def _timed_inference(
+    store: ModelStore, statistics: Statistics, request: Any, _deadline: Deadline
+) -> Plan[Any]:
+    model = find_model(store.catalog, request.model_name, request.model_version)
+    with statistics.timing(request.model_name.partition("@")[0], model) as inference:
+        return (yield from _infer(request, model, inference))
 
-    def ready(self, request: Any, _deadline: Deadline) -> Any:
-        try:
-            self._store.catalog.named(_reference(request.name, request.version))
-        except RefusalError:
-            return _message("ModelReadyResponse", ready=False)
-        return _message("ModelReadyResponse", ready=True)
 
-    def metadata(self, request: Any, _deadline: Deadline) -> Any:
-        """An alias has the versions of all its models, and the outputs that they share."""
-        catalog = self._store.catalog
-        model = catalog.named(_reference(request.name, request.version))
-        alias = None if request.version else catalog.aliases.get(request.name)
-        members = list(alias.weights) if alias else [model]
-        cells, history = model.config.cell_count, max(member.history for member in members)
-        inputs = [{"name": "board", "datatype": "INT32", "shape": [-1, cells]}]
-        inputs += [{"name": "last_moves", "datatype": "INT32", "shape": [-1, -1]}] * bool(history)
-        return _message(
-            "ModelMetadataResponse",
-            name=request.name,
-            versions=list(dict.fromkeys(member.version for member in members)),
-            platform="onnx_onnxv1",
-            inputs=inputs,
-            outputs=[
-                {"name": name, "datatype": kind, "shape": [-1, cells] if name == "scores" else [-1]}
-                for name, kind in _OUTPUTS.items()
-                if all(name in _outputs_of(member) for member in members)
-            ],
-            properties={
-                "board_size": str(model.board_size),
-                "win_length": str(model.win_length),
-                "rule": model.config.rule.value,
-            }
-            | ({"history": str(history)} if history else {}),
+def _infer(request: Any, model: OnnxPolicy, inference: Inference) -> Plan[Any]:
+    if len(request.id) > _LONGEST_ID:
+        raise InputError(f"id may have {_LONGEST_ID:,} characters at most.")
+    boards, wanted = _read_boards(request, model), _wanted_outputs(request, model)
+    first_player, last_moves = _read_first_player(request), _read_last_moves(request, boards)
+    inference.boards = len(boards)
+    inference.end_stage("compute_input")
+
+    def run(checkpoint: Checkpoint) -> Any:
+        inference.end_stage("queue")
+        return model.batch_evaluate(
+            boards, first_player, last_moves=last_moves, checkpoint=checkpoint
         )
 
-    def infer(self, request: Any, _deadline: Deadline) -> Plan[Any]:
-        model = self._store.catalog.named(_reference(request.model_name, request.model_version))
-        if len(request.id) > _LONGEST_ID:
-            raise InputError(f"id may have {_LONGEST_ID:,} characters at most.")
-        boards, wanted = _read_boards(request, model), _wanted_outputs(request, model)
-        first_player, last_moves = _read_first_player(request), _read_last_moves(request, boards)
-        work = partial(model.batch_evaluate, boards, first_player, last_moves=last_moves)
-        result = yield Batch(model, len(boards), lambda checkpoint: work(checkpoint=checkpoint))
-        arrays = dict(zip(_OUTPUTS, result, strict=True))
-        credit = {"model_name": model.name, "model_version": model.version}
-        response = _message("ModelInferResponse", id=request.id, **credit)
-        for name in wanted:
-            add_tensor(
-                response, name, _OUTPUTS[name], arrays[name], bool(request.raw_input_contents)
-            )
-        return response
-
-
-def _reference(name: str, model_version: str) -> str:
-    return f"{name}@{model_version}" if model_version else name
-
-
-def _outputs_of(model: OnnxPolicy) -> list[str]:
-    return [name for name in _OUTPUTS if model.has_value or name != "x_expected_score"]
+    arrays = dict(zip(OUTPUTS, (yield Batch(model, len(boards), run)), strict=True))
+    inference.end_stage("compute_infer")
+    credit = {"model_name": model.name, "model_version": model.version}
+    response = message("ModelInferResponse", id=request.id, **credit)
+    for name in wanted:
+        add_tensor(response, name, OUTPUTS[name], arrays[name], bool(request.raw_input_contents))
+    return response
 
 
 def _wanted_outputs(request: Any, model: OnnxPolicy) -> list[str]:
-    offered = _outputs_of(model)
-    if len(request.outputs) > len(_OUTPUTS):
+    offered = outputs_of(model)
+    if len(request.outputs) > len(OUTPUTS):
         raise InputError(f"Ask for each output once: {', '.join(offered)}.")
     for output in request.outputs:
         if output.name not in offered:

@@ -1,10 +1,13 @@
 """How much search a caller may ask for, and gets without asking."""
 
 from dataclasses import dataclass
+from time import monotonic
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, InputError, LimitExceededError
 from tictactoe_server._methods.table import Deadline
+from tictactoe_server._refusals import overloaded
+from tictactoe_server._work.jobs import SearchKind, Turn
 
 _MAX_DEPTH = BOARD_SIZES[-1] ** 2
 _MAX_NODES = 1_000_000_000
@@ -29,7 +32,39 @@ class SearchLimits:
                     f"limits.{field.name} may be at most {caps[field.name]:,}, not {value:,}."
                 )
 
-    def deadline_ms(self, deadline: Deadline) -> int:
-        """How long the work for a call may take from now."""
-        usable_ms = 1000 * deadline.time_remaining() * (1 - _RESERVED_SHARE) - _RESERVED_MS
-        return int(max(1, min(self.max_ms, usable_ms)))
+
+class Budget:
+    """The time of one call's search. It asks for `seconds`, if load may shorten it."""
+
+    def __init__(
+        self, server: SearchLimits, kind: SearchKind, asked: pb.Limits, deadline: Deadline
+    ) -> None:
+        self.kind, self.asked = kind, asked
+        self._max_ms, self._deadline = server.max_ms, deadline
+        # A depth or node limit lifts the default time, which would make it unrepeatable.
+        is_limited = bool(asked.ListFields())
+        has_default = not is_limited and kind is not SearchKind.REVIEW
+        self.max_time_ms = server.default_ms if has_default else asked.max_time_ms or None
+        whole_ms = server.max_ms if kind is SearchKind.REVIEW else self.max_time_ms or 0
+        self.seconds = whole_ms / 1000 if self.max_time_ms or not is_limited else None
+        self._started_at, self._usable_ms, self._is_bound_by_deadline = 0.0, 0.0, False
+
+    def start(self, turn: Turn) -> int:
+        self._started_at, turn.paused_seconds = monotonic(), 0.0
+        remaining_ms = 1000 * self._deadline.time_remaining()
+        self._usable_ms = remaining_ms * (1 - _RESERVED_SHARE) - _RESERVED_MS
+        return self.ms_left(turn)
+
+    def ms_left(self, turn: Turn) -> int:
+        """Pauses count against the caller's deadline, but not against the server's own limits."""
+        passed_ms = int(1000 * (monotonic() - self._started_at))
+        most_ms = min(self._max_ms, 1000 * turn.most_seconds) + 1000 * turn.paused_seconds
+        allowed_ms, usable_ms = most_ms - passed_ms, self._usable_ms - passed_ms
+        self._is_bound_by_deadline |= usable_ms < allowed_ms
+        return int(max(1, min(allowed_ms, usable_ms)))
+
+    def check_outcome(self, is_cut_short: bool, turn: Turn) -> None:
+        """A caller who limits only nodes or depth counts on the same answer under any load."""
+        is_for_load = self._is_bound_by_deadline and turn.has_met_others
+        if is_cut_short and is_for_load and self.seconds is None:
+            raise overloaded("Beside other searches, this one could not finish by its deadline")

@@ -1,16 +1,17 @@
 """The methods that search. They import the engine, and with it numba."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import tictactoe_search as search
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import InputError, Position
 from tictactoe_game.atn import check_atn_size
-from tictactoe_game.checks import Checkpoint, require_game
+from tictactoe_game.checks import require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.engines import Engines, guidance_of
-from tictactoe_server._methods.limits import SearchLimits
+from tictactoe_server._methods.limits import Budget, SearchLimits
 from tictactoe_server._methods.messages import (
     choose_guide,
     credited,
@@ -28,7 +29,7 @@ from tictactoe_server._methods.reviews import (
 )
 from tictactoe_server._methods.table import Deadline, Plan, Stream
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._work.jobs import Search
+from tictactoe_server._work.jobs import Search, SearchKind, Turn
 
 _DEFAULT_LINES = 5
 
@@ -47,13 +48,17 @@ class Searches:
         seed: int | None,
         deadline: Deadline,
     ) -> Search:
-        def decide(stop: search.StopFlag, _checkpoint: Checkpoint) -> Any:
-            limits = self._allow(asked, deadline, self._limits.default_ms)
+        budget = Budget(self._limits, SearchKind.MOVE, asked, deadline)
+
+        def decide(stop: search.StopFlag, turn: Turn) -> Any:
             engine = self._engines.get(position.config, guide)
+            limits = _limits_of(budget, turn)
             decision = engine.decide(position, limits, level=level, seed=seed, stop=stop)
+            if decision.effort:
+                budget.check_outcome(decision.effort.is_cut_short, turn)
             return decision.move, decision.effort
 
-        return _job(decide)
+        return _job(budget, decide)
 
     def for_games_after_each_move(self, position: Position) -> Search:
         search.check_countable(position.config)
@@ -85,17 +90,21 @@ class Searches:
             assert stream
             stream.report(credited(_analysis_response(position, analysis), guide))
 
-        def analyze(stop: search.StopFlag, _checkpoint: Checkpoint) -> search.Analysis:
-            return self._engines.get(position.config, guide).analyze(
+        budget = Budget(self._limits, SearchKind.ANALYSIS, request.limits, deadline)
+
+        def analyze(stop: search.StopFlag, turn: Turn) -> search.Analysis:
+            analysis = self._engines.get(position.config, guide).analyze(
                 position,
-                self._allow(request.limits, deadline, self._limits.default_ms),
+                _limits_of(budget, turn),
                 lines=lines,
                 seed=seed,
                 stop=stop,
                 on_progress=report if stream else None,
             )
+            budget.check_outcome(analysis.effort.is_cut_short, turn)
+            return analysis
 
-        return credited(_analysis_response(position, (yield _job(analyze))), guide)
+        return credited(_analysis_response(position, (yield _job(budget, analyze))), guide)
 
     def stream_analysis(
         self, request: pb.AnalyzeRequest, stream: Stream
@@ -118,22 +127,27 @@ class Searches:
         self._check(request)
         named = catalog.named(request.model) if request.model else None
         listed = read_moves(request, named)
+        budget = Budget(self._limits, SearchKind.REVIEW, request.limits, deadline)
 
-        def review(stop: search.StopFlag, checkpoint: Checkpoint) -> pb.ReviewGameResponse:
-            record = listed or read_text(request, named, checkpoint)
+        def review(stop: search.StopFlag, turn: Turn) -> pb.ReviewGameResponse:
+            def give_way() -> int:
+                turn.checkpoint()
+                return budget.ms_left(turn)
+
+            record = listed or read_text(request, named, turn.checkpoint)
             config = record.positions()[0].config
             if named:
                 require_game(named.config, config)
             guide = choose_guide(catalog, request.engine, named, config)
             report = ReviewProgress(stream, record, guide).report if stream else None
             self._engines.release()  # a review makes its own
-            limits = self._allow(request.limits, deadline, default_ms=None)
-            review = search.review_game(
-                record, limits, stop, on_progress=report, **guidance_of(guide)
-            )
-            return credited(review_response(review, checkpoint), guide)
+            hooks: dict[str, Any] = {"on_progress": report, "before_search": give_way}
+            limits = _limits_of(budget, turn)
+            review = search.review_game(record, limits, stop, **hooks, **guidance_of(guide))
+            budget.check_outcome(review.effort.is_cut_short, turn)
+            return credited(review_response(review, turn.checkpoint), guide)
 
-        response: pb.ReviewGameResponse = yield _job(review)
+        response: pb.ReviewGameResponse = yield _job(budget, review)
         return response
 
     def stream_review(
@@ -148,29 +162,29 @@ class Searches:
             )
         self._limits.check(request.limits)
 
-    def _allow(self, asked: pb.Limits, deadline: Deadline, default_ms: int | None) -> search.Limits:
-        """A depth or node limit lifts the default time, which would make it unrepeatable."""
-        return search.Limits(
-            max_depth=asked.max_depth or None,
-            max_nodes=asked.max_nodes or None,
-            max_time_ms=(asked.max_time_ms or None) if asked.ListFields() else default_ms,
-            deadline_ms=self._limits.deadline_ms(deadline),
-        )
-
     def _count(self, run: Callable[[search.StopFlag], Any]) -> Search:
         """Half a count is no answer, so it cannot be hurried."""
         stop = search.StopFlag()
 
-        def count(_checkpoint: Checkpoint) -> Any:
+        def count(_turn: Turn) -> Any:
             self._engines.release()
             return run(stop)
 
-        return Search(count, stop.set, hurry=lambda: None)
+        return Search(SearchKind.REVIEW, None, count, stop.set, hurry=lambda: None)
 
 
-def _job(run: Callable[[search.StopFlag, Checkpoint], Any]) -> Search:
+def _job(budget: Budget, run: Callable[[search.StopFlag, Turn], Any]) -> Search:
     stop = search.StopFlag()
-    return Search(lambda checkpoint: run(stop, checkpoint), stop.set, stop.hurry)
+    return Search(budget.kind, budget.seconds, partial(run, stop), stop.set, stop.hurry)
+
+
+def _limits_of(budget: Budget, turn: Turn) -> search.Limits:
+    return search.Limits(
+        max_depth=budget.asked.max_depth or None,
+        max_nodes=budget.asked.max_nodes or None,
+        max_time_ms=budget.max_time_ms,
+        deadline_ms=budget.start(turn),
+    )
 
 
 def _analysis_response(position: Position, analysis: search.Analysis) -> pb.AnalyzeResponse:

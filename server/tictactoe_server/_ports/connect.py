@@ -15,19 +15,18 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
+from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_game import InputError
 from tictactoe_game.checks import quote
 from tictactoe_server._calls.call import Call, Route, StreamCall
 from tictactoe_server._calls.codecs import BINARY, JSON
 from tictactoe_server._calls.request_ids import request_id_for
-from tictactoe_server._calls.status import Status
+from tictactoe_server._calls.status import Status, connect_name
 from tictactoe_server._ports.connect_stream import ConnectStream
 from tictactoe_server._ports.http_call import HTTP_STATUSES, HttpCaller, HttpCalls
 
 _UNARY_CODECS = {"application/json": JSON, "application/proto": BINARY}
 _STREAM_CODECS = {"application/connect+json": JSON, "application/connect+proto": BINARY}
-_TOO_LATE = {"code": "deadline_exceeded", "message": "The deadline passed."}
 
 
 class Connect:
@@ -65,9 +64,7 @@ class Connect:
         def response_for(answer: bytes | Status) -> Response:
             if isinstance(answer, bytes):
                 return Response(answer, media_type=media_type)
-            if call.time_remaining() > 0:
-                return _error_response(answer)
-            return JSONResponse(_TOO_LATE, 504)
+            return _error_response(answer)
 
         call = Call(route, caller, _UNARY_CODECS[media_type])
         await self._start(call, caller)
@@ -76,12 +73,9 @@ class Connect:
     async def _stream(
         self, route: Route, caller: ConnectStream, media_type: str, send: Send
     ) -> None:
-        def error_for(status: Status) -> dict[str, Any]:
-            return _error(status) if call.time_remaining() > 0 else _TOO_LATE
-
         call = StreamCall(route, caller, _STREAM_CODECS[media_type])
         await self._start(call, caller)
-        await caller.stream(media_type, error_for, send)
+        await caller.stream(media_type, _error, send)
 
     async def _start(self, call: Call, caller: HttpCaller) -> None:
         timeout_ms = caller.header("connect-timeout-ms")
@@ -94,14 +88,20 @@ class Connect:
 
 
 def _error(status: Status) -> dict[str, Any]:
-    info = base64.b64encode(status.error_info().SerializeToString()).decode().rstrip("=")
+    details = [
+        {
+            "type": detail.DESCRIPTOR.full_name,
+            "value": base64.b64encode(detail.SerializeToString()).decode().rstrip("="),
+        }
+        for detail in status.details()
+    ]
     return {
-        "code": status.code.name.lower().replace("cancelled", "canceled"),
+        "code": connect_name(status.code),
         "message": status.message,
-        "details": [{"type": "google.rpc.ErrorInfo", "value": info}],
+        "details": details,
     }
 
 
 def _error_response(status: Status, http_status: int | None = None) -> JSONResponse:
     http_status = http_status or HTTP_STATUSES[status.code]
-    return JSONResponse(_error(status), http_status, {REASON_KEY: status.reason})
+    return JSONResponse(_error(status), http_status, status.http_headers())

@@ -9,10 +9,10 @@ from typing import Any
 from starlette.requests import Request
 from starlette.types import Message, Send
 
-from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
+from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_game import InputError
 from tictactoe_server._calls.status import Status
-from tictactoe_server._ports.http_body import gunzip, is_gzip
+from tictactoe_server._ports.http_body import decompress, read_encoding
 from tictactoe_server._ports.http_call import HttpCaller
 
 _PREFIX = struct.Struct(">BI")  # of an envelope: its flags, and its message's length
@@ -45,7 +45,8 @@ class ConnectStream(HttpCaller):
         if isinstance(answer, bytes):
             ending = _envelope(_PLAIN, answer) + _envelope(_END, b"{}")
         else:
-            refusal = {"error": error_for(answer), "metadata": {REASON_KEY: [answer.reason]}}
+            metadata = {name: [value] for name, value in answer.http_headers().items()}
+            refusal = {"error": error_for(answer), "metadata": metadata}
             ending = _envelope(_END, json.dumps(refusal).encode())
         await self._finish(send(_chunk(ending, is_last=True)))
 
@@ -68,7 +69,7 @@ class ConnectStream(HttpCaller):
         self._has_news.set()
 
     def _message_in(self, body: bytes) -> bytes:
-        may_be_compressed = is_gzip(_ENCODING_KEY, self.header(_ENCODING_KEY))
+        encoding = read_encoding(_ENCODING_KEY, self.header(_ENCODING_KEY))
         prefix, message = body[: _PREFIX.size], body[_PREFIX.size :]
         if prefix == _PREFIX.pack(_PLAIN, len(message)):
             return message
@@ -77,9 +78,9 @@ class ConnectStream(HttpCaller):
                 "The body must be one request in an envelope: a zero byte, "
                 "the message's length in four big-endian bytes, and the message."
             )
-        if not may_be_compressed:
+        if not encoding:
             raise InputError(f"A compressed message needs the header {_ENCODING_KEY}: gzip.")
-        return gunzip(message)
+        return decompress(message, encoding)
 
 
 def _envelope(flags: int, message: bytes) -> bytes:

@@ -16,11 +16,18 @@ import grpc
 from google.rpc import status_pb2
 from grpc._cython import cygrpc
 
-from tictactoe_api import DEDICATED_KEY, REASON_KEY, REQUEST_ID_KEY
+from tictactoe_api import (
+    DEDICATED_KEY,
+    REASON_KEY,
+    REQUEST_ID_KEY,
+    RETRY_PUSHBACK_KEY,
+    STREAMS_FOR_SLOW_CALLS,
+)
 from tictactoe_server._calls.status import Status
 from tictactoe_server._logs import log
 
 _NO_FLAGS = 0
+_LONGEST_CLIENT_ID = 64
 _REQUEST_ID = REQUEST_ID_KEY.encode()  # the core is quicker with bytes
 _TIMED_OUT = cygrpc.CompletionType.queue_timeout
 
@@ -45,6 +52,8 @@ class CoreCall:
         "request_id",
     )
 
+    protocol, most_streams = "grpc", STREAMS_FOR_SLOW_CALLS
+
     def __init__(self, event: Any, server: "CoreServer") -> None:
         self.deadline: float = event.call_details.deadline
         self._event, self._call, self._server = event, event.call, server
@@ -58,6 +67,13 @@ class CoreCall:
     @property
     def connection(self) -> str:
         return str(self._call.peer())
+
+    @property
+    def client(self) -> str:
+        client_id = self.header(DEDICATED_KEY)[:_LONGEST_CLIENT_ID]
+        if client_id in ("", "1"):
+            return self.connection
+        return f"{self.connection.rpartition(':')[0]} {client_id}"
 
     @property
     def shares_streams(self) -> bool:
@@ -86,9 +102,11 @@ class CoreCall:
 
     def refuse(self, status: Status) -> None:
         details = status_pb2.Status(code=status.code.value[0], message=status.message)
-        details.details.add().Pack(status.error_info())
+        for detail in status.details():
+            details.details.add().Pack(detail)
         rich = "grpc-status-details-bin", details.SerializeToString()
-        self.finish(status.code, status.message, ((REASON_KEY, status.reason), rich))
+        pushback = ((RETRY_PUSHBACK_KEY, str(status.retry_ms)),) if status.retry_ms else ()
+        self.finish(status.code, status.message, ((REASON_KEY, status.reason), rich, *pushback))
 
     def finish(
         self,
@@ -214,18 +232,22 @@ class CoreServer:
         elif self._is_accepting:
             self._server.request_call(self._queue, self._queue, on_event)
 
-    def poll(self, seconds: float, most_events: int) -> None:
-        """Wait that long for an event. Then run its callback, and those of any behind it."""
+    def poll(self, seconds: float, most_events: int) -> bool:
+        """Wait that long for an event. Then run its callback, and those of any behind it.
+
+        Return whether that emptied the queue.
+        """
         deadline = time.time() + seconds if seconds else 0.0
         for _ in range(most_events):
             event = self._queue.poll(deadline)
             if event.completion_type == _TIMED_OUT:
-                return
+                return True
             deadline = 0.0
             try:
                 event.tag(event)
             except Exception as error:  # one call's fault must not end the loop that serves all
                 log("call failed", logging.ERROR, error=error)
+        return False
 
     def begin(self, call: Any, operations: list[Any], on_done: Callable[[Any], None]) -> None:
         if self._corked_by == threading.get_ident():

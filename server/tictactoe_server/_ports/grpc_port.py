@@ -7,7 +7,7 @@ from functools import partial
 
 import grpc
 
-from tictactoe_api import MAX_MESSAGE_BYTES, REQUEST_ID_KEY
+from tictactoe_api import MAX_MESSAGE_BYTES, REQUEST_ID_KEY, STREAMS_FOR_SLOW_CALLS
 from tictactoe_game import InputError
 from tictactoe_server._calls.call import Call, Route, StreamCall
 from tictactoe_server._calls.codecs import BINARY
@@ -19,14 +19,12 @@ from tictactoe_server._settings import Settings
 from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.memory import MemoryBudget
 from tictactoe_server._work.quick import QuickWork
-from tictactoe_server._work.scheduler import STREAMS_FOR_SLOW_WORK
 from tictactoe_server._work.uploads import Upload
 
 _OPTIONS = {
-    "grpc.so_reuseport": 0,  # or a second server would silently share the port
     "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
     # Together, these make one client's burst wait at the client, and not fail.
-    "grpc.max_concurrent_streams": STREAMS_FOR_SLOW_WORK + 4,
+    "grpc.max_concurrent_streams": STREAMS_FOR_SLOW_CALLS + 4,
     "grpc.http.overload_protection": 0,
     # All that a caller may send before its call is taken up. The probe would raise it to megabytes.
     "grpc.http2.lookahead_bytes": 2 << 10,
@@ -78,11 +76,12 @@ class GrpcPort:
         self._core = CoreServer(options, own_queues=[*small, *self._standard])
 
         address = settings.address(settings.port)
-        self.port = self._core.bind(address, tls.for_grpc if tls else None)
+        self.port = self._core.bind(address, tls.for_grpc() if tls else None)
         if not self.port:
             raise OSError(f"Cannot listen on {address}; choose another --port.")
 
         self._small_reads: dict[CoreCall, float] = {}
+        self._caught_up_to = 0.0  # all that had arrived by then has been read
         # Twice, so that a second call can be taken up before we have asked again.
         self._paused: list[str | None] = [None, *self._standard, *small, *small]
         self._stop_by: float | None = None
@@ -108,7 +107,7 @@ class GrpcPort:
         last_busy = time.monotonic()
         while not stopped.is_set():
             self._run_for_a_tick()
-            has_calls = any(route.metrics.in_flight for route in self._routes.values())
+            has_calls = any(route.counts.in_flight for route in self._routes.values())
             if has_calls or self._core.awaits_a_caller or self._memory.uploads.is_busy:
                 last_busy = time.monotonic()
             if time.monotonic() > min(last_busy + _QUIET_SECONDS, self._stop_by):
@@ -117,10 +116,11 @@ class GrpcPort:
 
     def _run_for_a_tick(self) -> None:
         end = time.monotonic() + _TICK_SECONDS
-        while time.monotonic() < end:
+        while (now := time.monotonic()) < end:
             if self._paused:
                 self._resume()
-            self._core.poll(0 if self._work.waiting else _TICK_SECONDS, _EVENTS_PER_TURN)
+            if self._core.poll(0 if self._work.waiting else _TICK_SECONDS, _EVENTS_PER_TURN):
+                self._caught_up_to = now
             if self._work.waiting:
                 self._core.run_corked(self._work.take_turns)
         self._vitals.beat("grpc")
@@ -143,7 +143,7 @@ class GrpcPort:
         """A small request follows its headers at once, so one that has not is a stall."""
         if len(self._small_reads) >= self._memory.upload_places:
             for caller, since in list(self._small_reads.items()):
-                if time.monotonic() - since > _TICK_SECONDS:
+                if self._caught_up_to - since > _TICK_SECONDS:
                     caller.cancel()
         paused, self._paused = self._paused, []
         for queue in paused:
@@ -203,6 +203,7 @@ class GrpcPort:
 
 def _options(settings: Settings, memory: MemoryBudget, most_connections: int) -> dict[str, int]:
     options = _OPTIONS | {
+        "grpc.so_reuseport": int(settings.workers > 1),  # a second server must not share the port
         "grpc.max_allowed_incoming_connections": most_connections,
         # The core sheds a backlog beyond this. Even there a refusal costs half a move, while
         # holding a caller back costs nothing, so it is as long as the budget allows.

@@ -14,8 +14,9 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
 from tictactoe_game import InputError
 from tictactoe_server._calls.codecs import BINARY
-from tictactoe_server._calls.status import Status
+from tictactoe_server._calls.status import Status, status_of
 from tictactoe_server._ports.grpc_core import CoreCall
+from tictactoe_server._refusals import overloaded
 from tictactoe_server._vitals import Vitals
 
 Routes = dict[str, Callable[[CoreCall], None]]
@@ -86,7 +87,7 @@ class Health:
 
     def _watch(self, call: CoreCall, request: HealthCheckRequest) -> None:
         if len(self._watches) >= _MOST_WATCHES:
-            call.refuse(Status("OVERLOADED", "Too many callers are watching health."))
+            call.refuse(status_of(overloaded("Too many callers are watching health")))
             return
         self._watches[call] = request.service in self._services
         call.on_leaving(lambda: self._forget(call))

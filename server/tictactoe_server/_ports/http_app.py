@@ -15,6 +15,7 @@ from starlette.routing import Mount, Route, Router
 from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
 from tictactoe_server._calls import call
 from tictactoe_server._calls.metrics import Metrics
+from tictactoe_server._calls.status import RETRY_AFTER_KEY
 from tictactoe_server._methods.inference_service import INFERENCE_SERVICE
 from tictactoe_server._ports.connect import Connect
 from tictactoe_server._ports.http_call import HttpCalls
@@ -28,6 +29,7 @@ _MEDIA_TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
+    ".ts": "text/plain",  # the component's types
 }
 _REQUEST_HEADERS = [
     *("authorization", "content-encoding", "x-user-agent", REQUEST_ID_KEY, JSON_LENGTH_KEY),
@@ -61,7 +63,7 @@ def http_app(
         allow_origins=settings.cors_origins,
         allow_methods=["GET", "POST"],
         allow_headers=_REQUEST_HEADERS,
-        expose_headers=[REASON_KEY, REQUEST_ID_KEY, JSON_LENGTH_KEY],
+        expose_headers=[REASON_KEY, REQUEST_ID_KEY, RETRY_AFTER_KEY, JSON_LENGTH_KEY],
     )
     connect = Connect(routes, calls)
     methods = [Route("/{method}", connect, methods=["POST"])]

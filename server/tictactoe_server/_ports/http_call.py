@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -16,9 +17,10 @@ from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_game import InputError
 from tictactoe_server._calls.call import Call, Submit
 from tictactoe_server._calls.status import Status
-from tictactoe_server._ports.http_body import check_length, gunzip, is_gzip
+from tictactoe_server._ports.http_body import check_length, decompress, read_encoding
 from tictactoe_server._ports.http_port import Connection
-from tictactoe_server._refusals import RefusalError, caller_gone
+from tictactoe_server._refusals import RefusalError, caller_gone, overloaded
+from tictactoe_server._work.jobs import Job, Search, Waiter
 from tictactoe_server._work.memory import SMALL_BYTES
 from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.uploads import Upload, Uploads
@@ -35,6 +37,7 @@ HTTP_STATUSES = {
     StatusCode.CANCELLED: 499,
     StatusCode.INTERNAL: 500,
     StatusCode.UNIMPLEMENTED: 501,
+    StatusCode.DEADLINE_EXCEEDED: 504,
 }
 
 
@@ -46,8 +49,14 @@ class HttpCalls:
         self._has_turn_coming = False
 
     async def start(self, call: Call, caller: "HttpCaller") -> None:
+        def submit(job: Job, waiter: Waiter) -> None:
+            if isinstance(job, Search) and caller.is_crowding:
+                waiter.fail(overloaded("The HTTP port has too many calls waiting"))
+            else:
+                self._work.submit(job, waiter)
+
         if call.is_admitted():
-            await caller.upload(call, self._uploads, self._work.submit)
+            await caller.upload(call, self._uploads, submit)
             self._take_turns_soon()
 
     def _take_turns_soon(self) -> None:
@@ -65,16 +74,20 @@ class HttpCalls:
 class HttpCaller:
     """A caller's host counts as one connection, as HTTP/1.1 needs a new one for each call."""
 
-    shares_streams = False
+    most_streams, shares_streams = sys.maxsize, False
 
-    def __init__(self, request: Request) -> None:
-        self.deadline, self.request_id = math.inf, ""
-        self.connection = request.client.host if request.client else "unknown"
+    def __init__(self, request: Request, protocol: str = "connectrpc") -> None:
+        self.protocol, self.deadline, self.request_id = protocol, math.inf, ""
+        self.connection = self.client = request.client.host if request.client else "unknown"
         self._request, self._socket = request, Connection.of(request.scope)
         self._loop = asyncio.get_running_loop()
         self._answer: asyncio.Future[bytes | Status] = self._loop.create_future()
         self._on_sent: Callable[[], None] | None = None
         self._watch: asyncio.Task[None] | None = None
+
+    @property
+    def is_crowding(self) -> bool:
+        return self._socket.is_crowding()
 
     def header(self, name: str) -> str:
         return self._request.headers.get(name, "")
@@ -144,13 +157,15 @@ class HttpCaller:
         return self._message_in(b"".join(chunks))
 
     def _message_in(self, body: bytes) -> bytes:
-        return gunzip(body) if is_gzip(_ENCODING_KEY, self.header(_ENCODING_KEY)) else body
+        encoding = read_encoding(_ENCODING_KEY, self.header(_ENCODING_KEY))
+        return decompress(body, encoding) if encoding else body
 
     async def _await_leaving(self, callback: Callable[[], None]) -> None:
         seconds = self.deadline - time.time()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds if seconds < math.inf else None):
-                await self._request.receive()  # with the body read, only a disconnection is left
+                while (await self._request.receive())["type"] != "http.disconnect":
+                    pass
         callback()
 
     def _settle(self, answer: bytes | Status) -> None:

@@ -19,6 +19,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from tictactoe_server._vitals import Vitals
 
 _PATIENCE_SECONDS = 10.0
+_SHARE_FOR_WAITING = 3 / 4
 
 # asyncio reads 256 kB at a time, which each connection that is held back would then hold.
 _READ_BYTES = 32 << 10
@@ -43,6 +44,11 @@ class Connection(H11Protocol):
         """A caller is not stalling while it is we who do not read."""
         self._is_held_back = is_held_back
         self._waiting_since = time.monotonic()
+
+    def is_crowding(self) -> bool:
+        """Whether so many callers wait for answers that a health check might find no room."""
+        most = self._cap * _SHARE_FOR_WAITING
+        return len(self.connections) > most and len(self.connections) - len(self._idle()) > most
 
     def abort(self) -> None:
         self.transport.abort()
@@ -74,11 +80,13 @@ class Connection(H11Protocol):
 
     def _make_room(self) -> None:
         """Turning the newcomer away would turn away health checks too."""
-        ours = [other for other in self.connections if isinstance(other, Connection)]
-        waiting = [other for other in ours if other._awaits_caller()]
-        longest = min(waiting, key=lambda other: other._waiting_since)
+        longest = min(self._idle(), key=lambda other: other._waiting_since)
         longest.abort()
         self.connections.discard(longest)
+
+    def _idle(self) -> list["Connection"]:
+        ours = (other for other in self.connections if isinstance(other, Connection))
+        return [other for other in ours if other._awaits_caller()]
 
     def _awaits_caller(self) -> bool:
         cycle = self.cycle
@@ -117,6 +125,7 @@ class HttpPort(uvicorn.Server):
             lifespan="off",
             server_header=False,
             proxy_headers=False,
+            timeout_keep_alive=int(_PATIENCE_SECONDS) - 1,  # uvicorn's 5 s is a player's own pace
             backlog=most_connections,
         )
         config.load()

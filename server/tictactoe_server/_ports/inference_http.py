@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from starlette import routing
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from tictactoe_api import REASON_KEY
 from tictactoe_server._calls.call import Call, Route
 from tictactoe_server._calls.inference_json import InferenceJson
 from tictactoe_server._calls.status import Status
@@ -19,7 +19,11 @@ from tictactoe_server._ports.http_call import HTTP_STATUSES, HttpCaller, HttpCal
 JSON_LENGTH_KEY = "inference-header-content-length"
 
 _MODEL_PATHS = ("/v2/models/{name}", "/v2/models/{name}/versions/{version}")
+# The first that fits wins, and statistics would fit a model's own path.
 _PATHS = {
+    "ModelStatistics": ["/v2/models/stats", *(f"{path}/stats" for path in _MODEL_PATHS)],
+    "ModelConfig": [f"{path}/config" for path in _MODEL_PATHS],
+    "RepositoryIndex": ["/v2/repository/index"],
     "ServerMetadata": ["/v2", "/v2/"],
     "ServerLive": ["/v2/health/live"],
     "ServerReady": ["/v2/health/ready"],
@@ -27,6 +31,8 @@ _PATHS = {
     "ModelReady": [f"{path}/ready" for path in _MODEL_PATHS],
     "ModelInfer": [f"{path}/infer" for path in _MODEL_PATHS],
 }
+
+_POSTED = "ModelInfer", "RepositoryIndex"
 
 # A probe goes by the status alone, so "no" must not be 200.
 _STATUS_OF_NO = {"ServerLive": 503, "ServerReady": 503, "ModelReady": 404}
@@ -36,12 +42,11 @@ def inference_routes(routes: Iterable[Route], calls: HttpCalls) -> list[routing.
     async def not_found(_request: Request) -> Response:
         return JSONResponse({"error": "There is no such path, or it takes another verb."}, 404)
 
+    endpoints = {route.method.name: _Endpoint(route, calls) for route in routes}
     known = [
-        routing.Route(
-            path, _Endpoint(route, calls), methods=["POST" if route.method.is_bulky else "GET"]
-        )
-        for route in routes
-        for path in _PATHS[route.method.name]
+        routing.Route(path, endpoints[name], methods=["POST" if name in _POSTED else "GET"])
+        for name, paths in _PATHS.items()
+        for path in paths
     ]
     return [*known, routing.Route("/v2/{rest:path}", not_found, methods=["GET", "POST"])]
 
@@ -59,16 +64,21 @@ class _Query:
     def write(self, response: Message) -> bytes:
         fields = _plain(response)
         self.is_yes = fields.get("live", fields.get("ready", True))
-        named = {"name": self._model["name"]} if self._model else {}
-        return json.dumps(named | fields).encode()
+        if "ready" in fields and self._model:
+            fields = {"name": self._model["name"]} | fields
+        # Over HTTP, a configuration and an index have no message around them.
+        return json.dumps(fields.get("config", fields.get("models", fields))).encode()
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, field: FieldDescriptor | None = None) -> Any:
     """Unlike proto JSON, which would write a shape's numbers as strings."""
     if isinstance(value, Message):
-        return {field.name: _plain(getattr(value, field.name)) for field in value.DESCRIPTOR.fields}
+        fields: Any = value.DESCRIPTOR.fields
+        return {each.name: _plain(getattr(value, each.name), each) for each in fields}
     if isinstance(value, Mapping):
-        return dict(value)
+        return {key: _plain(each) for key, each in value.items()}
+    if field and field.enum_type:
+        return field.enum_type.values_by_number[value].name
     return value if isinstance(value, str | int) else list(map(_plain, value))
 
 
@@ -77,7 +87,10 @@ class _Endpoint:
         self._route, self._calls = route, calls
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        caller, model = HttpCaller(Request(scope, receive)), dict(scope["path_params"])
+        caller, model = (
+            HttpCaller(Request(scope, receive), "open_inference"),
+            dict(scope["path_params"]),
+        )
         model.pop("rest", None)  # of the route that led here
         is_inference = self._route.method.is_bulky
         codec = (
@@ -86,7 +99,7 @@ class _Endpoint:
 
         def response_for(answer: bytes | Status) -> Response:
             if isinstance(answer, Status):
-                headers = {REASON_KEY: answer.reason}
+                headers = answer.http_headers()
                 return JSONResponse({"error": answer.message}, HTTP_STATUSES[answer.code], headers)
             if isinstance(codec, _Query):
                 status = 200 if codec.is_yes else _STATUS_OF_NO[self._route.method.name]

@@ -1,7 +1,9 @@
 """TLS. A setting that cannot be honoured is an error, never a fallback."""
 
 import ssl
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import grpc
 
@@ -13,7 +15,7 @@ from tictactoe_server._settings import Settings
 class Tls:
     """The same identity and trust, in the form that each port needs."""
 
-    for_grpc: grpc.ServerCredentials
+    for_grpc: Callable[[], grpc.ServerCredentials]  # making them starts gRPC, which cannot fork
     for_http: ssl.SSLContext
 
 
@@ -38,7 +40,8 @@ def load_tls(settings: Settings) -> Tls | None:
             context.load_verify_locations(client_ca)
         except OSError as error:
             raise InputError(f"--tls-client-ca {client_ca} holds no PEM certificate.") from error
-    credentials = grpc.ssl_server_credentials(
+    credentials = partial(
+        grpc.ssl_server_credentials,
         [(key.read_bytes(), cert.read_bytes())],
         root_certificates=client_ca.read_bytes() if client_ca else None,
         require_client_auth=client_ca is not None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, ClassVar, Protocol
 
 from tictactoe_game import Position
@@ -40,11 +41,38 @@ class Batch:
     run: Callable[[Checkpoint], Any]
 
 
+class SearchKind(Enum):
+    """The most urgent comes first. A count goes with the reviews."""
+
+    MOVE = "moves"
+    ANALYSIS = "analyses"
+    REVIEW = "reviews"
+
+
+class Turn(Protocol):
+    """What a running search is told of the load."""
+
+    most_seconds: float
+    paused_seconds: float
+
+    @property
+    def has_met_others(self) -> bool:
+        """Whether other searches may have taken some of its time."""
+
+    def checkpoint(self) -> None:
+        """Pause for more urgent work, and raise if the caller has gone."""
+
+
 @dataclass(slots=True)
 class Search:
-    """Another thread may `stop` it, or `hurry` it into answering with what it knows."""
+    """Another thread may `stop` it, or `hurry` it into answering with what it knows.
 
-    run: Callable[[Checkpoint], Any]
+    It asks for `seconds`. With none, it is never shortened.
+    """
+
+    kind: SearchKind
+    seconds: float | None
+    run: Callable[[Turn], Any]
     stop: Callable[[], None]
     hurry: Callable[[], None]
 
@@ -57,12 +85,19 @@ class Waiter(Protocol):
     """Whoever needs a job done. It gets one `succeed` or `fail`, on any thread; neither raises."""
 
     @property
-    def connection(self) -> str:
-        """Turns are taken by connection."""
+    def connection(self) -> str: ...
+
+    @property
+    def client(self) -> str:
+        """Turns are taken by client, which may have several connections."""
+
+    @property
+    def most_streams(self) -> int:
+        """How many slow calls the connection has room for."""
 
     @property
     def shares_streams(self) -> bool:
-        """Whether the connection has few streams, which quick calls may need too."""
+        """Whether quick calls may need the connection too."""
 
     def time_remaining(self) -> float: ...
 

@@ -1,8 +1,9 @@
-"""A bounded queue with threads of its own, which connections share fairly."""
+"""A bounded queue with threads of its own, which clients share fairly."""
 
 import os
 import sys
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from typing import Any, cast
@@ -10,40 +11,54 @@ from weakref import WeakSet
 
 from tictactoe_server._refusals import overloaded
 from tictactoe_server._work.fair_queue import FairQueue
-from tictactoe_server._work.jobs import Batch, MoveJob, Search
+from tictactoe_server._work.jobs import Batch, MoveJob
 from tictactoe_server._work.micro_batch import places_taken_by, run_moves
 from tictactoe_server._work.ticket import Ticket
-
-# Below the ports' threads, but not so far that a busy port would starve these.
-_NICENESS = 5
 
 _IDLE_SECONDS = 5.0
 
 
 class Lane:
-    """One connection may use `threads` at once. The `spare` ones are then there for others.
+    """One client may use `threads` at once. The `spare` ones are then there for others.
 
     Threads start when they are needed, and end when they have been idle for a while.
     """
 
-    def __init__(self, name: str, threads: int, spare: int, capacity: int) -> None:
-        self.name, self.threads = name, threads
-        self._most_threads, self._capacity = threads + spare, capacity
+    def __init__(self, name: str, threads: int, spare: int, capacity: int, niceness: int) -> None:
+        self.name, self._threads, self._most_threads = name, threads, threads + spare
+        self._capacity, self._niceness = capacity, niceness
         self._changed = threading.Condition()
         self._waiting: FairQueue[Ticket] = FairQueue()
-        self._running: Counter[str] = Counter()
+        self._running: list[Ticket] = []  # the first of each thread's
+        self._seconds_a_call = 0.1
         self._thread_count = 0
         self._is_closed = False
         self._started: WeakSet[threading.Thread] = WeakSet()
 
-    def add(self, ticket: Ticket) -> None:
-        """When the queue is full, the connection with the most in it loses its newest."""
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    @property
+    def running(self) -> int:
+        return len(self._running)
+
+    @property
+    def backlog_seconds(self) -> float:
+        return self._seconds_a_call * self.waiting / self._threads
+
+    def snapshot(self) -> tuple[list[Ticket], list[Ticket], int]:
+        """What runs, what waits in the order of its turns, and the threads that it can use."""
         with self._changed:
-            self._waiting.add(ticket.connection, ticket)
-            refused = self._one_too_many(ticket.connection)
-            if self._thread_count < min(
-                self._most_threads, self._running.total() + len(self._waiting)
-            ):
+            threads = min(self._threads * len(self._waiting.owners()), self._most_threads)
+            return self._running.copy(), self._waiting.in_turns(), threads or self._threads
+
+    def add(self, ticket: Ticket) -> None:
+        """When the queue is full, the client with the most in it loses its newest."""
+        with self._changed:
+            self._waiting.add(ticket.client, ticket)
+            refused = self._one_too_many(ticket.client)
+            if self._thread_count < min(self._most_threads, self.running + self.waiting):
                 self._started.add(
                     thread := threading.Thread(target=self._work, name="lane", daemon=True)
                 )
@@ -51,11 +66,11 @@ class Lane:
                 self._thread_count += 1
             self._changed.notify()
         if refused:
-            refused.close(overloaded(f"The queue for {self.name} is full"))
+            refused.close(overloaded(f"The queue for {self.name} is full", self.backlog_seconds))
 
     def remove(self, ticket: Ticket) -> None:
         with self._changed:
-            self._waiting.remove(ticket.connection, ticket)
+            self._waiting.remove(ticket.client, ticket)
 
     def close(self) -> None:
         """Wait for the work in hand, and end the threads."""
@@ -67,44 +82,49 @@ class Lane:
             thread.join()
 
     def _one_too_many(self, newcomer: str) -> Ticket | None:
-        if len(self._waiting) <= self._capacity:
+        if self.waiting <= self._capacity:
             return None
-        connection = max((newcomer, *self._waiting.connections()), key=self._waiting.count)
-        ticket = self._waiting.newest(connection)
-        self._waiting.remove(connection, ticket)
+        client = max((newcomer, *self._waiting.owners()), key=self._waiting.count)
+        ticket = self._waiting.newest(client)
+        self._waiting.remove(client, ticket)
         return ticket
 
     def _work(self) -> None:
         if sys.platform == "linux":  # elsewhere this would lower the whole process
             with suppress(OSError):
-                os.nice(_NICENESS)
+                os.nice(self._niceness)
         while self._run_next():
             pass
 
     def _run_next(self) -> bool:
         with self._changed:
             self._changed.wait_for(lambda: self._next_turn() or self._is_closed, _IDLE_SECONDS)
-            if (connection := self._next_turn()) is None:
+            if (client := self._next_turn()) is None:
                 self._thread_count -= 1
                 return False
-            tickets = self._take(connection)
-            self._running[connection] += 1
+            tickets = self._take(client)
+            self._running.append(tickets[0])
+        began = time.monotonic()
         try:
-            for ticket, outcome in zip(tickets, _run(tickets), strict=True):
-                ticket.close(outcome)
+            outcomes = self._run(tickets)
         finally:
-            with self._changed:
-                self._running -= Counter([connection])
+            with self._changed:  # first, or a caller's next search would meet its last
+                self._running.remove(tickets[0])
+        for ticket, outcome in zip(tickets, outcomes, strict=True):
+            ticket.close(outcome)
+        each = (time.monotonic() - began) / len(tickets)
+        self._seconds_a_call = moving_mean(self._seconds_a_call, each)
         return True
 
     def _next_turn(self) -> str | None:
-        """The connection that has the least running."""
-        may_run = (c for c in self._waiting.connections() if self._running[c] < self.threads)
-        return min(may_run, key=self._running.__getitem__, default=None)
+        """The client that has the least running."""
+        running = Counter(ticket.client for ticket in self._running)
+        may_run = (client for client in self._waiting.owners() if running[client] < self._threads)
+        return min(may_run, key=running.__getitem__, default=None)
 
-    def _take(self, connection: str) -> list[Ticket]:
+    def _take(self, client: str) -> list[Ticket]:
         """A single move takes with it the others that wait for its model, up to a slice."""
-        tickets = [self._waiting.take(connection)]
+        tickets = [self._waiting.take(client)]
         job = tickets[0].job
         if isinstance(job, MoveJob):
             places = job.model.boards_per_run - places_taken_by(job)
@@ -118,12 +138,16 @@ class Lane:
             ticket.start()
         return tickets
 
+    def _run(self, tickets: list[Ticket]) -> list[Any]:
+        """Return each ticket's result, or its exception."""
+        job = tickets[0].job
+        if not isinstance(job, Batch):
+            return run_moves([cast("MoveJob", ticket.job) for ticket in tickets])
+        try:
+            return [job.run(tickets[0].checkpoint)]
+        except Exception as error:
+            return [error]
 
-def _run(tickets: list[Ticket]) -> list[Any]:
-    job = tickets[0].job
-    if not isinstance(job, Batch | Search):
-        return run_moves([cast("MoveJob", ticket.job) for ticket in tickets])
-    try:
-        return [job.run(tickets[0].checkpoint)]
-    except Exception as error:
-        return [error]
+
+def moving_mean(mean: float, latest: float) -> float:
+    return mean + (latest - mean) / 8

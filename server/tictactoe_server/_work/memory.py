@@ -20,7 +20,7 @@ SMALL_BYTES = 16 << 10
 
 # A call takes about 20 kB while it waits in the core, and 30 kB once it has been taken up.
 _WAITING_CALLS_PER_MB = 36
-_WAITING_UPLOADS_PER_MB = 8
+_WAITING_UPLOADS_PER_MB = _WAITING_SEARCHES_PER_MB = 8
 
 # A message is held twice: as it travels, and as Python's object.
 _COPIES = 2
@@ -33,7 +33,8 @@ class MemoryBudget:
     def __init__(self, megabytes: int) -> None:
         size = megabytes << 20
         self.most_waiting_calls = _WAITING_CALLS_PER_MB * megabytes
-        self.upload_places = max(2, size // 8 // MAX_MESSAGE_BYTES)
+        self.most_waiting_searches = _WAITING_SEARCHES_PER_MB * megabytes
+        self.upload_places = max(4, size // 8 // MAX_MESSAGE_BYTES)
         self.uploads = Uploads(self.upload_places, _WAITING_UPLOADS_PER_MB * megabytes)
         self.requests = Requests(size // 5)
         self.replies = Replies(size // 5)
@@ -42,12 +43,13 @@ class MemoryBudget:
 
 class Requests:
     def __init__(self, size: int) -> None:
-        self._free = size
+        self._size = self._free = size
         self._lock = threading.Lock()
 
     def admit(self, length: int) -> None:
         with self._lock:
-            if _COPIES * length > self._free * _LARGEST_PART:
+            is_alone = self._free == self._size  # or a small budget would never take a large one
+            if _COPIES * length > self._free * _LARGEST_PART and not is_alone:
                 raise overloaded("The server's memory for requests is full")
             self._free -= _COPIES * length
 

@@ -6,7 +6,7 @@ from time import monotonic, thread_time
 from typing import Any
 
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._refusals import caller_gone
+from tictactoe_server._refusals import deadline_passed
 from tictactoe_server._work.jobs import Batch, Job, MoveJob, Search, Waiter
 from tictactoe_server._work.micro_batch import places_taken_by, run_moves
 from tictactoe_server._work.scheduler import Scheduler
@@ -88,7 +88,7 @@ class QuickWork:
             if has_turned_slow:
                 self._scheduler.submit(job, waiter)
             elif waiter.time_remaining() <= 0:
-                waiter.fail(caller_gone())
+                waiter.fail(deadline_passed())
             else:
                 waiter.note_start()
                 yield job, waiter

@@ -4,75 +4,104 @@ import math
 import threading
 import time
 
-from tictactoe_server._refusals import caller_gone, overloaded
-from tictactoe_server._work.jobs import Batch, Job, Search, Waiter
+from tictactoe_server._refusals import overloaded
+from tictactoe_server._work.jobs import Batch, Job, Search, SearchKind, Waiter
 from tictactoe_server._work.lane import Lane
+from tictactoe_server._work.search_lane import SearchLane
 from tictactoe_server._work.ticket import Ticket
-
-STREAMS_FOR_SLOW_WORK = 32
-"""Of one connection. It needs a few more, which are then always there for quick calls."""
 
 # Slow work may have all the streams for this long, so that a burst of short jobs is not refused.
 _CROWDING_SECONDS = 0.15
 
 _MOST_WAITING = 48
 
+# Below the ports' threads, but not so far that a busy port would starve these.
+_MODEL_NICENESS = 5
+
 # After the searches' time is up at a shutdown, for them to wind up and answer.
 _LAST_CALL_SECONDS = 2.0
 
 
 class Scheduler:
-    """Searches have one lane. Each model has one for its moves and one for its batches."""
+    """Each kind of search has a lane. Each model has one for its moves and one for its batches."""
 
-    def __init__(self, search_threads: int) -> None:
-        self._searches = Lane("searches", search_threads, spare=1, capacity=_MOST_WAITING)
-        self._model_lanes: dict[str, Lane] = {}
+    def __init__(self, search_threads: int, most_waiting_searches: int) -> None:
+        capacities = {
+            SearchKind.MOVE: most_waiting_searches,
+            SearchKind.ANALYSIS: most_waiting_searches // 4,
+            SearchKind.REVIEW: _MOST_WAITING,
+        }
+        self._searches: dict[SearchKind, SearchLane] = {}
+        for kind, capacity in capacities.items():
+            ahead = list(self._searches.values())
+            self._searches[kind] = SearchLane(kind, search_threads, capacity, ahead)
+        self._model_lanes: dict[tuple[str, str], Lane] = {}
         self._lock = threading.Lock()
         self._open: dict[str, dict[Ticket, Lane]] = {}  # by connection, the oldest first
-        self._shutdown: tuple[float, float] | None = None
+        self._closes_at = math.inf
 
     def submit(self, job: Job, waiter: Waiter) -> None:
         ticket = Ticket(job, waiter, self._forget)
-        waiter.on_leaving(lambda: ticket.close(caller_gone()))  # on this thread, so not just yet
+        ticket.has_met_others = self._open_searches() > 0
+        waiter.on_leaving(ticket.abandon)  # on this thread, so not just yet
         with self._lock:
             lane = self._lane_for(job)
             self._open.setdefault(ticket.connection, {})[ticket] = lane
             is_crowding = ticket in self._crowding(ticket.connection)
         if is_crowding:
-            ticket.close(_crowded())
+            ticket.close(_crowded(ticket, lane))
         else:
             lane.add(ticket)
 
+    def depths(self) -> dict[str, int]:
+        """How many calls wait in each kind of lane."""
+        depths = {lane.name: lane.waiting for lane in self._searches.values()}
+        depths |= {"model_moves": 0, "batches": 0}
+        for (kind, _), lane in self._model_lanes.copy().items():
+            depths[kind] += lane.waiting
+        return depths
+
     def finish_within(self, seconds: float) -> None:
         """From now on, shorten searches so that all that were accepted end in that time."""
-        self._shutdown = time.monotonic(), time.monotonic() + seconds
+        self._closes_at = time.monotonic() + seconds
+        for lane in self._searches.values():
+            lane.finish_by(self._closes_at)
 
     def close(self) -> None:
-        for lane in (self._searches, *self._model_lanes.values()):
+        for lane in (*self._searches.values(), *self._model_lanes.values()):
             lane.close()
 
     def tend(self) -> None:
         """Apply the rules that depend on the clock. Call it many times a second."""
         with self._lock:
-            tickets = [ticket for tickets in self._open.values() for ticket in tickets]
+            lanes = {t: lane for tickets in self._open.values() for t, lane in tickets.items()}
             crowding = [ticket for name in self._open for ticket in self._crowding(name)]
         for ticket in crowding:
-            ticket.close(_crowded())
-        if self._shutdown:
-            self._wind_down(tickets, *self._shutdown)
-            return
-        for ticket in tickets:
-            if ticket.started_at is None and time.monotonic() > ticket.overdue_at:
-                ticket.close(overloaded("The call waited too long for its turn"))
+            ticket.close(_crowded(ticket, lanes[ticket]))
+        now, is_shared = time.monotonic(), self._open_searches() > 1
+        for ticket, lane in lanes.items():
+            ticket.has_met_others |= is_shared
+            # What cannot be shortened goes first, to leave its thread to what can.
+            if now > self._closes_at + _LAST_CALL_SECONDS / (1 if ticket.seconds else 2):
+                ticket.close(overloaded("The server is stopping"))
+            elif ticket.started_at is None and now > ticket.overdue_at:
+                cause = "The call waited too long for its turn"
+                ticket.close(overloaded(cause, lane.backlog_seconds))
+        for lane in self._searches.values():
+            lane.tend()
+
+    def _open_searches(self) -> int:
+        return sum(lane.running + lane.waiting for lane in self._searches.values())
 
     def _lane_for(self, job: Job) -> Lane:
         if isinstance(job, Search):
-            return self._searches
+            return self._searches[job.kind]
         is_batch = isinstance(job, Batch)
-        name = f"the {'batches' if is_batch else 'moves'} of {job.model.name}"
-        if name not in self._model_lanes:
-            self._model_lanes[name] = Lane(name, 1, spare=int(is_batch), capacity=_MOST_WAITING)
-        return self._model_lanes[name]
+        key = "batches" if is_batch else "model_moves", job.model.name
+        if key not in self._model_lanes:
+            name = f"the {'batches' if is_batch else 'moves'} of {job.model.name}"
+            self._model_lanes[key] = Lane(name, 1, int(is_batch), _MOST_WAITING, _MODEL_NICENESS)
+        return self._model_lanes[key]
 
     def _forget(self, ticket: Ticket) -> None:
         with self._lock:
@@ -82,26 +111,16 @@ class Scheduler:
         lane.remove(ticket)
 
     def _crowding(self, connection: str) -> list[Ticket]:
-        """The tickets that hold streams which the connection's quick calls may need."""
-        tickets = list(self._open[connection])
-        if time.monotonic() - tickets[0].admitted_at < _CROWDING_SECONDS:
+        """The tickets that hold streams which the connection's moves may need."""
+        tickets = self._open[connection]
+        oldest, moves = next(iter(tickets)), self._searches[SearchKind.MOVE]
+        is_burst = time.monotonic() - oldest.admitted_at < _CROWDING_SECONDS
+        if is_burst or len(tickets) <= oldest.most_streams:
             return []
-        excess = tickets[STREAMS_FOR_SLOW_WORK:]
+        excess = [t for t, lane in tickets.items() if lane is not moves][oldest.most_streams :]
         return [ticket for ticket in excess if ticket.shares_streams and not ticket.started_at]
 
-    def _wind_down(self, tickets: list[Ticket], began: float, end: float) -> None:
-        """A running search gets its share of the time left. What cannot be shortened is refused."""
-        now = time.monotonic()
-        waiting = sum(isinstance(t.job, Search) and t.started_at is None for t in tickets)
-        shares = 1 + math.ceil(waiting / self._searches.threads)
-        for ticket in tickets:
-            if now > end + _LAST_CALL_SECONDS:
-                ticket.close(overloaded("The server is stopping"))
-            elif isinstance(ticket.job, Search) and ticket.started_at:
-                since = max(ticket.started_at, began)
-                if now > since + (end - since) / shares:
-                    ticket.job.hurry()
 
-
-def _crowded() -> Exception:
-    return overloaded(f"A connection may have {STREAMS_FOR_SLOW_WORK} slow calls open")
+def _crowded(ticket: Ticket, lane: Lane) -> Exception:
+    cause = f"A connection may have {ticket.most_streams} slow calls open"
+    return overloaded(cause, lane.backlog_seconds)

@@ -5,20 +5,33 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from tictactoe_server._refusals import caller_gone
+from tictactoe_server._refusals import caller_gone, deadline_passed
 from tictactoe_server._work.jobs import Job, Search, Waiter
 
 _LONGEST_WAIT_SECONDS = 60.0
 
+# The least that a shortened search needs: to be noticed, to run, and for its reply to travel.
+_LAST_CHANCE_SECONDS = 0.1
+
+# A port's timer may ring this much before our clock shows the deadline.
+_CLOCK_SECONDS = 0.005
+
 
 class Ticket:
+    """Its times are those of `time.monotonic`."""
+
     def __init__(self, job: Job, waiter: Waiter, on_close: Callable[["Ticket"], None]) -> None:
-        self.job, self.connection = job, waiter.connection
-        self.shares_streams = waiter.shares_streams
-        self.admitted_at = time.monotonic()
-        # In time for the caller to try another replica.
-        self.overdue_at = self.admitted_at + min(waiter.time_remaining() / 2, _LONGEST_WAIT_SECONDS)
+        self.job, self.connection, self.client = job, waiter.connection, waiter.client
+        self.most_streams, self.shares_streams = waiter.most_streams, waiter.shares_streams
+        self.admitted_at, remaining = time.monotonic(), waiter.time_remaining()
+        self.deadline = self.admitted_at + remaining
+        self.halfway_at = self.admitted_at + remaining / 2
+        self.seconds = job.seconds if isinstance(job, Search) else None
+        # What cannot be shortened is refused in time for the caller to try another replica.
+        patience = max(remaining / 2, remaining - _LAST_CHANCE_SECONDS if self.seconds else 0)
+        self.overdue_at = self.admitted_at + min(patience, _LONGEST_WAIT_SECONDS)
         self.started_at: float | None = None
+        self.has_met_others = False
         self._waiter, self._on_close = waiter, on_close
         self._closed = threading.Lock()  # whoever takes it first gives the answer
 
@@ -29,6 +42,11 @@ class Ticket:
     def checkpoint(self) -> None:
         if self._closed.locked():
             raise caller_gone()
+
+    def abandon(self) -> None:
+        """The port says that the call is over."""
+        is_late = time.monotonic() > self.deadline - _CLOCK_SECONDS
+        self.close(deadline_passed() if is_late else caller_gone())
 
     def close(self, outcome: Any) -> None:
         """Answer with a result or an exception, unless that is done. Work on it then stops."""

@@ -40,6 +40,10 @@ class Uploads:
         self._resting_until: list[float] = []
 
     @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    @property
     def is_busy(self) -> bool:
         return bool(self._active or self._waiting)
 
@@ -88,7 +92,7 @@ class Uploads:
         starting = []
         with self._lock:
             while self._waiting and self._has_place():
-                starting.append(self._waiting.take(next(iter(self._waiting.connections()))))
+                starting.append(self._waiting.take(next(iter(self._waiting.owners()))))
                 self._stop_waiting(starting[-1])
                 self._occupy(starting[-1])
         for upload in starting:

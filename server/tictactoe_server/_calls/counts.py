@@ -1,0 +1,89 @@
+"""What each process writes in its ledger, for the metrics."""
+
+import threading
+from bisect import bisect_left
+from collections.abc import Mapping
+
+from tictactoe_server._ledger import Ledger, Ledgers
+from tictactoe_server._logs import lost_lines
+from tictactoe_server._models.store import ModelStore
+
+BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1, 5, 30)
+
+HISTOGRAM_WIDTH = len(BUCKETS) + 2
+"""A count for each bucket and for what is beyond them, and then the sum."""
+
+
+class MethodCounts:
+    """Plain numbers under one lock, which cost a call a third of what the library's metrics do."""
+
+    def __init__(self, ledger: Ledger, method: str) -> None:
+        self._ledger, self._method = ledger, method
+        self._lock = threading.Lock()
+        self._in_flight = ledger.row("in_flight", method)
+
+    @property
+    def in_flight(self) -> float:
+        return self._in_flight[0]
+
+    def start(self) -> None:
+        with self._lock:
+            self._in_flight[0] += 1
+
+    def finish(self, model: str, code: str, seconds: float) -> None:
+        histogram = self._ledger.row("calls", self._method, model, code, width=HISTOGRAM_WIDTH)
+        with self._lock:
+            self._in_flight[0] -= 1
+            histogram[bisect_left(BUCKETS, seconds)] += 1
+            histogram[-1] += seconds
+
+    def note_search(self, is_cut_short: bool) -> None:
+        searches = self._ledger.row("searches", self._method, width=2)
+        with self._lock:
+            searches[0] += 1
+            searches[1] += is_cut_short
+
+
+class LostLines:
+    """It counts on from those that the last worker in this place lost."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._row = ledger.row("lost_lines")
+        self._earlier = self._row[0]
+
+    def note(self) -> None:
+        self._row[0] = self._earlier + lost_lines()
+
+
+def note_queues(ledger: Ledger, depths: Mapping[str, int]) -> None:
+    for name, depth in depths.items():
+        ledger.row("queue", name)[0] = depth
+
+
+def note_files(lead: Ledger, store: ModelStore) -> None:
+    """Every worker loads each file, and the server counts that once."""
+    routing = store.routing_file
+    counts = {
+        "model_loads": store.loads,
+        "model_load_failures": store.loader.failures,
+        "model_files_refused": store.loader.refused,
+        "routing_loads": routing.loads if routing else 0,
+        "routing_load_failures": routing.failures if routing else 0,
+    }
+    for name, count in counts.items():
+        lead.row("files", name)[0] = count
+
+
+def note_process(lead: Ledger, place: int, pid: int) -> None:
+    lead.row("pid", str(place))[0] = pid
+
+
+def close_books(ledgers: Ledgers, place: int, cpu_seconds: float) -> None:
+    """For a worker that has ended. Its counts stand, but nothing waits in it any more."""
+    note_process(ledgers.lead, place, 0)
+    ended = ledgers.lead.row("ended", width=2)
+    ended[0] += 1
+    ended[1] += cpu_seconds
+    for kind in ("in_flight", "queue"):
+        for row in ledgers.workers[place].rows(kind).values():
+            row[0] = 0

@@ -1,0 +1,1 @@
+"""What serves the calls: one worker in this process, or several under a supervisor."""

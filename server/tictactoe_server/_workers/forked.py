@@ -1,0 +1,71 @@
+"""The life of a worker that a supervisor has forked."""
+
+import ctypes
+import logging
+import math
+import os
+import signal
+import time
+from typing import NoReturn
+
+from tictactoe_server._calls.counts import LostLines
+from tictactoe_server._chores import Chores
+from tictactoe_server._ledger import Ledger, Ledgers, Row
+from tictactoe_server._logs import configure_logs, exit_at_once, log, mute_threads
+from tictactoe_server._settings import Settings
+from tictactoe_server._sources import WATCHERS, Sources
+from tictactoe_server._vitals import Phase, phase_in
+from tictactoe_server._workers.worker import Worker
+
+TICK_SECONDS = 0.05
+
+_PR_SET_PDEATHSIG = 1
+
+# A SIGTERM to the whole group may reach a worker this long before the supervisor acts on it.
+_SIGNAL_SECONDS = 1.0
+
+
+def heartbeats_in(ledger: Ledger) -> Row:
+    """It rises while the worker serves, and its ports keep up."""
+    return ledger.row("heartbeats")
+
+
+def live(
+    settings: Settings, sources: Sources, ledgers: Ledgers, supervisor: int, log_pipe: int
+) -> NoReturn:
+    """It never returns to the supervisor's code, whose stack it has a copy of."""
+    status = 1
+    try:
+        os.dup2(log_pipe, 2)  # so that a library's last words reach the log too
+        configure_logs(settings.log_format, settings.log_level)
+        mute_threads(WATCHERS)  # the supervisor watches the same files, and tells of them once
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() == supervisor:
+            _serve(settings, sources, ledgers)
+            status = 0
+    except BaseException as error:
+        log("worker failed", logging.ERROR, error, cause=error)
+    finally:
+        exit_at_once(status)
+
+
+def _serve(settings: Settings, sources: Sources, ledgers: Ledgers) -> None:
+    leave_at = math.inf
+
+    def leave_soon(*_: object) -> None:
+        nonlocal leave_at
+        leave_at = min(leave_at, time.monotonic() + _SIGNAL_SECONDS)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, leave_soon)
+    worker, lost_lines = Worker(settings, sources, ledgers), LostLines(ledgers.own)
+    worker.start()
+    sources.watch(Chores())
+    while (phase := phase_in(ledgers.lead)) is not Phase.STOPPING:
+        if phase is not Phase.DRAINING and time.monotonic() > leave_at:
+            break
+        heartbeats_in(ledgers.own)[0] += worker.vitals.is_alive()
+        lost_lines.note()
+        time.sleep(TICK_SECONDS)
+    heartbeats_in(ledgers.own)[0] = math.nan  # it is leaving, not stalled
+    worker.stop(settings.max_search_ms / 1000)

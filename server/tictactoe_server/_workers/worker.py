@@ -1,0 +1,102 @@
+"""One process's ports, queues and memory."""
+
+from tictactoe_server._calls.call import Route
+from tictactoe_server._calls.counts import MethodCounts, note_queues
+from tictactoe_server._calls.metrics import Metrics
+from tictactoe_server._calls.records import Observer, write_access_line
+from tictactoe_server._chores import Chores
+from tictactoe_server._ledger import Ledgers
+from tictactoe_server._methods.inference_service import inference_service
+from tictactoe_server._methods.move_service import move_service
+from tictactoe_server._ports.grpc_port import GrpcPort
+from tictactoe_server._ports.http_app import http_app, probe_app
+from tictactoe_server._ports.http_call import HttpCalls
+from tictactoe_server._ports.http_port import HttpPort
+from tictactoe_server._ports.listening import ConnectionCaps, listen
+from tictactoe_server._settings import Settings
+from tictactoe_server._sources import Sources
+from tictactoe_server._vitals import Vitals
+from tictactoe_server._work.heap import HeapTrimmer, can_trim_heap
+from tictactoe_server._work.memory import MemoryBudget
+from tictactoe_server._work.quick import QuickWork
+from tictactoe_server._work.scheduler import Scheduler
+
+_TEND_SECONDS = 0.05
+
+SLACK_SECONDS = 5
+"""On top of the longest search, for accepted calls to be answered."""
+
+
+class Worker:
+    """Construction does all that can fail, before any port takes a call."""
+
+    def __init__(self, settings: Settings, sources: Sources, ledgers: Ledgers) -> None:
+        self._chores, self._ledger = Chores(), ledgers.own
+        host, is_shared, store = settings.host, settings.workers > 1, sources.store
+        if settings.port and not is_shared:
+            listen(host, settings.port, "--port").close()  # gRPC would not say why
+        listener = listen(host, settings.http_port, "--http-port", is_shared)
+        self.vitals = vitals = Vitals(ledgers.lead, lambda: bool(store.catalog.models))
+        self._memory = memory = MemoryBudget(settings.worker_memory_mb)
+        self._scheduler = Scheduler(settings.search_threads, memory.most_waiting_searches)
+        self._tracing = sources.tracing() if sources.tracing else None
+        observers: list[Observer] = [self._tracing.add_span] if self._tracing else []
+        observers += [write_access_line] * settings.access_log  # second, to know the trace's id
+        routes = [
+            Route(
+                method,
+                MethodCounts(ledgers.own, method.name),
+                None if method.is_probe else sources.tokens,
+                memory,
+                observers,
+            )
+            for method in (
+                *move_service(settings, store),
+                *inference_service(store, vitals, ledgers),
+            )
+        ]
+
+        caps = ConnectionCaps.within(settings.worker_memory_mb)
+        http_calls = HttpCalls(QuickWork(self._scheduler), memory.uploads)
+        metrics = Metrics(ledgers, store, vitals, self._note_queues)
+        app = http_app(settings, routes, http_calls, metrics, vitals)
+        context = sources.tls.for_http if sources.tls else None
+        self._http = [HttpPort("http", app, listener, vitals, context, caps.http)]
+        if settings.probe_port is not None:
+            listener = listen(host, settings.probe_port, "--probe-port", is_shared)
+            self._http.append(
+                HttpPort("probe", probe_app(vitals), listener, vitals, None, caps.probe)
+            )
+        work = QuickWork(self._scheduler)
+        self._grpc = GrpcPort(settings, routes, work, memory, vitals, sources.tls, caps.grpc)
+        self.ports = {"grpc": self._grpc.port} | {port.name: port.port for port in self._http}
+
+    def start(self) -> None:
+        self._grpc.start()
+        for port in self._http:
+            port.start()
+        tasks = self._scheduler.tend, self._memory.uploads.tend, self._note_queues
+        self._chores.repeat("queues", _TEND_SECONDS, *tasks)
+        if can_trim_heap():
+            self._chores.repeat("heap", _TEND_SECONDS, HeapTrimmer(self._memory.slack).tend)
+
+    def stop(self, search_seconds: float) -> None:
+        """Take no more calls, and answer those that were accepted. Searches share that time."""
+        main_port, *probe_ports = self._http
+        self._scheduler.finish_within(search_seconds)
+        main_port.stop(search_seconds + SLACK_SECONDS - 1)
+        self._grpc.stop(search_seconds + SLACK_SECONDS - 1)
+        main_port.join()
+        for port in probe_ports:
+            port.stop(0)
+        self._chores.stop()
+        if self._tracing:
+            self._tracing.close()
+
+    def join(self) -> None:
+        self._scheduler.close()
+        self._chores.join()
+
+    def _note_queues(self) -> None:
+        uploads = {"uploads": self._memory.uploads.waiting}
+        note_queues(self._ledger, self._scheduler.depths() | uploads)
