@@ -37,7 +37,7 @@ export class AnalysisMode extends LiveMode {
       state,
       overlay: { canPlay: () => true, notes },
       parts: [
-        isOn(this.host, "evaluation") && this.bar.draw(this.#lines.score, sides, excuse),
+        isOn(this.host, "evaluation") && this.bar.draw(this.#lines.score, state, sides, excuse),
         this.timeline.draw(true, [takeBack, this.#pause, restart]),
         this.#lines.draw(sides),
         this.heatMap.draw(sides),

@@ -82,7 +82,8 @@ export class PlayMode extends LiveMode {
       state,
       overlay: { canPlay: () => this.isPersonsTurn(state), isBusy: this.#isDue, notes },
       parts: [
-        isOn(this.host, "evaluation") && this.bar.draw(score, sides, this.#scoring.error?.message),
+        isOn(this.host, "evaluation") &&
+          this.bar.draw(score, state, sides, this.#scoring.error?.message),
         this.timeline.draw(isListed, this.#drawButtons()),
         this.#drawWarning(),
         this.heatMap.draw(sides),

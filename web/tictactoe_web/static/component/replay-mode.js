@@ -126,7 +126,7 @@ export class ReplayMode extends Mode {
       state,
       overlay: { canPlay: (cell) => review.betterMoves.includes(cell), notes: review.notes },
       parts: [
-        hasScores && this.#bar.draw(review.scores[index], sides),
+        hasScores && this.#bar.draw(review.scores[index], state, sides),
         this.timeline.draw(true, []),
         review.drawVerdict(sides),
         hasScores && review.graph.draw(index, sides.X),
@@ -150,7 +150,7 @@ export class ReplayMode extends Mode {
       state,
       overlay: { canPlay: () => true, notes: this.#lines.notes },
       parts: [
-        isOn(this.host, "evaluation") && this.#bar.draw(this.#lines.score, sides),
+        isOn(this.host, "evaluation") && this.#bar.draw(this.#lines.score, state, sides),
         this.timeline.draw(true, []),
         this.#lines.draw(sides),
         this.#list.draw(sides, shared),

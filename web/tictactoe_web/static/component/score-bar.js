@@ -2,10 +2,12 @@
 import { make, setText } from "./dom.js";
 
 /** @import { Sides } from "./appearance.js" */
+/** @import { State } from "./rules.js" */
 
-/** @param {number} score @param {Sides} sides */
-function inWords(score, sides) {
+/** @param {number} score @param {State} state @param {Sides} sides */
+function inWords(score, { status }, sides) {
   const leader = score > 0.5 ? sides.X : sides.O;
+  if (status !== "IN_PROGRESS") return status === "DRAW" ? "Drawn" : `${leader} has won`;
   if (score === 0 || score === 1) return `${leader} wins with best play`;
   if (Math.abs(score - 0.5) < 0.05) return "Even";
   return `${leader} is ahead: ${Math.min(99, Math.round(100 * Math.max(score, 1 - score)))}%`;
@@ -16,10 +18,13 @@ export class ScoreBar {
   #caption = make("p");
   #element = make("div", { class: "evaluation" }, this.#meter, this.#caption);
 
-  /** @param {number | undefined} score @param {Sides} sides @param {string} [excuse] why there is none */
-  draw(score, sides, excuse = "Weighing the board…") {
+  /**
+   * @param {number | undefined} score @param {State} state @param {Sides} sides
+   * @param {string} [excuse] why there is no score
+   */
+  draw(score, state, sides, excuse = "Weighing the board…") {
     const meter = this.#meter;
-    setText(this.#caption, score === undefined ? excuse : inWords(score, sides));
+    setText(this.#caption, score === undefined ? excuse : inWords(score, state, sides));
     this.#element.classList.toggle("unknown", score === undefined);
     meter.setAttribute("aria-label", `${sides.X}'s expected score`);
     meter.setAttribute("role", score === undefined ? "img" : "meter");

@@ -35,9 +35,10 @@ function legible(wishes, surfaces, least = TEXT_CONTRAST) {
 
 /** @param {Element} element @returns {Element[]} it and all around it, the outermost first */
 function lineage(element) {
-  const root = /** @type {ShadowRoot} */ (element.getRootNode());
-  const parent = element.assignedSlot ?? element.parentElement ?? root.host;
-  return parent instanceof Element ? [...lineage(parent), element] : [element];
+  const root = element.parentNode;
+  const host = root?.nodeType === Node.DOCUMENT_FRAGMENT_NODE ? Reflect.get(root, "host") : null;
+  const parent = element.assignedSlot ?? element.parentElement ?? host;
+  return parent ? [...lineage(parent), element] : [element];
 }
 
 export class Theme {

@@ -75,6 +75,7 @@ export class Views {
   /** @param {string} view @param {Fields} fields */
   #open(view, fields) {
     if (view !== this.#view) scrollTo(0, 0);
+    const focused = document.activeElement;
     this.#view = document.body.dataset.view = view;
     this.#analysis.task.cancel();
     for (const part of document.querySelectorAll("[data-views]"))
@@ -85,9 +86,12 @@ export class Views {
     if (view === "play") this.#picker.show(this.#play.open(fields));
     if (view === "analysis") this.#picker.show(this.#analysis.open(fields));
     if (view === "review") this.#review.open(fields);
-    if (view !== "modes") return;
-    this.#desk.lay();
-    showModes(this.#signIn.token, this.#offer.hasSearch);
+    if (view === "modes") {
+      this.#desk.lay();
+      showModes(this.#signIn.token, this.#offer.hasSearch);
+    }
+    // The button that led here may be gone.
+    if (focused && !focused.checkVisibility()) byId("table").focus({ preventScroll: true });
   }
 
   /** The arrow keys step wherever the focus is, but for a field. @param {KeyboardEvent} event */

@@ -70,7 +70,7 @@ export const BOARD = `
 :in(${STONES} .cell:not([data-mark=""]))::before { box-shadow: 0.5px 1.5px 3px #0007; }
 :in(${STONES} .last:not([data-label]))::after { content: ""; inset: 37%; background: #f03e3e; }
 :in(${STONES} .last[data-label])::after { inset: 4%; border: 2px solid #f03e3e; }
-:in(${STONES} .winning)::before { outline: calc(0.09 * var(--unit)) solid #e03131; outline-offset: -1px; }
+:in(${STONES} .winning)::before { outline: max(2px, 0.09 * var(--unit)) solid #e03131; outline-offset: -1px; }
 :in(${STONES} .slip)::before { outline: calc(0.13 * var(--unit)) solid var(--slip); outline-offset: -1px; }
 
 :in(.foreseen)::before { opacity: 0.4; }

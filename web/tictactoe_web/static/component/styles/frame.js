@@ -50,7 +50,7 @@ ${stones("O", "X")}
   :in(.listed .panel > *) { flex: none; }
   :in(.listed .moves) {
     flex: 1 1 0; display: grid; grid-template-columns: 1fr 1fr; align-content: start;
-    min-height: 4.5rem; max-height: none; padding-top: 0.4rem; border-top: 1px solid var(--rule);
+    min-height: 2.5rem; max-height: none; padding-top: 0.4rem; border-top: 1px solid var(--rule);
   }
   :in(.listed .move.second) { grid-column: 2; }
   :in(.listed .result) { grid-column: 1 / -1; text-align: center; }
