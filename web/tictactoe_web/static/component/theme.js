@@ -8,7 +8,7 @@ import { make } from "./dom.js";
 /** On a light surface, and on a dark one. */
 const PALETTE = {
   background: ["ffffff", "181a27"],
-  cell: ["eef0f7", "272a3d"],
+  tint: ["4258a6", "b0bcff"],
   highlight: ["fde9a9", "554717"],
   text: ["1b1d2b", "eceefa"],
   muted: ["565b73", "a6abc6"],
@@ -18,7 +18,7 @@ const PALETTE = {
 };
 const [BLACK, WHITE] = ["000000", "ffffff"].map(fromHex);
 const [TEXT_CONTRAST, MARK_CONTRAST] = [4.5, 3];
-const VEIL_OPACITY = 0.75;
+const [TINT_OPACITY, VEIL_OPACITY] = [0.1, 0.75];
 const COMPUTED_COLOUR = /\b(?:rgba?|color|(?:ok)?l(?:ab|ch))\([^()]*\)/g;
 
 /** @param {keyof PALETTE} name @param {boolean} isDark */
@@ -89,7 +89,9 @@ export class Theme {
     const text = this.#given("text") ? this.#resolve("var(--ttt-text)") : undefined;
     const { surfaces, background, veil } = this.#ground(inherited, text);
     const isDark = areDark(surfaces);
-    const cell = shade("cell", isDark);
+    // Lighter than the lightest of a dark surface, or darker than the darkest of a light one.
+    const nearest = surfaces[isDark ? surfaces.length - 1 : 0];
+    const cell = over(shade("tint", isDark).with(3, TINT_OPACITY), nearest);
     const cells = this.#given("cell") ? this.#paint("cell", surfaces) : [cell];
     const areCellsDark = areDark(cells);
     const ink = text ?? legible([inherited, shade("text", isDark)], surfaces);
