@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Awaitable, Callable
-from itertools import pairwise
+from functools import reduce
 from random import Random
 from statistics import median, quantiles
 from typing import Any
@@ -18,6 +18,7 @@ from bench.servers import LOAD_CORE, Server
 from tictactoe_client import AsyncClient, TicTacToeError
 from tictactoe_game import Position
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_search import Engine, Limits
 
 GAME = GAMES["15x15-k5"]
 SECONDS_A_MOVE, DEADLINE_SECONDS, BURST = 5, 2, 200
@@ -35,18 +36,20 @@ OPPONENTS: dict[str, dict[str, Any]] = {
 Outcome = tuple[float, Any]  # seconds, and the answer or else None
 
 
-def played_games(count: int) -> list[list[Position]]:
-    """The model's own, from random openings."""
-    random, model, games = Random(0), OnnxPolicy.bundled(GAME.name), []
-    centre = [row * 15 + column for row in range(5, 10) for column in range(5, 10)]
-    for _ in range(count):
-        game = [Position.empty(GAME)]
-        for move in random.sample(centre, 2):
-            game.append(game[-1].play(move))
-        while len(game) < 60 and not (after := game[-1].play(model.choose_move(game[-1]))).is_over:
-            game.append(after)
-        games.append(game[2:])
-    return games
+def played_games() -> tuple[list[list[int]], list[Position]]:
+    """The engine's own. Return their moves, and the positions that give a search its full work."""
+    model, games, undecided = OnnxPolicy.bundled(GAME.name), [], []
+    engine, limits = Engine(GAME, model.predict, model.patterns), Limits(max_nodes=20_000)
+    for seed in range(8):
+        moves = Random(seed).sample([r * 15 + c for r in (5, 7, 9) for c in (5, 7, 9)], 2)
+        position = reduce(Position.play, moves, Position.empty(GAME))
+        while len(moves) < 60 and not position.is_over:
+            decision = engine.decide(position, limits)
+            undecided += [position] * (decision.effort.nodes >= limits.max_nodes)
+            position = position.play(decision.move)
+            moves.append(decision.move)
+        games.append(moves)
+    return games, undecided
 
 
 async def timed(call: Awaitable[Any]) -> Outcome:
@@ -72,8 +75,7 @@ def summary(outcomes: list[Outcome]) -> str:
 class Site:
     def __init__(self, server: Server, client: AsyncClient) -> None:
         self._process, self._client = psutil.Process(server.pid), client
-        self._games = played_games(40)
-        self._positions = [position for game in self._games for position in game]
+        self._games, self._positions = played_games()
         self._random = Random(0)
 
     def move(self, timeout: float, **options: Any) -> Awaitable[Outcome]:
@@ -100,27 +102,16 @@ class Site:
         return [await self.move(60, **options) for _ in range(count)]
 
     async def beside_reviews(self, **options: Any) -> list[Outcome]:
-        async def review(game: list[Position]) -> Any:
-            opening = [cell for mark in (1, -1) for cell in _cells_of(game[0], mark)]
-            later = (_move_between(a, b) for a, b in pairwise(game))
-            return await self._client.review_game(moves=[*opening, *later], board_size=15)
-
-        longest = sorted(self._games, key=len)[-4:]
-        reviews, outcomes = asyncio.gather(*map(review, longest)), []
+        longest, outcomes = sorted(self._games, key=len)[-4:], []
+        reviews = asyncio.gather(
+            *(self._client.review_game(moves=m, board_size=15) for m in longest)
+        )
         while not reviews.done():
             await asyncio.sleep(0.1)
             outcomes.append(await self.move(60, **options))
         if any(each.effort.is_cut_short for each in await reviews):
             raise RuntimeError("a review was cut short")
         return outcomes
-
-
-def _cells_of(position: Position, mark: int) -> list[int]:
-    return [cell for cell, held in enumerate(position.cells) if held == mark]
-
-
-def _move_between(before: Position, after: Position) -> int:
-    return next(cell for cell in before.legal_moves if after.cells[cell])
 
 
 async def measure(server: Server, games: int, seconds: float) -> None:
@@ -140,7 +131,7 @@ async def measure(server: Server, games: int, seconds: float) -> None:
 
         print("\n| opponent | processor ms a move | players for each core, at 60% |")
         for name, options in OPPONENTS.items():
-            ms = await site.processor_ms(lambda options=options: site.in_turn(200, **options))
+            ms = await site.processor_ms(lambda options=options: site.in_turn(100, **options))
             print(f"| {name} | {ms:.1f} | {0.6 * 1000 * SECONDS_A_MOVE / ms:,.0f} |")
 
 

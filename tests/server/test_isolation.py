@@ -4,6 +4,8 @@ import base64
 from collections import Counter
 from random import Random
 
+import grpc
+import numpy as np
 import pytest
 
 from tests.support import loads, raw
@@ -103,3 +105,26 @@ def test_a_quick_batch_that_turns_out_slow_is_still_answered(server):
     request = {"model": "3x3-k3", "boards": base64.b64encode(b"\1" * 9 * 2000).decode()}
     assert server.post("BatchChooseMove", request)[2].count(b"POSITION_UNREACHABLE") == 2000
     assert Counter(raw.call(server.address, loads.BAD_BATCH).moves) == {-1: 8192}
+
+
+def test_batches_that_share_a_run_get_what_each_gets_alone(server):
+    random = Random(2)
+    good = [p.cells for _ in range(30) for p in random_game(GameConfig(3), random)[:-1]]
+    requests = [
+        pb.BatchChooseMoveRequest(
+            model=model,
+            boards=np.int8(random.sample([*good, *[[1] * 9] * 20], random.randint(0, 9))).tobytes(),
+            first_player=random.choice([pb.PLAYER_X] * 5 + [pb.PLAYER_O]),
+        )
+        for model in ["3x3-k3", "brittle"] * 100
+    ]
+
+    def outcome(call):
+        return call.code() if call.exception() else call.result()
+
+    with raw.channel(server.address) as connection:
+        start = raw.method(connection, requests[0]).future
+        together = list(map(outcome, list(map(start, requests))))
+        assert together == [outcome(start(request)) for request in requests]
+    assert grpc.StatusCode.INTERNAL in together
+    assert any(getattr(answer, "errors", None) for answer in together)

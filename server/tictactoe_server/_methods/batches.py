@@ -1,7 +1,6 @@
 """The methods about many boards."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -9,12 +8,13 @@ import numpy as np
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, GameConfig, InputError, LimitExceededError
+from tictactoe_game.checks import Checkpoint
 from tictactoe_runtime import BatchResult, OnnxPolicy
 from tictactoe_server._methods.messages import read_first_player, read_game, read_rule
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._work.jobs import Batch
+from tictactoe_server._work.jobs import Batch, PickMoves
 
 _Request = pb.BatchChooseMoveRequest | pb.BatchMoveScoresRequest
 _Response = TypeVar("_Response", pb.BatchChooseMoveResponse, pb.BatchMoveScoresResponse)
@@ -50,8 +50,14 @@ class Batches:
         boards = _read_boards(request.boards, model.config)
         first_player = read_first_player(request.first_player)
         last_moves = _read_last_moves(request.last_moves, len(boards))
-        work = partial(run, model, boards, first_player, last_moves=last_moves)
-        result = yield Batch(model, len(boards), lambda checkpoint: work(checkpoint=checkpoint))
+
+        def work(checkpoint: Checkpoint) -> BatchResult:
+            return run(model, boards, first_player, last_moves=last_moves, checkpoint=checkpoint)
+
+        if run is OnnxPolicy.batch_choose_move and last_moves is None:
+            result = yield PickMoves(model, len(boards), work, boards, first_player)
+        else:
+            result = yield Batch(model, len(boards), work)
         response = respond(result.values)
         response.model, response.model_version = model.name, model.version
         for index, error in result.errors.items():

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, ClassVar, Protocol
 
+from numpy.typing import NDArray
+
 from tictactoe_game import Position
 from tictactoe_game.checks import Checkpoint
 from tictactoe_runtime import OnnxPolicy
@@ -39,6 +41,14 @@ class Batch:
     model: OnnxPolicy
     boards: int
     run: Callable[[Checkpoint], Any]
+
+
+@dataclass(slots=True)
+class PickMoves(Batch):
+    """A model's move on each of `cells`. It may share a run with other callers' boards."""
+
+    cells: NDArray[Any]
+    first_player: int
 
 
 class SearchKind(Enum):

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from time import monotonic, thread_time
 from typing import Any
 
+from tictactoe_game.checks import Checkpoint
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._refusals import deadline_passed
-from tictactoe_server._work.jobs import Batch, Job, MoveJob, Search, Waiter
-from tictactoe_server._work.micro_batch import places_taken_by, run_moves
+from tictactoe_server._work.jobs import Batch, Job, MoveJob, PickMoves, Search, Waiter
+from tictactoe_server._work.micro_batch import places_taken_by, run_moves, run_together
 from tictactoe_server._work.scheduler import Scheduler
 
 _QUICK_SECONDS = 0.002
@@ -75,9 +76,35 @@ class QuickWork:
     def _run_batches(self, model: OnnxPolicy, queue: _Queue) -> None:
         end = monotonic() + _SLICE_SECONDS
         for job, waiter in self._drain(model, queue):
-            self._try_batch(job, waiter)
+            if isinstance(job, PickMoves) and (others := self._fellows_of(job, queue)):
+                self._try_together([(job, waiter), *others])
+            else:
+                self._try_batch(job, waiter)
             if monotonic() > end:
                 break
+
+    def _fellows_of(self, first: PickMoves, queue: _Queue) -> list[tuple[Any, Waiter]]:
+        """Take the next batches that can share its run."""
+        fellows, boards = [], first.boards
+        while queue and isinstance(job := queue[0][0], PickMoves):
+            boards += job.boards
+            is_quick = first.model.seconds_for(boards) < _QUICK_SECONDS / 2
+            if job.first_player != first.first_player or not is_quick:
+                break
+            fellows.append(queue.popleft())
+            fellows[-1][1].note_start()
+        self.waiting -= len(fellows)
+        return fellows
+
+    def _try_together(self, calls: list[tuple[Any, Waiter]]) -> None:
+        try:
+            results = run_together([job for job, _ in calls], _time_limit())
+        except Exception:  # a batch that is slow, or breaks the model, must do so alone
+            for job, waiter in calls:
+                self._try_batch(job, waiter)
+        else:
+            for (_, waiter), result in zip(calls, results, strict=True):
+                waiter.succeed(result)
 
     def _drain(self, model: OnnxPolicy, queue: _Queue) -> Iterator[tuple[Any, Waiter]]:
         """Yield the jobs that are still wanted, and still quick."""
@@ -94,17 +121,21 @@ class QuickWork:
                 yield job, waiter
 
     def _try_batch(self, job: Batch, waiter: Waiter) -> None:
-        give_up_at = thread_time() + _LONGEST_TRY_SECONDS
-
-        def checkpoint() -> None:
-            if thread_time() > give_up_at:
-                raise _TooSlowError
-
         try:
-            result = job.run(checkpoint)
+            result = job.run(_time_limit())
         except _TooSlowError:
             self._scheduler.submit(job, waiter)
         except Exception as error:
             waiter.fail(error)
         else:
             waiter.succeed(result)
+
+
+def _time_limit() -> Checkpoint:
+    give_up_at = thread_time() + _LONGEST_TRY_SECONDS
+
+    def checkpoint() -> None:
+        if thread_time() > give_up_at:
+            raise _TooSlowError
+
+    return checkpoint
