@@ -15,6 +15,14 @@ expect.set_options(timeout=30_000)
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
+# Each new window would load the address bar's own pages, which nearly doubles what a test costs.
+# This list replaces Playwright's, so it also has those that call out.
+_UNWANTED_FEATURES = [
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
+    *("PreloadTopChromeWebUI", "SpareRendererForSitePerProcess", "PaintHolding"),
+    *("MediaRouter", "DialMediaRouteProvider", "OptimizationHints", "Translate", "HttpsUpgrades"),
+]
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -22,8 +30,9 @@ def browser():
     path = os.environ.get("TICTACTOE_BROWSER") or next(filter(None, map(shutil.which, names)), None)
     if not path:
         pytest.skip("needs Chromium on the PATH, or named by TICTACTOE_BROWSER")
+    flags = [*_QUIET, "--disable-gpu", f"--disable-features={','.join(_UNWANTED_FEATURES)}"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @contextmanager

@@ -173,6 +173,7 @@ def test_quantum_warns_and_plays_on_while_the_server_is_stopped(embed, site, sta
     expect(page.locator(".quantum-warning")).to_have_count(0)
 
 
+@pytest.mark.thorough
 def test_quantum_warns_when_the_call_times_out(embed, page, service):
     page.route("**/QuantumBranch", lambda _route: None)
     play(embed("<tic-tac-toe quantum></tic-tac-toe>", service.url), 0)

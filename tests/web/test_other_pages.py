@@ -20,7 +20,7 @@ const until = async (find) => {
 };
 const one = (selector) => document.querySelector(selector);
 (await until(() => one("[aria-label='h8, empty']"))).click();
-const reply = await until(() => one("[data-mark=O]"));
+const reply = await until(() => one("tic-tac-toe:first-of-type [data-mark=O]"));
 await until(() => one("[role=meter]") && one(".graph circle"));
 const cells = [...document.querySelectorAll("tic-tac-toe:first-of-type .cell")];
 const report = {

@@ -85,6 +85,7 @@ def test_a_link_opens_the_same_game_in_a_browser_that_keeps_nothing(visit, phone
     expect(phone.get_by_role("combobox", name="Level")).to_have_value("4")
 
 
+@pytest.mark.thorough
 def test_two_tabs_that_play_on_from_one_game_each_keep_their_own(visit):
     first = visit(GAME)
     second = first.context.new_page()

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.pages import expect_stones, marks, play, point, wait_for_events
@@ -108,26 +107,28 @@ def test_one_press_takes_back_a_move_and_its_reply_and_dropped_moves_can_be_rest
     page.get_by_label("Take back").click()
     assert marks(page) == "X...O...."
     expect(page.locator(".status")).to_contain_text("Your move")
+    page.get_by_label("Take back").click()
+    page.get_by_role("button", name="Put it back").click()
+    assert marks(page) == "XXO.O...."
+    page.get_by_label("Take back").click()
     page.get_by_label("Step back").click(click_count=2)
     point(page, "c1").click()
     page.get_by_role("button", name="Restore the old moves").click()
     assert marks(page) == "X...O...."
 
 
-@pytest.mark.parametrize(
-    ("attributes", "name"),
-    [
-        ('board-size="8"', "a1, X"),
-        ('board-size="9"', "a1, black"),
-        ('board-size="9" appearance="marks"', "a1, X"),
-        ('appearance="stones"', "a1, black"),
-        ('board-size="9" first-player="O"', "a1, white"),
-        ('rule="renju" first-player="O"', "a1, black"),
-    ],
-)
-def test_stones_are_the_default_beyond_8x8(embed, attributes, name):
-    page = embed(f'<tic-tac-toe {attributes} moves="a1 b1"></tic-tac-toe>')
-    expect(point(page, "a1")).to_have_accessible_name(name)
+def test_stones_are_the_default_beyond_8x8(embed):
+    looks = {
+        'board-size="8"': "a1, X",
+        'board-size="9"': "a1, black",
+        'board-size="9" appearance="marks"': "a1, X",
+        'appearance="stones"': "a1, black",
+        'board-size="9" first-player="O"': "a1, white",
+        'rule="renju" first-player="O"': "a1, black",
+    }
+    page = embed("".join(f'<tic-tac-toe {each} moves="a1 b1"></tic-tac-toe>' for each in looks))
+    for place, name in enumerate(looks.values()):
+        expect(point(page, "a1").nth(place)).to_have_accessible_name(name)
 
 
 def test_a_wrong_start_or_look_is_named(embed):

@@ -24,7 +24,11 @@ def play_up_to_a_double_three(game):
 
 
 @pytest.mark.parametrize(
-    "attributes", ['rule="Renju"', 'model="top" board-size="15" win-length="5"']
+    "attributes",
+    [
+        'rule="Renju"',
+        pytest.param('model="top" board-size="15" win-length="5"', marks=pytest.mark.thorough),
+    ],
 )
 def test_a_forbidden_cell_is_shown_and_takes_no_click(embed, renju_server, attributes):
     page = embed(f"<tic-tac-toe {attributes}></tic-tac-toe>", renju_server.url)
@@ -49,6 +53,7 @@ def test_a_replay_ends_at_a_forbidden_move(embed, service):
     )
 
 
+@pytest.mark.thorough
 def test_solve_counts_the_games_of_the_exact_rule_as_the_engine_does(embed, client):
     games = client.count_games([0] * 9, win_length=2, rule="exact").total.games
     assert games != client.count_games([0] * 9, win_length=2).total.games

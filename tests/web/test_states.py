@@ -38,6 +38,7 @@ def test_stepping_back_pauses_auto_play_visibly_and_it_resumes(embed):
     assert len(wait_for_events(page, count + 2)) > count
 
 
+@pytest.mark.thorough
 def test_quantum_names_the_real_cause_and_forgets_it_on_recovery(
     embed, site, server, start_server, tmp_path
 ):
@@ -101,6 +102,7 @@ def test_a_replay_tells_of_its_positions_and_of_a_resignation(embed, page, servi
     assert page.evaluate("[shown.cells[4], shown.moves]") == [1, [4]]
 
 
+@pytest.mark.thorough
 def test_a_model_that_looks_at_the_last_moves_gets_them(embed, site, start_server, tmp_path):
     history_model(tmp_path / "past.onnx")
     server = start_server("--no-search", "--cors-origin", site[1], "--models", tmp_path)

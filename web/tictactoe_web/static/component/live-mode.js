@@ -13,6 +13,8 @@ import { gameOf, readSettings } from "./settings.js";
 /** @import { State } from "./rules.js" */
 /** @import { Settings } from "./settings.js" */
 
+const UNDO_TAKE_BACK = "Put it back";
+
 export class LiveMode extends Mode {
   /** @type {Settings | undefined} none until the game is known, or while an attribute is wrong */
   settings;
@@ -121,8 +123,9 @@ export class LiveMode extends Mode {
   }
 
   #takeMoveBack() {
-    const { states, index, isAtEnd } = this.timeline;
-    if (!isAtEnd) this.#dropped = { name: "Restore the old moves", states };
+    const { states, index } = this.timeline;
+    // After several presses, it is the game before the first that comes back.
+    if (this.#dropped?.name !== UNDO_TAKE_BACK) this.#dropped = { name: UNDO_TAKE_BACK, states };
     this.timeline.reset(states.slice(0, this.#lastTurnBefore(index) + 1));
     this.proceed();
   }

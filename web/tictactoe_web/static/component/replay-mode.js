@@ -35,6 +35,7 @@ export class ReplayMode extends Mode {
   #done;
   /** @type {number | undefined} the index at which the game was left, to try other moves */
   #leftAt;
+  #opensAtEnd = false;
   /** The engine that the review was asked of. */
   #engine = textOf(this.host, "engine");
 
@@ -44,12 +45,13 @@ export class ReplayMode extends Mode {
     this.timeline.reset([], 0);
     this.task.run(async (signal) => {
       const settings = readSettings(this.host);
+      this.#opensAtEnd = settings.opensAtEnd;
       const response = await this.#ask(settings, signal);
       signal.throwIfAborted();
       const review = new Review(response, this.timeline, (cell) => this.pick(cell));
       requireAgreement(this.host, review.game);
       this.#done = { review, settings };
-      this.timeline.reset(review.states, settings.opensAtEnd ? undefined : 0);
+      this.timeline.reset(review.states, this.#opensAtEnd ? undefined : 0);
       this.stepped();
       this.emit("review", { atn: response.annotatedAtn, warnings: response.warnings });
     });
@@ -109,8 +111,13 @@ export class ReplayMode extends Mode {
     this.#meter.max = moves.length + movesLeft;
     this.#meter.value = moves.length;
     setText(this.#count, `${moves.length} of ${this.#meter.max} moves judged`);
-    const end = stateOf(gameIn(state.position), state.position.cells);
-    return { news, state: end, parts: [this.#progress], isListed: true };
+    const cells = this.#opensAtEnd ? state.position.cells : undefined;
+    return {
+      news,
+      state: stateOf(gameIn(state.position), cells),
+      parts: [this.#progress],
+      isListed: true,
+    };
   }
 
   /** @param {Review} review @returns {View} */

@@ -141,8 +141,10 @@ export class PlayView {
     const parting = before.findIndex((move, ply) => move !== shown.allMoves[ply]);
     const dropped = parting < 0 ? 0 : before.length - parting;
     const added = shown.allMoves.length - (before.length - dropped);
-    // More than a move or a take-back makes it another game, and leaves this one saved.
-    if (dropped > MOVES_TAKEN_BACK || added > 1) return this.#keep(gameWith(match));
+    // Dropping more than a take-back does makes it another game, and leaves this one saved.
+    if (dropped > MOVES_TAKEN_BACK) return this.#keep(gameWith(match));
+    // Moves that were dropped have come back.
+    if (added > 1) return this.#keep(gameWith(match, game));
     if (dropped || added) this.#keep({ ...game, match, date: before.length ? game.date : today() });
   }
 

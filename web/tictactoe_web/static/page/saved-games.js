@@ -18,12 +18,12 @@ function newGame(match) {
   return { id: crypto.getRandomValues(new Uint32Array(2)).join("-"), date: today(), match };
 }
 
-/** @param {Match} match @returns the saved game with just these moves, or else a new one */
-export function gameWith(match) {
+/** @param {Match} match @returns the saved game with just these moves, or else the `other` */
+export function gameWith(match, other = newGame(match)) {
   const keys = /** @type {const} */ (["game", "first", "position", "moves"]);
   const isSame = (/** @type {SavedGame} */ saved) =>
     keys.every((key) => (saved.match[key] ?? "") === (match[key] ?? ""));
-  return { ...((match.moves && savedGames().find(isSame)) || newGame(match)), match };
+  return { ...((match.moves && savedGames().find(isSame)) || other), match };
 }
 
 /** @param {string} id @returns that game as this tab last had it */
