@@ -64,8 +64,8 @@ bench-training: $(DEV) .tools/published/.done
 	$(BIN)/python -m bench.training
 
 # Each peer has its own environment: one needs an older protobuf, and one has our import name.
-# With a later OpenTelemetry, pip finds no versions that suit MLServer.
-.tools/mlserver/.done: PACKAGES = mlserver==1.7.1 onnxruntime 'opentelemetry-sdk<1.40'
+# MLServer does not install with a later OpenTelemetry, and its workers fail with a later uvloop.
+.tools/mlserver/.done: PACKAGES = mlserver==1.7.1 onnxruntime 'opentelemetry-sdk<1.40' 'uvloop<0.22'
 .tools/published/.done: PACKAGES = tictactoe-policy==1.0.0 numpy
 .tools/%/.done:
 	$(PYTHON) -m venv $(@D)

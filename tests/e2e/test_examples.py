@@ -17,6 +17,11 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.thorough
 def test_the_library_example():
     output = output_of(sys.executable, EXAMPLES / "library.py")
@@ -74,11 +79,13 @@ def test_each_python_session_in_the_docs_prints_what_it_shows(server, page):
 
 def test_the_docs_name_every_server_flag_and_link_only_to_what_exists():
     flags = set(re.findall(r"^  (--[a-z-]+)", output_of("tictactoe-server", "--help"), re.M))
-    manual = (ROOT / "docs" / "operations.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "server-reference.md").read_text("utf-8")
     assert {flag for flag in flags if f"`{flag}" not in manual} == {"--version"}
     for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+            target = page.parent / (name or page.name)
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors_in(target), f"{page.name} links to #{anchor}"
 
 
 def test_the_pytest_fixture_in_the_docs_passes(tmp_path):

@@ -362,7 +362,7 @@ class Effort(google.protobuf.message.Message):
     time_ms: builtins.int
     """How many milliseconds it took."""
     is_cut_short: builtins.bool
-    """Whether it got less than it asked for: a deadline, the server's cap or a shutdown ended it."""
+    """Whether it got less than it asked for: load, a deadline, the server's cap or a shutdown ended it."""
     def __init__(
         self,
         *,

@@ -40,17 +40,16 @@ class Budget:
         self, server: SearchLimits, kind: SearchKind, asked: pb.Limits, deadline: Deadline
     ) -> None:
         self.kind, self.asked = kind, asked
-        self._max_ms, self._deadline = server.max_ms, deadline
+        self._max_ms, self._deadline = float(server.max_ms), deadline
         # A depth or node limit lifts the default time, which would make it unrepeatable.
-        is_limited = bool(asked.ListFields())
-        has_default = not is_limited and kind is not SearchKind.REVIEW
+        has_default = not asked.ListFields() and kind is not SearchKind.REVIEW
         self.max_time_ms = server.default_ms if has_default else asked.max_time_ms or None
         whole_ms = server.max_ms if kind is SearchKind.REVIEW else self.max_time_ms or 0
-        self.seconds = whole_ms / 1000 if self.max_time_ms or not is_limited else None
+        self.seconds = whole_ms / 1000 if self.max_time_ms else None
         self._started_at, self._usable_ms, self._is_bound_by_deadline = 0.0, 0.0, False
 
     def start(self, turn: Turn) -> int:
-        self._started_at, turn.paused_seconds = monotonic(), 0.0
+        self._started_at, self._max_ms = monotonic(), min(self._max_ms, 1000 * turn.begin())
         remaining_ms = 1000 * self._deadline.time_remaining()
         self._usable_ms = remaining_ms * (1 - _RESERVED_SHARE) - _RESERVED_MS
         return self.ms_left(turn)
@@ -58,7 +57,7 @@ class Budget:
     def ms_left(self, turn: Turn) -> int:
         """Pauses count against the caller's deadline, but not against the server's own limits."""
         passed_ms = int(1000 * (monotonic() - self._started_at))
-        most_ms = min(self._max_ms, 1000 * turn.most_seconds) + 1000 * turn.paused_seconds
+        most_ms = self._max_ms + 1000 * turn.paused_seconds
         allowed_ms, usable_ms = most_ms - passed_ms, self._usable_ms - passed_ms
         self._is_bound_by_deadline |= usable_ms < allowed_ms
         return int(max(1, min(allowed_ms, usable_ms)))

@@ -62,8 +62,10 @@ class SearchKind(Enum):
 class Turn(Protocol):
     """What a running search is told of the load."""
 
-    most_seconds: float
     paused_seconds: float
+
+    def begin(self) -> float:
+        """Start the search's clock. Return the most seconds that the load leaves it."""
 
     @property
     def has_met_others(self) -> bool:

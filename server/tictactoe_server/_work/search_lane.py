@@ -35,7 +35,7 @@ class SearchLane(Lane):
         niceness = _OTHER_NICENESS if ahead else _MOVE_NICENESS
         super().__init__(kind.value, threads, spare=1, capacity=capacity, niceness=niceness)
         self._kind, self._ahead = kind, ahead
-        self._limit = self._closes_at = math.inf
+        self.limit = self._closes_at = math.inf
         self._overhead = 0.003
         self._untimed_seconds = 0.05
 
@@ -48,15 +48,15 @@ class SearchLane(Lane):
         if self._kind is SearchKind.REVIEW and not is_closing:
             return  # a hurried review is worth little, so a late one is refused
         now, (running, waiting, threads) = time.monotonic(), self.snapshot()
-        elapsed = [now - (ticket.started_at or now) for ticket in running]
-        self._limit = even_limit(
+        elapsed = [now - (ticket.searching_since or now) for ticket in running]
+        self.limit = even_limit(
             list(map(self._as_running, running, elapsed)),
             [self._as_waiting(ticket, now) for ticket in (*waiting, *_unseen(running, waiting))],
             threads,
             self._overhead,
         )
         for ticket, seconds in zip(running, elapsed, strict=True):
-            is_past_limit = self._limit < min(seconds, ticket.seconds or 0)
+            is_past_limit = self.limit < min(seconds, ticket.seconds or 0)
             if is_past_limit or (ticket.seconds and now > self._closes_at):
                 cast("Search", ticket.job).hurry()
 
@@ -78,16 +78,15 @@ class SearchLane(Lane):
         (ticket,) = tickets
         try:
             if self._kind is SearchKind.ANALYSIS:  # once begun, it cannot pause
-                self.give_way(ticket, min(ticket.seconds or self._untimed_seconds, self._limit))
-            ticket.started_at = began = time.monotonic()
-            limit = self._limit if ticket.seconds and self._limit < ticket.seconds else math.inf
-            result = cast("Search", ticket.job).run(_Turn(self, ticket, limit))
+                self.give_way(ticket, min(ticket.seconds or self._untimed_seconds, self.limit))
+            began, turn = time.monotonic(), _Turn(self, ticket)
+            result = cast("Search", ticket.job).run(turn)
         except Exception as error:
             return [error]
         took = time.monotonic() - began
         if ticket.seconds is None:
             self._untimed_seconds = moving_mean(self._untimed_seconds, took)
-        elif took > (allowed := min(ticket.seconds, limit)):
+        elif took > (allowed := min(ticket.seconds, turn.most_seconds)):
             self._overhead = moving_mean(self._overhead, min(took - allowed, allowed))
         return [result]
 
@@ -116,14 +115,20 @@ def _unseen(running: list[Ticket], waiting: list[Ticket]) -> list[Ticket]:
 
 
 class _Turn:
-    def __init__(self, lane: SearchLane, ticket: Ticket, most_seconds: float) -> None:
-        self.most_seconds, self.paused_seconds = most_seconds, 0.0
+    def __init__(self, lane: SearchLane, ticket: Ticket) -> None:
+        self.most_seconds, self.paused_seconds = math.inf, 0.0
         self._lane, self._ticket = lane, ticket
         self._resumed = time.thread_time()
 
     @property
     def has_met_others(self) -> bool:
         return self._ticket.has_met_others
+
+    def begin(self) -> float:
+        self._ticket.searching_since, self.paused_seconds = time.monotonic(), 0.0
+        if self._lane.limit < (self._ticket.seconds or 0):
+            self.most_seconds = self._lane.limit
+        return self.most_seconds
 
     def checkpoint(self) -> None:
         self._ticket.checkpoint()

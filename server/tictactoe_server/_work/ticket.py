@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tictactoe_server._refusals import caller_gone, deadline_passed
-from tictactoe_server._work.jobs import Job, Search, Waiter
+from tictactoe_server._work.jobs import Job, Search, SearchKind, Waiter
 
 _LONGEST_WAIT_SECONDS = 60.0
 
@@ -28,9 +28,12 @@ class Ticket:
         self.halfway_at = self.admitted_at + remaining / 2
         self.seconds = job.seconds if isinstance(job, Search) else None
         # What cannot be shortened is refused in time for the caller to try another replica.
-        patience = max(remaining / 2, remaining - _LAST_CHANCE_SECONDS if self.seconds else 0)
+        patience = remaining / 2
+        if isinstance(job, Search) and job.seconds and job.kind is not SearchKind.REVIEW:
+            patience = max(patience, remaining - _LAST_CHANCE_SECONDS)
         self.overdue_at = self.admitted_at + min(patience, _LONGEST_WAIT_SECONDS)
         self.started_at: float | None = None
+        self.searching_since: float | None = None
         self.has_met_others = False
         self._waiter, self._on_close = waiter, on_close
         self._closed = threading.Lock()  # whoever takes it first gives the answer
