@@ -11,6 +11,7 @@ from tictactoe_game import GameConfig
 from tictactoe_search import analyze
 
 
+@pytest.mark.thorough
 def test_the_browsers_rules_and_moves_are_the_solvers_on_all_5478_positions(embed):
     positions = every_position(GameConfig(3))
     answers = embed("").evaluate(

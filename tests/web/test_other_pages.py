@@ -42,6 +42,7 @@ def strict_page(site, service, markup):
     return f"{site[1]}/strict.html"
 
 
+@pytest.mark.thorough
 def test_under_a_strict_policy_and_right_to_left_it_is_the_same_picture(page, embed, site, service):
     def picture():
         page.get_by_role("button", name="Ob3").click()

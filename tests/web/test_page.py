@@ -34,6 +34,7 @@ def test_each_game_is_chosen_by_name_and_its_board_is_whole_on_any_first_screen(
             assert page.evaluate("[scrollY, document.documentElement.scrollWidth]") == [0, width]
 
 
+@pytest.mark.thorough
 def test_any_other_game_is_set_by_size_and_played_with_a_hint(visit):
     page = visit()
     page.get_by_role("button", name="Other").click()

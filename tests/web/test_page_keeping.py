@@ -99,6 +99,7 @@ def test_two_tabs_that_play_on_from_one_game_each_keep_their_own(visit):
     expect(first.get_by_role("button", name="Gomoku: 6 moves")).to_have_count(2)
 
 
+@pytest.mark.thorough
 def test_a_bad_link_is_named_and_leaves_the_visitors_game(visit):
     page = visit(GAME)
     for fields, words in (

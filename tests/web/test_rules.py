@@ -42,6 +42,7 @@ def test_a_forbidden_cell_is_shown_and_takes_no_click(embed, renju_server, attri
     expect(forbidden).to_have_count(0)
 
 
+@pytest.mark.thorough
 def test_a_replay_ends_at_a_forbidden_move(embed, service):
     record = GameRecord.of(Position.empty(RENJU), cells_named(f"{DOUBLE_THREE} j12"))
     page = embed(replay(write_atn(record)), service.url)

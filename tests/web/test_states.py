@@ -28,6 +28,7 @@ def test_history_is_called_history(embed):
     expect(page.locator(".status")).to_have_text("History: step forward to go on, or back to play.")
 
 
+@pytest.mark.thorough
 def test_stepping_back_pauses_auto_play_visibly_and_it_resumes(embed):
     wait_for_events(page := embed("<tic-tac-toe auto-play></tic-tac-toe>"), 2)
     page.get_by_label("Step back").click()
