@@ -4,7 +4,7 @@ import threading
 from bisect import bisect_left
 from collections.abc import Mapping
 
-from tictactoe_server._ledger import Ledger, Ledgers
+from tictactoe_server._ledger import Ledger, Ledgers, Row
 from tictactoe_server._logs import lost_lines
 from tictactoe_server._models.store import ModelStore
 
@@ -21,6 +21,7 @@ class MethodCounts:
         self._ledger, self._method = ledger, method
         self._lock = threading.Lock()
         self._in_flight = ledger.row("in_flight", method)
+        self._histograms: dict[tuple[str, str], Row] = {}
 
     @property
     def in_flight(self) -> float:
@@ -31,7 +32,9 @@ class MethodCounts:
             self._in_flight[0] += 1
 
     def finish(self, model: str, code: str, seconds: float) -> None:
-        histogram = self._ledger.row("calls", self._method, model, code, width=HISTOGRAM_WIDTH)
+        if (histogram := self._histograms.get((model, code))) is None:
+            histogram = self._ledger.row("calls", self._method, model, code, width=HISTOGRAM_WIDTH)
+            self._histograms[model, code] = histogram
         with self._lock:
             self._in_flight[0] -= 1
             histogram[bisect_left(BUCKETS, seconds)] += 1

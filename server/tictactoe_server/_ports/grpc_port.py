@@ -116,11 +116,12 @@ class GrpcPort:
 
     def _run_for_a_tick(self) -> None:
         end = time.monotonic() + _TICK_SECONDS
-        while (now := time.monotonic()) < end:
+        while time.monotonic() < end:
             if self._paused:
                 self._resume()
-            if self._core.poll(0 if self._work.waiting else _TICK_SECONDS, _EVENTS_PER_TURN):
-                self._caught_up_to = now
+            is_dry = self._core.poll(0 if self._work.waiting else _TICK_SECONDS, _EVENTS_PER_TURN)
+            if is_dry and self._small_reads:
+                self._caught_up_to = time.monotonic()
             if self._work.waiting:
                 self._core.run_corked(self._work.take_turns)
         self._vitals.beat("grpc")

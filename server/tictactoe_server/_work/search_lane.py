@@ -45,6 +45,9 @@ class SearchLane(Lane):
     def tend(self) -> None:
         """Plan afresh, and end the running searches that are past the new limit."""
         is_closing = self._closes_at < math.inf
+        if not self.running and not self.waiting:
+            self.limit = math.inf
+            return
         if self._kind is SearchKind.REVIEW and not is_closing:
             return  # a hurried review is worth little, so a late one is refused
         now, (running, waiting, threads) = time.monotonic(), self.snapshot()
