@@ -15,7 +15,7 @@ from bench.tables import Figures, print_ratios
 GAME = GAMES["15x15-k5"]
 
 # The kernel deals connections out at random, so a few would leave one worker short.
-_LOAD = "-c", 8, "-m", 4
+_LOAD = "-c", 8, "-m", 8
 
 
 def one_round(
@@ -53,6 +53,7 @@ def main(rounds: int, seconds: float) -> None:
             for name, (workers, cores) in shapes.items()
         }
         mlserver = stack.enter_context(servers.mlserver(GAME.name, workers=2, cores=2))
+        one_round(ours, mlserver, random, 1)  # for each worker to open the model
         print_ratios([one_round(ours, mlserver, random, seconds) for _ in range(rounds)])
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.history import POSITIONS, history_model, its_move
 from tests.support.models import put
-from tests.support.pages import marks, play, replay, wait_for_events
+from tests.support.pages import expect_stones, marks, play, point, replay, wait_for_events
 
 
 def set_attribute(page, name, value=""):
@@ -113,3 +113,23 @@ def test_a_model_that_looks_at_the_last_moves_gets_them(embed, site, start_serve
         position = position.play(position.legal_moves[7])
         assert wait_for_events(page, 2 * turn)[-1]["move"] == its_move(position)
         position = position.play(its_move(position))
+
+
+@pytest.mark.parametrize(("reason", "status"), [("OVERLOADED", 429), ("DEADLINE_EXCEEDED", 504)])
+def test_a_refused_move_is_asked_for_again_but_no_sooner_than_the_server_says(
+    page, visit, reason, status
+):
+    page.clock.install()
+    refusal = {"json": {"message": "Busy."}, "status": status}
+    headers = {"tictactoe-reason": reason, "retry-after": "600"}
+    page.route("**/ChooseMove", lambda route: route.fulfill(**refusal, headers=headers), times=1)
+    visit("play?game=15x15-k5")
+    point(page, "h8").click()
+    expect(page.locator("tic-tac-toe .error")).to_have_text("Busy.")
+    page.evaluate(
+        "() => { const f = fetch; calls = []; fetch = (a, b) => (calls.push(a), f(a, b)); }"
+    )
+    page.clock.fast_forward(60_000)
+    assert not any(call.endswith("ChooseMove") for call in page.evaluate("calls"))
+    page.clock.fast_forward(600_000)
+    expect_stones(page, 2)

@@ -11,7 +11,7 @@ from tictactoe_server._work.lane import Lane, moving_mean
 from tictactoe_server._work.shortening import Running, Waiting, even_limit
 from tictactoe_server._work.ticket import Ticket
 
-_MOVE_NICENESS, _OTHER_NICENESS = 3, 7
+_MOVE_NICENESS, _OTHER_NICENESS = 2, 5
 
 # A lane that gives way keeps a quarter of a core, so that its work ends too.
 _PAUSE_PER_SECOND_WORKED = 3

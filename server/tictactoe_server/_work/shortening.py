@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 FLOOR_SECONDS = 0.01
-"""No search is shortened below this. With a third of a core, it still beats its model alone."""
+"""No search is shortened below this. It still beats the model alone: see docs/performance.md."""
 
 # Each is a twentieth above the last, up to more than an hour.
 _LIMITS = [FLOOR_SECONDS * 1.05**step for step in range(270)]

@@ -1,6 +1,9 @@
 // Why a call failed. A browser gives one error for every cause, so the true one has to be found.
 
 export class ServiceError extends Error {
+  /** How long the server asked to be left alone. */
+  retryAfterMs = 0;
+
   /** @param {string} message @param {string} reason the contract's, or one of this file's */
   constructor(message, reason) {
     super(message);
@@ -9,7 +12,8 @@ export class ServiceError extends Error {
 
   /** Whether the same call could succeed later. */
   get mayPass() {
-    return ["UNAVAILABLE", "ORIGIN_REFUSED", "OVERLOADED"].includes(this.reason);
+    const passing = ["UNAVAILABLE", "ORIGIN_REFUSED", "OVERLOADED", "DEADLINE_EXCEEDED"];
+    return passing.includes(this.reason);
   }
 }
 

@@ -84,10 +84,13 @@ function authorization(token) {
 }
 
 /** The server's own words for a bad token are about a header, which a player never sees.
- * @param {string} message @param {string | null} [reason] */
-function refusal(message, reason) {
+ * @param {string} message @param {(name: string) => string | null | undefined} [header] */
+function refusal(message, header) {
+  const reason = header?.(REASON);
   const words = reason === "TOKEN_INVALID" ? "This server needs a valid token." : message;
-  return new ServiceError(words, reason ?? "UNAVAILABLE");
+  const error = new ServiceError(words, reason ?? "UNAVAILABLE");
+  error.retryAfterMs = 1000 * Number(header?.("retry-after")) || 0;
+  return error;
 }
 
 /** A proxy's error page is no JSON, and has no reason. @param {Response} response */
@@ -99,7 +102,7 @@ async function answerIn(response) {
   const words = response.ok
     ? `What answers at ${new URL(response.url).origin} is not the move service.`
     : `The server answered with status ${response.status}.`;
-  throw refusal(body?.message ?? words, response.headers.get(REASON));
+  throw refusal(body?.message ?? words, (name) => response.headers.get(name));
 }
 
 /** @param {ReadableStream<Uint8Array>} body @param {(message: any) => void} onProgress */
@@ -108,7 +111,7 @@ async function lastIn(body, onProgress) {
   for await (const { isEnd, message } of unseal(body)) {
     if (!isEnd) onProgress((last = message));
     else if (!message.error) return last;
-    else throw refusal(message.error.message, message.metadata?.[REASON]?.[0]);
+    else throw refusal(message.error.message, (name) => message.metadata?.[name]?.[0]);
   }
   throw refusal("The server's answer broke off before its end.");
 }

@@ -68,6 +68,6 @@ export class Task {
     this.error = error;
     if (!(error instanceof ServiceError && error.mayPass)) return;
     const pause = RETRY_PAUSES_MS[Math.min(this.#failures++, RETRY_PAUSES_MS.length - 1)];
-    this.#timer = setTimeout(() => this.resume(), pause);
+    this.#timer = setTimeout(() => this.resume(), Math.max(pause, error.retryAfterMs));
   }
 }
