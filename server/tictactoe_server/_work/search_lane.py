@@ -17,6 +17,7 @@ _MOVE_NICENESS, _OTHER_NICENESS = 2, 5
 _PAUSE_PER_SECOND_WORKED = 3
 _LONGEST_PAUSE_SECONDS = 2.0
 _NAP_SECONDS = 0.005
+_LOOK_SECONDS = 0.02
 
 # A plan uses this much of each call's time. The rest is for its own errors, and for the reply.
 _PLANNED_SHARE = 0.85
@@ -121,7 +122,7 @@ class _Turn:
     def __init__(self, lane: SearchLane, ticket: Ticket) -> None:
         self.most_seconds, self.paused_seconds = math.inf, 0.0
         self._lane, self._ticket = lane, ticket
-        self._resumed = time.thread_time()
+        self._resumed, self._next_look = time.thread_time(), 0.0
 
     @property
     def has_met_others(self) -> bool:
@@ -135,6 +136,7 @@ class _Turn:
 
     def checkpoint(self) -> None:
         self._ticket.checkpoint()
-        if (worked := time.thread_time() - self._resumed) > _NAP_SECONDS:
+        if time.monotonic() > self._next_look:  # a thread's own clock is a call to the kernel
+            worked = time.thread_time() - self._resumed
             self.paused_seconds += self._lane.give_way(self._ticket, worked)
-            self._resumed = time.thread_time()
+            self._resumed, self._next_look = time.thread_time(), time.monotonic() + _LOOK_SECONDS
