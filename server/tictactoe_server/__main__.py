@@ -168,6 +168,7 @@ def cli(
 def _sizes(workers: int | None, budget_mb: int | None) -> dict[str, int]:
     """With no `workers`, as many as there is room for."""
     if not workers:
+        require_extra("server", "loky")
         workers = workers_that_fit()
         workers = min(workers, budget_mb // LEAST_MB_FOR_A_WORKER) if budget_mb else workers
     budget_mb = budget_mb or max(Settings.memory_budget_mb, workers * LEAST_MB_FOR_A_WORKER)
