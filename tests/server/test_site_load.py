@@ -83,6 +83,17 @@ def test_a_burst_of_moves_is_shortened_to_meet_its_deadline_and_says_so(server, 
     assert [now - then for now, then in zip(after, before, strict=True)] == [BURST, len(cut_short)]
 
 
+def test_a_move_with_no_time_left_still_gets_a_thousand_nodes(server):
+    timeout = {"connect_timeout_ms": "45"}  # all of which is kept back for the reply
+
+    def answer():
+        status, _, body = post(server, guided(max_time_ms=200), **timeout)
+        return status == 200 and pb.ChooseMoveResponse.FromString(body)
+
+    efforts = [wait_until(answer).effort for _ in range(5)]
+    assert all(effort.is_cut_short and effort.nodes >= 1000 for effort in efforts)
+
+
 def test_a_burst_with_time_to_spare_waits_and_is_not_shortened(server):
     answers = burst_over_http(server, guided(max_time_ms=15), 50)
     assert not any(answer.effort.is_cut_short for answer in answers)

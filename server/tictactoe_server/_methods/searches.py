@@ -1,6 +1,7 @@
 """The methods that search. They import the engine, and with it numba."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -33,6 +34,10 @@ from tictactoe_server._work.jobs import Search, SearchKind, Turn
 
 _DEFAULT_LINES = 5
 
+# On a busy machine, a short search can spend all its time waiting for the processor. It then gets
+# this many nodes, which take a few milliseconds. A tree search always has its model's move.
+_LEAST_NODES = 1000
+
 
 class Searches:
     def __init__(self, store: ModelStore, limits: SearchLimits) -> None:
@@ -54,9 +59,19 @@ class Searches:
             engine = self._engines.get(position.config, guide)
             limits = _limits_of(budget, turn)
             decision = engine.decide(position, limits, level=level, seed=seed, stop=stop)
-            if decision.effort:
-                budget.check_outcome(decision.effort.is_cut_short, turn)
-            return decision.move, decision.effort
+            if not (effort := decision.effort):
+                return decision.move, None
+            budget.check_outcome(effort.is_cut_short, turn)
+            if (
+                effort.is_cut_short
+                and effort.nodes < _LEAST_NODES
+                and _is_alpha_beta(position, guide)
+            ):
+                nodes = min(limits.max_nodes or _LEAST_NODES, _LEAST_NODES)
+                least = search.Limits(limits.max_depth, nodes)
+                decision = engine.decide(position, least, level=level, seed=seed)
+                effort = replace(decision.effort or effort, is_cut_short=True)
+            return decision.move, effort
 
         return _job(budget, decide)
 
@@ -176,6 +191,10 @@ class Searches:
 def _job(budget: Budget, run: Callable[[search.StopFlag, Turn], Any]) -> Search:
     stop = search.StopFlag()
     return Search(budget.kind, budget.seconds, partial(run, stop), stop.set, stop.hurry)
+
+
+def _is_alpha_beta(position: Position, guide: OnnxPolicy | None) -> bool:
+    return position.config.board_size > 4 and (guide is None or guide.patterns is not None)
 
 
 def _limits_of(budget: Budget, turn: Turn) -> search.Limits:
