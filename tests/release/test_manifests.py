@@ -23,7 +23,7 @@ def test_compose_has_two_replicas_and_publishes_only_on_loopback():
 
 
 def test_prometheus_takes_its_settings_and_the_alerts_fire_when_they_should():
-    assert "7 rules" in output_of(
+    assert "9 rules" in output_of(
         "promtool", "check", "config", ROOT / "deploy/compose/prometheus.yml"
     )
     assert "SUCCESS" in output_of(
