@@ -8,17 +8,18 @@ import torch
 
 from tests.support.cases import random_game
 from tests.support.engines import GOMOKU, after, bundled
-from tictactoe_export import export_policy
+from tictactoe_export._convert import to_onnx
 from tictactoe_game import GameConfig
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._judging.arena import _random_opening
 from tictactoe_policy._networks.loading import load_checkpoint
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Engine, Limits, choose_move
 from tictactoe_search._alpha_beta.search import new_search
 from tictactoe_search._board.state import load
 from tictactoe_search._evaluation import patterns
 from tictactoe_search._evaluation.evaluator import evaluate
-from tictactoe_search._kernels.compile import _compiled
+from tictactoe_search._kernels.compile import entry_point
 from tictactoe_search._values import SCALE
 
 GAMES = [GameConfig(6, 4), GameConfig(20), GameConfig(9, 4, "exact"), GameConfig(11, 5, "renju")]
@@ -35,7 +36,7 @@ def untrained(config):
     return policy
 
 
-@_compiled
+@entry_point
 def predict(search, view, side, colour, logits):
     load(search.board, view)
     value, network = evaluate(search.evaluator, search.board, side), search.evaluator.network
@@ -46,10 +47,10 @@ def predict(search, view, side, colour, logits):
 
 
 @pytest.mark.parametrize("game", [*GAMES, "15x15-k5", "15x15-k5-renju"], ids=str)
-def test_torch_onnxruntime_and_the_engine_compute_the_same_numbers(game, tmp_path):
+def test_torch_onnxruntime_and_the_engine_compute_the_same_numbers(game):
     """The engine meets the positions in any order, so marks come and go."""
     policy = load_checkpoint(game) if isinstance(game, str) else untrained(game)
-    served, config, random = export_policy(policy, tmp_path / "m.onnx"), policy.config, Random(1)
+    served, config, random = OnnxPolicy(to_onnx(policy), "m"), policy.config, Random(1)
     positions = [each for _ in range(3) for each in random_game(config, random)[:-1]]
     views = np.array([each.movers_view for each in random.choices(positions, k=60)], np.int8)
     with torch.no_grad():

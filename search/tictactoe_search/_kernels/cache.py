@@ -27,6 +27,10 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file = _SealedFiles(Path(self.cache_path), function)
 
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        """numba would first import all that it can compile, which is a third of a warm start."""
+        return self._load_overload(signature, target_context)
+
 
 class _SealedFiles:
     """Each starts with a hash of the engine's source and of the rest of the file."""

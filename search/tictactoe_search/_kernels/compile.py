@@ -10,6 +10,7 @@ from numba.core.types.misc import unliteral
 from numpy.typing import NDArray
 
 from tictactoe_search._kernels.cache import KernelCache
+from tictactoe_search._kernels.linking import EntryPointCompiler, KernelCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -32,18 +33,19 @@ def kernel(function: _Function) -> _Function:
 
     Without allocation numba counts no references to arrays, which would cost more than a node.
     """
-    return cast("_Function", _compiled(function, no_cpython_wrapper=True))
+    dispatcher = _compiled(function, no_cpython_wrapper=True, pipeline_class=KernelCompiler)
+    return cast("_Function", dispatcher)
 
 
 def entry_point(function: _Function) -> _Function:
     """A kernel that Python calls. It releases the GIL, and is cached with all that it calls."""
-    dispatcher = _compiled(function, nogil=True)
+    dispatcher = _compiled(function, nogil=True, pipeline_class=EntryPointCompiler)
     with suppress(RuntimeError):
         dispatcher._cache = KernelCache(function)
     return cast("_Function", dispatcher)
 
 
-def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+def _compiled(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"_nrt": False, "no_cfunc_wrapper": True}
     dispatcher = numba.njit(error_model="numpy", **options)(function)
 
