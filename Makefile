@@ -6,23 +6,30 @@ DEV := $(VENV)/.has-dev
 
 CONTRACT := proto/released.binpb
 
-.PHONY: serve test test-thorough test-release lint format stubs check-contract release-contract pins
+.PHONY: serve test test-thorough test-release test-slow lint format stubs check-contract release-contract pins
 .PHONY: bench bench-against bench-calibration bench-isolation bench-levels bench-models
 .PHONY: bench-rapfi bench-search bench-site bench-training
 
 serve: $(SERVER)
 	$(BIN)/tictactoe-server $(ARGS)
 
-test: $(DEV)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --cov --ignore tests/release -m "not thorough" $(ARGS)
+# One worker more than two cores, as many tests wait for a server.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-# Exhaustive checks, heavy loads, and waits for the server's longer timers.
+test: $(DEV)
+	$(PYTEST) -m "not thorough and not release" $(ARGS)
+
+# The browser, exhaustive checks, long training runs and heavy loads.
 test-thorough: $(DEV)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/release -m thorough $(ARGS)
+	$(PYTEST) -m thorough $(ARGS)
 
 # Installs, images and manifests. `.ci/install` gets the tools that these need.
 test-release: $(DEV)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/release $(ARGS)
+	$(PYTEST) -m release $(ARGS)
+
+# Both of those in one run, so that neither ends with a core idle.
+test-slow: $(DEV)
+	$(PYTEST) --no-loadscope-reorder -m "thorough or release" $(ARGS)
 
 lint: $(DEV)
 	$(BIN)/ruff check .

@@ -1,16 +1,25 @@
+import gc
 import json
 import os
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.servers import ServerProcess
+from tests.support.commands import output_of
+from tests.support.servers import ServerInProcess, ServerProcess
 from tictactoe_client import Client
 
 # Tests run side by side, so a library's threads would only get in each other's way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Or each launch would compile our modules again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# Among torch's and numba's objects, collections at the usual pace are costly.
+gc.set_threshold(50_000)
 
 settings.register_profile(
     "seeded",
@@ -20,6 +29,31 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+_COMPILE = """
+import gc, tictactoe_game, tictactoe_search
+gc.disable()
+tictactoe_search.warm_up()
+tictactoe_search.Teacher(tictactoe_game.GameConfig(5)).best_moves([[0] * 25])
+"""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session):
+    """While the workers collect, their controller fills the engine's cache for them all."""
+    if session.config.pluginmanager.has_plugin("dsession"):
+        output_of("env", "-u", "COVERAGE_PROCESS_CONFIG", sys.executable, "-c", _COMPILE)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.thorough)
+        if item.path.parent.name == "release":
+            item.add_marker(pytest.mark.release)
+    items.sort(key=lambda item: not item.get_closest_marker("release"))  # the longest go first
 
 
 @pytest.fixture(scope="session")
@@ -55,13 +89,13 @@ def client(server):
 
 @pytest.fixture
 def start_server():
-    """Start servers of a test's own, which end with it."""
-    started = []
+    """Start servers of a test's own, in this process. They take `LocalServer`'s arguments."""
+    with ExitStack() as stack:
+        yield lambda *models, **settings: stack.enter_context(ServerInProcess(*models, **settings))
 
-    def start(*flags, **options):
-        started.append(ServerProcess(*flags, **options))
-        return started[-1]
 
-    yield start
-    for process in started:
-        process.close()
+@pytest.fixture
+def launch_server():
+    """Launch the command, for what only a process shows: flags, signals, workers and limits."""
+    with ExitStack() as stack:
+        yield lambda *flags, **options: stack.enter_context(ServerProcess(*flags, **options))

@@ -9,13 +9,14 @@ from tictactoe_client._cli import brain, convert, play, queries, review
 from tictactoe_client._cli.options import connection_options
 from tictactoe_client._errors import BadInputError, TicTacToeError
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
+from tictactoe_support.release import DISTRIBUTION
 
 
 @click.group(
     commands=[*queries.COMMANDS, play.play, review.review, convert.convert, brain.brain],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
-@click.version_option(package_name="tictactoe-service")
+@click.version_option(package_name=DISTRIBUTION)
 @connection_options
 def cli(**_connection: object) -> None:
     """Ask a tictactoe-server for moves and analysis.

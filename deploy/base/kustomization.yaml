@@ -14,4 +14,4 @@ labels:
 # Point this at the image that you pushed.
 images:
   - name: tictactoe-server
-    newTag: "1.0.0"
+    newTag: VERSION

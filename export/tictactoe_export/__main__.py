@@ -3,7 +3,8 @@
 import json
 import logging
 import sys
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ from tictactoe_export._formats import PROGRAMS, Format, format_of
 from tictactoe_export._habits import CHOICES
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_support.commands import EXIT_FAILURE, errors_as_sentences, fail, require_extra
+from tictactoe_support.release import DISTRIBUTION
 
 if TYPE_CHECKING:
     from torch import nn
@@ -48,7 +50,7 @@ def _two_numbers(
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="tictactoe-service")
+@click.version_option(package_name=DISTRIBUTION)
 @click.argument("file", type=_FILE, required=False)
 @click.option(
     "--output",
@@ -134,9 +136,8 @@ def cli(
     if output is None:
         raise InputError("Name the file to write, as with --output mine.onnx.")
     _check_weight_flags(module, weights, weights_key, untrained)
-    _show_what_is_taken()
     config = None if board_size is None else GameConfig(board_size, win_length, rule or "freestyle")
-    with redirect_stdout(sys.stderr):  # the user's code may print
+    with _showing_what_is_taken(), redirect_stdout(sys.stderr):  # the user's code may print
         if config is None or (file and _is_our_checkpoint(file)):
             is_described = any((win_length, rule, *habits.values()))
             model = _export_checkpoint(file, output, board_size, is_described)
@@ -218,10 +219,16 @@ def _named_module(
     return module
 
 
-def _show_what_is_taken() -> None:
-    log.addHandler(logging.StreamHandler())
+@contextmanager
+def _showing_what_is_taken() -> Iterator[None]:
+    # The user's module may set up logging of its own, which would show each line again.
+    log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
-    log.propagate = False  # the user's module may set up logging of its own
+    try:
+        yield
+    finally:
+        log.handlers, log.propagate = [], True
+        log.setLevel(logging.NOTSET)
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ import click
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_policy._progress import progress_bars
 from tictactoe_support.commands import errors_as_sentences, require_extra
+from tictactoe_support.release import DISTRIBUTION
 
 _NEW_FILE = click.Path(path_type=Path)
 
@@ -66,7 +67,7 @@ def _take_game(options: dict[str, Any]) -> GameConfig:
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(package_name="tictactoe-service")
+@click.version_option(package_name=DISTRIBUTION)
 def cli() -> None:
     """Train, measure and compare policies for k-in-a-row."""
     require_extra("train", "torch", "numba", "onnxruntime")

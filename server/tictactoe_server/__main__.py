@@ -13,6 +13,7 @@ from tictactoe_server._process import dry_run, exit_when_input_ends, serve
 from tictactoe_server._settings import LEAST_MB_FOR_A_WORKER, Settings, read_origin
 from tictactoe_server._workers.machine import CAN_SHARE_PORTS, workers_that_fit
 from tictactoe_support.commands import SERVER_MODULES, errors_as_sentences, require_extra
+from tictactoe_support.release import DISTRIBUTION
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PORT = click.IntRange(0, 65535)
@@ -52,7 +53,7 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(package_name="tictactoe-service")
+@click.version_option(package_name=DISTRIBUTION)
 @_option(
     "--models",
     multiple=True,

@@ -36,7 +36,9 @@ class LocalServer:
         routing: _Path | None = None,
         token_file: _Path | None = None,
         cors_origins: Iterable[str] = (),
-        default_search_ms: int = Settings.default_search_ms,
+        default_search_ms: int | None = None,
+        max_search_ms: int = Settings.max_search_ms,
+        poll_seconds: float = Settings.poll_seconds,
         access_log: bool = False,
     ) -> None:
         self._settings = Settings(
@@ -48,7 +50,9 @@ class LocalServer:
             http_port=0,
             cors_origins=tuple(map(read_origin, cors_origins)),
             search=search,
-            default_search_ms=default_search_ms,
+            default_search_ms=default_search_ms or min(Settings.default_search_ms, max_search_ms),
+            max_search_ms=max_search_ms,
+            poll_seconds=poll_seconds,
             token_file=None if token_file is None else Path(token_file),
             access_log=access_log,
         )

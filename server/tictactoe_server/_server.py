@@ -11,12 +11,14 @@ from tictactoe_server._sources import Sources
 from tictactoe_server._vitals import Phase, enter
 from tictactoe_server._workers.supervisor import Supervisor
 from tictactoe_server._workers.worker import Worker
+from tictactoe_support.release import version
 
 
 class Server:
     """Construction does all that can fail, before any port takes a call."""
 
     def __init__(self, settings: Settings, on_failure: Callable[[str], None] = log) -> None:
+        log("starting", version=version())
         self._settings, self._watchers = settings, Chores()
         self._sources = sources = Sources(settings)
         self._ledgers = ledgers = Ledgers.for_workers(settings.workers)

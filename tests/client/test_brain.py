@@ -1,14 +1,17 @@
 """The Gomocup protocol, as a manager sees it."""
 
+import os
 import re
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
 
-from tests.support.commands import environment, run
+from tests.support.commands import environment, launch, run
 from tests.support.models import favourite_cell_model
 from tests.support.rules import STALEMATES
+from tictactoe_client._brain.pipes import Pipes
 from tictactoe_client._brain.settings import Settings
 
 PATIENT = {"TICTACTOE_START_MS": "600000"}
@@ -20,7 +23,23 @@ PROGRESS = re.compile(
 )
 
 
-def talk(*lines, flags=(), **variables):
+class BorrowedPipes(Pipes):
+    """For a brain that shares its process."""
+
+    @classmethod
+    def standard(cls):
+        return cls(os.dup(sys.stdin.fileno()), os.dup(sys.stdout.fileno()))
+
+    def hang_up(self, status):
+        raise SystemExit(status)
+
+
+@pytest.fixture(autouse=True)
+def _borrowed_pipes(monkeypatch):
+    monkeypatch.setattr("tictactoe_client._cli.brain.Pipes", BorrowedPipes)
+
+
+def talk(*lines, flags=(), run=run, **variables):
     """Every line that the brain writes."""
     script = "".join(f"{line}\r\n" for line in lines)
     result = run("tictactoe", "brain", *flags, stdin=script, **PATIENT | variables)
@@ -206,7 +225,7 @@ def test_on_a_cold_start_it_plays_on_time_in_one_process_and_writes_only_the_pro
     win = board("0,0 1,0 2,0 3,0", "0,9 1,9 2,9 3,9")
     lines = talk(
         "START 15", "INFO timeout_turn 300", "BEGIN", *FOUR_OF_THEIRS, *win, "START 8", "TURN 3,3",
-        PYTHONPATH=str(tmp_path), TICTACTOE_START_MS="2000",
+        run=launch, PYTHONPATH=str(tmp_path), TICTACTOE_START_MS="1000",
     )  # fmt: skip
     *answers, last = [line for line in lines if "still starting" not in line]
     assert (len(lines), answers[2:]) == (10, ["4,3", "4,0", "OK"])

@@ -165,7 +165,7 @@ def test_a_token_file_on_the_command_line_comes_before_a_token_in_a_variable(
     start_server, tmp_path
 ):
     (tokens := tmp_path / "tokens").write_text("right\n")
-    server = start_server("--no-search", "--token-file", tokens)
+    server = start_server(search=False, token_file=tokens)
     command = ["tictactoe", "models", "--address", server.address]
     assert run(*command, "--token-file", tokens, TICTACTOE_TOKEN="wrong").returncode == 0
     assert run(*command, "--token", "wrong", TICTACTOE_TOKEN_FILE=str(tokens)).returncode == 1

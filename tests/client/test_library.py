@@ -130,7 +130,7 @@ def test_an_unpackable_board_fails_alone_and_an_empty_batch_is_empty(client):
 
 def test_a_batch_is_answered_by_one_version_though_the_model_changes(start_server, tmp_path):
     put(tmp_path / "a.onnx", favourite_cell_model(1))
-    server = start_server("--models", tmp_path, "--no-search", "--poll-seconds", 0.02)
+    server = start_server(tmp_path, search=False)
 
     class SwapsAfterEachPiece(Client):
         def _call(self, rpc):

@@ -59,8 +59,8 @@ def test_errors_are_the_clients_own(server, collect):
         )
 
 
-def test_a_draining_replica_still_streams_and_a_dead_one_is_an_error(start_server, collect):
-    server = start_server("--drain-seconds", 600)
+def test_a_draining_replica_still_streams_and_a_dead_one_is_an_error(launch_server, collect):
+    server = launch_server("--drain-seconds", 600)
     addresses = [server.address] * 2
     server.process.terminate()
     wait_until(lambda: server.events("draining"))

@@ -95,7 +95,7 @@ def test_a_review_has_a_progress_bar_and_leaves_what_a_pipe_gets(server, tictact
 )
 def test_a_search_that_was_cut_short_says_so(tictactoe, words):
     text = GAME if words.startswith("review") else OPENING
-    result = tictactoe(*words.split(), "--max-nodes", 10**9, "--timeout", 1.5, stdin=text)
+    result = tictactoe(*words.split(), "--max-nodes", 10**9, "--timeout", 0.8, stdin=text)
     assert "cut short" in result.stdout + result.stderr
 
 
@@ -114,7 +114,7 @@ def test_the_opponent_is_the_strongest_engine(tictactoe, flags, opponent):
 
 
 def test_without_search_the_model_plays_and_a_hint_says_where_it_is_from(start_server):
-    address = start_server("--no-search").address
+    address = start_server(search=False).address
     output = output_of("tictactoe", "play", "--address", address, stdin="a3\nhint\n")
     assert ("O plays b2" in output, "does not search" in output) == (True, True)
 

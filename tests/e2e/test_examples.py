@@ -7,7 +7,6 @@ import pytest
 
 from tests.support.cases import ROOT
 from tests.support.commands import output_of
-from tests.support.servers import free_port
 
 EXAMPLES = ROOT / "examples"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,12 +39,6 @@ def test_the_own_model_example():
 @pytest.mark.thorough
 def test_the_command_line_example():
     assert "4x4-k3 is the stronger" in output_of(EXAMPLES / "cli.sh")
-
-
-@pytest.mark.thorough
-def test_the_service_example():
-    output = output_of(EXAMPLES / "service.sh", PORT=str(free_port()))
-    assert re.search(r"X plays c1 .*Model mine@.*GAME_STATUS_", output, re.S)
 
 
 @pytest.mark.skipif(

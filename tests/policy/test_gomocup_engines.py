@@ -64,7 +64,7 @@ def test_the_arena_reports_an_engine_that_fails(tmp_path, monkeypatch, action, w
         f"    if line == 'DONE': {action}\n    last = line\n"
     )
     engine.chmod(0o755)
-    monkeypatch.setattr(_piskvork, "_GRACE_SECONDS", 2)
+    monkeypatch.setattr(_piskvork, "_GRACE_SECONDS", 0.5 if "sleep" in action else 60)
     with pytest.raises(OSError, match=f"pbrain-bad {words}"):
         play_match(f"piskvork:{engine}:ms=1", "random", games=2, **GOMOKU)
     with pytest.raises(InputError, match="plays five in a row"):

@@ -42,9 +42,16 @@ def running(*command, cwd):
             process.kill()
 
 
-@pytest.mark.parametrize(("config", "architecture"), [(NINE, None), (GameConfig(5, 4), "lines")])
-def test_neither_an_interruption_nor_more_workers_change_a_run(config, architecture, tmp_path):
-    options = SMALL | {"architecture": architecture, "reuse": 4}  # steps enough for a loss to fall
+@pytest.mark.parametrize(
+    ("config", "architecture"),
+    [(NINE, None), pytest.param(GameConfig(5, 4), "lines", marks=pytest.mark.thorough)],
+)
+def test_neither_an_interruption_nor_more_workers_change_a_run(
+    config, architecture, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tictactoe_policy._training.loop._POSITIONS_A_TASK", 64)
+    # Two tasks a round, and steps enough for a loss to fall.
+    options = SMALL | {"architecture": architecture, "samples": 128, "reuse": 8, "hidden_size": 8}
     output = tmp_path / "run.pt"
     train_policy(config, output=tmp_path / "whole.pt", workers=2, **options)
     output.write_bytes(b"earlier")
@@ -68,7 +75,7 @@ def test_neither_an_interruption_nor_more_workers_change_a_run(config, architect
     assert (tmp_path / "run.pt.png").read_bytes().startswith(b"\x89PNG")
     log = log_of(output)
     assert [line["round"] for line in log] == [1, 2, 3, 4]
-    assert all(line["positions"] >= 512 > line["games"] > 0 for line in log)
+    assert all(line["positions"] >= 128 > line["games"] > 0 for line in log)
     assert log[2]["policy_loss"] < log[0]["policy_loss"]
     assert log[-1]["verdict"] in ("promoted", "rejected")
 

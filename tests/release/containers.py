@@ -43,7 +43,9 @@ class Docker:
 class Buildah:
     def __init__(self, scratch):
         self._scratch = scratch
-        self._buildah = ["buildah", "--storage-driver=vfs", "--root", scratch / "storage"]
+        # Without overlays, as inside another container, each layer is a copy of the whole image.
+        driver = "overlay" if _can_mount_overlays(scratch / "trial") else "vfs"
+        self._buildah = ["buildah", f"--storage-driver={driver}", "--root", scratch / "storage"]
         base = self._run("from", "scratch")
         self._run("copy", base, DEBIAN_ROOT, "/")
         self._run("config", "--env", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", base)
@@ -64,6 +66,7 @@ class Buildah:
         volumes = [f"{self._scratch}/pip.conf:/etc/pip.conf:ro"]
         volumes += [f"{v}:{v}:ro" for v in settings.values() if v and Path(v).exists()]
         flags = ["--isolation=chroot", "--format=docker", "--build-arg=BASE_IMAGE=debian-base"]
+        flags += ["--layers"]  # so that the two targets share their first stage
         self._run(
             "bud", *flags, *_options("--volume", volumes), "--target", target, "-t", target, ROOT
         )
@@ -91,6 +94,10 @@ class Buildah:
                 if process.poll() is None:
                     terminate()
         self._run("rm", container)
+
+
+def _can_mount_overlays(storage):
+    return run("buildah", "--storage-driver=overlay", "--root", storage, "images").returncode == 0
 
 
 def _last_descendant(pid):

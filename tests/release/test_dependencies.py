@@ -35,7 +35,7 @@ def test_the_server_and_an_export_work_at_their_lower_bounds_beside_tritonclient
         ROOT / "policy/tictactoe_policy/checkpoints/15x15-k5.pt",
     ):
         output_of(commands / "tictactoe-export", checkpoint, "--output", tmp_path / "model.onnx")
-    shutil.rmtree(tmp_path / "venv")  # a gigabyte, which pytest would keep
+    shutil.rmtree(tmp_path / "venv")  # pytest would keep it
 
 
 def test_the_server_works_on_the_newest_python(wheel, tmp_path):

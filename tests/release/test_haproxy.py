@@ -23,16 +23,16 @@ def ports():
     ports = {"GRPC_PORT": str(free_port()), "HTTP_PORT": str(free_port())}
     command = ["/usr/sbin/haproxy", "-db", "-f", ROOT / "deploy/compose/haproxy.cfg"]
     with name_server(HOSTS) as dns:
-        variables = ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns, "IDLE_TIMEOUT": "2s"}
+        variables = ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns, "IDLE_TIMEOUT": "1s"}
         with subprocess.Popen(command, env=variables) as proxy:
             yield ports
             proxy.terminate()
 
 
-def test_calls_reach_every_replica_and_restarting_each_fails_none(ports, start_server):
+def test_calls_reach_every_replica_and_restarting_each_fails_none(ports, launch_server):
     def start(host):
         flags = ["--port", ports["GRPC_PORT"], "--http-port", ports["HTTP_PORT"], "--no-search"]
-        return start_server("--host", host, "--drain-seconds", 2, *flags)
+        return launch_server("--host", host, "--drain-seconds", 2, *flags)
 
     def has_traffic_on_both_ports(replica):
         methods = ("ChooseMove", "ListModels")
@@ -65,9 +65,9 @@ def test_calls_reach_every_replica_and_restarting_each_fails_none(ports, start_s
     assert list(outcomes) == [("3x3-k3", 200)]
 
 
-def test_streams_pass_at_once_and_outlast_the_idle_timeout(ports, start_server):
+def test_streams_pass_at_once_and_outlast_the_idle_timeout(ports, launch_server):
     flags = ["--port", ports["GRPC_PORT"], "--http-port", ports["HTTP_PORT"], "--no-search"]
-    replica, address = start_server("--host", HOSTS[0], *flags), f"127.0.0.1:{ports['GRPC_PORT']}"
+    replica, address = launch_server("--host", HOSTS[0], *flags), f"127.0.0.1:{ports['GRPC_PORT']}"
     wait_until(lambda: isinstance(raw.call(address, MOVE), pb.ChooseMoveResponse))
     listing = output_of(
         "grpcurl", "-plaintext", "-max-time", 5, address, f"{SERVICE[1:]}/ListModels"
@@ -76,6 +76,6 @@ def test_streams_pass_at_once_and_outlast_the_idle_timeout(ports, start_server):
     with raw.channel(address) as connection:
         watch = health_pb2_grpc.HealthStub(connection).Watch(health_pb2.HealthCheckRequest())
         assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
-        time.sleep(5)
+        time.sleep(2.5)
         replica.stop()
         assert next(watch).status == health_pb2.HealthCheckResponse.NOT_SERVING

@@ -1,12 +1,10 @@
 """The package as users get it: in a new environment, outside the checkout."""
 
 import re
-import shutil
 
 from tests.release.installs import install, lower_bounds
 from tests.support.cases import ROOT
 from tests.support.commands import assert_refused, output_of, run
-from tests.support.servers import free_port
 
 
 def test_the_bare_client_is_thin_works_at_its_lowest_bounds_and_names_the_extras(
@@ -32,14 +30,3 @@ def test_the_bare_client_is_thin_works_at_its_lowest_bounds_and_names_the_extras
         (["tictactoe-export", wheel, "--output", "m.onnx"], "[train]"),
     ):
         assert_refused(run(commands / command[0], *command[1:], **options), extra, status=1)
-
-
-def test_an_install_from_git_trains_exports_serves_and_answers(tmp_path):
-    commands = install(tmp_path, f"tictactoe-service[server,train] @ git+file://localhost{ROOT}")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node"))
-    options = {"cwd": tmp_path, "PATH": f"{commands}:/usr/bin:/bin", "PORT": str(free_port())}
-    assert "X plays c1" in output_of("examples/service.sh", **options)
-    program = "import tictactoe_runtime as r, tictactoe_web as w; "
-    program += "print(len(r.bundled_models()), (w.STATIC_FOLDER / 'index.html').exists())"
-    assert output_of("python", "-c", program, **options) == "26 True\n"
-    shutil.rmtree(tmp_path / "venv")  # a gigabyte, which pytest would keep

@@ -1,4 +1,4 @@
-"""The main job from an installed wheel, and then an upgrade of that install."""
+"""The main job from a new install, and then an upgrade of that install."""
 
 import json
 import re
@@ -35,22 +35,30 @@ def later_wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-def test_a_wheel_trains_exports_and_serves_and_an_upgrade_changes_its_engine(
-    wheel, tmp_path, monkeypatch
+def test_an_install_from_git_trains_exports_and_serves_and_an_upgrade_changes_its_engine(
+    tmp_path, monkeypatch
 ):
-    commands = install(tmp_path, "--no-compile", f"{wheel}[server,train]")
+    commands = install(tmp_path, f"tictactoe-service[server,train] @ git+file://localhost{ROOT}")
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.setattr(servers, "SERVER", commands / "tictactoe-server")
+
+    shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("node"))
+    options = {"PATH": f"{commands}:/usr/bin:/bin", "PORT": str(servers.free_port())}
+    output = output_of("examples/service.sh", **options)
+    assert re.search(r"X plays c1 .*Model mine@.*GAME_STATUS_", output, re.S)
+    program = "import tictactoe_runtime as r, tictactoe_web as w; "
+    program += "print(len(r.bundled_models()), (w.STATIC_FOLDER / 'index.html').exists())"
+    assert output_of("python", "-c", program, **options) == "26 True\n"
 
     def ask(server, *words):
         command = [commands / "tictactoe", *words, "--json", "--address", server.address]
         return json.loads(output_of(*command))
 
     def serve_and_estimate():
-        with servers.ServerProcess("--models", "mine.onnx") as server:
+        with servers.ServerProcess() as server:
             answer = ask(server, "move", "XO./.X./O..")
-            assert (answer["model"], answer["move"]) == ("mine", 8)
+            assert (answer["model"], answer["move"]) == ("3x3-k3", 8)
             flags = ["--win-length", 5, "--engine", "search", "--max-depth", 1]
             first, second = (ask(server, "analyze", QUIET_BOARD, *flags)["moves"] for _ in range(2))
             assert first == second
@@ -59,13 +67,10 @@ def test_a_wheel_trains_exports_and_serves_and_an_upgrade_changes_its_engine(
     def cached_kernels():
         return {path: path.read_bytes() for path in commands.parent.rglob("*.nbc")}
 
-    flags = ["--board-size", 3, "--hidden-size", 64, "--epochs", 600, "--output", "mine.pt"]
-    output_of(commands / "tictactoe-policy", "train", *flags)
-    output_of(commands / "tictactoe-export", "mine.pt", "--output", "mine.onnx")
     before, cache = serve_and_estimate(), cached_kernels()
 
     output_of(commands / "pip", "install", "--upgrade", "--no-deps", later_wheel(tmp_path))
     assert cache
     assert cached_kernels() == cache  # pip leaves the old engine behind
     assert serve_and_estimate() != before
-    shutil.rmtree(commands.parent)  # a gigabyte, which pytest would keep
+    shutil.rmtree(commands.parent)  # pytest would keep it

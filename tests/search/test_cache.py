@@ -31,10 +31,14 @@ def start(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     environment.pop("COVERAGE_PROCESS_CONFIG", None)
 
-    def start(**options):
+    def start(variables=(), **options):
         command = [sys.executable, "-B", "-c", PROGRAM]
         return subprocess.Popen(
-            command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, **options
+            command,
+            cwd=tmp_path,
+            env=environment | dict(variables),
+            stdout=subprocess.PIPE,
+            **options,
         )
 
     return start
@@ -54,6 +58,7 @@ def test_two_may_fill_it_at_once_and_a_change_to_any_file_takes_effect(start, tm
     assert len(list(tmp_path.glob("cache/*/*"))) == 1
 
 
+@pytest.mark.thorough
 def test_a_damaged_file_is_compiled_again_and_replaced(start, tmp_path):
     value_and_hits(start())
     (path,) = tmp_path.glob("cache/*/*")
@@ -64,6 +69,7 @@ def test_a_damaged_file_is_compiled_again_and_replaced(start, tmp_path):
     assert value_and_hits(start()) == (WIN_WITH_FIVE_MARKS, 1)
 
 
+@pytest.mark.thorough
 def test_a_full_disk_costs_only_the_compilation(start, tmp_path):
     def fill_the_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -71,3 +77,11 @@ def test_a_full_disk_costs_only_the_compilation(start, tmp_path):
 
     assert value_and_hits(start(preexec_fn=fill_the_disk)) == (WIN_WITH_FIVE_MARKS, 0)
     assert not list(tmp_path.glob("cache/*/*"))
+
+
+@pytest.mark.thorough
+def test_with_nowhere_to_write_it_compiles_each_time(start):
+    # Root may write anywhere, so leave numba just one place to try, and make that impossible.
+    variables = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
+    variables["NUMBA_CACHE_DIR"] = "/dev/null/cache"
+    assert value_and_hits(start(variables)) == (WIN_WITH_FIVE_MARKS, 0)

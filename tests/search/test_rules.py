@@ -49,7 +49,7 @@ def endgames(config, count, empty_cells=7):
 
 
 def assert_the_teacher_knows_what_is_legal_and_wins(positions):
-    teacher = Teacher(positions[0].config, 1)
+    teacher, engine = Teacher(positions[0].config, 1), Engine(positions[0].config)
     values = teacher.move_values(np.array([each.movers_view for each in positions]))
     illegal = values.min()
     for position, row, scores in zip(positions, values, teacher.scores(values), strict=True):
@@ -57,7 +57,9 @@ def assert_the_teacher_knows_what_is_legal_and_wins(positions):
         if wins := position.winning_moves(position.player):
             assert tuple(np.flatnonzero(row == row.max())) == wins
         for move in np.flatnonzero(scores == 1)[:2]:
-            assert move in wins or analyze(position.play(move), Limits(1)).outcome != Outcome.WIN
+            if move not in wins:
+                reply = engine.analyze(position.play(move), Limits(1), lines=1)
+                assert reply.outcome != Outcome.WIN
 
 
 @pytest.mark.parametrize("case", cases("renju", "cases"), ids=why)

@@ -38,7 +38,7 @@ def test_unasked_only_a_model_with_a_pattern_network_leads_the_search(client):
 def test_a_game_whose_models_have_no_default_is_still_analysed(start_server, tmp_path):
     for cell in (0, 1):
         (tmp_path / f"model{cell}.onnx").write_bytes(favourite_cell_model(cell))
-    with Client(start_server("--models", tmp_path).address) as client:
+    with Client(start_server(tmp_path).address) as client:
         assert client.analyze("XO./.X./O..").moves[0].move == 8
         with pytest.raises(BadInputError, match="no default"):
             client.analyze("XO./.X./O..", engine="guided")
@@ -108,7 +108,7 @@ def test_the_cap_and_the_deadline_end_a_search_or_a_whole_review_and_it_says_so(
 ):
     game = {"moves": GOMOKU_GAME, "board_size": 15}
     endless = {"engine": "guided", "limits": {"max_nodes": 10**9}}
-    with Client(start_server("--max-search-ms", 200).address, timeout=30) as capped:
+    with Client(start_server(max_search_ms=200).address, timeout=30) as capped:
         for each, options in ((capped, endless), (client, endless | {"timeout": 1.5})):
             assert each.choose_move(OPENING, **options).effort.is_cut_short
             assert each.analyze(OPENING, **options).effort.is_cut_short

@@ -14,7 +14,7 @@ import pytest
 from tests.support import raw
 from tests.support.commands import environment
 from tests.support.models import favourite_cell_model, laborious_model, put
-from tests.support.servers import fetch, free_port, wait_until
+from tests.support.servers import fetch, free_port, sped_up, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AuthenticationError, Client, UnavailableError
 
@@ -84,12 +84,13 @@ def test_it_serves_without_standard_output_or_error(redirection, streams):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("port", ["grpc", "http"])
-def test_liveness_fails_while_a_ports_loop_is_stalled(start_server, tmp_path, port):
+def test_liveness_fails_while_a_ports_loop_is_stalled(launch_server, tmp_path, port):
     # Quick on every board but the fullest, so it is on a port's thread when it meets one.
     put(tmp_path / "a.onnx", laborious_model(10**7, per_mark=True, width=64))
-    server = start_server("--models", tmp_path, "--no-search", "--probe-port", 0)
+    flags = ["--models", tmp_path, "--no-search", "--probe-port", 0]
+    server = launch_server(*flags, launcher=sped_up("_vitals._STALL_SECONDS"))
     liveness = f"http://{server.ready['probe']}/healthz"
-    assert fetch(liveness)[0] == 200
+    wait_until(lambda: fetch(liveness)[0] == 200)
     position = {"cells": [1, -1, 1, 1, -1, -1, -1, 1, 0]}
     with raw.channel(server.address) as connection, socket.socket() as caller:
         if port == "grpc":
@@ -106,11 +107,11 @@ def test_liveness_fails_while_a_ports_loop_is_stalled(start_server, tmp_path, po
 
 
 @linux_only
-def test_files_replaced_in_a_shortage_of_descriptors_are_read_once_it_ends(start_server, tmp_path):
+def test_files_replaced_in_a_shortage_of_descriptors_are_read_once_it_ends(launch_server, tmp_path):
     put(tmp_path / "a.onnx", favourite_cell_model(1))
     put(tmp_path / "tokens", b"old")
     flags = ["--models", tmp_path / "a.onnx", "--token-file", tmp_path / "tokens"]
-    server = start_server(*flags, "--no-search", "--poll-seconds", 0.02)
+    server = launch_server(*flags, "--no-search", "--poll-seconds", 0.02)
     limits = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
     put(tmp_path / "a.onnx", favourite_cell_model(2))
@@ -127,10 +128,10 @@ def test_files_replaced_in_a_shortage_of_descriptors_are_read_once_it_ends(start
 
 
 @linux_only
-def test_connections_cannot_use_up_the_descriptors(start_server, tmp_path):
+def test_connections_cannot_use_up_the_descriptors(launch_server, tmp_path):
     tokens = put(tmp_path / "tokens", b"old")
     flags = ["--no-search", "--token-file", tokens, "--poll-seconds", 0.02, "--probe-port", 0]
-    server = start_server(*flags, launcher=["prlimit", "--nofile=256"])
+    server = launch_server(*flags, launcher=["prlimit", "--nofile=256"])
     probe_port = int(server.ready["probe"].rpartition(":")[2])
 
     def open_descriptors():  # not from /metrics, whose connection the flood may push out
@@ -153,7 +154,7 @@ def test_it_is_not_ready_while_it_has_no_model(start_server, tmp_path):
     folder = tmp_path / "models"
     folder.mkdir()
     put(folder / "a.onnx", favourite_cell_model(1))
-    server = start_server("--models", folder, "--no-search", "--poll-seconds", 0.02)
+    server = start_server(folder, search=False)
 
     def readiness():
         return client.is_ready(), fetch(f"{server.url}/readyz")[0], server.metric("tictactoe_ready")

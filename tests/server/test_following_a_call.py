@@ -50,9 +50,9 @@ def test_every_http_refusal_has_an_id(server):
     assert http_id(server, "caf\xe9\x1b").isascii()
 
 
-def test_an_id_leads_from_a_clients_error_to_each_line_about_the_call(start_server, tmp_path):
+def test_an_id_leads_from_a_clients_error_to_each_line_about_the_call(launch_server, tmp_path):
     (tmp_path / "frail.onnx").write_bytes(favourite_cell_model(4, nan_with_marks=5))
-    server = start_server("--no-search", "--models", tmp_path, "--access-log", "--log-level=debug")
+    server = launch_server("--no-search", "--models", tmp_path, "--access-log", "--log-level=debug")
     with Client(server.address, metadata={"X-Request-Id": "game-7"}) as client:
         client.choose_move([0] * 9)
         with pytest.raises(TicTacToeError) as failure:
@@ -145,10 +145,10 @@ def collector(request):
     receiver.stop(None)
 
 
-def test_a_span_continues_the_callers_trace_on_both_ports(start_server, collector, tmp_path):
+def test_a_span_continues_the_callers_trace_on_both_ports(launch_server, collector, tmp_path):
     variables, exports = collector
     (tmp_path / "slow.onnx").write_bytes(laborious_model(20))
-    server = start_server("--no-search", "--models", tmp_path, "--access-log", **variables)
+    server = launch_server("--no-search", "--models", tmp_path, "--access-log", **variables)
     with Client(server.address) as client:
         client.choose_move([0] * 9, metadata={"traceparent": f"00-{TRACE}-{PARENT}-01"})
         client.choose_move(
@@ -188,7 +188,7 @@ class Shouting(TraceContextTextMapPropagator):
 
 @pytest.mark.parametrize("collector", ["http/protobuf"], indirect=True)
 def test_unknown_settings_get_a_warning_and_a_header_is_found_whatever_its_case(
-    start_server, collector, tmp_path
+    launch_server, collector, tmp_path
 ):
     variables, exports = collector
     (tmp_path / "shouting.py").write_text(PROPAGATOR)
@@ -198,7 +198,7 @@ def test_unknown_settings_get_a_warning_and_a_header_is_found_whatever_its_case(
         "[opentelemetry_propagator]\nshouting = shouting:Shouting\n"
     )
     variables |= {"OTEL_PROPAGATORS": "b4, Shouting", "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json"}
-    server = start_server("--no-search", "--workers", 2, PYTHONPATH=str(tmp_path), **variables)
+    server = launch_server("--no-search", "--workers", 2, PYTHONPATH=str(tmp_path), **variables)
     with Client(server.address) as client:
         client.choose_move([0] * 9, metadata={"x-trace-parent": f"00-{TRACE}-{PARENT}-01"})
     server.post("ChooseMove", MOVE, x_trace_parent=f"00-{TRACE}-{PARENT}-01")
@@ -215,7 +215,7 @@ def test_unknown_settings_get_a_warning_and_a_header_is_found_whatever_its_case(
         *("BSP_MAX_QUEUE_SIZE", "SPAN_ATTRIBUTE_COUNT_LIMIT", "PROPAGATORS"),
     ],
 )
-def test_no_slip_in_a_tracing_variable_stops_the_server(start_server, name):
+def test_no_slip_in_a_tracing_variable_stops_the_server(launch_server, name):
     endpoint = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
-    server = start_server("--no-search", **endpoint, **{f"OTEL_{name}": "-nonsense"})
+    server = launch_server("--no-search", **endpoint, **{f"OTEL_{name}": "-nonsense"})
     assert fetch(f"{server.url}/readyz")[0] == 200

@@ -29,7 +29,7 @@ def test_a_model_with_no_value_leads_the_search_but_cannot_make_it_miss_a_block(
     start_server, tmp_path
 ):
     (tmp_path / "mine.onnx").write_bytes(favourite_cell_model(17, 6, 5))
-    with Client(start_server("--models", tmp_path).address) as client:
+    with Client(start_server(tmp_path).address) as client:
         options = {"model": "mine", "engine": "guided", "limits": {"max_nodes": 1}}
         assert client.choose_move("X...../....../....../....../....../......", **options).move == 17
         assert client.choose_move("XXXX../....../....../O...../O...../O.....", **options).move == 4
@@ -101,7 +101,7 @@ def test_it_answers_within_a_deadline_and_stops_for_a_caller_that_has_gone(serve
 
 def test_it_is_refused_without_search(start_server):
     with (
-        Client(start_server("--no-search").address) as client,
+        Client(start_server(search=False).address) as client,
         pytest.raises(TicTacToeError) as refusal,
     ):
         client.choose_move([0] * 9, engine="guided")

@@ -91,8 +91,8 @@ def test_the_real_connect_client_agrees(server):
 
 
 @pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="needs IPv6")
-def test_every_address_includes_ipv6_on_every_port(start_server):
-    server = start_server("--no-search", "--host", "0.0.0.0", "--probe-port", 0)
+def test_every_address_includes_ipv6_on_every_port(launch_server):
+    server = launch_server("--no-search", "--host", "0.0.0.0", "--probe-port", 0)
     for port in (server.http_port, server.ready["probe"].rpartition(":")[2]):
         assert [fetch(f"http://{host}:{port}/readyz")[0] for host in ("127.0.0.1", "[::1]")] == [
             200
@@ -142,7 +142,7 @@ def test_any_json_gets_an_answer_or_a_refusal(server, method, body):
     assert isinstance(json.loads(content), dict)
 
 
-def test_only_a_named_origin_may_call_but_any_may_load_the_script(server, start_server):
+def test_only_a_named_origin_may_call_but_any_may_load_the_script(server, launch_server):
     def allowed(target, origin):
         headers = {"origin": origin, "access-control-request-method": "POST"}
         headers["access-control-request-headers"] = (
@@ -151,7 +151,7 @@ def test_only_a_named_origin_may_call_but_any_may_load_the_script(server, start_
         answer = fetch(f"{target.url}{SERVICE}/ChooseMove", headers=headers, method="OPTIONS")
         return answer[1]["access-control-allow-origin"] if answer[0] == 200 else None
 
-    named = start_server("--no-search", "--cors-origin", "https://games.example/")
+    named = launch_server("--no-search", "--cors-origin", "https://games.example/")
     assert allowed(named, "https://games.example") == "https://games.example"
     assert (
         allowed(named, "https://other.example") is allowed(server, "https://games.example") is None
@@ -159,8 +159,8 @@ def test_only_a_named_origin_may_call_but_any_may_load_the_script(server, start_
     assert fetch(f"{server.url}/tic-tac-toe.js")[1]["access-control-allow-origin"] == "*"
 
 
-def test_metrics_count_calls_and_hold_no_callers_text(start_server):
-    server = start_server("--no-search")
+def test_metrics_count_calls_and_hold_no_callers_text(launch_server):
+    server = launch_server("--no-search")
     for model in ("3x3-k3", "3x3-k3", "typed-by-a-caller"):
         server.post("ChooseMove", POSITION | {"model": model})
     assert (

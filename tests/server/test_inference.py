@@ -211,10 +211,10 @@ def test_the_repository_index_has_every_model(triton, transport, client):
     ]
 
 
-def test_statistics_count_the_inferences_of_every_worker(start_server, transport, tmp_path):
+def test_statistics_count_the_inferences_of_every_worker(launch_server, transport, tmp_path):
     for name in ("mine", "other"):
         (tmp_path / f"{name}.onnx").write_bytes(content := favourite_cell_model(2))
-    server = start_server("--no-search", "--models", tmp_path, "--workers", 2)
+    server = launch_server("--no-search", "--models", tmp_path, "--workers", 2)
     for _ in range(10):
         triton = Triton(transport, server)
         triton.infer("mine", BOARDS)

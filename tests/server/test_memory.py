@@ -57,11 +57,11 @@ def batch_succeeds(client):
     ],
 )
 def test_the_peak_stays_within_one_and_a_half_budgets_and_batches_succeed(
-    start_server, tmp_path, load, seconds
+    launch_server, tmp_path, load, seconds
 ):
     put(tmp_path / "wide.onnx", loads.WIDE_REPLY_MODEL)
     flags = ["--models", tmp_path, "--with-bundled", "--no-search"]
-    server = start_server(*flags, "--memory-budget-mb", BUDGET_MB)
+    server = launch_server(*flags, "--memory-budget-mb", BUDGET_MB)
     idle = server.memory_mb()
     with load(server), Client(server.address) as client:
         time.sleep(seconds)
@@ -72,13 +72,13 @@ def test_the_peak_stays_within_one_and_a_half_budgets_and_batches_succeed(
 
 @pytest.mark.thorough
 def test_replacing_the_largest_model_fits_the_shipped_limit_beside_a_full_budget(
-    start_server, tmp_path
+    launch_server, tmp_path
 ):
     deployment = yaml.safe_load((ROOT / "deploy/base/deployment.yaml").read_text())
     limit = deployment["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["memory"]
     put(tmp_path / "large.onnx", wide_model(8180))
     assert 255 < (tmp_path / "large.onnx").stat().st_size / 2**20 < 256
-    server = start_server("--models", tmp_path, "--poll-seconds", 0.1)
+    server = launch_server("--models", tmp_path, "--poll-seconds", 0.1)
     with Client(server.address) as client:
         for length in (1, 2, 3, 4):
             client.analyze([0] * 16, win_length=length)  # the solver's tables

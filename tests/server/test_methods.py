@@ -83,11 +83,11 @@ def test_move_zero_is_a_move(client):
     assert client.play_move([0] * 9, 0).state.position.cells[0] == 1
 
 
-def test_a_seed_repeats_a_low_level_on_another_replica(client, start_server):
+def test_a_seed_repeats_a_low_level_on_another_replica(client, launch_server):
     def moves(connected):
         return [connected.choose_move("X........", level=1, seed=seed).move for seed in range(20)]
 
-    with Client(start_server("--no-search").address) as replica:
+    with Client(launch_server("--no-search").address) as replica:
         assert moves(replica) == moves(client)
     assert len(set(moves(client))) > 2
 
@@ -133,7 +133,7 @@ def test_a_finished_game_is_analysed_as_its_state_and_score_alone(client):
 
 
 def test_a_search_answers_before_the_callers_deadline(client):
-    answer = client.analyze([0] * 64, win_length=5, limits={"max_time_ms": 30_000}, timeout=3)
+    answer = client.analyze([0] * 64, win_length=5, limits={"max_time_ms": 30_000}, timeout=1)
     assert answer.outcome == pb.OUTCOME_UNKNOWN
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import loads, raw
 from tests.support.raw import EMPTY, ENDLESS, UNSHORTENABLE
-from tests.support.servers import SERVICE, ServerProcess, fetch, wait_until
+from tests.support.servers import SERVICE, ServerProcess, fetch, speed_up, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AsyncClient, Client
 
@@ -44,8 +44,8 @@ def test_a_new_async_clients_burst_succeeds_too(server):
 
 
 @pytest.mark.thorough
-def test_past_its_backlog_the_core_sheds_while_health_answers_and_then_it_recovers(start_server):
-    server = start_server("--no-search", "--memory-budget-mb", 128)  # a backlog of 4,608
+def test_past_its_backlog_the_core_sheds_while_health_answers_and_then_it_recovers(launch_server):
+    server = launch_server("--no-search", "--memory-budget-mb", 128)  # a backlog of 4,608
     scores = pb.MoveScoresRequest(position=ENDLESS.position)
     with Client(server.address, timeout=60) as client:
         with loads.repeated(server, scores, connections=180, streams=36) as outcomes:
@@ -63,7 +63,9 @@ def test_a_full_lane_refuses_its_heaviest_user_but_no_move_and_drops_cancelled_w
         first, second, third = (stack.enter_context(raw.channel(server.address)) for _ in range(3))
         calls = raw.start_calls(first, REVIEW, 30)
         wait_until(lambda: searches_in_flight(server) == 30)
-        calls += raw.start_calls(second, REVIEW, LANE_SIZE - 30)
+        calls += raw.start_calls(second, REVIEW, 2)
+        wait_until(lambda: server.metric("tictactoe_queue_depth", queue="reviews") == 32 - 3)
+        calls += raw.start_calls(second, REVIEW, LANE_SIZE - 32)
         wait_until(lambda: searches_in_flight(server) == LANE_SIZE)
         error = raw.method(first, REVIEW).future(REVIEW).exception()
         assert (error.code().name, raw.reason_of(error)) == ("RESOURCE_EXHAUSTED", "OVERLOADED")
@@ -175,7 +177,9 @@ def test_http_callers_that_stall_cannot_hold_the_port(server):
 
 
 @pytest.mark.thorough
-def test_a_lone_caller_that_stalls_is_cut_off_in_the_end_on_both_ports(server):
+def test_a_lone_caller_that_stalls_is_cut_off_in_the_end_on_both_ports(start_server, monkeypatch):
+    server = start_server(search=False)
+    speed_up(monkeypatch, "_ports.http_port._PATIENCE_SECONDS")
     head = f"POST {SERVICE}/ChooseMove HTTP/1.1\r\nhost: x\r\ncontent-type: application/json\r\n"
     with (
         loads.stalled_uploads(server, 5) as bulky,
@@ -185,4 +189,5 @@ def test_a_lone_caller_that_stalls_is_cut_off_in_the_end_on_both_ports(server):
         connection.sendall(f"{head}content-length: 50\r\n\r\n{{".encode())
         assert connection.recv(1) == b""
         assert bulky == small == {}  # gRPC's callers have longer
-        wait_until(lambda: bulky == small == {"cut off": 5}, 60)
+        speed_up(monkeypatch, "_ports.grpc_core._PATIENCE_SECONDS")
+        wait_until(lambda: bulky == small == {"cut off": 5}, 10)

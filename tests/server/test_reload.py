@@ -1,27 +1,24 @@
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from tests.support.models import favourite_cell_model, put, version_of
-from tests.support.servers import load, wait_until
+from tests.support.servers import POLL_SECONDS, load, wait_until
 from tictactoe_client import BadInputError, Client, ModelNotFoundError, TicTacToeError
 
 EMPTY = [0] * 9
-POLL = 0.02
 
 
 @pytest.fixture
 def serve(start_server, tmp_path):
-    clients = []
+    with ExitStack() as stack:
 
-    def start(*flags):
-        server = start_server("--models", tmp_path, "--no-search", "--poll-seconds", POLL, *flags)
-        clients.append(Client(server.address))
-        return server, clients[-1]
+        def start(**settings):
+            server = start_server(tmp_path, search=False, **settings)
+            return server, stack.enter_context(Client(server.address))
 
-    yield start
-    for client in clients:
-        client.close()
+        yield start
 
 
 def served(client):
@@ -67,7 +64,7 @@ def test_a_bad_file_is_logged_once_and_the_last_good_version_serves(serve, tmp_p
     for count, content in enumerate(bad_files, 1):
         put(tmp_path / "a.onnx", content)
         wait_until(lambda count=count: len(server.events("model refused")) >= count)
-        time.sleep(10 * POLL)
+        time.sleep(10 * POLL_SECONDS)
         assert len(server.events("model refused")) == count
         assert server.metric("tictactoe_model_load_failures_total") == count
         assert server.metric("tictactoe_model_files_refused") == 1
@@ -98,7 +95,7 @@ def test_100_swaps_under_load_fail_no_call_and_every_answer_names_its_version(se
 
 def test_adding_a_file_never_moves_a_default(serve, tmp_path):
     put(tmp_path / "b.onnx", favourite_cell_model(1))
-    server, client = serve("--with-bundled")
+    server, client = serve(with_bundled=True)
     assert client.choose_move(EMPTY).model == "b"
     put(tmp_path / "a.onnx", favourite_cell_model(2))
     put(tmp_path / "large.onnx", favourite_cell_model(2, 4))
@@ -114,7 +111,7 @@ def test_a_game_with_two_models_needs_a_default_or_a_name(serve, tmp_path):
     with pytest.raises(BadInputError, match="a, b") as raised:
         client.choose_move(EMPTY)
     assert raised.value.reason == "MODEL_AMBIGUOUS"
-    _, client = serve("--default-model", "b")
+    _, client = serve(default_models=["b"])
     assert (client.choose_move(EMPTY).move, client.choose_move(EMPTY, model="a").move) == (2, 1)
 
 
@@ -128,9 +125,9 @@ def test_nan_is_an_internal_error_whose_cause_stays_in_the_log(serve, tmp_path):
     assert "finite" in wait_until(lambda: server.events("call failed"))[0]["traceback"]
 
 
-def test_a_files_name_cannot_break_a_log_line(serve, tmp_path):
+def test_a_files_name_cannot_break_a_log_line(launch_server, tmp_path):
     put(tmp_path / "a.onnx", favourite_cell_model(1))
     put(tmp_path / 'two\nlines".onnx', favourite_cell_model(1))
-    server, client = serve()
+    server = launch_server("--models", tmp_path, "--no-search")
     assert server.events("model refused")[0]["file"].endswith('two\nlines".onnx')
-    assert list(served(client)) == ["a"]
+    assert server.ready["models"] == "a"

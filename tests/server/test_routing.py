@@ -1,5 +1,6 @@
 import time
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,11 +8,10 @@ import pytest
 from tests.support.cases import SAMPLES
 from tests.support.commands import assert_refused, output_of, run
 from tests.support.models import favourite_cell_model, put, version_of
-from tests.support.servers import load, wait_until
+from tests.support.servers import POLL_SECONDS, load, wait_until
 from tictactoe_client import Client, ModelNotFoundError
 
 EMPTY = [0] * 9
-POLL = 0.02
 CELLS = {"champion": 1, "candidate": 2, "bystander": 3}
 
 
@@ -26,7 +26,12 @@ def flags(tmp_path):
         put(tmp_path / f"{name}.onnx", favourite_cell_model(cell))
     put(tmp_path / "large.onnx", favourite_cell_model(0, 4))
     file = put(tmp_path / "routing.toml", routing(10))
-    return ["--models", tmp_path, "--routing", file, "--no-search", "--poll-seconds", POLL]
+    return ["--models", tmp_path, "--routing", file, "--no-search", "--poll-seconds", POLL_SECONDS]
+
+
+@pytest.fixture
+def serve(start_server, flags, tmp_path):
+    return partial(start_server, tmp_path, routing=tmp_path / "routing.toml", search=False)
 
 
 def weight_of_candidate(server):
@@ -34,9 +39,9 @@ def weight_of_candidate(server):
 
 
 def test_calls_are_shared_by_weight_and_a_seed_meets_one_model_on_every_replica(
-    start_server, flags
+    launch_server, flags, serve
 ):
-    first, second = start_server(*flags), start_server(*flags)
+    first, second = launch_server(*flags), serve()
     with Client(first.address) as one, Client(second.address) as other:
         by_seed = [one.choose_move(EMPTY, seed=seed).model for seed in range(600)]
         assert 35 < by_seed.count("candidate") == 600 - by_seed.count("champion") < 85
@@ -69,19 +74,19 @@ def test_calls_are_shared_by_weight_and_a_seed_meets_one_model_on_every_replica(
     assert '"weights": {"candidate": 10.0, "champion": 90.0}' in as_json
 
 
-def test_a_batch_that_the_client_splits_meets_one_model(start_server, flags, tmp_path):
+def test_a_batch_that_the_client_splits_meets_one_model(serve, tmp_path):
     put(tmp_path / "routing.toml", routing(50))
-    with Client(start_server(*flags).address) as client:
+    with Client(serve().address) as client:
         boards = np.zeros((3 * 8192, 9), np.int8)
         answers = [client.batch_choose_move(boards, model=m) for m in (None, "main") * 12]
     assert {(a.model, *set(a.moves)) for a in answers} == {("champion", 1), ("candidate", 2)}
 
 
 @pytest.mark.thorough
-def test_a_shift_out_and_back_under_load_and_restarts_fails_no_call(start_server, flags, tmp_path):
+def test_a_shift_out_and_back_under_load_and_restarts_fails_no_call(launch_server, flags, tmp_path):
     put(tmp_path / "routing.toml", routing(0))
     flags = [*flags, "--drain-seconds", 0.2]
-    replicas = [start_server(*flags) for _ in range(2)]
+    replicas = [launch_server(*flags) for _ in range(2)]
     with (
         Client([replica.address for replica in replicas]) as client,
         load(lambda: client.choose_move(EMPTY).model, threads=2) as outcomes,
@@ -97,7 +102,7 @@ def test_a_shift_out_and_back_under_load_and_restarts_fails_no_call(start_server
             with load(lambda: client.choose_move(EMPTY).model, threads=1) as at_this_share:
                 old = replicas.pop(0)
                 assert old.stop() == 0
-                replicas.append(start_server(*flags, "--port", old.port))
+                replicas.append(launch_server(*flags, "--port", old.port))
                 wait_until(lambda: replicas[-1].metric("tictactoe_calls_total") > 150)
             assert at_this_share.keys() == allowed
             assert share != 10 or at_this_share["candidate"] < at_this_share["champion"] / 3
@@ -125,27 +130,23 @@ BAD_FILES = [
 ]
 
 
-def test_a_bad_file_is_logged_and_counted_once_and_the_last_good_one_stays(
-    start_server, flags, tmp_path
-):
-    server = start_server(*flags)
+def test_a_bad_file_is_logged_and_counted_once_and_the_last_good_one_stays(serve, tmp_path):
+    server = serve()
     for count, (text, words) in enumerate(BAD_FILES, 1):
         put(tmp_path / "routing.toml", text.encode())
         wait_until(lambda count=count: len(server.events("routing refused")) >= count)
         assert words in server.events("routing refused")[-1]["cause"]
     (tmp_path / "routing.toml").unlink()
     wait_until(lambda: "cannot be read" in server.events("routing refused")[-1]["cause"])
-    time.sleep(10 * POLL)
+    time.sleep(10 * POLL_SECONDS)
     assert server.metric("tictactoe_routing_load_failures_total") == len(BAD_FILES) + 1
     assert weight_of_candidate(server) == 10
     put(tmp_path / "routing.toml", routing(20).decode().replace("\n", "\r\n").encode("utf-16"))
     wait_until(lambda: weight_of_candidate(server) == 20)
 
 
-def test_a_file_that_is_ahead_of_its_model_takes_effect_when_that_arrives(
-    start_server, flags, tmp_path
-):
-    server = start_server(*flags)
+def test_a_file_that_is_ahead_of_its_model_takes_effect_when_that_arrives(serve, tmp_path):
+    server = serve()
     put(tmp_path / "routing.toml", b'[defaults]\n3x3-k3 = "late"')
     wait_until(lambda: server.events("routing refused"))
     put(tmp_path / "late.onnx", favourite_cell_model(5))
@@ -153,8 +154,8 @@ def test_a_file_that_is_ahead_of_its_model_takes_effect_when_that_arrives(
         wait_until(lambda: client.choose_move(EMPTY).model == "late")
 
 
-def test_no_change_to_the_models_sends_a_routes_calls_elsewhere(start_server, flags, tmp_path):
-    server = start_server(*flags)
+def test_no_change_to_the_models_sends_a_routes_calls_elsewhere(serve, tmp_path):
+    server = serve()
     with Client(server.address) as client:
 
         def moves():
@@ -165,7 +166,7 @@ def test_no_change_to_the_models_sends_a_routes_calls_elsewhere(start_server, fl
         put(tmp_path / "candidate.onnx", favourite_cell_model(9, 4))
         put(tmp_path / "main.onnx", favourite_cell_model(7))
         wait_until(lambda: server.events("routing refused"))
-        time.sleep(10 * POLL)
+        time.sleep(10 * POLL_SECONDS)
         assert moves() == before
         put(tmp_path / "routing.toml", b'[defaults]\n3x3-k3 = "main"')
         wait_until(lambda: client.choose_move(EMPTY).move == 7)
@@ -189,8 +190,8 @@ def test_the_released_sample_is_read(flags):
     assert [row.split()[0] for row in shown.splitlines() if "yes" in row] == ["champion", "large"]
 
 
-def test_default_model_comes_before_the_files_default(start_server, flags):
-    with Client(start_server(*flags, "--default-model", "bystander").address) as client:
+def test_default_model_comes_before_the_files_default(serve):
+    with Client(serve(default_models=["bystander"]).address) as client:
         assert client.choose_move(EMPTY).model == "bystander"
 
 

@@ -7,7 +7,7 @@ import trustme
 from tests.support import raw
 from tests.support.commands import assert_refused, output_of, run
 from tests.support.models import put
-from tests.support.servers import fetch, wait_until
+from tests.support.servers import fetch, speed_up, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AuthenticationError, Client, UnavailableError
 
@@ -29,8 +29,8 @@ def tls_flags(pem):
     return ["--no-search", "--tls-cert", pem / "server.crt", "--tls-key", pem / "server.key"]
 
 
-def test_tls_covers_both_ports(start_server, pem):
-    server = start_server(*tls_flags(pem))
+def test_tls_covers_both_ports(launch_server, pem):
+    server = launch_server(*tls_flags(pem))
     with Client(server.address, tls_ca=pem / "ca", tls_server_name="moves.test") as client:
         assert client.is_ready()
     with Client(server.address) as client, pytest.raises(UnavailableError, match="TLS"):
@@ -46,8 +46,8 @@ def test_tls_covers_both_ports(start_server, pem):
         fetch(f"{server.url}/readyz")
 
 
-def test_mutual_tls_admits_only_its_authoritys_clients_and_probes_still_work(start_server, pem):
-    server = start_server(*tls_flags(pem), "--tls-client-ca", pem / "ca", "--probe-port", 0)
+def test_mutual_tls_admits_only_its_authoritys_clients_and_probes_still_work(launch_server, pem):
+    server = launch_server(*tls_flags(pem), "--tls-client-ca", pem / "ca", "--probe-port", 0)
 
     def is_admitted(identity):
         context = ssl.create_default_context(cafile=pem / "ca")
@@ -68,9 +68,9 @@ def test_mutual_tls_admits_only_its_authoritys_clients_and_probes_still_work(sta
     assert [fetch(f"{probe}/{path}")[0] for path in ("readyz", "metrics")] == [200, 404]
 
 
-def test_a_token_guards_every_method_on_both_ports_but_not_health(start_server, tmp_path):
+def test_a_token_guards_every_method_on_both_ports_but_not_health(launch_server, tmp_path):
     tokens = put(tmp_path / "tokens", "\ufeffold-secret\r\n\r\n# next\r\nnew-secret \r\n".encode())
-    server = start_server("--no-search", "--token-file", tokens, "--log-level", "debug")
+    server = launch_server("--no-search", "--token-file", tokens, "--log-level", "debug")
     for name in raw.UNARY_METHODS:
         error = raw.call(server.address, getattr(pb, f"{name}Request")())
         assert (error.code().name, raw.reason_of(error)) == ("UNAUTHENTICATED", "TOKEN_INVALID")
@@ -91,7 +91,7 @@ def admitted(server, *tokens):
 
 def test_only_the_tokens_that_are_in_the_file_now_are_valid(start_server, tmp_path):
     tokens = put(tmp_path / "tokens", b"old")
-    server = start_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.02)
+    server = start_server(search=False, token_file=tokens)
     for content, valid in [
         (b"new", ["new"]),
         (b"# revoked", []),
@@ -109,9 +109,10 @@ def test_only_the_tokens_that_are_in_the_file_now_are_valid(start_server, tmp_pa
     assert [event["count"] for event in server.events("token file refused")] == [0, 1, 0, 0]
 
 
-def test_a_deleted_token_file_lets_nobody_in_until_it_is_back(start_server, tmp_path):
+def test_a_deleted_token_file_lets_nobody_in_until_it_is_back(start_server, tmp_path, monkeypatch):
+    speed_up(monkeypatch, "_calls.tokens._SWAP_SECONDS")
     tokens = put(tmp_path / "tokens", b"secret")
-    server = start_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.02)
+    server = start_server(search=False, token_file=tokens)
     tokens.unlink()
     wait_until(lambda: not admitted(server, "secret"))
     put(tokens, b"secret")
@@ -120,7 +121,7 @@ def test_a_deleted_token_file_lets_nobody_in_until_it_is_back(start_server, tmp_
 
 def test_an_editors_swap_of_the_token_file_refuses_no_call(start_server, tmp_path):
     tokens = put(tmp_path / "tokens", b"secret")
-    server = start_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.01)
+    server = start_server(search=False, token_file=tokens, poll_seconds=0.01)
     tokens.rename(tmp_path / "tokens~")
     time.sleep(0.1)
     assert admitted(server, "secret")

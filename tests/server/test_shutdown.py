@@ -23,8 +23,8 @@ def moves_served(server):
     return server.metric("tictactoe_calls_total", method="ChooseMove")
 
 
-def test_it_reports_not_ready_serves_on_and_exits_0_with_a_watch_open(start_server):
-    server = start_server("--no-search", "--drain-seconds", 600)
+def test_it_reports_not_ready_serves_on_and_exits_0_with_a_watch_open(launch_server):
+    server = launch_server("--no-search", "--drain-seconds", 600)
     with raw.channel(server.address) as connection, Client(server.address) as client:
         health = health_pb2_grpc.HealthStub(connection)
         watch = health.Watch(health_pb2.HealthCheckRequest(), timeout=60)
@@ -39,8 +39,8 @@ def test_it_reports_not_ready_serves_on_and_exits_0_with_a_watch_open(start_serv
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
-def test_an_accepted_call_is_finished(start_server, number):
-    server = start_server()
+def test_an_accepted_call_is_finished(launch_server, number):
+    server = launch_server()
     request = pb.AnalyzeRequest(position=raw.ENDLESS.position, limits={"max_time_ms": 1500})
     with raw.channel(server.address) as connection:
         call = raw.method(connection, request).future(request)
@@ -52,53 +52,53 @@ def test_an_accepted_call_is_finished(start_server, number):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
-def test_replacing_each_of_two_replicas_under_load_fails_no_call(start_server, ending):
+def test_replacing_each_of_two_replicas_under_load_fails_no_call(launch_server, ending):
     flags = ["--no-search", "--drain-seconds", 0.3]
-    replicas = [start_server(*flags) for _ in range(2)]
+    replicas = [launch_server(*flags) for _ in range(2)]
     addresses = [replicas[0].address, f"localhost:{replicas[1].port}"]
     with Client(addresses) as client, load(lambda: client.choose_move(EMPTY).model) as outcomes:
         for old in replicas:
             wait_until(lambda old=old: moves_served(old) > 20)
             getattr(old.process, ending)()
             old.process.wait(30)
-            new = start_server(*flags, "--port", old.port)
+            new = launch_server(*flags, "--port", old.port)
             wait_until(lambda new=new: moves_served(new) > 20)
     assert list(outcomes) == ["3x3-k3"]
 
 
-def test_a_client_reconnects_after_its_only_server_restarts(start_server):
-    server = start_server("--no-search")
+def test_a_client_reconnects_after_its_only_server_restarts(launch_server):
+    server = launch_server("--no-search")
     with Client(server.address) as client:
         move = client.choose_move(EMPTY).move
         server.stop()
         with pytest.raises(UnavailableError, match=server.address):
             client.choose_move(EMPTY)
-        start_server("--no-search", "--port", server.port)
+        launch_server("--no-search", "--port", server.port)
         assert client.choose_move(EMPTY).move == move
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs several loopback addresses")
-def test_a_connected_client_finds_a_replica_that_joins_its_dns_name(start_server):
+def test_a_connected_client_finds_a_replica_that_joins_its_dns_name(launch_server):
     port, hosts = free_port(), ["127.0.0.2"]
     flags = ["--no-search", "--port", port, "--max-connection-age-seconds", 1]
-    start_server(*flags, "--host", hosts[0])
+    launch_server(*flags, "--host", hosts[0])
     with (
         name_server(hosts) as dns,
         Client(f"dns://{dns}/replicas.test:{port}") as client,
         load(lambda: client.choose_move(EMPTY).model) as outcomes,
     ):
-        newcomer = start_server(*flags, "--host", "127.0.0.3")
+        newcomer = launch_server(*flags, "--host", "127.0.0.3")
         hosts.append("127.0.0.3")
         wait_until(lambda: moves_served(newcomer) > 20)
     assert list(outcomes) == ["3x3-k3"]
 
 
-def test_twelve_accepted_searches_are_all_answered_by_being_shortened(start_server):
-    server = start_server("--max-search-ms", 4000)
-    search = pb.AnalyzeRequest(position=raw.ENDLESS.position, limits={"max_time_ms": 4000})
+def test_twelve_accepted_searches_are_all_answered_by_being_shortened(launch_server):
+    server = launch_server("--max-search-ms", 2500)
+    search = pb.AnalyzeRequest(position=raw.ENDLESS.position, limits={"max_time_ms": 2500})
     review = {
         "atn": '[BoardSize "8"] [WinLength "5"] 1. Xd4 Oe5 2. Xc3',
-        "limits": {"maxTimeMs": 4000},
+        "limits": {"maxTimeMs": 2500},
     }
     with raw.channel(server.address) as connection, ThreadPoolExecutor(3) as pool:
         calls = raw.start_calls(connection, search, 9)
@@ -109,9 +109,9 @@ def test_twelve_accepted_searches_are_all_answered_by_being_shortened(start_serv
         assert [len(json.loads(post.result()[2])["moves"]) for post in posts] == [3] * 3
 
 
-def test_work_that_cannot_be_shortened_is_refused_and_it_exits_0(start_server, tmp_path):
+def test_work_that_cannot_be_shortened_is_refused_and_it_exits_0(launch_server, tmp_path):
     put(tmp_path / "slow.onnx", laborious_model(100))
-    server = start_server("--models", tmp_path, "--no-search", "--max-search-ms", 100)
+    server = launch_server("--models", tmp_path, "--no-search", "--max-search-ms", 100)
     batch = pb.BatchMoveScoresRequest(model="slow", boards=bytes(9 * 8192))
     with raw.channel(server.address) as connection, ThreadPoolExecutor(1) as pool:
         abandoned, awaited = raw.start_calls(connection, batch, 2)
@@ -133,10 +133,10 @@ def test_work_that_cannot_be_shortened_is_refused_and_it_exits_0(start_server, t
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc to see a model load")
 @pytest.mark.parametrize("is_serving", [False, True], ids=["at start-up", "in a reload"])
-def test_it_exits_0_while_a_model_loads(start_server, tmp_path, is_serving):
+def test_it_exits_0_while_a_model_loads(launch_server, tmp_path, is_serving):
     endless = laborious_model(300)
     put(tmp_path / "a.onnx", favourite_cell_model(0) if is_serving else endless)
-    server = start_server(
+    server = launch_server(
         "--models", tmp_path, "--no-search", "--poll-seconds", 0.02, waits=is_serving
     )
     if is_serving:
@@ -149,8 +149,8 @@ def test_it_exits_0_while_a_model_loads(start_server, tmp_path, is_serving):
 
 
 @pytest.mark.thorough
-def test_a_frozen_replica_leaves_the_rotation(start_server):
-    frozen, healthy = replicas = [start_server("--no-search") for _ in range(2)]
+def test_a_frozen_replica_leaves_the_rotation(launch_server):
+    frozen, healthy = replicas = [launch_server("--no-search") for _ in range(2)]
     with Client([replica.address for replica in replicas]) as client:
         wait_until(lambda: client.choose_move(EMPTY) and all(map(moves_served, replicas)))
         frozen.process.send_signal(signal.SIGSTOP)
@@ -164,8 +164,8 @@ def test_a_frozen_replica_leaves_the_rotation(start_server):
 
 
 @pytest.mark.parametrize("is_async", [False, True], ids=["Client", "AsyncClient"])
-def test_no_call_fails_while_the_one_address_of_a_name_drains(start_server, is_async):
-    server = start_server("--no-search", "--drain-seconds", 600)
+def test_no_call_fails_while_the_one_address_of_a_name_drains(launch_server, is_async):
+    server = launch_server("--no-search", "--drain-seconds", 600)
     with name_server(["127.0.0.1"]) as dns:
         client = (AsyncClient if is_async else Client)(f"dns://{dns}/service.test:{server.port}")
 

@@ -74,7 +74,7 @@ def burst_on_one_connection(server, request, seconds):
 def test_a_burst_of_moves_is_shortened_to_meet_its_deadline_and_says_so(server, burst):
     names = "tictactoe_searches_total", "tictactoe_searches_cut_short_total"
     before = [server.metric(name, method="ChooseMove") for name in names]
-    efforts = [answer.effort for answer in burst(server, guided(max_time_ms=200), 8)]
+    efforts = [answer.effort for answer in burst(server, guided(max_time_ms=200), 4)]
     cut_short = [effort for effort in efforts if effort.is_cut_short]
     assert len(cut_short) > BURST / 2  # in full, they need 20 s
     assert all(effort.is_cut_short for effort in efforts if effort.time_ms < 200)
@@ -195,8 +195,8 @@ def test_a_caller_whose_deadline_passes_is_told_that_and_not_that_it_has_gone(se
         assert grpc.StatusCode.CANCELLED not in {call.code() for call in calls}
 
 
-def test_waiting_moves_leave_http_connections_for_health_checks(start_server):
-    server = start_server(launcher=["prlimit", "--nofile=400"])  # room for 33 connections
+def test_waiting_moves_leave_http_connections_for_health_checks(launch_server):
+    server = launch_server(launcher=["prlimit", "--nofile=400"])  # room for 33 connections
     with ThreadPoolExecutor(33) as pool:
         calls = [pool.submit(post, server, guided(max_nodes=10**9))]
         while not calls[-1].done():

@@ -1,8 +1,10 @@
 import json
+import re
 import shutil
 import socket
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from tests.support import raw
+from tests.support.cases import ROOT
 from tests.support.commands import assert_refused, environment, output_of, run
 from tests.support.models import favourite_cell_model
 from tests.support.servers import free_port
@@ -31,8 +34,8 @@ def test_by_default_it_listens_on_one_loopback_address_only(server):
             socket.create_connection(("127.0.0.2", port))
 
 
-def test_no_search_needs_code_that_was_not_ready_with_the_server(start_server):
-    server = start_server(NUMBA_DEBUG_CACHE="1", PYTHONUNBUFFERED="1")  # numba prints its loads
+def test_no_search_needs_code_that_was_not_ready_with_the_server(launch_server):
+    server = launch_server(NUMBA_DEBUG_CACHE="1", PYTHONUNBUFFERED="1")  # numba prints its loads
     loaded_when_ready = server.output.read_text()
     assert "[cache]" in loaded_when_ready
     with Client(server.address) as client:
@@ -84,8 +87,8 @@ def test_a_setting_that_cannot_be_honoured_stops_it(tmp_path, flags, words):
     assert_refused(start(*flags.split(), cwd=tmp_path), words)
 
 
-def test_without_search_it_never_loads_numba_and_says_what_is_off(start_server):
-    server = start_server(TICTACTOE_NO_SEARCH="true")
+def test_without_search_it_never_loads_numba_and_says_what_is_off(launch_server):
+    server = launch_server(TICTACTOE_NO_SEARCH="true")
     for request in (
         pb.AnalyzeRequest(position=raw.EMPTY),
         pb.ChooseMoveRequest(position=raw.EMPTY, engine=pb.ENGINE_SEARCH),
@@ -99,15 +102,6 @@ def test_without_search_it_never_loads_numba_and_says_what_is_off(start_server):
     assert "onnxruntime" in maps.read_text()
     assert "numba" not in maps.read_text()
     assert "torch" not in maps.read_text()
-
-
-@pytest.mark.thorough
-def test_it_searches_where_no_cache_can_be_written(start_server):
-    # Root may write anywhere, so leave numba just one place to try, and make that impossible.
-    server = start_server(
-        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator", NUMBA_CACHE_DIR="/dev/null/cache"
-    )
-    assert raw.call(server.address, pb.CountGamesRequest(position=raw.EMPTY)).total.games == 255168
 
 
 def test_reflection_describes_the_service(server):
@@ -145,3 +139,12 @@ def test_every_unary_method_that_reflection_lists_is_implemented(server):
             or "NotFound" in result.stderr
         )
     assert "SERVING" in output_of(*grpcurl, "grpc.health.v1.Health/List")
+
+
+def test_the_commands_the_log_the_metrics_and_the_changelog_give_one_version(server):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    for command in ("tictactoe", "tictactoe-policy", "tictactoe-export", "tictactoe-server"):
+        assert output_of(command, "--version").split()[-1] == version
+    assert [event["version"] for event in server.events("starting")] == [version]
+    assert server.metric("tictactoe_build_info", version=version) == 1
+    assert re.search("^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1] == version

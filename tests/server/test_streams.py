@@ -43,7 +43,7 @@ ANALYSIS = pb.AnalyzeRequest(
 )
 REVIEW = pb.ReviewGameRequest(moves=GOMOKU_GAME, board_size=15, limits={"max_nodes": 20_000})
 SLOW_REVIEW = pb.ReviewGameRequest(
-    moves=GOMOKU_GAME[:4], board_size=15, limits={"max_time_ms": 1000}
+    moves=GOMOKU_GAME[:4], board_size=15, limits={"max_time_ms": 300}
 )
 
 
@@ -154,10 +154,10 @@ def test_a_refusal_has_its_code_and_reason(server, stream):
         assert refusal_of(stream(server, request)) == expected
 
 
-def test_it_takes_the_one_path_of_calls_to_the_servers_end(start_server, stream, tmp_path):
+def test_it_takes_the_one_path_of_calls_to_the_servers_end(launch_server, stream, tmp_path):
     (tmp_path / "tokens").write_text("secret\n")
-    flags = ["--token-file", tmp_path / "tokens", "--access-log", "--max-search-ms", 2000]
-    server = start_server(*flags)
+    flags = ["--token-file", tmp_path / "tokens", "--access-log", "--max-search-ms", 1000]
+    server = launch_server(*flags)
     for request in (ANALYSIS, REVIEW):
         assert refusal_of(stream(server, request)) == ("UNAUTHENTICATED", "TOKEN_INVALID")
     headers = {"authorization": "Bearer secret", "x-request-id": "game-7"}
@@ -177,7 +177,7 @@ def test_it_takes_the_one_path_of_calls_to_the_servers_end(start_server, stream,
 
 
 def test_it_is_refused_without_search(start_server, stream):
-    server = start_server("--no-search")
+    server = start_server(search=False)
     for request in (ANALYSIS, REVIEW):
         assert refusal_of(stream(server, request)) == ("UNIMPLEMENTED", "SEARCH_DISABLED")
 

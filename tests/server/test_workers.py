@@ -15,7 +15,7 @@ import trustme
 from tests.support import raw
 from tests.support.commands import assert_refused, run
 from tests.support.models import favourite_cell_model, put
-from tests.support.servers import ServerProcess, fetch, free_port, load, wait_until
+from tests.support.servers import ServerProcess, fetch, free_port, load, sped_up, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import Client
 from tictactoe_server._ports.listening import listen, reserve
@@ -97,31 +97,31 @@ def test_one_clients_searches_spread_over_the_workers(pair):
 def test_a_second_server_on_either_port_is_refused(pair, flag, workers):
     ports = {"--port": 0, "--http-port": 0, flag: pair.port if flag == "--port" else pair.http_port}
     flags = [f"{name}={port}" for name, port in ports.items()]
-    result = run("tictactoe-server", "--no-search", f"--workers={workers}", *flags, timeout=60)
+    result = run("tictactoe-server", "--no-search", f"--workers={workers}", *flags)
     assert_refused(result, "in use", flag, status=1)
 
 
-def test_a_port_is_held_while_no_worker_listens_and_is_free_again_after_a_stop(start_server):
+def test_a_port_is_held_while_no_worker_listens_and_is_free_again_after_a_stop(launch_server):
     port = free_port()
     with reserve("127.0.0.1", port, "--port"):
         for take in (listen, reserve):
             with pytest.raises(OSError, match="in use"):
                 take("127.0.0.1", port, "--port")
     for _ in range(2):
-        server = start_server(*QUICK, "--http-port", port)
+        server = launch_server(*QUICK, "--http-port", port)
         with socket.create_connection(("127.0.0.1", port)):
             assert server.post("ChooseMove", MOVE)[0] == 200
             assert server.stop() == 0
 
 
 def test_files_reload_in_every_worker_and_a_replacement_has_the_last_good_ones(
-    start_server, tmp_path
+    launch_server, tmp_path
 ):
     for name, cell in {"a": 1, "b": 2}.items():
         put(tmp_path / f"{name}.onnx", favourite_cell_model(cell))
     routing = put(tmp_path / "routing", b'[defaults]\n"3x3-k3" = "a"')
     tokens = put(tmp_path / "tokens", b"first-token-0123456789\n")
-    server = start_server(
+    server = launch_server(
         *QUICK, "--models", tmp_path, "--routing", routing, "--token-file", tokens
     )
     signed = {"metadata": [("authorization", "Bearer second-token-0123456789")]}
@@ -144,8 +144,8 @@ def test_files_reload_in_every_worker_and_a_replacement_has_the_last_good_ones(
     assert {server.metric("tictactoe_model_loads_total") for _ in range(10)} == {3}
 
 
-def test_a_dead_workers_calls_alone_fail_and_its_counts_stand(start_server):
-    server = start_server("--workers", 2, "--max-search-ms", 60_000)
+def test_a_dead_workers_calls_alone_fail_and_its_counts_stand(launch_server):
+    server = launch_server("--workers", 2, "--max-search-ms", 60_000)
     answers_of_all(server)
     connections = [raw.channel(server.address) for _ in range(TRIES)]
     calls = [raw.start_calls(each, raw.UNSHORTENABLE, 1)[0] for each in connections]
@@ -165,8 +165,8 @@ def test_a_dead_workers_calls_alone_fail_and_its_counts_stand(start_server):
         assert client.choose_move("XO./.X./O..", engine="search").move == 8
 
 
-def test_a_worker_that_keeps_dying_ends_the_server_with_the_cause(start_server):
-    server = start_server(*QUICK)
+def test_a_worker_that_keeps_dying_ends_the_server_with_the_cause(launch_server):
+    server = launch_server(*QUICK)
     steady = min(workers_of(server), key=lambda worker: worker.pid)
 
     def kill_the_other():
@@ -181,21 +181,21 @@ def test_a_worker_that_keeps_dying_ends_the_server_with_the_cause(start_server):
     assert (server.process.wait(60), steady.is_running()) == (1, False)
 
 
-def test_a_worker_that_is_asked_to_end_is_replaced(start_server):
-    server = start_server(*QUICK)
+def test_a_worker_that_is_asked_to_end_is_replaced(launch_server):
+    server = launch_server(*QUICK)
     assert replace_worker(server, signal.SIGTERM) not in [each.pid for each in workers_of(server)]
     assert fetch(f"{server.url}/readyz")[0] == 200
 
 
 @pytest.mark.thorough
-def test_a_worker_that_has_frozen_is_replaced(start_server):
-    server = start_server(*QUICK)
+def test_a_worker_that_has_frozen_is_replaced(launch_server):
+    server = launch_server(*QUICK, launcher=sped_up("_workers.supervisor._STALL_TICKS"))
     replace_worker(server, signal.SIGSTOP)
     assert [death["cause"] for death in server.events("worker died")] == ["stalled"]
 
 
-def test_no_worker_outlives_a_killed_parent_not_even_a_frozen_one(start_server):
-    server = start_server(*QUICK)
+def test_no_worker_outlives_a_killed_parent_not_even_a_frozen_one(launch_server):
+    server = launch_server(*QUICK)
     workers = workers_of(server)
     workers[0].suspend()
     server.process.kill()
@@ -210,8 +210,8 @@ def test_no_worker_outlives_a_killed_parent_not_even_a_frozen_one(start_server):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
-def test_a_signal_to_every_process_is_one_drain(start_server, number):
-    server = start_server("--workers", 2, "--drain-seconds", 600)
+def test_a_signal_to_every_process_is_one_drain(launch_server, number):
+    server = launch_server("--workers", 2, "--drain-seconds", 600)
     for process in (*workers_of(server), server.process):
         process.send_signal(number)
     wait_until(lambda: server.events("draining"))
@@ -226,11 +226,11 @@ def test_a_signal_to_every_process_is_one_drain(start_server, number):
     assert [len(server.events(name)) for name in ("worker died", "stopped")] == [0, 1]
 
 
-def test_every_worker_has_the_certificate(start_server, tmp_path):
+def test_every_worker_has_the_certificate(launch_server, tmp_path):
     authority, identity = trustme.CA(), tmp_path / "identity"
     authority.cert_pem.write_to_path(tmp_path / "ca")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(identity)
-    server = start_server(*QUICK, "--tls-cert", identity, "--tls-key", identity)
+    server = launch_server(*QUICK, "--tls-cert", identity, "--tls-key", identity)
     identity.unlink()
     replace_worker(server)
     for _ in range(10):
@@ -238,16 +238,16 @@ def test_every_worker_has_the_certificate(start_server, tmp_path):
             assert client.choose_move("XO./.X./O..").move == 8
 
 
-def test_the_smallest_share_of_the_budget_still_takes_the_largest_batch(start_server):
-    server = start_server(*QUICK, "--memory-budget-mb", 128)
+def test_the_smallest_share_of_the_budget_still_takes_the_largest_batch(launch_server):
+    server = launch_server(*QUICK, "--memory-budget-mb", 128)
     request = pb.BatchMoveScoresRequest(model="15x15-k5", boards=bytes(225 * 2330))
     assert len(raw.call(server.address, request).scores) == 4 * 225 * 2330
 
 
 @pytest.mark.thorough
-def test_the_engine_is_compiled_once_even_with_an_empty_cache(start_server, tmp_path):
+def test_the_engine_is_compiled_once_even_with_an_empty_cache(launch_server, tmp_path):
     variables = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
-    server = start_server("--workers", 3, PYTHONUNBUFFERED="1", **variables)
+    server = launch_server("--workers", 3, PYTHONUNBUFFERED="1", **variables)
     replace_worker(server)
     request = pb.AnalyzeRequest(position=raw.ENDLESS.position, limits={"max_nodes": 100})
     assert all(raw.call(server.address, request).moves for _ in range(TRIES))
@@ -255,9 +255,11 @@ def test_the_engine_is_compiled_once_even_with_an_empty_cache(start_server, tmp_
     assert len(saved) == len(set(saved)) > 0
 
 
-def test_auto_follows_the_cores_that_it_may_use(start_server):
+def test_auto_follows_the_cores_that_it_may_use(launch_server):
     core = str(min(os.sched_getaffinity(0)))
-    server = start_server("--no-search", launcher=["taskset", "-c", core], TICTACTOE_WORKERS="auto")
+    server = launch_server(
+        "--no-search", launcher=["taskset", "-c", core], TICTACTOE_WORKERS="auto"
+    )
     assert (server.ready["workers"], workers_of(server)) == (1, [])
 
 

@@ -99,9 +99,9 @@ def test_a_stream_is_read_however_its_bytes_are_cut(embed):
     ids=["no model", "no search", "little time"],
 )
 def test_a_game_that_works_by_another_way_fires_no_problem(
-    embed, site, service, start_server, flags, size
+    embed, site, service, launch_server, flags, size
 ):
-    server = start_server("--cors-origin", site[1], *flags) if flags else service
+    server = launch_server("--cors-origin", site[1], *flags) if flags else service
     page = embed(f'<tic-tac-toe board-size="{size}" evaluation hint></tic-tac-toe>', server.url)
     play(page, 40)
     wait_for_events(page, 2)

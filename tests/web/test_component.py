@@ -160,9 +160,9 @@ def test_a_hint_leaves_the_engine_to_the_server_and_is_a_move_that_was_searched(
 
 
 @pytest.mark.thorough
-def test_quantum_warns_and_plays_on_while_the_server_is_stopped(embed, site, start_server):
+def test_quantum_warns_and_plays_on_while_the_server_is_stopped(embed, site, launch_server):
     flags = ["--no-search", "--cors-origin", site[1]]
-    server = start_server(*flags)
+    server = launch_server(*flags)
     page = embed("<tic-tac-toe quantum auto-play></tic-tac-toe>", server.url)
     wait_for_events(page, 2)
     assert server.metric("tictactoe_calls_total", method="QuantumBranch", code="OK") > 0
@@ -170,7 +170,7 @@ def test_quantum_warns_and_plays_on_while_the_server_is_stopped(embed, site, sta
     server.stop()
     expect(page.locator(".quantum-warning")).to_be_visible()
     wait_for_events(page, page.evaluate("events.length") + 2)
-    start_server(*flags, "--http-port", server.http_port)
+    launch_server(*flags, "--http-port", server.http_port)
     expect(page.locator(".quantum-warning")).to_have_count(0)
 
 
@@ -217,9 +217,9 @@ def test_attributes_choose_the_served_game_and_may_change(embed, service):
     )
 
 
-def test_the_token_property_opens_a_guarded_server(embed, site, start_server, tmp_path):
+def test_the_token_property_opens_a_guarded_server(embed, site, launch_server, tmp_path):
     tokens = put(tmp_path / "tokens", b"secret")
-    server = start_server("--no-search", "--cors-origin", site[1], "--token-file", tokens)
+    server = launch_server("--no-search", "--cors-origin", site[1], "--token-file", tokens)
     page = embed(f'<tic-tac-toe model="4x4-k4" server="{server.url}"></tic-tac-toe>')
     expect(page.locator(".status")).to_contain_text("needs a valid token")
     page.locator("tic-tac-toe").evaluate("(element) => (element.token = 'secret')")

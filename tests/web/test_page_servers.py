@@ -7,7 +7,7 @@ from tests.support.pages import expect_stones, play_and_await_the_reply, point
 from tests.support.servers import wait_until
 
 
-def test_signing_in_speaks_of_tokens_and_the_game_goes_on(page, start_server, tmp_path):
+def test_signing_in_speaks_of_tokens_and_the_game_goes_on(page, launch_server, tmp_path):
     def submit(token):
         page.locator("#token").fill(token)
         page.keyboard.press("Enter")
@@ -24,7 +24,7 @@ def test_signing_in_speaks_of_tokens_and_the_game_goes_on(page, start_server, tm
         expect(page.locator(".error")).to_have_text("This server needs a valid token.")
 
     tokens = put(tmp_path / "tokens", b"first")
-    server = start_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.05)
+    server = launch_server("--no-search", "--token-file", tokens, "--poll-seconds", 0.05)
     page.goto(server.url)
     form = page.locator("#sign-in")
     for wrong, words in (("wrong", "refused"), ("“abc”", "ASCII")):
@@ -53,10 +53,10 @@ def test_signing_in_speaks_of_tokens_and_the_game_goes_on(page, start_server, tm
     expect_stones(page, 8)
 
 
-def test_with_no_search_only_what_works_is_offered(page, start_server, tmp_path):
+def test_with_no_search_only_what_works_is_offered(page, launch_server, tmp_path):
     put(tmp_path / "valued.onnx", favourite_cell_model(0, 15, 5, value=0.5))
     put(tmp_path / "plain.onnx", favourite_cell_model(0, 6, 4))
-    server = start_server("--no-search", "--models", tmp_path)
+    server = launch_server("--no-search", "--models", tmp_path)
     page.add_init_script(
         "problems = []; addEventListener('problem', (e) => problems.push(e.detail))"
     )

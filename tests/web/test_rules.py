@@ -11,10 +11,10 @@ from tictactoe_game.atn import GameRecord, write_atn
 
 
 @pytest.fixture
-def renju_server(start_server, site, tmp_path):
+def renju_server(launch_server, site, tmp_path):
     """Its model plays O along the top row, out of X's way."""
     (tmp_path / "top.onnx").write_bytes(favourite_cell_model(0, 15, 5, rule="renju"))
-    return start_server("--models", tmp_path, "--cors-origin", site[1], "--no-search")
+    return launch_server("--models", tmp_path, "--cors-origin", site[1], "--no-search")
 
 
 def play_up_to_a_double_three(game):

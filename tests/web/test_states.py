@@ -41,7 +41,7 @@ def test_stepping_back_pauses_auto_play_visibly_and_it_resumes(embed):
 
 @pytest.mark.thorough
 def test_quantum_names_the_real_cause_and_forgets_it_on_recovery(
-    embed, site, server, start_server, tmp_path
+    embed, site, server, launch_server, tmp_path
 ):
     play(page := embed("<tic-tac-toe quantum></tic-tac-toe>", server.url), 0)
     warning = page.locator(".quantum-warning")
@@ -50,7 +50,7 @@ def test_quantum_names_the_real_cause_and_forgets_it_on_recovery(
     expect(warning).to_have_count(0)
 
     flags = "--no-search", "--cors-origin", site[1], "--token-file", put(tmp_path / "t", b"secret")
-    play(embed("<tic-tac-toe quantum></tic-tac-toe>", start_server(*flags).url), 0)
+    play(embed("<tic-tac-toe quantum></tic-tac-toe>", launch_server(*flags).url), 0)
     expect(warning).to_contain_text("token")
     page.locator("tic-tac-toe").evaluate("(element) => (element.token = 'secret')")
     expect(warning).to_have_count(0)
@@ -104,9 +104,9 @@ def test_a_replay_tells_of_its_positions_and_of_a_resignation(embed, page, servi
 
 
 @pytest.mark.thorough
-def test_a_model_that_looks_at_the_last_moves_gets_them(embed, site, start_server, tmp_path):
+def test_a_model_that_looks_at_the_last_moves_gets_them(embed, site, launch_server, tmp_path):
     history_model(tmp_path / "past.onnx")
-    server = start_server("--no-search", "--cors-origin", site[1], "--models", tmp_path)
+    server = launch_server("--no-search", "--cors-origin", site[1], "--models", tmp_path)
     page, position = embed('<tic-tac-toe model="past"></tic-tac-toe>', server.url), POSITIONS[0]
     for turn in range(1, 4):
         play(page, position.legal_moves[7])

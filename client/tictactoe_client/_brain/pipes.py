@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from queue import Queue
-from typing import NoReturn
+from typing import NoReturn, Self
 
 from tictactoe_support.streams import take_stream
 
@@ -12,13 +12,17 @@ _LONGEST_LINE, _MOST_WAITING_LINES = 4096, 1000
 
 
 class Pipes:
-    """Managers take any stray line for a reply, even on standard error. So nothing else writes."""
-
-    def __init__(self) -> None:
-        self._input = os.fdopen(take_stream(0), encoding="utf-8-sig", errors="replace")
-        self._output = os.fdopen(take_stream(1), "wb")
-        os.close(take_stream(2))
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        """It takes over these descriptors."""
+        self._input = os.fdopen(incoming, encoding="utf-8-sig", errors="replace")
+        self._output = os.fdopen(outgoing, "wb")
         self._lines: Queue[str | None] = Queue(_MOST_WAITING_LINES)
+
+    @classmethod
+    def standard(cls) -> Self:
+        """Nothing else may write: managers take any line for a reply, even on standard error."""
+        os.close(take_stream(2))
+        return cls(take_stream(0), take_stream(1))
 
     def lines(self, on_arrival: Callable[[str], None]) -> Iterator[str]:
         """`on_arrival` sees each line at once, even while the engine thinks."""

@@ -16,6 +16,7 @@ from tictactoe_client._errors import TicTacToeError
 from tictactoe_game import EMPTY, GameConfig, InputError, O, Position, Status, X
 from tictactoe_game.checks import quote
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE
+from tictactoe_support.release import version
 
 _OWN, _OTHER = X, O
 _MOST_ROWS = 401  # one more than any board has cells
@@ -46,7 +47,7 @@ class Brain:
             "BOARD": lambda _: self._move(self._read_board()),
             "SWAP2BOARD": lambda _: self._swap2(self._read_rows()),
             "TAKEBACK": self._take_back,
-            "ABOUT": lambda _: _about(),
+            "ABOUT": lambda _: f'name="tictactoe", version="{version()}"',
             "END": lambda _: pipes.hang_up(0),
             # Yixin-Board's additions
             "YXBOARD": lambda _: self._set_cells(self._read_board()),
@@ -222,9 +223,3 @@ def _numbers(text: str, count: int) -> list[int]:
     if len(parts) != count or not all(re.fullmatch(r"[0-9]{1,9}", part) for part in parts):
         raise InputError(f"{quote(text)} is not {'a number' if count == 1 else 'two numbers'}.")
     return list(map(int, parts))
-
-
-def _about() -> str:
-    from importlib.metadata import version  # slow to import
-
-    return f'name="tictactoe", version="{version("tictactoe-service")}"'

@@ -72,4 +72,4 @@ def brain(
             thinker: Thinker = OwnEngine(models, engine, level, seed)
         else:
             thinker = ServerEngine(stack.enter_context(connect(connection)), engine, level, seed)
-        Brain(thinker, Pipes(), win_length, start_ms, seed).run()
+        Brain(thinker, Pipes.standard(), win_length, start_ms, seed).run()

@@ -14,6 +14,7 @@ from tictactoe_server._calls.counts import BUCKETS, HISTOGRAM_WIDTH, LostLines, 
 from tictactoe_server._ledger import Ledgers, sum_of
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._vitals import Vitals
+from tictactoe_support.release import version
 
 _BOUNDS = [*(str(float(bound)) for bound in BUCKETS), "+Inf"]
 
@@ -108,6 +109,9 @@ class Metrics:
         pids = [int(pid) for (pid,) in self._ledgers.totals("pid").values() if pid]
         deaths, cpu_seconds = self._ledgers.totals("ended").get((), (0, 0))
         (lost,) = self._ledgers.totals("lost_lines")[()]
+        build = Gauge("tictactoe_build_info", "1, for the server's release.", labels=["version"])
+        build.add_metric([version()], 1)
+        yield build
         yield Gauge("tictactoe_ready", "1 while it wants calls.", self._vitals.is_ready())
         yield Gauge("tictactoe_workers", "Processes that serve calls.", len(pids) or 1)
         yield Counter("tictactoe_worker_deaths", "Workers that have died.", deaths)

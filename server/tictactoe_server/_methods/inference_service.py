@@ -1,7 +1,6 @@
 """The methods of the Open Inference Protocol (KServe v2)."""
 
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ from tictactoe_server._methods.tensors import Array, add_tensor, read_tensor
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.jobs import Batch
+from tictactoe_support.release import version
 
 INFERENCE_SERVICE = "inference.GRPCInferenceService"
 
@@ -39,7 +39,7 @@ def inference_service(store: ModelStore, vitals: Vitals, ledgers: Ledgers) -> li
     handlers: dict[str, Handler] = {
         "ServerLive": lambda *_: message("ServerLiveResponse", live=vitals.is_alive()),
         "ServerReady": lambda *_: message("ServerReadyResponse", ready=vitals.is_ready()),
-        "ServerMetadata": partial(_server_metadata, version("tictactoe-service")),
+        "ServerMetadata": _server_metadata,
         "ModelReady": descriptions.ready,
         "ModelMetadata": descriptions.metadata,
         "ModelInfer": partial(_timed_inference, store, statistics),
@@ -51,8 +51,8 @@ def inference_service(store: ModelStore, vitals: Vitals, ledgers: Ledgers) -> li
     return methods_of(service, handlers, {"ModelInfer"}, probes={"ServerLive", "ServerReady"})
 
 
-def _server_metadata(release: str, _request: Any, _deadline: Deadline) -> Any:
-    facts = {"name": "tictactoe-server", "version": release, "extensions": _EXTENSIONS}
+def _server_metadata(_request: Any, _deadline: Deadline) -> Any:
+    facts = {"name": "tictactoe-server", "version": version(), "extensions": _EXTENSIONS}
     return message("ServerMetadataResponse", **facts)
 
 
