@@ -15,15 +15,15 @@ TRAIN = mkdir -p $(RUNS) && OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 	$(shell echo $(@F) | sed -E 's/^([0-9]+)x[0-9]+-k(.).*/--board-size \1 --win-length \2/') \
 	$(if $<,--start-from $<) $(if $(wildcard $@.resume),--resume)
 
-# Beyond 8x8, these commands made the models that ship, on two cores: one plays, and one learns.
+# Beyond 8x8, on two cores: one plays, and one learns.
 PATTERNS = $(TRAIN) --workers 1
 
 $(RUNS)/15x15-k5.pt: | $(DEV) ; $(PATTERNS) --samples 20000 --epochs 120 --minutes 54
 $(RUNS)/15x15-k5-exact.pt $(RUNS)/15x15-k5-renju.pt: $(RUNS)/15x15-k5-%.pt: $(RUNS)/15x15-k5.pt
 	$(PATTERNS) --rule $* --learning-rate 0.002 --epochs 10
 
-# The line networks that ship came from an earlier trainer. These commands give their like, but not
-# them. A line network's weights fit any game, so most start from an earlier game's checkpoint.
+# These commands give the like of the bundled line networks, but not the same weights.
+# A line network's weights fit any game, so most start from an earlier game's checkpoint.
 LINES = $(TRAIN) --architecture lines --samples 8192 $(if $<,--learning-rate 0.005)
 
 $(RUNS)/3x3-k3.pt: | $(DEV) ; $(TRAIN) --hidden-size 64 --fastest-wins

@@ -126,6 +126,7 @@ def cli(
     """Make a model file that can be served, and write it only if it matches its source.
 
     FILE is a checkpoint of tictactoe-policy, or from elsewhere an ONNX, TorchScript or .pt2 file.
+    The last two are programs, and can run code when loaded: name only those that you trust.
     """
     require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime", "numba", "safetensors")
     if bool(file) == bool(module):

@@ -61,7 +61,10 @@ def export_module(
 def export_program(
     source: _Path, config: GameConfig, output: _Path, **habits: Unpack[Habits]
 ) -> "OnnxPolicy":
-    """Export a TorchScript file, or a `.pt2` of `torch.export`; see `export_module`."""
+    """Export a TorchScript file, or a `.pt2` of `torch.export`; see `export_module`.
+
+    Either can run code when it is loaded, so name only a file that you trust.
+    """
     from tictactoe_export._module import convert_module, evaluating
     from tictactoe_export._programs import load_program
 

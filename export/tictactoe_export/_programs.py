@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from tictactoe_export._convert import quiet_torch
-from tictactoe_export._errors import UnfitModelError, gist
+from tictactoe_export._errors import UnfitModelError, gist, log
 from tictactoe_export._formats import PROGRAMS, Format, format_of
 
 
@@ -17,11 +17,12 @@ def load_program(path: Path) -> tuple[nn.Module, list[int | None]]:
     kind = format_of(path)
     if kind not in PROGRAMS:
         raise UnfitModelError(f"{path} is neither TorchScript nor from torch.export.")
+    log.warning("%s is %s. Loading one can run any code that it holds.", path, kind.value)
     try:
         with path.open("rb") as file, quiet_torch():
             if kind is Format.TORCHSCRIPT:
                 return torch.jit.load(file, map_location="cpu"), []  # type: ignore[no-untyped-call]
-            # Left to itself, torch unpickles whatever the archive holds.
+            # This keeps torch from unpickling just anything, but the graph itself is code.
             with patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"):
                 program = torch.export.load(file)
             module = program.module()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from tictactoe_game import GameConfig
@@ -65,7 +66,7 @@ def _draw(config: GameConfig, reports: dict[int, EvaluationReport], image_format
     axes = figure.subplots()
     parameters = [report.parameter_count for report in reports.values()]
     for name, label in _RATES.items():
-        rates = [100 * getattr(report, name) for report in reports.values()]
+        rates = 100 * np.array([getattr(report, name) for report in reports.values()], float)
         axes.plot(parameters, rates, marker="o", label=label)
     teacher = next(iter(reports.values())).teacher
     axes.set(xscale="log", ylabel="% of positions", title=f"{config.name}, against {teacher}")

@@ -30,7 +30,7 @@ __all__ = ["EvaluationReport", "all_positions_with_history", "evaluate_policy"]
 
 @dataclass(frozen=True)
 class EvaluationReport:
-    """Rates run from 0 to 1, and are 1 where no position called for the skill.
+    """Rates run from 0 to 1, and are `None` where no position called for the skill.
 
     `losing_lines` counts the sequences of replies that beat the policy, as X or O, of all there
     are. It is `None` beyond 4x4. `best_move_agreement` counts only the soonest win and the latest
@@ -40,10 +40,10 @@ class EvaluationReport:
     board_size: int
     positions_evaluated: int
     agreement_metric: str
-    move_agreement: float
+    move_agreement: float | None
     illegal_move_rate: float
-    immediate_win_accuracy: float
-    required_block_accuracy: float
+    immediate_win_accuracy: float | None
+    required_block_accuracy: float | None
     parameter_count: int
     games_vs_random_as_x: dict[str, int]
     games_vs_random_as_o: dict[str, int]
@@ -137,9 +137,9 @@ def _value_error(teacher: Teacher, boards: Array, values: Array) -> float | None
     return float(np.abs(values - truth)[is_proven].mean()) if is_proven.any() else None
 
 
-def _accuracy(right: Array, chosen: tuple[Array, Array]) -> float:
+def _accuracy(right: Array, chosen: tuple[Array, Array]) -> float | None:
     applies = right.any(axis=1)
-    return float(right[chosen][applies].mean()) if applies.any() else 1.0
+    return float(right[chosen][applies].mean()) if applies.any() else None
 
 
 class _Matches:

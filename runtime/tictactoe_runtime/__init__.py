@@ -2,7 +2,14 @@
 
 from tictactoe_runtime._batches import BatchResult
 from tictactoe_runtime._bundled import bundled_models
-from tictactoe_runtime._policy import ModelFileError, OnnxPolicy
+from tictactoe_runtime._policy import ModelFileError, OnnxPolicy, version_of
 from tictactoe_runtime._session import ModelOutputError
 
-__all__ = ["BatchResult", "ModelFileError", "ModelOutputError", "OnnxPolicy", "bundled_models"]
+__all__ = [
+    "BatchResult",
+    "ModelFileError",
+    "ModelOutputError",
+    "OnnxPolicy",
+    "bundled_models",
+    "version_of",
+]

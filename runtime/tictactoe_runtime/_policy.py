@@ -72,7 +72,7 @@ class OnnxPolicy:
 
         One whose `metadata` is given is trusted, and is not opened until it is first run.
         """
-        self.name, self.version, self._content = name, _version_of(content), content
+        self.name, self.version, self._content = name, version_of(content), content
         metadata = metadata or self._session.metadata
         self.config, self.history = metadata.config, metadata.history
         self.board_size, self.win_length = self.config.board_size, self.config.win_length
@@ -93,7 +93,7 @@ class OnnxPolicy:
             raise ModelFileError(f"Cannot load model {path.stem}: it must be a file under 256 MB.")
         # Given bytes, onnxruntime would keep a second copy, and hold the interpreter to parse it.
         policy = cls(path, path.stem)
-        if _version_of(path) != policy.version:
+        if version_of(path) != policy.version:
             raise OSError(errno.EAGAIN, "The file changed while it was being read", str(path))
         return policy
 
@@ -330,7 +330,8 @@ def _masked(scores: list[float], view: list[int], forbidden: Iterable[int]) -> l
     return masked
 
 
-def _version_of(content: bytes | Path) -> str:
+def version_of(content: bytes | Path) -> str:
+    """A model's version: the start of its file's SHA-256."""
     if not isinstance(content, Path):
         return hashlib.sha256(content).hexdigest()[:12]
     with content.open("rb") as file:

@@ -171,10 +171,11 @@ SAVERS = {
 @pytest.mark.thorough
 @pytest.mark.filterwarnings("ignore:`torch.jit")
 @pytest.mark.parametrize("kind", SAVERS)
-def test_a_file_with_a_whole_program_needs_no_module(tmp_path, kind):
+def test_a_file_with_a_whole_program_needs_no_module(tmp_path, kind, caplog):
     core = Core().eval()
     core.trunk[1].running_mean += 0.3
     SAVERS[kind](core, tmp_path / "net.pt2")
     policy = export_program(tmp_path / "net.pt2", GAME, tmp_path / "m.onnx", planes="own,other")
+    assert "Loading one can run any code" in caplog.text
     assert_same(policy, by(core))
     assert policy.batch_choose_move(np.zeros((5, 16), int)).values.shape == (5,)

@@ -5,7 +5,9 @@ import pytest
 import torch
 
 from tests.support.cases import SAMPLES
-from tictactoe_game import InputError
+from tests.support.engines import after
+from tictactoe_export._convert import to_onnx
+from tictactoe_game import GameConfig, InputError
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_runtime import OnnxPolicy
 
@@ -16,6 +18,19 @@ RECORDED = json.loads((SAMPLES / "scores.json").read_text())
 def test_a_sample_of_each_format_gives_the_scores_it_gave_when_written(name):
     policy = (OnnxPolicy if name.endswith(".onnx") else TicTacToePolicy).load(SAMPLES / name)
     assert policy.move_scores([0] * policy.board_size**2) == pytest.approx(RECORDED[name], abs=1e-4)
+
+
+@pytest.mark.parametrize("size", [5, 9])
+def test_a_new_line_network_puts_threats_first_and_a_stored_one_scores_as_it_did(size, tmp_path):
+    stored = TicTacToePolicy.load(SAMPLES / "checkpoint-2.pt")
+    assert not stored.on_board(size).network.puts_threats_first
+    config = GameConfig(size, 4)
+    TicTacToePolicy(config, architecture="lines").save(tmp_path / "new.pt")
+    policy = TicTacToePolicy.load(tmp_path / "new.pt")
+    block = after("a1 a3 b1 c4 c1", config)
+    win = after("a1 a3 b1 b3 e5 c3 c1", config)
+    for each in (policy, OnnxPolicy(to_onnx(policy), "new")):
+        assert [config.square_name(each.choose_move(p)) for p in (block, win)] == ["d1", "d3"]
 
 
 def changed(tmp_path, **changes):

@@ -96,7 +96,9 @@ def test_a_line_network_learns_tactics_that_carry_over_to_another_game(tmp_path)
     options = SMALL_LINES | {"samples": 2048, "output": tmp_path / "small.pt"}
     train_policy(GameConfig(3), **options)
     options = SMALL_LINES | {"epochs": 1, "learning_rate": 0, "start_from": tmp_path / "small.pt"}
-    report = evaluate_policy(train_policy(GameConfig(4), **options).policy, games=0)
+    policy = train_policy(GameConfig(4), **options).policy
+    policy.network.puts_threats_first = False  # or it would have no need to learn them
+    report = evaluate_policy(policy, games=0)
     assert report.immediate_win_accuracy > 0.9
     learnt = TicTacToePolicy.load(tmp_path / "small.pt")
     boards, teacher = all_positions(learnt.config), Teacher(learnt.config)
@@ -113,3 +115,9 @@ def test_a_line_network_learns_tactics_that_carry_over_to_another_game(tmp_path)
 def test_a_bad_setting_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         train_policy(GameConfig(5), **options)
+
+
+def test_a_rate_with_no_cases_is_none():
+    report = evaluate_policy(TicTacToePolicy(GameConfig(8)), samples=3, search_depth=1, games=0)
+    assert (report.immediate_win_positions, report.immediate_win_accuracy) == (0, None)
+    assert (report.required_block_positions, report.required_block_accuracy) == (0, None)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from tests.support.cases import ROOT, every_position
-from tictactoe_game import GameConfig, Position
+from tictactoe_game import GameConfig, Position, parse_board
 from tictactoe_policy._boards import all_positions, in_every_orientation, with_x_first
 from tictactoe_policy._examples.sampling import right_moves, sample_mixed_positions
 from tictactoe_policy._judging.own_play import OwnPlay, find_losses
 from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_runtime import OnnxPolicy, bundled_models
-from tictactoe_runtime.rules import required_blocks, winning_moves
+from tictactoe_runtime.rules import cell_lines, is_unfinished, required_blocks, winning_moves
 from tictactoe_search import Teacher, analyze
 
 NAMES = ["3x3-k3", "4x4-k3", "4x4-k4", "5x5-k4", "5x5-k5", "6x6-k4", "6x6-k5", "6x6-k6"]
@@ -115,11 +115,46 @@ def test_a_network_scores_symmetric_boards_alike(name):
     assert np.allclose(turned, in_every_orientation(policy.config, scores), atol=1e-3)
 
 
+def crowded_boards(config, count, random):
+    """Half full or more, with no line made: each has some of its marks taken off at random."""
+    lines = cell_lines(config)
+    boards = random.choice(np.int8([1, -1]), (count, config.cell_count))
+    boards[random.random(boards.shape) < random.uniform(0.02, 0.5, (count, 1))] = 0
+    while True:
+        on_a_line = (abs(boards @ lines) == config.win_length) @ lines.T > 0
+        lead = boards.sum(axis=1, keepdims=True)
+        is_spare = ((lead > 0) & (boards == 1)) | ((lead < -1) & (boards == -1))
+        wrong = np.where(on_a_line.any(axis=1, keepdims=True), on_a_line, is_spare)
+        if not (rows := np.flatnonzero(wrong.any(axis=1))).size:
+            return boards[is_unfinished(config, boards)]
+        boards[rows, (wrong * random.random(boards.shape))[rows].argmax(axis=1)] = 0
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_on_crowded_boards_every_model_wins_at_once_or_else_blocks(name):
+    policy, choose = load(name)
+    views = crowded_boards(
+        policy.config, 40_000 // policy.config.cell_count, np.random.default_rng(2)
+    )
+    urgent = winning_moves(policy.config, views) | required_blocks(policy.config, views)
+    views, urgent = views[urgent.any(axis=1)], urgent[urgent.any(axis=1)]
+    assert len(views) > 20
+    assert urgent[np.arange(len(views)), choose(views)].all()
+
+
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", TYPICAL)
-def test_every_model_wins_at_once_and_blocks(name):
+def test_in_played_games_every_model_wins_at_once_or_else_blocks(name):
     policy, choose = load(name)
     views = sample_mixed_positions(policy.config, 12_000, np.random.default_rng(2))
     urgent = winning_moves(policy.config, views) | required_blocks(policy.config, views)
     views, urgent = views[urgent.any(axis=1)], urgent[urgent.any(axis=1)]
     assert len(views) > 100
-    assert urgent[np.arange(len(views)), choose(views)].mean() >= 0.9995
+    assert urgent[np.arange(len(views)), choose(views)].all()
+
+
+def test_6x6_k4_takes_a_win_that_its_learnt_scores_pass_over():
+    board = parse_board("XOOXOO/O..XX./OXO..X/..XX.O/OXXXOO/XOOX.X")
+    assert (
+        load("6x6-k4")[0].choose_move(board) == load_checkpoint("6x6-k4").choose_move(board) == 18
+    )

@@ -13,6 +13,7 @@ from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
 from tictactoe_policy._networks.architectures import DENSE, PATTERNS, new_network
 from tictactoe_policy._networks.base import Network
+from tictactoe_policy._networks.lines import LineNetwork
 from tictactoe_runtime.patterns import Patterns, from_row, patterns_of, weights_of
 from tictactoe_support.files import write_atomically
 
@@ -37,6 +38,8 @@ def checkpoint_of(
     if config.rule is not Rule.FREESTYLE or patterns or network.architecture == PATTERNS:
         rule = config.rule.value
         content |= {"format_version": 3, "architecture": network.architecture, "rule": rule}
+    if isinstance(network, LineNetwork) and network.puts_threats_first:
+        content["puts_threats_first"] = True
     if patterns:
         content["patterns"] = {name: torch.tensor(x) for name, x in weights_of(patterns).items()}
     return content
@@ -57,6 +60,8 @@ def read_checkpoint(
         architecture = DENSE if version == 1 else _field(content, "architecture", str)
         network = new_network(architecture, config, hidden_size)
         _load_weights(network, _field(content, "state_dict", Mapping))
+        if isinstance(network, LineNetwork):
+            network.puts_threats_first &= content.get("puts_threats_first") is True
         patterns = _read_patterns(content["patterns"], config) if "patterns" in content else None
     except InputError as error:
         raise CheckpointError(f"Cannot load {path}: {error}") from error

@@ -18,6 +18,7 @@ from tictactoe_policy._networks.lines import (
     VALUE_SCALE,
     LineNetwork,
     state_value,
+    threats_first,
 )
 
 _CHANNEL_BLOCK = 16  # onnxruntime's quick kernels take channels in whole blocks
@@ -30,6 +31,7 @@ class ConvolutionalLines(nn.Module):
         super().__init__()
         self._network, self._size = network, config.board_size
         length, width = config.win_length, network.embedding.shape[1]
+        self._win_length = length
         shapes = [torch.ones(1, length), torch.ones(length, 1), torch.eye(length)]
         shapes = [*shapes, shapes[2].flip(0)][: 4 if length > 1 else 1]
         signs, self._ramp_offsets, self._to_states = _state_detectors(length)
@@ -62,10 +64,14 @@ class ConvolutionalLines(nn.Module):
             heard = heard + _each_cell(layer.from_board, max_pool2d(cells, self._size))
             cells = cells + _each_cell(layer.update, heard.relu()) * empty
 
-        worth = conv2d(_scatter(states, self._state_counts), self._line_worth)
+        counts = _scatter(states, self._state_counts)
+        worth = conv2d(counts, self._line_worth)
         scores = (_each_cell(network.policy_head, cells) + worth).flatten(1)
         move_values = (_each_cell(network.value_head, cells).flatten(1) / VALUE_SCALE).tanh()
-        return scores, state_value(inputs, scores, move_values)
+        value, length = state_value(inputs, scores, move_values), self._win_length
+        if network.puts_threats_first:
+            scores = threats_first(scores, counts[:, length - 1 : 2 * length : length].flatten(2))
+        return scores, value
 
 
 def _each_cell(layer: nn.Linear, cells: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from tictactoe_game import GameConfig
+from tictactoe_game import GameConfig, Rule
 from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size
 from tictactoe_policy._networks.links import LinkSum
 
@@ -23,7 +23,8 @@ class LineNetwork(ValuedNetwork):
     """Embeds what each winning line lacks, then passes messages between lines and cells.
 
     It is symmetric by construction, and its weights fit any game, so one game can start from
-    another's.
+    another's. If it `puts_threats_first`, then whatever it has learnt, a win comes first and then
+    a block. It cannot tell an overline, so that is only for freestyle.
     """
 
     architecture, usual_hidden_size = "lines", 32
@@ -34,6 +35,7 @@ class LineNetwork(ValuedNetwork):
         super().__init__()
         check_hidden_size(hidden_size, _MAX_WIDTH)
         self._win_length = config.win_length
+        self.puts_threats_first = config.rule is Rule.FREESTYLE
         self.over_cells, self.over_lines = LinkSum(config), LinkSum(config, to_cells=True)
         self.gather = LinkSum(config, GATHER_SCALE)
         self.scatter = LinkSum(config, SCATTER_SCALE, to_cells=True)
@@ -49,14 +51,14 @@ class LineNetwork(ValuedNetwork):
             nn.init.normal_(weight, std=0.01)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.scores_and_features(inputs)[0]
+        return self._with_threats_first(inputs, self.scores_and_features(inputs)[0])
 
     def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         scores, move_values = self.scores_and_move_values(inputs)
-        return scores, state_value(inputs, scores, move_values)
+        return self._with_threats_first(inputs, scores), state_value(inputs, scores, move_values)
 
     def scores_and_move_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Also return each move's expected result, from -1 to 1."""
+        """The scores as they are learnt, and each move's expected result, from -1 to 1."""
         scores, cells = self.scores_and_features(inputs)
         with torch.autocast("cpu", enabled=False):
             return scores, self.move_values(cells).T.contiguous()
@@ -69,10 +71,8 @@ class LineNetwork(ValuedNetwork):
         return (values / VALUE_SCALE).tanh()
 
     def scores_and_features(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        marks = inputs.T.contiguous().unsqueeze(2)
-        own, other = marks.relu(), (-marks).relu()
+        own, other, states = self._marks_and_states(inputs)
         with torch.autocast("cpu", enabled=False):
-            states = self.over_cells(own * (self._win_length + 1) + other).squeeze(2).long()
             worth = nn.functional.embedding(states, self.line_states @ self.line_worth)
         lines = nn.functional.embedding(states, self.line_states @ self.embedding)
         empty = (1 - own - other).to(lines.dtype)
@@ -85,6 +85,20 @@ class LineNetwork(ValuedNetwork):
             cells = cells.float()
             scores = self.policy_head(cells) + self.over_lines(worth)
         return scores.squeeze(2).T.contiguous(), cells
+
+    def _marks_and_states(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        marks = inputs.T.contiguous().unsqueeze(2)
+        own, other = marks.relu(), (-marks).relu()
+        with torch.autocast("cpu", enabled=False):
+            states = self.over_cells(own * (self._win_length + 1) + other).squeeze(2).long()
+        return own, other, states
+
+    def _with_threats_first(self, inputs: Tensor, scores: Tensor) -> Tensor:
+        if not self.puts_threats_first:
+            return scores
+        lacking_one = self.line_states[:, ::_MOST_MISSING].sign()
+        lines = nn.functional.embedding(self._marks_and_states(inputs)[2], lacking_one)
+        return threats_first(scores, self.over_lines(lines).permute(1, 2, 0))
 
 
 class _Round(nn.Module):
@@ -105,6 +119,13 @@ class _Round(nn.Module):
         heard = self.from_lines(scatter(lines))
         heard = heard + self.from_board(cells.amax(dim=0))
         return lines, cells + self.update((cells + heard).relu_()) * empty
+
+
+def threats_first(scores: Tensor, lines: Tensor) -> Tensor:
+    """`lines[batch, side, cell]` counts those that lack one mark: the mover's, and the other's."""
+    urgency = (lines.clamp(max=1) * torch.tensor([[2.0], [1.0]])).sum(dim=1)
+    spread = scores.amax(dim=1, keepdim=True) - scores.amin(dim=1, keepdim=True)
+    return scores + urgency * (spread + 1)
 
 
 def state_value(inputs: Tensor, scores: Tensor, move_values: Tensor) -> Tensor:

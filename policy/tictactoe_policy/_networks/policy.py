@@ -113,6 +113,8 @@ class TicTacToePolicy:
         config = GameConfig(board_size, self.win_length, self.config.rule)
         policy = type(self)(config, self.hidden_size, architecture=self.architecture)
         policy.network.load_state_dict(self.network.state_dict())
+        if isinstance(self.network, LineNetwork) and isinstance(policy.network, LineNetwork):
+            policy.network.puts_threats_first = self.network.puts_threats_first
         policy.inherited_patterns = self.inherited_patterns
         return policy
 
