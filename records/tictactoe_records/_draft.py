@@ -3,11 +3,16 @@
 import re
 from dataclasses import dataclass, field
 
-from tictactoe_game import Rule
+from tictactoe_game import BOARD_SIZES, Rule
 from tictactoe_game.checks import quote
 
 SETTINGS = ("BoardSize", "WinLength", "FirstPlayer", "Rule")
 """The headers that say which game is played."""
+
+MOST_STONES = BOARD_SIZES[-1] ** 2 + 1
+"""A game with so many has gone wrong by the last of them, so a reader need keep no more."""
+
+_MOST_WARNINGS = 10_000  # of all the games that a draft may yet be split into
 
 _KEYS = {key.lower(): key for key in SETTINGS} | {
     "size": "BoardSize",
@@ -42,7 +47,7 @@ class SlipError(Exception):
         self.offset, self.problem = offset, problem
 
 
-@dataclass
+@dataclass(slots=True)
 class Stone:
     """`column` and `row` count from 0. `player` is 0 where the text does not say.
 
@@ -77,8 +82,16 @@ class Draft:
     warnings: list[tuple[int, str]] = field(default_factory=list)
     slip: SlipError | None = None
 
+    @property
+    def is_overfull(self) -> bool:
+        return len(self.stones) >= MOST_STONES
+
     def fail(self, offset: int, problem: str) -> None:
         self.slip = self.slip or SlipError(offset, problem)
+
+    def warn(self, offset: int, problem: str) -> None:
+        if len(self.warnings) < _MOST_WARNINGS:
+            self.warnings.append((offset, problem))
 
     def add_comment(self, comment: str) -> None:
         if comment.strip():
@@ -104,7 +117,7 @@ class Draft:
             if pattern.fullmatch(plain):
                 if self.result not in ("", result):
                     problem = f"{result} replaces the result that was given before, {self.result}."
-                    self.warnings.append((offset, problem))
+                    self.warn(offset, problem)
                 self.result, self.result_offset = result, offset
 
     def _set_size(self, offset: int, text: str) -> None:
@@ -119,7 +132,7 @@ class Draft:
         elif text.lower() not in _NO_RULE_IN_PARTICULAR:
             self.headers.append(("RuleName", text))
             problem = f"{quote(text)} is not freestyle, exact or renju, so it sets no rule."
-            self.warnings.append((offset, problem))
+            self.warn(offset, problem)
 
 
 def rule_in(name: str) -> Rule | None:

@@ -1,12 +1,12 @@
 """Squares with no players: `h8i9`, `H8, I9`, or numbered and under headers, as PlayOK has them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from tictactoe_game.atn import GameRecord
 from tictactoe_game.checks import Checkpoint, quote
-from tictactoe_records._bare_lines import games_in
-from tictactoe_records._draft import Draft, Stone
+from tictactoe_records._bare_lines import BareLines
+from tictactoe_records._draft import MOST_STONES, Draft, Stone
 from tictactoe_records._formats import FENCE
 
 _DASH = "[-‐‑–—−]"
@@ -37,6 +37,7 @@ _PROSE = re.compile(r"[^\W\d]{3}|[^\W\d]{1,2} [^\W\d]{2}|[=_]{3}|[0-9]{4}")
 _STARTS_WITH_A_MOVE = re.compile(rf"(?:[0-9]{{1,3}}[.) ] *)?{_SQUARE}")
 _LONE_SQUARE = re.compile(rf"(?<![A-Za-z]){_SQUARE}")
 _LAST_STONE_OF_A_SWAP = 5
+_STONES_AT_A_TIME = 4 * MOST_STONES
 _OTHER_SEAT = {"PlayerX": "PlayerO", "PlayerO": "PlayerX", "EloX": "EloO", "EloO": "EloX"}
 _OTHER_SEAT |= {"1-0": "0-1", "0-1": "1-0"}
 
@@ -49,6 +50,8 @@ def read_move_lists(text: str, checkpoint: Checkpoint) -> Iterator[Draft]:
             yield from game.drafts()
             game = _Game(text, offset)
         offset = game.read(token)
+        if game.is_long:
+            offset = yield from game.shed(offset)
     yield from game.drafts()
 
 
@@ -62,6 +65,33 @@ class _Game:
         self._has_layout = False  # headers or numbers
         self._swap_words = 0
         self._numbered_by = {"turn", "move"}
+        self._bare_lines = BareLines(text)
+        self._has_shed = self._is_given_up = False
+
+    @property
+    def is_long(self) -> bool:
+        return len(self._draft.stones) > _STONES_AT_A_TIME
+
+    def shed(self, offset: int) -> Generator[Draft, None, int]:
+        """Yield the games that have ended, or the first stones of one that cannot be a game.
+
+        Return where to read on.
+        """
+        self._has_shed = True
+        if self._has_layout:
+            yield from self.drafts()
+            self._draft = Draft(offset, stones=self._draft.stones[-2:])
+            self._is_given_up = True
+            return offset
+        ended, self._draft = self._bare_lines.split_off(self._draft)
+        yield from ended
+        if not self._draft.is_overfull:
+            return offset
+        yield (bad := self._draft)
+        offset = max(offset, self._bare_lines.end_of(bad))
+        self._draft = Draft(offset, rows_run_up=True, is_gomoku=False)
+        self._starts_line, self._has_ended = True, False
+        return offset
 
     def is_ended_by(self, token: re.Match[str]) -> bool:
         if token["header"]:
@@ -93,11 +123,13 @@ class _Game:
 
     def drafts(self) -> list[Draft]:
         draft = self._draft
+        if self._is_given_up or (self._has_shed and not draft.stones):
+            return []
         if not (draft.stones or draft.headers or draft.settings):
             draft.fail(draft.offset, "there is no game; write one such as h8 i9 j10.")
         if self._swap_words % 2:
             _change_seats(draft)
-        return [draft] if self._has_layout else games_in(draft, self._text)
+        return [draft] if self._has_layout else self._bare_lines.games_in(draft)
 
     def _read_square(self, token: re.Match[str]) -> None:
         square = token["square"]
@@ -128,7 +160,8 @@ class _Game:
             self._draft.add_header(offset, key, re.sub(r'\\([\\"])', r"\1", value))
 
     def _is_in_a_swap(self) -> bool:
-        return 0 < len(self._draft.stones) <= _LAST_STONE_OF_A_SWAP and not self._has_ended
+        is_opening = 0 < len(self._draft.stones) <= _LAST_STONE_OF_A_SWAP
+        return is_opening and not (self._has_ended or self._has_shed)
 
     def _read_comment(self, token: re.Match[str]) -> None:
         if token["braced"] and not token[0].endswith("}"):
@@ -152,7 +185,7 @@ class _Game:
             return end
         if square := _LONE_SQUARE.search(line):
             doubt = f"{quote(line)} is read as a comment, so {square[0]} is not played."
-            self._draft.warnings.append((start, doubt))
+            self._draft.warn(start, doubt)
         self._draft.add_comment(line)
         return end
 

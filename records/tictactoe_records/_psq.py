@@ -40,6 +40,9 @@ def read_psq(text: str, checkpoint: Checkpoint) -> Iterator[Draft]:
             game = _Game(match.start(), title)
         elif game and line and not re.fullmatch(FENCE, line):
             game.read(match.start(), line)
+            if game.draft.is_overfull:
+                yield game.draft
+                game = None
     if game:
         yield game.draft
 

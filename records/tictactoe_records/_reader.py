@@ -1,8 +1,9 @@
 """One way in for every format."""
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -157,5 +158,5 @@ class _Reading:
         return line, offset - self._line_starts[line - 1] + 1
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self._text))]
+    def _line_starts(self) -> Sequence[int]:
+        return array("I", (match.end() for match in re.finditer(r"\A|\n", self._text)))

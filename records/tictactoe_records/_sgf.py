@@ -9,7 +9,7 @@ from sgfmill import sgf_grammar as grammar
 from tictactoe_game import O, Rule, X
 from tictactoe_game.atn import GameRecord
 from tictactoe_game.checks import Checkpoint, quote
-from tictactoe_records._draft import SETTINGS, Draft, SlipError, Stone, rule_in
+from tictactoe_records._draft import MOST_STONES, SETTINGS, Draft, SlipError, Stone, rule_in
 
 _Node = dict[str, list[bytes]]
 _Token = tuple[str, bytes]
@@ -46,11 +46,18 @@ _RULE_NAMES = {Rule.FREESTYLE: "Freestyle", Rule.EXACT: "Standard", Rule.RENJU: 
 _SIDES = {"B": X, "W": O}
 _NOT_STONES = ("", "pass", "resign", "swap")
 
+_NO_POINTS = (*_NOT_STONES, "tt")
+
 # Only a root has these, so a game that is cut short does not swallow the next one.
 _ROOT = re.compile(r"\(\s*+;(?=[^;()]{0,200}?(?<![A-Z])(?:FF|GM|SZ)\[[0-9]++\])")
 _TREE = re.compile(r"\(\s*+;", re.ASCII)
 _NAME = re.compile(r"\s*+[A-Za-z]{1,64}")
 _STRAY_MOVE = re.compile(r";\s*+[BW]\s*+\[")
+_VALUE = r"\[(?P<value>(?:[^\\\]]++|\\.?)*+)\]?"
+_BRACKET_OR_VALUE = re.compile(rf"[()]|{_VALUE}", re.DOTALL)
+_TOKEN = re.compile(rf"[();]|(?P<name>[A-Za-z]++)|{_VALUE}", re.DOTALL)
+_MOST_TOKENS = 50_000
+_STONE_NAMES = ("B", "W", "AB", "AW")
 _POINT = re.compile("[a-z]{2}")
 
 # SGF has no property for most headers. They go in the game's description, as ATN writes them.
@@ -65,29 +72,55 @@ def read_sgf(text: str, checkpoint: Checkpoint) -> Iterator[Draft]:
 
 def _read_stretch(text: str, start: int, end: int, checkpoint: Checkpoint) -> Iterator[Draft]:
     # What mail and web pages put for a space is one outside the brackets too.
-    data, done = re.sub("[\xa0\u202f]", " ", text[start:end]).encode(errors="replace"), 0
-    plain, offset = data.decode(), 0
+    plain = re.sub("[\xa0\u202f]", " ", text[start:end]).encode(errors="replace").decode()
+    offset = 0
     while tree := _TREE.search(plain, offset):
         checkpoint()
-        draft, begun = Draft(start + tree.start()), done
-        tokens, done = grammar.tokenise(data, done)
-        nodes, offset = _locate(tokens, plain, tree.start())
+        draft, offset = Draft(start + tree.start()), _end_of_tree(plain, tree.start())
+        source = plain[tree.start() : offset]
+        if len(source) > _MOST_TOKENS:  # the library would take a hundred bytes for each of these
+            source = _main_line(draft, source)
+        tokens, _ = grammar.tokenise(source.encode())
         try:
-            game = grammar.parse_sgf_game(data[begun:done])
+            game = grammar.parse_sgf_game(source.encode())
         except ValueError:
             at, problem = _syntax_slip(tokens, plain, tree.start())
             draft.fail(start + at, problem)
             yield draft
             return
-        for at, node in zip(nodes, grammar.main_sequence_iter(game), strict=False):
+        for at, node in zip(_nodes(tokens, source), grammar.main_sequence_iter(game), strict=False):
             checkpoint()
-            _read_node(draft, start + at, node)
+            _read_node(draft, draft.offset + at, node)
         following = _TREE.search(plain, offset)
         if stray := _STRAY_MOVE.search(
             plain, offset, following.start() if following else len(plain)
         ):
             draft.fail(start + stray.start(), "this move is outside the game's ( and ).")
         yield draft
+
+
+def _end_of_tree(text: str, start: int) -> int:
+    depth = 0
+    for token in _BRACKET_OR_VALUE.finditer(text, start):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not depth:
+            return token.end()
+    return len(text)
+
+
+def _main_line(draft: Draft, source: str) -> str:
+    """The game without its side lines, and only as far as a board could hold its stones."""
+    name, stones, depth = "", 0, 0
+    for count, token in enumerate(_TOKEN.finditer(source)):
+        name, depth = token["name"] or name, depth + (token[0] == "(")
+        stones += name in _STONE_NAMES and (token["value"] or "").strip().lower() not in _NO_POINTS
+        if count > _MOST_TOKENS:
+            problem = f"a main line may have {_MOST_TOKENS:,} nodes, names and values at most."
+            draft.fail(draft.offset + token.start(), problem)
+            return "(;)"
+        if token[0] == ")" or stones > MOST_STONES:
+            return source[: token.end()] + ")" * depth
+    return source
 
 
 def _places(tokens: list[_Token], text: str, offset: int) -> Iterator[int]:
@@ -101,11 +134,10 @@ def _places(tokens: list[_Token], text: str, offset: int) -> Iterator[int]:
         yield offset
 
 
-def _locate(tokens: list[_Token], text: str, start: int) -> tuple[list[int], int]:
-    """Where each node starts, and where the last token ends."""
-    ends = list(_places(tokens, text, start))
-    nodes = [end - 1 for token, end in zip(tokens, ends, strict=True) if token == ("D", b";")]
-    return nodes, ends[-1]
+def _nodes(tokens: list[_Token], text: str) -> list[int]:
+    """Where each node starts."""
+    ends = _places(tokens, text, 0)
+    return [end - 1 for token, end in zip(tokens, ends, strict=True) if token == ("D", b";")]
 
 
 def _syntax_slip(tokens: list[_Token], text: str, start: int) -> tuple[int, str]:
@@ -167,7 +199,7 @@ def _read_set_up(draft: Draft, offset: int, node: _Node) -> None:
             if point is not None:
                 _add_stone(draft, offset, side, point)
     if len(black) > 1:
-        draft.warnings.append((offset, "the order of the stones that are set up here is made up."))
+        draft.warn(offset, "the order of the stones that are set up here is made up.")
 
 
 def _is_old_pass(draft: Draft, point: str) -> bool:

@@ -1,5 +1,9 @@
 """Games as sites, managers and people write them."""
 
+import tracemalloc
+from itertools import count
+from random import Random
+
 import pytest
 
 from tests.support.cases import cases, why
@@ -268,3 +272,65 @@ def test_spaces_around_a_header_in_an_sgf_description_change_nothing():
     text = '(;GM[4]GC[[Club "North"\\] \t\n  [Table "2"\\]];B[hh])'
     headers = dict(read_game(text).headers)
     assert (headers["Club"], headers["Table"]) == ("North", "2")
+
+
+MEGABYTES_OF_BAD_MOVES = {
+    "a line": "g7 " * 330_000,
+    "a column": "g7\n" * 330_000,
+    "lines": "g7 g7 g7\n" * 110_000,
+    "paragraphs": "g7 g7 g7\n\n" * 99_000,
+    "typos": "h8 " + "zz " * 330_000,
+    "under a header": '[Black "A"]\n' + "g7 " * 330_000,
+    "SGF": "(;GM[4]" + ";B[aa]" * 165_000 + ")",
+    "SGF's set-up": "(;GM[4]AB" + "[aa]" * 245_000 + ")",
+    "SGF's side lines": "(;GM[4];B[aa]" + "(;B[aa])" * 120_000 + ")",
+    "PSQ": "Piskvorky 15x15, 11:11, 0\n" + "1,1,0\n" * 165_000,
+    "ATN": "Xg7\n" * 245_000,
+}
+
+
+@pytest.mark.parametrize("name", MEGABYTES_OF_BAD_MOVES)
+def test_a_megabyte_of_bad_moves_is_refused_at_its_start_in_little_memory(name):
+    text, steps = MEGABYTES_OF_BAD_MOVES[name], count()
+    tracemalloc.start()
+    try:
+        with pytest.raises(RecordError) as refusal:
+            read_game(text, checkpoint=steps.__next__)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (refusal.value.line <= 3, refusal.value.column < 20) == (True, True)
+    assert peak < 10_000_000
+    assert next(steps) < 10_000
+
+
+@pytest.mark.parametrize(
+    ("between_moves", "between_games"), [(" ", "\n"), (" ", "\n\n"), ("\n", "\n\n")], ids=repr
+)
+def test_a_long_list_is_read_in_parts_as_a_short_one_is_and_goes_on_past_a_bad_game(
+    between_moves, between_games
+):
+    random, config = Random(1), GameConfig(15)
+    cells = [cell for cell in range(225) if cell % 3 == 0 and cell // 15 % 3 == 0 and cell != 0]
+    games = [[0, *random.sample(cells, random.randint(2, 20))] for _ in range(500)]
+    games[250] = [0] * 5000
+    text = between_games.join(between_moves.join(map(config.square_name, game)) for game in games)
+    read = list(read_each(text))
+    assert isinstance(read.pop(250), RecordError)
+    assert [[each.move for each in game.moves] for game in read] == games[:250] + games[251:]
+    assert not any(game.warnings for game in read)
+
+
+@pytest.mark.parametrize("node", [";", ";B[]", ";Black[aa]"])
+def test_an_endless_main_line_is_refused_and_the_next_game_is_read(node):
+    bad, good = read_each(f"(;B[aa]{node * 60_000})(;B[hh];W[ii])")
+    assert ("50,000 nodes" in str(bad), len(good.moves)) == (True, 2)
+
+
+def test_a_game_with_long_side_lines_is_its_main_line():
+    game = read_game("(;GM[4];B[hh]C[a ) b](;W[ii];B[jj])" + "(;W[aa];B[bb])" * 9000 + ")")
+    assert [(each.move, each.comment) for each in game.moves] == [
+        (112, "a ) b"),
+        (128, ""),
+        (144, ""),
+    ]

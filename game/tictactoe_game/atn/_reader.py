@@ -66,11 +66,12 @@ def scan_atn(
     while True:
         try:
             replay = _replay_on_a_board_that_fits(source, start)
-            game: GameRecord | AtnError = replay.record
-            end = replay.end
         except SlipError as slip:
-            game, end = _error(source, slip), source.game_after(start, slip.offset)
-        yield source.place_of(start), game
+            yield source.place_of(start), _error(source, slip)
+            end = source.game_after(start, slip.offset)
+        else:
+            yield source.place_of(start), replay.record
+            end = replay.end
         if (start := end) == len(source.text):
             return
 

@@ -1,8 +1,9 @@
 """Cutting ATN into tokens. No pattern backtracks, so this takes linear time."""
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -196,8 +197,8 @@ class Source:
         return self.text.rfind("}")
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _line_starts(self) -> Sequence[int]:
+        return array("I", (match.end() for match in re.finditer(r"\A|\n", self.text)))
 
 
 def escape(text: str, special: str) -> str:
