@@ -11,13 +11,14 @@ from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
 
 NO_LIMIT = 1 << 62
 
-_BUDGET = layout(integers="nodes max_nodes is_set is_hurried is_late")
+_BUDGET = layout(integers="nodes max_nodes least_nodes is_set is_hurried is_late")
 
 
 @dataclass(frozen=True)
 class Limits:
     """A search ends at the first limit it meets; `None` is no limit.
 
+    Time never ends an alpha-beta before 1,000 nodes.
     Depth and node limits give the same answer every time. Boards up to 4x4 are solved whatever
     the limits, unless `deadline_ms` passes first: then a quick bounded search stands in.
     `max_table_bytes` ends nothing: it bounds the transposition table, which is 17 MB at most.
@@ -73,11 +74,16 @@ class StopFlag:
         return bool(self.is_set() or self._budget["is_hurried"] or is_at_deadline)
 
     @contextmanager
-    def _allowing(self, nodes: int | None = None, ms: int | None = None) -> Iterator[Record]:
-        """Give a budget for kernels to count their nodes in, and to ask `is_spent` of."""
+    def _allowing(
+        self, nodes: int | None = None, ms: int | None = None, least_nodes: int = 0
+    ) -> Iterator[Record]:
+        """Give a budget for kernels to count their nodes in, and to ask `is_spent` of.
+
+        Time, and a hurry, count only from `least_nodes` on.
+        """
         budget = self._budget
         budget["nodes"], budget["max_nodes"] = 0, min(nodes or NO_LIMIT, NO_LIMIT)
-        alarm = None
+        budget["least_nodes"], alarm = least_nodes, None
         if ms and not self._has_ended():
             alarm = threading.Timer(ms / 1000, budget.__setitem__, ("is_late", True))
             alarm.start()
@@ -87,7 +93,7 @@ class StopFlag:
             if alarm:
                 alarm.cancel()
                 alarm.join()
-            budget["max_nodes"], budget["is_late"] = NO_LIMIT, False
+            budget["max_nodes"], budget["least_nodes"], budget["is_late"] = NO_LIMIT, 0, False
 
 
 def ms_since(started: float) -> int:
@@ -96,5 +102,6 @@ def ms_since(started: float) -> int:
 
 @kernel
 def is_spent(budget: Record) -> bool:
-    has_ended = budget.is_set | budget.is_hurried | budget.is_late
-    return bool((budget.nodes >= budget.max_nodes) | has_ended)
+    if budget.is_hurried | budget.is_late and budget.nodes >= budget.least_nodes:
+        return True
+    return bool((budget.nodes >= budget.max_nodes) | budget.is_set)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.cases import ALL_GAMES, WIDE_GAMES, cases, random_game, unfinished_positions
-from tests.support.engines import GOMOKU, after, bundled, noise, wild_patterns
+from tests.support.engines import GOMOKU, GUIDES, after, bundled, noise, wild_patterns
 from tictactoe_game import GameConfig, InputError, Position
 from tictactoe_search import Engine, Limits, Outcome, StopFlag, analyze, choose_move
 from tictactoe_search._exact.solver import _table
@@ -127,7 +127,7 @@ def test_progress_deepens_and_leaves_the_answer_as_it_was(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_search_ends_by_the_clock_or_a_flag_and_says_if_that_cut_it_short(kind):
     position, engine, stop = after("h8"), engine_of(kind), StopFlag()
-    assert not engine.analyze(position, Limits(max_time_ms=20), stop=stop).effort.is_cut_short
+    assert not engine.analyze(position, Limits(max_time_ms=200), stop=stop).effort.is_cut_short
     assert engine.decide(position, Limits(max_time_ms=9999, deadline_ms=20)).effort.is_cut_short
     assert engine.decide(position, Limits(max_depth=99, deadline_ms=20)).effort.is_cut_short
     for end in (StopFlag.set, StopFlag.hurry):
@@ -176,3 +176,26 @@ def test_a_solved_board_gives_one_answer_however_full_the_solvers_table_is():
     _table.cache_clear()
     position = Position.empty(GameConfig(3))
     assert analyze(position, Limits(max_nodes=100)) == analyze(position, Limits(max_nodes=100))
+
+
+@pytest.fixture
+def starved(monkeypatch):
+    """As on a busy machine: a search's time has passed before it gets the processor."""
+
+    class LateAlarm(threading.Timer):
+        def start(self):
+            self.interval = 0
+            super().start()
+            self.join()
+
+    monkeypatch.setattr("tictactoe_search._limits.threading.Timer", LateAlarm)
+
+
+@pytest.mark.parametrize("guide", GUIDES)
+@pytest.mark.usefixtures("starved")
+def test_a_search_whose_time_has_passed_still_searches_and_says_that_it_was_cut_short(guide):
+    position, limits = after("h8 i9 j10"), Limits(max_time_ms=100)
+    engine = Engine(position.config, **GUIDES[guide])
+    for answer in (engine.decide(position, limits), engine.analyze(position, limits)):
+        assert (answer.effort.is_cut_short, answer.effort.depth >= 1) == (True, True)
+        assert answer.effort.nodes in (range(1, 3) if "tree" in guide else range(1000, 1100))

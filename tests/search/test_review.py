@@ -99,7 +99,7 @@ def test_each_judgement_follows_from_the_scores_on_either_side_of_its_move(game)
         if verdict.outcome is Outcome.LOSS and fall > 0.01:
             assert verdict.judgement in (Judgement.MISTAKE, Judgement.BLUNDER)
             assert "Better: " in played.comment
-        elif verdict.outcome is not Outcome.LOSS and not verdict.is_blunder:
+        elif min(later, 1 - later) > 0.015 and not verdict.is_blunder:
             assert verdict.judgement is expected
         if said := re.search(r"from (.{4}) to (.{4})", played.comment):
             movers = (score if position.player > 0 else 1 - score for score in (before, later))
@@ -156,16 +156,34 @@ def test_progress_comes_from_the_last_move_back():
     assert seen == [review.verdicts[2:], review.verdicts[1:], review.verdicts]
 
 
-def test_out_of_time_it_still_judges_every_move_with_no_more_search():
+def test_out_of_time_it_still_judges_every_move_with_the_least_search():
     record, hurried = gomoku_record(cases("gomoku", "lost")[0]), StopFlag()
     hurried.hurry()
     for review in (review_game(record, Limits(deadline_ms=1)), review_game(record, stop=hurried)):
         assert len(review.verdicts) == len(record.moves)
         assert review.effort.is_cut_short
-        assert review.effort.nodes < 1000
+        assert review.effort.nodes < 2000 * len(record.moves)
 
 
 def test_a_review_that_ran_out_of_time_leaves_its_flag_fit_for_the_next():
     record, stop = gomoku_record("h8 i9"), StopFlag()
     review_game(record, Limits(deadline_ms=1), stop)
     assert not review_game(record, Limits(max_nodes=100), stop).effort.is_cut_short
+
+
+def named_moves(position, played):
+    advice = re.search(r"(?:Better:|prefers) (.*)\.", played.comment)
+    squares = re.findall(r"[a-t]\d+", advice[1]) if advice else []
+    return [position.play(position.config.parse_square(square)) for square in squares]
+
+
+def test_where_no_better_move_holds_the_earlier_move_that_lost_is_marked():
+    record, patterns = gomoku_record("h8 g7 i8 h6 j7 i5"), bundled("15x15-k5").patterns
+    moves = review_game(record, patterns=patterns).annotated.moves
+    named = [
+        end for each in zip(record.positions(), moves, strict=False) for end in named_moves(*each)
+    ]
+    assert named
+    for position in named:
+        reply = analyze(position, Limits(max_nodes=300_000), lines=1, patterns=patterns)
+        assert reply.outcome is not Outcome.WIN

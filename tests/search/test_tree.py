@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tests.support.cases import position
-from tests.support.engines import as_on_a_large_board, bundled, noise
+from tests.support.engines import after, as_on_a_large_board, bundled, noise
 from tictactoe_game import GameConfig, Position
-from tictactoe_search import Limits, Outcome, analyze, choose_move
+from tictactoe_search import Engine, Limits, Outcome, analyze, choose_move
 
 
 def test_the_tree_alone_proves_wins_and_draws(monkeypatch):
@@ -66,3 +66,14 @@ def test_it_says_so_if_the_deadline_cut_short_its_search_for_proofs(monkeypatch)
     monkeypatch.setattr("tictactoe_search._tree.search._PROVER_NODES_A_VISIT", 10**6)
     start, limits = Position.empty(GameConfig(8, 5)), Limits(max_nodes=2, deadline_ms=60_000)
     assert analyze(start, limits, network=noise).effort.is_cut_short
+
+
+@pytest.mark.parametrize("moves", ["", "d4", "d4 e5 c5"])
+def test_progress_gives_each_depth_once_and_the_answer_is_no_shallower(moves):
+    position, seen = after(moves, GameConfig(8, 5)), []
+    engine, limits = Engine(position.config, bundled("8x8-k5").predict), Limits(max_nodes=300)
+    last = engine.analyze(position, limits, on_progress=seen.append)
+    depths = [analysis.depth for analysis in seen]
+    assert depths == sorted(set(depths)) != []
+    assert last.depth >= depths[-1]
+    assert last == engine.analyze(position, limits)

@@ -22,6 +22,9 @@ FEW_CELLS = 36
 _DEPTH_IN_A_DRAW = 4
 _DEPTHS_TO_OUTLAST = 3
 _ENTRIES_A_MILLISECOND = 2000
+# On a busy machine a search can spend all its time waiting for the processor. It then gets this
+# many nodes, which take about a millisecond, and are enough to beat its model alone.
+_LEAST_NODES = 1000
 
 _ROOT_MOVE = layout(
     *((name, np.int32) for name in ("value", "shortfall", "is_remote")),
@@ -72,14 +75,16 @@ class AlphaBeta:
         search["widest"] = FEW_CELLS if may_prune else NO_LIMIT
         is_drawn = begin(search, twins.view, (~twins.is_candidate).view(np.int8), lines or 1)
         last = min(filter(None, (limits.max_depth, is_drawn * _DEPTH_IN_A_DRAW, empty_cells)))
-        with stop._allowing(limits.max_nodes, limits._shortest_ms) as budget:
+        with stop._allowing(limits.max_nodes, limits._shortest_ms, _LEAST_NODES) as budget:
             for depth in range(1, last + 1) if on_depth else [last]:
                 is_open = deepen(search, self._table, budget, depth, lines is None)
                 if not is_open or search["depth"] < depth:
                     break
                 if on_depth and depth < last:
                     on_depth(self._findings(twins, is_drawn, int(budget["nodes"]), False))
-            is_cut_short = is_open and search["depth"] < last and stop._has_cut_short(limits)
+            is_starved = stop._has_ended() and budget["nodes"] < 1.1 * _LEAST_NODES
+            is_unfinished = is_open and search["depth"] < last
+            is_cut_short = is_unfinished and (is_starved or stop._has_cut_short(limits))
         return self._findings(twins, is_drawn, int(budget["nodes"]), bool(is_cut_short))
 
     def open_moves(self, found: Findings) -> list[int]:

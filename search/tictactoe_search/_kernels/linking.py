@@ -26,6 +26,8 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _EntryPointLibrary(JITCodeLibrary):  # type: ignore[misc]
+    _linking_libraries: list[Any]
+
     def finalize(self) -> None:
         """Callers are linked before their callees, as the linker drops what nothing calls yet."""
         callees, unseen = {}, [self]

@@ -18,9 +18,11 @@ from tictactoe_search._tree.network import Network
 _NODES, _VISITS = 60_000, 200
 
 _RIVALS, _RIVALS_OF_A_LOSS = 2, 8
+# A rival that is worth less than this may yet lose, so it gets so many times the usual search.
+_SAFE_SCORE, _CHECK_FACTOR = 0.4, 6
 _NO_LIMITS = Limits()
 
-_MS_BESIDE_A_SEARCH = 1.5  # kept back from a deadline, for each position
+_MS_BESIDE_A_SEARCH = 2.5  # kept back from a deadline, for each position
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class _Reviewer:
             self.appraise(index + 1, Worth.of(outcome).opposite())
 
         found, after = Appraisal.of(position, analysis), self.worths[index + 1].opposite()
-        if after.outcome is Outcome.WIN and not found.worth.is_proven:
+        if after.opposite().is_lost and not found.worth.is_proven:
             found = Appraisal(after, (move,), after)
         elif not found.worth.is_proven and found.verdict(position, after).judgement:
             found = self._second_look(position, analysis, move, after)
@@ -117,18 +119,14 @@ class _Reviewer:
         hoped, known = Appraisal.of(position, analysis).worth.score, {move: after}
         hopeful = takewhile(lambda each: each.outcome is not Outcome.LOSS, analysis.moves)
         rivals = [each for each in hopeful if each.move != move]
-        is_lost = after.outcome is Outcome.LOSS
-        count = _RIVALS_OF_A_LOSS if is_lost else _RIVALS * (move not in analysis.best_moves)
+        count = _RIVALS_OF_A_LOSS if after.is_lost else _RIVALS * (move not in analysis.best_moves)
         for rival in rivals[:count]:
             if rival.outcome is Outcome.UNKNOWN:
-                known[rival.move] = self._worth_of(position.play(rival.move)).opposite()
+                known[rival.move] = self._checked_worth(position.play(rival.move))
             else:
                 known[rival.move] = Worth.of(rival.outcome)
             if known[rival.move].score - after.score >= LEAST_FALL:
                 break
-        unchecked = rivals[len(known) - 1 :]
-        if unchecked and all(worth.outcome is Outcome.LOSS for worth in known.values()):
-            known[unchecked[0].move] = Worth.of(Outcome.UNKNOWN)
 
         best = max(known.values(), key=lambda worth: worth.score)
         moves = tuple(sorted(each for each, worth in known.items() if worth == best))
@@ -136,7 +134,26 @@ class _Reviewer:
         is_all_proven = others <= {Outcome.LOSS} and all(each.is_proven for each in known.values())
         if best.outcome is Outcome.WIN or is_all_proven:
             return Appraisal(best, moves, best)
-        return Appraisal(Worth.of(Outcome.UNKNOWN, min(best.score, hoped)), moves, best)
+        if not after.is_lost:
+            return Appraisal(Worth.of(Outcome.UNKNOWN, min(best.score, hoped)), moves, best)
+        if best.is_lost:  # none holds, so the game was lost by an earlier move
+            return Appraisal(Worth.of(Outcome.UNKNOWN), (move,), after)
+        return Appraisal(
+            Worth.of(Outcome.UNKNOWN, min(best.score, max(hoped, LEAST_FALL))), moves, best
+        )
+
+    def _checked_worth(self, position: Position) -> Worth:
+        """For the player who has just moved."""
+        worth = self._worth_of(position).opposite()
+        if worth.is_proven or worth.score >= _SAFE_SCORE:
+            return worth
+        nodes, ms = self._limits.max_nodes, self._limits.max_time_ms
+        longer = replace(
+            self._limits,
+            max_nodes=nodes and nodes * _CHECK_FACTOR,
+            max_time_ms=ms and ms * _CHECK_FACTOR,
+        )
+        return Appraisal.of(position, self._analyze(position, longer)).worth.opposite()
 
     def _worth_of(self, position: Position) -> Worth:
         if position.is_forfeited:
@@ -148,8 +165,8 @@ class _Reviewer:
     def _ms_to_deadline(self) -> int | None:
         return self._limits.deadline_ms and self._limits.deadline_ms - ms_since(self._started)
 
-    def _analyze(self, position: Position) -> Analysis:
-        limits, stop = self._limits, self._stop
+    def _analyze(self, position: Position, limits: Limits | None = None) -> Analysis:
+        limits, stop = limits or self._limits, self._stop
         if (ms_left := self._ms_left()) is not None:
             left = ms_left - _MS_BESIDE_A_SEARCH * self._positions_left
             if left < 1:

@@ -12,6 +12,7 @@ from tictactoe_search._engine.analysis import Analysis, Outcome
 _SCORES = {Outcome.WIN: 1.0, Outcome.DRAW: 0.5, Outcome.LOSS: 0.0}
 _OPPOSITES = {Outcome.WIN: Outcome.LOSS, Outcome.LOSS: Outcome.WIN}
 _LEAST_HOPE = 0.01  # only a proof is certain, however dark it looks
+_LOST_BELOW = 0.015
 
 _MOST_MOVES_NAMED = 8
 
@@ -26,6 +27,7 @@ _ENGINES_NOTE = re.compile(
             | this\s+misses\s+a\s+forced\s+block
             | this\s+move\s+is\s+forbidden
             | this\s+loses\s+by\s+force
+            | no\s+defence\s+was\s+found\s+after\s+this
             | the\s+expected\s+score\s+falls\s+from\s+\d\.\d\d\s+to\s+\d\.\d\d)
         | A\s+win\s+was\s+proven\s+here,\s+but\s+not\s+after\s+this\s+move
     )\.(?:\s+(?:Better:|The\s+engine\s+prefers)\s+{_MOVE}(?:,\s+{_MOVE})*\.)?""",
@@ -75,6 +77,11 @@ class Worth(NamedTuple):
     def is_proven(self) -> bool:
         return self.outcome in _SCORES
 
+    @property
+    def is_lost(self) -> bool:
+        """By proof, or as every defence that was tried fails."""
+        return self.score < _LOST_BELOW
+
     def opposite(self) -> Self:
         return type(self)(1 - self.score, _OPPOSITES.get(self.outcome, self.outcome))
 
@@ -99,9 +106,9 @@ class Appraisal(NamedTuple):
         """On the move that leads to `after`."""
         best, fall = self.worth_of_the_best, self.worth.score - after.score
         judgement = next((name for name, least in _FALLS.items() if fall >= least), None)
-        had_hope = Outcome.LOSS not in (self.worth.outcome, best.outcome)
+        had_hope = not (self.worth.is_lost or best.is_lost)
         is_blunder = best.is_proven and after.is_proven and after.score < best.score
-        if is_blunder or (had_hope and after.outcome is Outcome.LOSS):
+        if is_blunder or (had_hope and after.is_lost):
             judgement = Judgement.BLUNDER if is_blunder else Judgement.MISTAKE
         score = after.for_x(position.player)
         return Verdict(after.outcome, is_blunder, self.best_moves, judgement, score)
@@ -145,4 +152,6 @@ def _harm(position: Position, move: int, verdict: Verdict, before: Worth) -> str
     if verdict.outcome is Outcome.LOSS:
         return "this loses by force"
     after = verdict.x_expected_score if position.player == X else 1 - verdict.x_expected_score
+    if after < _LOST_BELOW:
+        return "no defence was found after this"
     return f"the expected score falls from {before.score:.2f} to {after:.2f}"

@@ -101,6 +101,7 @@ class TreeSearch:
         self._limits, self._stop, self._view = limits, stop, twins.view.copy()
         self._marks, self._proofs = int(np.count_nonzero(twins.view)), new_table(1 << 14)
         self._path, self._board = np.zeros_like(twins.view, np.int16), prover.state["board"]
+        self._depth = 0
         self._seen: dict[bytes, Node] = {}
         self._visits, self._max_depth = 0, limits.max_depth or len(twins.view)
         by_depth = limits.max_depth and _VISITS_AT_NO_DEPTH << min(limits.max_depth, 20)
@@ -109,11 +110,12 @@ class TreeSearch:
 
     def run(self, lines: int | None, on_depth: OnDepth) -> Findings:
         started, limits, stop = time.monotonic(), self._limits, self._stop
+        is_overdue = stop._has_ended()  # as the rest of a late review is, and a model may be slow
         proven, has_lines = self._prove(None if lines == 1 else lines), (lines or 1) > 1
         moves, ms = self._prover.open_moves(proven), limits._shortest_ms
         is_forced = len(moves) == 1 and not (proven.draws or lines)
         has_won = proven.values[proven.ranked[0]] > PROVEN
-        if not moves or is_forced or (has_won and not has_lines) or stop._has_ended():
+        if not moves or is_forced or (has_won and not has_lines) or stop.is_set() or is_overdue:
             return replace(proven, is_cut_short=proven.is_cut_short or stop._has_ended())
 
         with stop._allowing(ms=ms and max(1, ms - ms_since(started))):
@@ -122,17 +124,29 @@ class TreeSearch:
             while is_open and self._may_go_on():
                 before, is_open = self._visits, self._play_out(root, 0, has_lines)
                 is_open &= has_lines or root.proof is None
-                if on_depth and before >= 8 and before.bit_length() < self._visits.bit_length():
-                    on_depth(self._findings(root, proven))
-            is_cut_short = proven.is_cut_short or stop._has_cut_short(limits)
+                if before >= 8 and before.bit_length() < self._visits.bit_length():
+                    # The tree's own depth, which the prover's would hide for most of the search.
+                    self._note_depth(self._findings(root, replace(proven, depth=0)), on_depth)
+            is_starved = stop._has_ended() and not root.children
+            is_cut_short = proven.is_cut_short or is_starved or stop._has_cut_short(limits)
         return replace(self._findings(root, proven), is_cut_short=is_cut_short)
+
+    def _note_depth(self, found: Findings, on_depth: OnDepth) -> None:
+        """The best line may shrink or stand while the tree grows, and that is no new depth."""
+        if found.depth > self._depth:
+            self._depth = found.depth
+            if on_depth:
+                on_depth(found)
 
     def _prove(self, lines: int | None) -> Findings:
         nodes = min(self._max_visits * _PROVER_NODES_A_VISIT, _MOST_PROVER_NODES)
         times = self._limits.max_time_ms, self._limits.deadline_ms
         shares = (ms and math.ceil(ms * _PROVER_SHARE) for ms in times)
         limits = Limits(self._limits.max_depth, nodes, *shares)
-        return replace(self._prover.search(self._twins, limits, self._stop, lines, None), nodes=0)
+        found = self._prover.search(self._twins, limits, self._stop, lines, None)
+        # If it only waited out its own share of the time, the tree may still get all of its.
+        is_pressed = self._stop._has_ended() or limits._shortest_ms != limits.max_time_ms
+        return replace(found, nodes=0, is_cut_short=found.is_cut_short and is_pressed)
 
     def _may_go_on(self) -> bool:
         return self._visits < self._max_visits and self._room > 0 and not self._stop._has_ended()
@@ -198,12 +212,13 @@ class TreeSearch:
         best = sorted([*settled, *root.moves.tolist()], key=lambda move: -values[move])
         is_searched = [move in tried or move in settled or len(best) == 1 for move in best]
         lines = {move: child.line() for move, child in tried.items()}
+        depth = max(1 + len(lines.get(best[0], ())), proven.depth, self._depth)
         return replace(
             proven,
             ranked=twins.expand(list(dict.fromkeys(best + candidates))),
             values=twins.spread(values, -PROVEN),
             searched=twins.count(best[: [*is_searched, False].index(False)]),
-            depth=min(max(1 + len(lines.get(best[0], ())), proven.depth), self._max_depth),
+            depth=min(depth, self._max_depth),
             nodes=self._visits,
             line_after=partial(twins.line_after, lambda m: lines.get(m) or proven.line_after(m)),
             draws={*proven.draws, *(m for m in proven.ranked if is_drawn[twins.candidate_of[m]])},
