@@ -28,6 +28,7 @@ from tictactoe_game import (
     BOARD_SIZES,
     MAX_LAST_MOVES,
     InputError,
+    LastMovesNeededError,
     ModelMismatchError,
     board_size_of,
 )
@@ -109,31 +110,41 @@ def _batch(
     if asked.win_length is not None:
         request.win_length = integer("win_length", asked.win_length)
 
-    restarts_left = _RESTARTS
+    restarts_left, leader = _RESTARTS, 0
     while True:
         request.model = text("model", model)
         try:
-            pieces = yield from _send_pieces(request, packed, options)
+            pieces = yield from _send_pieces(request, packed, options, leader)
         except ModelNotFoundError:
             # If the pinned version was replaced in mid-batch, answer all from the new one.
             if request.model == (model or "") or not restarts_left:
                 raise
             restarts_left -= 1
-        else:
+            continue
+        # An alias chose its model by the first piece. If another lacks last moves, lead with that.
+        if leader or pieces[0].model == model or not (leader := _first_to_lack_moves(pieces)):
             return _joined(pieces, packed)
 
 
-def _send_pieces(request: Any, packed: _Packed, options: CallOptions) -> Plan[list[Any]]:
+def _first_to_lack_moves(pieces: list[Any]) -> int:
+    reasons = ({error.reason for error in piece.errors} for piece in pieces)
+    return next((n for n, each in enumerate(reasons) if LastMovesNeededError.reason in each), 0)
+
+
+def _send_pieces(
+    request: Any, packed: _Packed, options: CallOptions, leader: int
+) -> Plan[list[Any]]:
+    """The model that answers the `leader` answers all."""
     method = type(request).__name__.removesuffix("Request")
     step = packed.boards_per_call * packed.cell_count
-    pieces = []
-    for start in range(0, len(packed.content) or 1, step):
+    pieces = dict.fromkeys(range(0, len(packed.content) or 1, step))
+    for start in dict.fromkeys([leader * step, *pieces]):
         request.boards = packed.content[start : start + step]
         first = start // packed.cell_count
         request.last_moves = b"".join(packed.last_moves[first : first + packed.boards_per_call])
-        pieces.append((yield Rpc(method, request, options, is_slow=True)))
-        request.model = f"{pieces[0].model}@{pieces[0].model_version}"
-    return pieces
+        pieces[start] = piece = yield Rpc(method, request, options, is_slow=True)
+        request.model = f"{piece.model}@{piece.model_version}"
+    return list(pieces.values())
 
 
 def _joined(pieces: list[Any], packed: _Packed) -> Any:

@@ -77,7 +77,10 @@ def choose_move(
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.ChooseMoveResponse]:
-    """Pick a move, with the `policy`, `search` or `guided` engine, at a `level` from 1 to 5."""
+    """Pick a move, with the `policy`, `search` or `guided` engine, at a `level` from 1 to 5.
+
+    With no engine, `limits` ask for the strongest search. Without them, the model plays alone.
+    """
     request = pb.ChooseMoveRequest(
         position=position_of(board, win_length, rule, first_player, last_moves),
         model=text("model", model),
@@ -86,11 +89,9 @@ def choose_move(
         level=integer("level", level),
         seed=integer("seed", seed, 64),
     )
-    return _one(
-        request,
-        CallOptions(timeout, metadata),
-        request.engine in (pb.ENGINE_SEARCH, pb.ENGINE_GUIDED),
-    )
+    has_limits = bool(request.limits.ListFields())
+    is_slow = request.engine != pb.ENGINE_POLICY if request.engine else has_limits
+    return _one(request, CallOptions(timeout, metadata), is_slow)
 
 
 def move_scores(

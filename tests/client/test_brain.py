@@ -4,15 +4,20 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
 
-from tests.support.commands import environment, launch, run
+from tests.support.commands import assert_refused, environment, launch, run
+from tests.support.history import history_model
 from tests.support.models import favourite_cell_model
 from tests.support.rules import STALEMATES
 from tictactoe_client._brain.pipes import Pipes
 from tictactoe_client._brain.settings import Settings
+from tictactoe_game import GameConfig, Position
+from tictactoe_runtime import OnnxPolicy
+from tictactoe_search import Limits, choose_move
 
 PATIENT = {"TICTACTOE_START_MS": "600000"}
 FOUR_OF_THEIRS = ["BOARD", "0,3,2", "1,3,2", "2,3,2", "3,3,2", "9,9,1", "9,11,1", "12,1,1", "DONE"]
@@ -64,10 +69,10 @@ def last_reports(lines):
 
 
 @contextmanager
-def running_brain(**variables):
+def running_brain(*command, **variables):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     options = {"env": environment(**PATIENT | variables), "text": True, "bufsize": 1}
-    with subprocess.Popen(["pbrain-tictactoe"], **pipes, **options) as brain:
+    with subprocess.Popen(command or ["pbrain-tictactoe"], **pipes, **options) as brain:
         try:
             yield brain
         finally:
@@ -272,3 +277,51 @@ def test_time_left_lasts_across_start_but_not_into_the_next_game():
     settings.spend(20)
     settings.start_game()
     assert settings.allowance().ms > 4000
+
+
+@pytest.mark.parametrize("is_listed_by_side", [False, True])
+def test_a_users_model_leads_it_unasked_and_gets_the_order_of_the_moves(
+    tmp_path, is_listed_by_side
+):
+    config = GameConfig(9)
+    model, squares = (
+        history_model(tmp_path / "past.onnx", config),
+        ["4,4", "3,3", "5,3", "2,6", "6,6"],
+    )
+    rows = [f"{square},{2 - ply % 2}" for ply, square in enumerate(squares)]
+    rows.sort(key=lambda row: is_listed_by_side and row[-1])
+    script = ["INFO max_node 1", "START 9", "BOARD", *rows, "DONE", "TURN 8,0"]
+    _, first, second = replies(*script, TICTACTOE_MODELS=str(model))
+    position = Position.empty(config)
+    for square in [*squares, first, "8,0", second]:
+        column, row = map(int, square.split(","))
+        assert square not in (first, second) or 9 * row + column == engine_move(model, position)
+        position = position.play(9 * row + column)
+
+
+def engine_move(model, position):
+    return choose_move(position, Limits(max_nodes=1), network=OnnxPolicy.load(model).predict)
+
+
+def test_it_says_so_if_the_users_models_are_not_used(tmp_path, server):
+    (tmp_path / "mine.onnx").write_bytes(favourite_cell_model(4))
+    lines = talk("INFO max_node 10", "START 15", "BEGIN", TICTACTOE_MODELS=str(tmp_path))
+    assert lines[1] == "MESSAGE None of your models plays 15x15-k5."
+    result = run("tictactoe", "brain", "--models", tmp_path, "--address", server.address)
+    assert_refused(result, "a server has its own")
+
+
+def test_end_interrupts_a_search(flags):
+    command = ["tictactoe", "brain", *flags]
+    with running_brain(*command) as brain:
+        print("START 15", "INFO timeout_turn 2000000000", *OPEN_GAME, sep="\n", file=brain.stdin)
+        assert brain.stdout.readline() == "OK\n"
+        time.sleep(0.3)
+        print("END", file=brain.stdin)
+        assert brain.wait(15) == 0
+        assert not re.search(r"^\d", brain.stdout.read(), re.M)
+
+
+def test_a_script_gets_the_moves_that_it_asked_for_before_its_end_but_no_long_search():
+    lines = talk("INFO timeout_turn 2000000000", "START 15", *OPEN_GAME, "END")
+    assert last_reports(lines)

@@ -169,3 +169,9 @@ def test_a_token_file_on_the_command_line_comes_before_a_token_in_a_variable(
     command = ["tictactoe", "models", "--address", server.address]
     assert run(*command, "--token-file", tokens, TICTACTOE_TOKEN="wrong").returncode == 0
     assert run(*command, "--token", "wrong", TICTACTOE_TOKEN_FILE=str(tokens)).returncode == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--file", "-"], ["--local"]], ids=str)
+def test_a_limit_makes_a_move_search(tictactoe, flags):
+    answer = tictactoe("move", "--max-nodes", 2000, "--json", *flags, stdin="h8 i9 j10")
+    assert json.loads(answer.stdout)["effort"]["nodes"] >= 2000

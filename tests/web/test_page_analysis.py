@@ -1,6 +1,7 @@
 """The page's analysis board, and its reviews."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -153,3 +154,17 @@ def test_the_line_of_a_slip_is_selected_and_try_again_sends_the_corrected_text(v
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".move")).to_contain_text(["Xb2", "Oa1", "Xb3", "Ob1", "Xa2"])
     expect(page.locator("#record-problem")).to_be_empty()
+
+
+def test_lines_that_meet_their_deadline_after_a_move_stay_and_say_that_they_were_cut_short(
+    page, visit
+):
+    def with_a_short_deadline(route):
+        route.continue_(headers=route.request.headers | {"connect-timeout-ms": "2000"})
+
+    page.route("**/StreamAnalysis", with_a_short_deadline)
+    visit("analysis?game=15x15-k5&moves=h8")
+    expect(page.locator(".line")).to_have_count(3)
+    point(page, "i9").click()
+    expect(page.locator(".effort")).to_have_text(re.compile("For Black.*, cut short"))
+    expect(page.locator(".line")).to_have_count(3)

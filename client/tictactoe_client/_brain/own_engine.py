@@ -58,6 +58,9 @@ class OwnEngine(Thinker):
             return Thought(self._without_search(position, loading))
         from tictactoe_search import Limits, StopFlag
 
+        while loading.notes:
+            say(loading.notes.pop())
+
         ms = max(1, allowance.ms - math.ceil(1000 * (time.monotonic() - started)))
         limits = Limits(
             allowance.depth, allowance.nodes, ms, max_table_bytes=self._table_bytes(allowance, say)
@@ -88,7 +91,7 @@ class OwnEngine(Thinker):
     def hurry(self, is_hurried: bool) -> None:
         self._is_hurried = is_hurried
         if is_hurried and self._stop:
-            self._stop.set()
+            self._stop.hurry()
 
     def _loading_of(self, config: GameConfig) -> "_Loading":
         if not self._loading or self._loading.config != config:
@@ -119,6 +122,7 @@ class _Loading:
     def __init__(self, config: GameConfig, models: Sequence[Path], kind: str | None) -> None:
         self.config = config
         self.policy: OnnxPolicy | None = None
+        self.notes: list[str] = []
         self._engine: Future[Engine] = Future()
         threading.Thread(target=self._load, args=(models, kind), daemon=True).start()
 
@@ -127,7 +131,12 @@ class _Loading:
 
     def _load(self, models: Sequence[Path], kind: str | None) -> None:
         try:
-            self.policy = None if kind == "search" else _policy_for(self.config, models)
+            if kind != "search":
+                self.policy = _policy_for(self.config, models)
+                kind = "guided" if self.policy else kind  # it was named in order to be used
+                if models and not self.policy:
+                    self.notes.append(f"None of your models plays {self.config.name}.")
+                self.policy = self.policy or _bundled_policy_for(self.config)
             self._engine.set_result(self._warm_engine(kind))
         except Exception as error:
             self._engine.set_exception(InputError(f"The engine did not start: {error}"))
@@ -149,13 +158,17 @@ class _Loading:
 
 
 def _policy_for(config: GameConfig, models: Sequence[Path]) -> "OnnxPolicy | None":
-    """The first of the user's `models` that plays the game, or else the bundled one."""
-    from tictactoe_runtime import OnnxPolicy, bundled_models
+    from tictactoe_runtime import OnnxPolicy
 
     files = [
         file
         for path in models
         for file in (sorted(path.glob("*.onnx")) if path.is_dir() else [path])
     ]
-    files += filter(None, [bundled_models().get(config.name)])
     return next((each for each in map(OnnxPolicy.load, files) if each.config == config), None)
+
+
+def _bundled_policy_for(config: GameConfig) -> "OnnxPolicy | None":
+    from tictactoe_runtime import OnnxPolicy, bundled_models
+
+    return OnnxPolicy.bundled(config.name) if config.name in bundled_models() else None

@@ -3,26 +3,29 @@
 import re
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain, zip_longest
 from typing import NoReturn
 
 from tictactoe_client._brain import swap2
 from tictactoe_client._brain.pipes import Pipes
 from tictactoe_client._brain.settings import Settings, UnknownRuleError
-from tictactoe_client._brain.thinker import Thinker, coordinates
+from tictactoe_client._brain.thinker import Allowance, Thinker, coordinates
 from tictactoe_client._errors import TicTacToeError
-from tictactoe_game import EMPTY, GameConfig, InputError, O, Position, Status, X
+from tictactoe_game import EMPTY, MAX_LAST_MOVES, GameConfig, InputError, O, Position, Status, X
 from tictactoe_game.checks import quote
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE
 from tictactoe_support.release import version
 
 _OWN, _OTHER = X, O
+_Stones = dict[int, int]  # each cell's owner, in the order in which they came
 _MOST_ROWS = 401  # one more than any board has cells
 
 # Some managers pass over an `ERROR`, and wait on for a move. They do notice that we have gone.
 _SECONDS_TO_CHANGE_THE_RULE = 1.5
+_MS_BEFORE_THE_END = 300  # for each move that a script asks for ahead of its `END`
 
 
 class Brain:
@@ -32,25 +35,26 @@ class Brain:
         self, thinker: Thinker, pipes: Pipes, win_length: int, start_ms: int, seed: int | None
     ) -> None:
         self._thinker, self._pipes, self._win_length, self._seed = thinker, pipes, win_length, seed
+        self._is_thinking = self._is_ending = False
         self._start_ms, self._lines = start_ms, pipes.lines(self._on_arrival)
         self._settings = Settings(start_up_ms=round(1000 * time.process_time()))
         self._board: GameConfig | None = None
-        self._cells: list[int] = []
+        self._stones: _Stones = {}
         self._asked_at = time.monotonic()
         self._commands: dict[str, Callable[[str], str | None]] = {
             "START": self._start,
             "RECTSTART": self._start,
             "RESTART": lambda _: self._start(str(self._started().board_size)),
             "INFO": self._note,
-            "BEGIN": lambda _: self._move(self._empty_cells()),
-            "TURN": lambda square: self._move(self._marked(self._cells, square, _OTHER)),
+            "BEGIN": lambda _: self._move({}),
+            "TURN": lambda square: self._move(self._marked(self._stones, square, _OTHER)),
             "BOARD": lambda _: self._move(self._read_board()),
             "SWAP2BOARD": lambda _: self._swap2(self._read_rows()),
             "TAKEBACK": self._take_back,
             "ABOUT": lambda _: f'name="tictactoe", version="{version()}"',
             "END": lambda _: pipes.hang_up(0),
             # Yixin-Board's additions
-            "YXBOARD": lambda _: self._set_cells(self._read_board()),
+            "YXBOARD": lambda _: self._set_stones(self._read_board()),
             "YXSHOWFORBID": lambda _: self._forbidden(),
             "YXSTOP": lambda _: thinker.hurry(False),
         }
@@ -84,6 +88,10 @@ class Brain:
     def _on_arrival(self, line: str) -> None:
         if line.upper() == "YXSTOP":
             self._thinker.hurry(True)
+        elif line.upper() == "END":
+            self._is_ending = True
+            if self._is_thinking:  # nobody waits for that move
+                self._pipes.hang_up(0)
 
     def _start(self, sides: str) -> str:
         width, *height = _numbers(sides, 2 if re.search(r"[,\s]", sides) else 1)
@@ -92,7 +100,7 @@ class Brain:
         board, is_first = GameConfig(width, self._win_length), not self._board
         self._settings.is_yixin_board |= bool(height) and "," not in sides
         self._prepare(board, self._start_ms / 1000 if is_first else 0)
-        self._board, self._cells = board, [EMPTY] * board.cell_count
+        self._board, self._stones = board, {}
         self._settings.start_game()
         self._settings.start_up_ms += self._ms_since_asked()
         return "OK"
@@ -119,8 +127,8 @@ class Brain:
                 rows.append(line)
         return rows
 
-    def _read_board(self) -> list[int]:
-        rows, cells = self._read_rows(), self._empty_cells()
+    def _read_board(self) -> _Stones:
+        rows, stones = self._read_rows(), _Stones()
         self._game()  # a rule that is not played has fields of its own
         for row in rows:
             square, _, owner = row.rpartition(",")
@@ -128,64 +136,78 @@ class Brain:
                 raise InputError(
                     f"{quote(row)} is not X,Y,1 for our mark or X,Y,2 for the other's."
                 )
-            cells = self._marked(cells, square, _OWN if owner.strip() == "1" else _OTHER)
-        return cells
+            stones = self._marked(stones, square, _OWN if owner.strip() == "1" else _OTHER)
+        return stones
 
-    def _set_cells(self, cells: list[int]) -> None:
-        self._cells = cells
+    def _set_stones(self, stones: _Stones) -> None:
+        self._stones = stones
 
     def _take_back(self, square: str) -> str:
-        if not self._cells[cell := self._cell_at(square)]:
+        if not self._stones.pop(self._cell_at(square), None):
             raise InputError(f"{square} is empty.")
-        self._cells[cell] = EMPTY
         return "OK"
 
-    def _move(self, cells: list[int]) -> str:
-        position = self._position_of(cells)
-        if position.status is Status.DRAW and EMPTY in cells:
+    def _move(self, stones: _Stones) -> str:
+        position = self._position_of(stones)
+        if position.status is Status.DRAW and EMPTY in position.cells:
             # The protocol has no pass and no claim of a draw, and the manager waits for a move.
             self._say("Every empty cell is forbidden, so the game is a draw.")
-            move = cells.index(EMPTY)
+            move = position.cells.index(EMPTY)
         else:
             position.require_in_progress()
-            move = self._thinker.think(position, self._settings.allowance(), self._say).move
-        self._end_turn([*cells[:move], _OWN, *cells[move + 1 :]])
+            position = position.with_last_moves(_in_turns(stones)[-MAX_LAST_MOVES:])
+            with self._thinking() as allowance:
+                move = self._thinker.think(position, allowance, self._say).move
+        self._end_turn(stones | {move: _OWN})
         return coordinates(position.config, move)
+
+    @contextmanager
+    def _thinking(self) -> Iterator[Allowance]:
+        self._is_thinking, allowance = True, self._settings.allowance()
+        if self._is_ending:
+            allowance = replace(allowance, ms=min(allowance.ms, _MS_BEFORE_THE_END))
+        try:
+            yield allowance
+        finally:
+            self._is_thinking = False
 
     def _swap2(self, rows: list[str]) -> str:
         """The board is kept with our colour as ours, for a manager that goes on with `TURN`."""
-        config, allowance = self._game(), self._settings.allowance()
+        config = self._game()
         if len(rows) not in (0, 3, 5):
             raise InputError(f"Swap2 has 0, 3 or 5 stones before a choice, not {len(rows)}.")
         position = Position.empty(config)
         for row in rows:
             position = position.play(self._cell_at(row))
-        if not rows:
-            stones = swap2.even_opening(self._thinker, config, allowance, self._seed)
-        else:
-            move = swap2.move_as_white(self._thinker, position, allowance, self._say)
-            stones = [] if move is None else [move]
+        with self._thinking() as allowance:
+            if not rows:
+                stones = swap2.even_opening(self._thinker, config, allowance, self._seed)
+            else:
+                move = swap2.move_as_white(self._thinker, position, allowance, self._say)
+                stones = [] if move is None else [move]
         for stone in stones:
             position = position.play(stone)
-        self._end_turn([-mark for mark in position.movers_view])
+        view = position.movers_view
+        self._end_turn({cell: -view[cell] for cell in position.last_moves})
         return coordinates(config, *stones) or "SWAP"
 
     def _forbidden(self) -> str:
         """Either side may be to move."""
-        cells = [-mark for mark in self._cells] if sum(self._cells) > 0 else self._cells
-        position = self._position_of(cells)
+        sign = -1 if sum(self._stones.values()) > 0 else 1
+        position = self._position_of({cell: sign * mark for cell, mark in self._stones.items()})
         places = (divmod(cell, position.config.board_size) for cell in position.forbidden_cells)
         return f"FORBID {''.join(f'{column:02}{row:02}' for row, column in places)}."
 
-    def _position_of(self, cells: list[int]) -> Position:
+    def _position_of(self, stones: _Stones) -> Position:
         """We are X, and to move."""
         config = self._game()
+        cells = [stones.get(cell, EMPTY) for cell in range(config.cell_count)]
         if sum(cells) not in (0, -1):
             raise InputError("The side to move must have as many marks as the other, or one fewer.")
         return Position.from_cells(cells, config.win_length, O if sum(cells) else X, config.rule)
 
-    def _end_turn(self, cells: list[int]) -> None:
-        self._cells = cells
+    def _end_turn(self, stones: _Stones) -> None:
+        self._stones = stones
         self._settings.spend(self._ms_since_asked())
 
     def _say(self, message: str) -> None:
@@ -194,13 +216,10 @@ class Brain:
     def _ms_since_asked(self) -> int:
         return round(1000 * (time.monotonic() - self._asked_at))
 
-    def _empty_cells(self) -> list[int]:
-        return [EMPTY] * self._started().cell_count
-
-    def _marked(self, cells: list[int], square: str, mark: int) -> list[int]:
-        if cells[cell := self._cell_at(square)]:
+    def _marked(self, stones: _Stones, square: str, mark: int) -> _Stones:
+        if (cell := self._cell_at(square)) in stones:
             raise InputError(f"{square} is taken.")
-        return [*cells[:cell], mark, *cells[cell + 1 :]]
+        return stones | {cell: mark}
 
     def _cell_at(self, square: str) -> int:
         size = self._started().board_size
@@ -216,6 +235,12 @@ class Brain:
         if not self._board:
             raise InputError("There is no game; send START first.")
         return self._board
+
+
+def _in_turns(stones: _Stones) -> list[int]:
+    """The other's last. Outside renju a manager may list one side and then the other."""
+    sides = ([cell for cell in reversed(stones) if stones[cell] == side] for side in (_OTHER, _OWN))
+    return [cell for cell in chain(*zip_longest(*sides)) if cell is not None][::-1]
 
 
 def _numbers(text: str, count: int) -> list[int]:

@@ -1,9 +1,6 @@
 """Thinking on a server."""
 
-from functools import cache, partial
-
 from tictactoe_client._brain.thinker import Allowance, Say, Thinker, Thought, progress_line
-from tictactoe_client._cli.engines import strongest_search
 from tictactoe_client._client import Client
 from tictactoe_client._fields import Budget
 from tictactoe_game import FULL_STRENGTH, GameConfig, Position
@@ -15,7 +12,6 @@ _MOST_DEPTH, _MOST_NODES = 400, 10**9
 class ServerEngine(Thinker):
     def __init__(self, client: Client, engine: str | None, level: int, seed: int | None) -> None:
         self._client, self._engine, self._level, self._seed = client, engine, level, seed
-        self._strongest = cache(partial(strongest_search, client))
 
     def prepare(self, config: GameConfig, seconds: float) -> None:
         """Connect off the clock, and find out whether the server can search at all."""
@@ -29,9 +25,8 @@ class ServerEngine(Thinker):
             "max_depth": allowance.depth and min(allowance.depth, _MOST_DEPTH),
         }
         if self._level != FULL_STRENGTH:
-            engine = self._engine or self._strongest(position.config)
             answer = self._client.choose_move(
-                position, engine=engine, limits=limits, level=self._level, seed=self._seed
+                position, engine=self._engine, limits=limits, level=self._level, seed=self._seed
             )
             return Thought(answer.move)
         analysis = self._client.analyze(

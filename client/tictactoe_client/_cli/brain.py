@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from tictactoe_client._brain.own_engine import OwnEngine
 from tictactoe_client._brain.pipes import Pipes
@@ -20,7 +21,7 @@ from tictactoe_client._cli.options import (
     search_engine_option,
     seed_option,
 )
-from tictactoe_game import FULL_STRENGTH
+from tictactoe_game import FULL_STRENGTH, InputError
 from tictactoe_game.checks import check_level
 from tictactoe_support.commands import require_extra
 
@@ -70,6 +71,11 @@ def brain(
         if connection["local"] or (has_engine and not connection["address"]):
             require_extra("server", *_ENGINE_MODULES)
             thinker: Thinker = OwnEngine(models, engine, level, seed)
+        elif (
+            click.get_current_context().get_parameter_source("models")
+            is ParameterSource.COMMANDLINE
+        ):
+            raise InputError("--models is for the engine in this process; a server has its own.")
         else:
             thinker = ServerEngine(stack.enter_context(connect(connection)), engine, level, seed)
         Brain(thinker, Pipes.standard(), win_length, start_ms, seed).run()

@@ -9,7 +9,7 @@ _FINISHED_BOARD = "XXX/OO./..."
 
 
 def strongest_search(client: Client, config: GameConfig) -> str:
-    """The engine that the service picks for an analysis. For a move it has to be named."""
+    """The engine that the service picks for an analysis, and for a move with limits."""
     is_guided = any(
         model.has_patterns and config_of(model.board_size, model) == config
         for model in client.list_models().models

@@ -149,8 +149,10 @@ def _connect_locally(context: click.Context, stack: ExitStack, timeout: float) -
     from tictactoe_client._cli.local import local_server
 
     # Without its search, a server is ready in half the time.
+    has_limits = any(context.params.get(name) is not None for name in _LIMITS)
+    engine = context.params.get("engine") or ("search" if has_limits else "policy")
     only_models = context.info_name in ("scores", "models", "health") or (
-        context.info_name == "move" and context.params["engine"] == "policy"
+        context.info_name == "move" and engine == "policy"
     )
     return {"address": stack.enter_context(local_server(not only_models)), "timeout": timeout}
 

@@ -73,7 +73,11 @@ def _board_or_file(
 
 
 @board_command(
-    click.option("--engine", type=click.Choice(["policy", "search", "guided"]), default="policy"),
+    click.option(
+        "--engine",
+        type=click.Choice(["policy", "search", "guided"]),
+        help="[default: policy; with a limit, the strongest search]",
+    ),
     level_option,
     seed_option,
     with_limits,

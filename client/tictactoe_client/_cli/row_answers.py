@@ -11,10 +11,11 @@ from tictactoe_client._cli.output import json_number, plain
 from tictactoe_client._cli.rows import Row
 from tictactoe_client._client import Client
 from tictactoe_client._errors import BadInputError, ModelNotFoundError
-from tictactoe_game import GameConfig, InputError, config_for, player_name
+from tictactoe_game import GameConfig, InputError, LastMovesNeededError, config_for, player_name
 
 Result = dict[str, Any]
 
+_NEEDS_MOVES = LastMovesNeededError.reason  # then an alias may have another model that does not
 _ROWS_PER_BATCH = 4096
 
 
@@ -35,8 +36,10 @@ class Answerer:
         self._board_size = self._options.pop("board_size")
         self._pinned: dict[_Game, str] = {}
         choices = [options.get("level"), options.get("seed"), *options.get("limits", {}).values()]
-        is_plain = options.get("engine", "policy") == "policy" and choices.count(None) == len(
-            choices
+        is_plain = (
+            command != "analyze"
+            and options.get("engine") in (None, "policy")
+            and choices.count(None) == len(choices)
         )
         self.cut_short = 0
         self.rows_per_call = _ROWS_PER_BATCH if is_plain else 1
@@ -78,17 +81,23 @@ class Answerer:
         except InputError as error:
             return Row(row.line, error=error)
         config, first_player = end.config, player_name(end.first_player)
-        return Row(row.line, end.cells, None, config.win_length, first_player, config.rule)
+        settings = config.win_length, first_player, config.rule
+        return Row(row.line, end.cells, None, *settings, last_moves=end.last_moves)
 
     def _answer_game(self, rows: list[Row], game: _Game, first_player: str) -> list[Result]:
         model = self._pinned.get(game, self._model)
         settings = {"win_length": game.win_length, "rule": game.rule, "first_player": first_player}
         try:
-            answer = self._ask([row.cells for row in rows], settings | {"model": model})
+            answer = self._ask(rows, settings | {"model": model})
         except BadInputError as error:
+            if error.reason == _NEEDS_MOVES and self._pinned.pop(game, ""):
+                return self._answer_game(rows, game, first_player)
             if model and isinstance(error, ModelNotFoundError):
                 raise  # no fault of these rows
             return [{"reason": error.reason, "message": error.message}] * len(rows)
+        reasons = {refusal.reason for refusal in getattr(answer, "errors", ())}
+        if _NEEDS_MOVES in reasons and self._pinned.pop(game, ""):
+            return self._answer_game(rows, game, first_player)
         if answer.model:
             self._pinned[game] = f"{answer.model}@{answer.model_version}"
 
@@ -98,13 +107,15 @@ class Answerer:
             results[refusal.index] = {"reason": refusal.reason, "message": refusal.message}
         return results
 
-    def _ask(self, boards: list[tuple[int, ...]], game: dict[str, Any]) -> Any:
+    def _ask(self, rows: list[Row], game: dict[str, Any]) -> Any:
+        boards = [row.cells for row in rows]
+        moves = [row.last_moves for row in rows] if any(row.last_moves for row in rows) else None
         if self._command == "scores":
-            return self._client.batch_move_scores(boards, **game)
+            return self._client.batch_move_scores(boards, last_moves=moves, **game)
         if self.rows_per_call > 1:
-            return self._client.batch_choose_move(boards, **game)
+            return self._client.batch_choose_move(boards, last_moves=moves, **game)
         ask = self._client.analyze if self._command == "analyze" else self._client.choose_move
-        answer = ask(boards[0], **game, **self._options)
+        answer = ask(boards[0], last_moves=rows[0].last_moves, **game, **self._options)
         self.cut_short += answer.effort.is_cut_short
         return answer
 

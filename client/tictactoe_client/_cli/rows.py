@@ -36,6 +36,7 @@ class Row(NamedTuple):
     rule: Rule | None = None
     board_size: int | None = None
     moves: str = ""
+    last_moves: tuple[int, ...] = ()
 
 
 def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Row:

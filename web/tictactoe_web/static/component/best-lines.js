@@ -91,7 +91,8 @@ export class BestLines {
     const { depth = 0, nodes = 0 } = this.#analysis ?? {};
     const { isPending, error } = this.#mode.task;
     const effort = `depth ${depth}, ${COMPACT.format(Number(nodes))} positions`;
-    const goesOn = isPending && !error ? "…" : "";
+    const ending = this.#analysis?.effort?.isCutShort ? ", cut short" : "";
+    const goesOn = isPending && !error ? "…" : ending;
     setText(this.#effort, `For ${sides[playerToMove(state)]}: ${effort}${goesOn}`);
     const rows = this.#lines.map((line, rank) => {
       const [worth, moves] = this.#rows[rank].children;
