@@ -17,6 +17,8 @@ services:
       TICTACTOE_MODELS: /models
       TICTACTOE_WITH_BUNDLED: "true"
       TICTACTOE_DRAIN_SECONDS: "2" # HAProxy notices within one
+      # Docker's own networks. No port of a replica is published, so callers come through the proxy.
+      TICTACTOE_TRUSTED_PROXY: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
     volumes: ["./models:/models:ro"]
     tmpfs: [/tmp]
     stop_grace_period: 40s # the drain, the longest search, and slack

@@ -8,7 +8,11 @@ groups:
         annotations: { summary: No replica is ready for calls. }
 
       - alert: InternalErrors
-        expr: sum by (instance) (rate(tictactoe_calls_total{code="INTERNAL"}[5m])) > 0
+        # A counter shows no rise for what came before a new replica's first scrape.
+        expr: >
+          sum by (instance) (rate(tictactoe_calls_total{code="INTERNAL"}[5m])) > 0
+          or sum by (instance) (tictactoe_calls_total{code="INTERNAL"}) > 0
+          and on (instance) time() - process_start_time_seconds < 300
         for: 2m
         labels: { severity: page }
         annotations: { summary: "Calls fail inside the server; its log has the cause." }
@@ -23,10 +27,10 @@ groups:
 
       # gRPC's core sheds calls before they can be counted, so watch the cause too.
       - alert: ReplicaSaturated
-        expr: rate(process_cpu_seconds_total{job="tictactoe"}[5m]) > 0.85 * tictactoe_workers
+        expr: rate(tictactoe_busy_seconds_total[5m]) > 0.85 * tictactoe_workers
         for: 5m
         labels: { severity: ticket }
-        annotations: { summary: "A replica has used up its cores; add replicas." }
+        annotations: { summary: "A replica's workers are always busy; add cores." }
 
       - alert: SearchesCutShort
         expr: >
@@ -37,7 +41,9 @@ groups:
         annotations: { summary: "Over 10% of searches get less time than they ask; add cores." }
 
       - alert: WorkerDied
-        expr: increase(tictactoe_worker_deaths_total[15m]) > 0
+        expr: >
+          increase(tictactoe_worker_deaths_total[15m]) > 0
+          or tictactoe_worker_deaths_total > 0 and time() - process_start_time_seconds < 900
         labels: { severity: ticket }
         annotations: { summary: "A worker died and was replaced; the log has the cause." }
 
@@ -49,8 +55,16 @@ groups:
         labels: { severity: ticket }
         annotations: { summary: "A model file was refused; any earlier version of it still serves." }
 
+      - alert: ModelFolderUnreadable
+        expr: tictactoe_model_folders_unreadable > 0
+        for: 1m
+        labels: { severity: ticket }
+        annotations: { summary: "A model folder cannot be read; its models serve, but do not reload." }
+
       - alert: RoutingRefused
-        expr: increase(tictactoe_routing_load_failures_total[15m]) > 0
+        expr: >
+          increase(tictactoe_routing_load_failures_total[15m]) > 0
+          or tictactoe_routing_load_failures_total > 0 and time() - process_start_time_seconds < 900
         labels: { severity: ticket }
         annotations: { summary: "The routing file was refused; a restart would fail on it." }
 

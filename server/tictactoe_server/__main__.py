@@ -10,7 +10,7 @@ import click
 
 from tictactoe_game import InputError
 from tictactoe_server._process import dry_run, exit_when_input_ends, serve
-from tictactoe_server._settings import LEAST_MB_FOR_A_WORKER, Settings, read_origin
+from tictactoe_server._settings import LEAST_MB_FOR_A_WORKER, Settings, read_network, read_origin
 from tictactoe_server._workers.machine import CAN_SHARE_PORTS, workers_that_fit
 from tictactoe_support.commands import SERVER_MODULES, errors_as_sentences, require_extra
 from tictactoe_support.release import DISTRIBUTION
@@ -92,6 +92,14 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     help="An origin whose pages may call the service, or *. Repeatable.",
 )
 @_option(
+    "--trusted-proxy",
+    "trusted_proxies",
+    multiple=True,
+    type=_Text(),
+    metavar="CIDR",
+    help="A proxy, or a network of them, whose X-Forwarded-For names the caller. Repeatable.",
+)
+@_option(
     "--drain-seconds",
     type=_Seconds(0, 3600),
     default=Settings.drain_seconds,
@@ -161,6 +169,7 @@ def cli(
         Settings.default_search_ms, options["max_search_ms"]
     )
     options |= _sizes(options["workers"], options["memory_budget_mb"])
+    options["trusted_proxies"] = tuple(map(read_network, options["trusted_proxies"]))
     origins = tuple(map(read_origin, cors_origins))
     settings = Settings(search=not no_search, cors_origins=origins, **options)
     (dry_run if check else serve)(settings)

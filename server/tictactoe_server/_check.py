@@ -35,3 +35,8 @@ def _print(catalog: Catalog) -> None:
         total = sum(split.weights.values())
         shares = (f"{model.name} {100 * w / total:.4g}%" for model, w in split.weights.items())
         console.print(f"{name} is an alias: {', '.join(shares)}")
+        for model in split.weights:
+            if model.history > split.least_history:
+                console.print(
+                    f"  {model.name} gets only calls with their last {model.history} moves"
+                )

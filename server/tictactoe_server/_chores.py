@@ -17,7 +17,7 @@ class Chores:
         self._threads: dict[threading.Thread, threading.Lock] = {}
 
     def repeat(self, name: str, seconds: float, *tasks: Callable[[], None]) -> None:
-        """On the clock's own beat, so that all the workers see a changed file at one moment."""
+        """On the clock's own beat, so that all the workers revoke a token at one moment."""
         busy = threading.Lock()
 
         def loop() -> None:

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NoReturn
 
@@ -37,8 +36,8 @@ def configure_logs(log_format: str, level: str) -> None:
     _ACCESS_LOGGER.setLevel(logging.INFO)  # it has its own switch
 
 
-def mute_threads(names: Collection[str]) -> None:
-    _LOGGER.addFilter(lambda record: record.threadName not in names)
+def mute_thread(name: str) -> None:
+    _LOGGER.addFilter(lambda record: record.threadName != name)
 
 
 def relay(line: str) -> None:

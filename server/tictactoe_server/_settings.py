@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 from tictactoe_game import InputError
@@ -24,6 +25,7 @@ class Settings:
     http_port: int = 8080
     probe_port: int | None = None
     cors_origins: tuple[str, ...] = ()
+    trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
     drain_seconds: float = 0.0
     max_connection_age_seconds: float | None = None
 
@@ -69,3 +71,12 @@ def read_origin(text: str) -> str:
             f"--cors-origin takes an origin such as https://example.com, not {text!r}."
         )
     return origin
+
+
+def read_network(text: str) -> IPv4Network | IPv6Network:
+    try:
+        return ip_network(text.strip(), strict=False)
+    except ValueError:
+        raise InputError(
+            f"--trusted-proxy takes an address, or a network such as 10.0.0.0/8, not {text!r}."
+        ) from None

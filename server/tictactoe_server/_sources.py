@@ -7,7 +7,7 @@ from tictactoe_server._models.store import ModelStore
 from tictactoe_server._ports.tls import load_tls
 from tictactoe_server._settings import Settings
 
-WATCHERS = _MODELS, _TOKENS = "models", "tokens"
+TOKEN_WATCHER = "tokens"
 
 
 class Sources:
@@ -21,6 +21,9 @@ class Sources:
         self._poll_seconds = settings.poll_seconds
 
     def watch(self, chores: Chores) -> None:
-        chores.repeat(_MODELS, self._poll_seconds, self.store.refresh)
+        chores.repeat("models", self._poll_seconds, self.store.refresh)
+        self.watch_tokens(chores)
+
+    def watch_tokens(self, chores: Chores) -> None:
         if self.tokens:  # apart, so that a model that is slow to load delays no revocation
-            chores.repeat(_TOKENS, self._poll_seconds, self.tokens.refresh)
+            chores.repeat(TOKEN_WATCHER, self._poll_seconds, self.tokens.refresh)

@@ -2,6 +2,8 @@
 
 import subprocess
 import time
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -19,11 +21,15 @@ MOVE = pb.ChooseMoveRequest(position=raw.EMPTY)
 
 
 @pytest.fixture
-def ports():
+def ports(request):
     ports = {"GRPC_PORT": str(free_port()), "HTTP_PORT": str(free_port())}
     command = ["/usr/sbin/haproxy", "-db", "-f", ROOT / "deploy/compose/haproxy.cfg"]
     with name_server(HOSTS) as dns:
-        variables = ports | {"LISTEN": "127.0.0.1", "NAMESERVER": dns, "IDLE_TIMEOUT": "1s"}
+        variables = ports | {
+            "LISTEN": "127.0.0.1",
+            "NAMESERVER": dns,
+            "IDLE_TIMEOUT": getattr(request, "param", "2s"),
+        }
         with subprocess.Popen(command, env=variables) as proxy:
             yield ports
             proxy.terminate()
@@ -76,6 +82,28 @@ def test_streams_pass_at_once_and_outlast_the_idle_timeout(ports, launch_server)
     with raw.channel(address) as connection:
         watch = health_pb2_grpc.HealthStub(connection).Watch(health_pb2.HealthCheckRequest())
         assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
-        time.sleep(2.5)
+        time.sleep(5)
         replica.stop()
         assert next(watch).status == health_pb2.HealthCheckResponse.NOT_SERVING
+
+
+@pytest.mark.parametrize("ports", ["90s"], indirect=True)
+def test_callers_behind_it_take_turns_whatever_they_say_of_themselves(ports, launch_server):
+    flags = ["--port", ports["GRPC_PORT"], "--http-port", ports["HTTP_PORT"], "--access-log"]
+    replica = launch_server("--host", HOSTS[0], "--trusted-proxy", "127.0.0.1", *flags)
+    wait_until(lambda: fetch(f"http://127.0.0.1:{ports['HTTP_PORT']}/readyz")[0] == 200)
+
+    def ask(host, nodes, claim):
+        request = pb.ChooseMoveRequest(position=raw.ENDLESS.position, limits={"max_nodes": nodes})
+        caller = HTTPConnection("127.0.0.1", int(ports["HTTP_PORT"]), 20, (host, 0))
+        headers = {"content-type": "application/proto", "x-forwarded-for": claim}
+        caller.request("POST", f"{SERVICE}/ChooseMove", request.SerializeToString(), headers)
+        return stack.enter_context(closing(caller))
+
+    with ExitStack() as stack:
+        for number in range(6):
+            ask("127.0.0.8", 10**9, f"192.0.2.{number}")
+        wait_until(lambda: replica.metric("tictactoe_queue_depth", queue="moves") == 4)
+        assert ask("127.0.0.9", 1000, "127.0.0.8").getresponse().status == 200
+        assert wait_until(lambda: replica.events("call"))[0]["peer"] == "127.0.0.9"
+        replica.process.kill()

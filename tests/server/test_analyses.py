@@ -140,3 +140,20 @@ def test_an_engine_holds_its_model_no_longer_than_its_thread_lasts():
     del model
     gc.collect()
     assert unloaded() is None
+
+
+@pytest.mark.parametrize(("board", "guide"), [(OPENING, "15x15-k5"), ([1] + [0] * 63, "")])
+def test_a_move_with_limits_and_no_engine_is_the_strongest_searchs(client, board, guide):
+    answer, analysis = (
+        client.choose_move(board, limits=FEW),
+        client.analyze(board, limits=FEW, lines=1),
+    )
+    assert (answer.move, answer.model) == (analysis.moves[0].move, guide)
+    assert answer.HasField("effort")
+    for options in ({"limits": {}}, {"limits": FEW, "engine": "policy"}):
+        assert not client.choose_move(board, **options).HasField("effort")
+
+
+def test_without_search_a_move_with_limits_is_the_models(start_server):
+    with Client(start_server(search=False).address) as client:
+        assert client.choose_move(OPENING, limits=FEW).model == "15x15-k5"

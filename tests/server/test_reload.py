@@ -131,3 +131,28 @@ def test_a_files_name_cannot_break_a_log_line(launch_server, tmp_path):
     server = launch_server("--models", tmp_path, "--no-search")
     assert server.events("model refused")[0]["file"].endswith('two\nlines".onnx')
     assert server.ready["models"] == "a"
+
+
+def test_an_unreadable_folder_holds_back_only_its_own_models(start_server, tmp_path):
+    for name, size in (("a", 3), ("b", 4)):
+        (tmp_path / name).mkdir()
+        put(tmp_path / name / f"{name}.onnx", favourite_cell_model(1, size))
+    (link := tmp_path / "link").symlink_to("a")
+    server = start_server([link, tmp_path / "b"], search=False)
+
+    def point_link_at(target):
+        (tmp_path / "draft").symlink_to(target)
+        (tmp_path / "draft").replace(link)
+
+    with Client(server.address) as client:
+        point_link_at("link")  # a loop, which not even root can read
+        wait_until(lambda: server.metric("tictactoe_model_folders_unreadable") == 1)
+        for cell in (2, 3, 4):
+            put(tmp_path / "a" / "a.onnx", favourite_cell_model(cell))
+            put(tmp_path / "b" / "b.onnx", favourite_cell_model(cell, 4))
+            wait_until(lambda cell=cell: client.choose_move([0] * 16).move == cell)
+        assert client.choose_move(EMPTY).move == 1
+        point_link_at("a")
+        wait_until(lambda: client.choose_move(EMPTY).move == 4)
+    assert server.metric("tictactoe_model_folders_unreadable") == 0
+    assert [event["folder"] for event in server.events("model folder unreadable")] == [str(link)]

@@ -31,6 +31,7 @@ from tictactoe_server._ports.connect import Connect
 from tictactoe_server._ports.http_call import HttpCalls
 from tictactoe_server._ports.http_port import HttpPort
 from tictactoe_server._ports.listening import listen
+from tictactoe_server._ports.proxies import Proxies
 from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.jobs import Search, SearchKind
 from tictactoe_server._work.memory import MemoryBudget
@@ -176,6 +177,17 @@ def test_it_takes_the_one_path_of_calls_to_the_servers_end(launch_server, stream
     ]
 
 
+def test_beside_another_search_it_ends_at_its_deadline_with_what_it_has(server, client):
+    with raw.channel(server.address) as connection:
+        other = raw.start_calls(connection, raw.UNSHORTENABLE, 1)
+        wait_until(lambda: server.in_flight("Analyze") == len(other))
+        endless = {"limits": {"max_nodes": 10**9}, "timeout": 1.5}
+        *_, analysis = client.stream_analysis(ANALYSIS.position, **endless)
+        *_, review = client.stream_review(moves=GOMOKU_GAME, board_size=15, **endless)
+    assert (analysis.effort.is_cut_short, review.effort.is_cut_short) == (True, True)
+    wait_until(lambda: not server.in_flight("Analyze"))
+
+
 def test_it_is_refused_without_search(start_server, stream):
     server = start_server(search=False)
     for request in (ANALYSIS, REVIEW):
@@ -239,7 +251,7 @@ def test_over_http_a_caller_that_does_not_read_misses_messages_but_not_the_last(
     route = Route(method, MethodCounts(Ledger(), method.name), None, memory, [])
     app = Connect([route], HttpCalls(QuickWork(scheduler), memory.uploads))
     vitals = Vitals(Ledger(), lambda: True)
-    port = HttpPort("http", app, listen("127.0.0.1", 0, ""), vitals, None, 8)
+    port = HttpPort("http", app, listen("127.0.0.1", 0, ""), vitals, None, 8, Proxies())
     port.start()
     try:
         analyses = over_http(SimpleNamespace(http_port=port.port), ANALYSIS)

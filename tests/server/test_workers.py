@@ -67,7 +67,9 @@ def test_both_ports_reach_both_workers_and_any_scrape_and_the_log_have_every_cal
     wait_until(lambda: len(pair.events("call")) >= 2 * TRIES)
     lines = pair.events("call")[-2 * TRIES :]
     assert len({line["request_id"] for line in lines}) == 2 * TRIES
-    served = {(worker_behind(line["request_id"]), "ipv4" in line["peer"]) for line in lines}
+    served = {
+        (worker_behind(line["request_id"]), line["peer"].startswith("ipv4:")) for line in lines
+    }
     assert len(served) == 4
     assert [len(pair.events(name)) for name in ("listening", "ready")] == [1, 1]
     assert pair.metric("tictactoe_workers") == len(workers_of(pair)) == 2
@@ -142,6 +144,36 @@ def test_files_reload_in_every_worker_and_a_replacement_has_the_last_good_ones(
     logged = ["tokens reloaded", "model loaded", "model refused"]
     assert [len(server.events(name)) for name in logged] == [1, 3, 1]
     assert {server.metric("tictactoe_model_loads_total") for _ in range(10)} == {3}
+
+
+def test_a_worker_that_missed_a_version_gets_it_though_its_file_is_broken_by_then(
+    launch_server, tmp_path
+):
+    put(tmp_path / "a.onnx", favourite_cell_model(1))
+    server = launch_server(*QUICK, "--models", tmp_path)
+    frozen = workers_of(server)[0]
+    frozen.suspend()
+    put(tmp_path / "a.onnx", favourite_cell_model(2))
+    wait_until(lambda: len(server.events("model loaded")) == 2)
+    (tmp_path / "a.onnx").write_bytes(b"broken")
+    wait_until(lambda: server.events("model refused"))
+    frozen.resume()
+    wait_until(lambda: answers_of_all(server) == {2})
+    assert server.events("worker died") == []
+    replace_worker(server)
+    assert answers_of_all(server) == {2}
+
+    def copies_held():
+        folders = [Path(f"/proc/{each.pid}/fd") for each in (server.process, *workers_of(server))]
+        with suppress(FileNotFoundError):
+            return {
+                f.stat().st_ino
+                for each in folders
+                for f in each.iterdir()
+                if "memfd:a.onnx" in str(f.readlink())
+            }
+
+    wait_until(lambda: len(copies_held() or ()) == 1)
 
 
 def test_a_dead_workers_calls_alone_fail_and_its_counts_stand(launch_server):

@@ -146,8 +146,8 @@ class _Engine:
 class _EngineEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Engine.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     ENGINE_UNSPECIFIED: _Engine.ValueType  # 0
-    """For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_GUIDED where the model has a
-    pattern network, else ENGINE_SEARCH.
+    """The strongest search: ENGINE_GUIDED where the model has a pattern network, else ENGINE_SEARCH.
+    For a move with no limits, or on a server that does not search, ENGINE_POLICY.
     """
     ENGINE_POLICY: _Engine.ValueType  # 1
     """A served model."""
@@ -160,8 +160,8 @@ class Engine(_Engine, metaclass=_EngineEnumTypeWrapper):
     """What picks a move."""
 
 ENGINE_UNSPECIFIED: Engine.ValueType  # 0
-"""For a move, ENGINE_POLICY. For an analysis or a review, ENGINE_GUIDED where the model has a
-pattern network, else ENGINE_SEARCH.
+"""The strongest search: ENGINE_GUIDED where the model has a pattern network, else ENGINE_SEARCH.
+For a move with no limits, or on a server that does not search, ENGINE_POLICY.
 """
 ENGINE_POLICY: Engine.ValueType  # 1
 """A served model."""
@@ -182,7 +182,7 @@ class _JudgementEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     JUDGEMENT_INACCURACY: _Judgement.ValueType  # 1
     """Its player's expected score falls by 0.1 or more."""
     JUDGEMENT_MISTAKE: _Judgement.ValueType  # 2
-    """That falls by 0.2 or more, or the move turns an open game into a proven loss."""
+    """That falls by 0.2 or more, or the move loses a game that another move would have held."""
     JUDGEMENT_BLUNDER: _Judgement.ValueType  # 3
     """Its outcome is proven, and so is a better one of another move."""
 
@@ -194,7 +194,7 @@ JUDGEMENT_UNSPECIFIED: Judgement.ValueType  # 0
 JUDGEMENT_INACCURACY: Judgement.ValueType  # 1
 """Its player's expected score falls by 0.1 or more."""
 JUDGEMENT_MISTAKE: Judgement.ValueType  # 2
-"""That falls by 0.2 or more, or the move turns an open game into a proven loss."""
+"""That falls by 0.2 or more, or the move loses a game that another move would have held."""
 JUDGEMENT_BLUNDER: Judgement.ValueType  # 3
 """Its outcome is proven, and so is a better one of another move."""
 global___Judgement = Judgement
@@ -314,7 +314,7 @@ global___GameState = GameState
 
 @typing.final
 class Limits(google.protobuf.message.Message):
-    """A search stops at the first limit it meets. The server has a default and a cap for each."""
+    """A search stops at the first limit it meets. The server caps each, and sets one if none is given."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -401,7 +401,7 @@ class ChooseMoveRequest(google.protobuf.message.Message):
 
     @property
     def limits(self) -> global___Limits:
-        """The budget of ENGINE_SEARCH and ENGINE_GUIDED."""
+        """The budget of a search. With no engine named, any limit asks for the strongest search."""
 
     def __init__(
         self,
@@ -553,7 +553,7 @@ class QuantumBranchRequest(google.protobuf.message.Message):
     TEMPERATURE_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     model: builtins.str
-    """A model's `name` or `name@version`; it fixes the game. Only WEIGHTING_POLICY needs a model."""
+    """A model's `name` or `name@version`, or an alias; it fixes the game. Only WEIGHTING_POLICY needs one."""
     weighting: global___Weighting.ValueType
     """How likely each move is."""
     temperature: builtins.float

@@ -151,7 +151,7 @@ class MoveServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ReviewGame(self, request, context):
-        """Replays a game, written in ATN or as a list of moves, and judges each move.
+        """Replays a game, in ATN, SGF or PSQ or as a list of moves, and judges each move.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -159,7 +159,7 @@ class MoveServiceServicer(object):
 
     def StreamAnalysis(self, request, context):
         """Sends the analysis at each finished depth. The last message is what Analyze gives.
-        A slow reader misses some of the earlier ones.
+        A slow reader misses some of the earlier ones. Once begun, it ends with what it has.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

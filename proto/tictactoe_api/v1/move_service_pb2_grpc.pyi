@@ -83,14 +83,14 @@ class MoveServiceStub:
         tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
         tictactoe_api.v1.move_service_pb2.ReviewGameResponse,
     ]
-    """Replays a game, written in ATN or as a list of moves, and judges each move."""
+    """Replays a game, in ATN, SGF or PSQ or as a list of moves, and judges each move."""
 
     StreamAnalysis: grpc.UnaryStreamMultiCallable[
         tictactoe_api.v1.move_service_pb2.AnalyzeRequest,
         tictactoe_api.v1.move_service_pb2.AnalyzeResponse,
     ]
     """Sends the analysis at each finished depth. The last message is what Analyze gives.
-    A slow reader misses some of the earlier ones.
+    A slow reader misses some of the earlier ones. Once begun, it ends with what it has.
     """
 
     StreamReview: grpc.UnaryStreamMultiCallable[
@@ -166,14 +166,14 @@ class MoveServiceAsyncStub:
         tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
         tictactoe_api.v1.move_service_pb2.ReviewGameResponse,
     ]
-    """Replays a game, written in ATN or as a list of moves, and judges each move."""
+    """Replays a game, in ATN, SGF or PSQ or as a list of moves, and judges each move."""
 
     StreamAnalysis: grpc.aio.UnaryStreamMultiCallable[
         tictactoe_api.v1.move_service_pb2.AnalyzeRequest,
         tictactoe_api.v1.move_service_pb2.AnalyzeResponse,
     ]
     """Sends the analysis at each finished depth. The last message is what Analyze gives.
-    A slow reader misses some of the earlier ones.
+    A slow reader misses some of the earlier ones. Once begun, it ends with what it has.
     """
 
     StreamReview: grpc.aio.UnaryStreamMultiCallable[
@@ -269,7 +269,7 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         request: tictactoe_api.v1.move_service_pb2.ReviewGameRequest,
         context: _ServicerContext,
     ) -> typing.Union[tictactoe_api.v1.move_service_pb2.ReviewGameResponse, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.ReviewGameResponse]]:
-        """Replays a game, written in ATN or as a list of moves, and judges each move."""
+        """Replays a game, in ATN, SGF or PSQ or as a list of moves, and judges each move."""
 
     @abc.abstractmethod
     def StreamAnalysis(
@@ -278,7 +278,7 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[tictactoe_api.v1.move_service_pb2.AnalyzeResponse], collections.abc.AsyncIterator[tictactoe_api.v1.move_service_pb2.AnalyzeResponse]]:
         """Sends the analysis at each finished depth. The last message is what Analyze gives.
-        A slow reader misses some of the earlier ones.
+        A slow reader misses some of the earlier ones. Once begun, it ends with what it has.
         """
 
     @abc.abstractmethod

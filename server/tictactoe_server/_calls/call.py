@@ -35,6 +35,9 @@ class Caller(Protocol):
 
     @property
     def connection(self) -> str: ...
+    @property
+    def peer(self) -> str:
+        """Its address, or the one that a trusted proxy gives for it."""
 
     @property
     def client(self) -> str: ...
@@ -230,7 +233,7 @@ class Call:
             method.service,
             method.name,
             caller.request_id,
-            caller.connection,
+            caller.peer,
             caller.header,
             code=status.code if status else StatusCode.OK,
             reason=status.reason if status else "",

@@ -1,9 +1,11 @@
 """What each process writes in its ledger, for the metrics."""
 
 import threading
+import time
 from bisect import bisect_left
 from collections.abc import Mapping
 
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._ledger import Ledger, Ledgers, Row
 from tictactoe_server._logs import lost_lines
 from tictactoe_server._models.store import ModelStore
@@ -14,6 +16,10 @@ HISTOGRAM_WIDTH = len(BUCKETS) + 2
 """A count for each bucket and for what is beyond them, and then the sum."""
 
 
+_ALARMING_CODES = "INTERNAL", "RESOURCE_EXHAUSTED"
+_SEARCHING_METHODS = "ChooseMove", "Analyze", "StreamAnalysis", "ReviewGame", "StreamReview"
+
+
 class MethodCounts:
     """Plain numbers under one lock, which cost a call a third of what the library's metrics do."""
 
@@ -22,6 +28,10 @@ class MethodCounts:
         self._lock = threading.Lock()
         self._in_flight = ledger.row("in_flight", method)
         self._histograms: dict[tuple[str, str], Row] = {}
+        for code in _ALARMING_CODES:  # or Prometheus would see no rise in the first of them
+            ledger.row("calls", method, "", code, width=HISTOGRAM_WIDTH)
+        if method in _SEARCHING_METHODS:
+            ledger.row("searches", method, width=2)
 
     @property
     def in_flight(self) -> float:
@@ -58,6 +68,31 @@ class LostLines:
         self._row[0] = self._earlier + lost_lines()
 
 
+class BusyTime:
+    """How long a worker has had work. On shared cores, its processor time would not show that."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._row, self._in_flight = ledger.row("busy"), ledger.rows("in_flight").values()
+        self._noted_at, self._used = time.monotonic(), time.process_time()
+
+    def note(self) -> None:
+        now, used = time.monotonic(), time.process_time()
+        passed, has_calls = now - self._noted_at, any(row[0] for row in self._in_flight)
+        self._row[0] += passed if has_calls else min(passed, used - self._used)
+        self._noted_at, self._used = now, used
+
+
+class PassedCalls:
+    """Those that an alias gave to another model, as the one that it drew could not take them."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._lock = ledger, threading.Lock()
+
+    def note(self, alias: str, model: OnnxPolicy) -> None:
+        with self._lock:
+            self._ledger.row("passed_by", alias, model.name)[0] += 1
+
+
 def note_queues(ledger: Ledger, depths: Mapping[str, int]) -> None:
     for name, depth in depths.items():
         ledger.row("queue", name)[0] = depth
@@ -70,6 +105,7 @@ def note_files(lead: Ledger, store: ModelStore) -> None:
         "model_loads": store.loads,
         "model_load_failures": store.loader.failures,
         "model_files_refused": store.loader.refused,
+        "model_folders_unreadable": len(store.loader.unreadable),
         "routing_loads": routing.loads if routing else 0,
         "routing_load_failures": routing.failures if routing else 0,
     }

@@ -22,6 +22,7 @@ _OF_FILES = {
     "model_loads": (Counter, "Models put in service."),
     "model_load_failures": (Counter, "Model files refused."),
     "model_files_refused": (Gauge, "Model files that stand refused now."),
+    "model_folders_unreadable": (Gauge, "Model folders that cannot be read now."),
     "routing_loads": (Counter, "Routings put in force."),
     "routing_load_failures": (Counter, "Routings refused."),
 }
@@ -85,6 +86,8 @@ class Metrics:
         for method, (count, short) in self._ledgers.totals("searches").items():
             searches.add_metric(method, count)
             cut_short.add_metric(method, short)
+        (busy,) = self._ledgers.totals("busy")[()]
+        yield Counter("tictactoe_busy_seconds", "Time in which a worker had work.", busy)
         yield from (depths, searches, cut_short)
 
     def _of_models(self) -> Iterator[Metric]:
@@ -100,10 +103,17 @@ class Metrics:
         weights = Gauge(
             "tictactoe_alias_weight", "Of each model in an alias.", labels=["alias", "model"]
         )
+        passed_by = Counter(
+            "tictactoe_alias_passed_by",
+            "Calls that a model could not take.",
+            labels=["alias", "model"],
+        )
+        counts = self._ledgers.totals("passed_by")
         for alias, split in catalog.aliases.items():
             for model, weight in split.weights.items():
                 weights.add_metric([alias, model.name], weight)
-        yield from (served, weights)
+                passed_by.add_metric([alias, model.name], counts.get((alias, model.name), [0])[0])
+        yield from (served, weights, passed_by)
 
     def _of_processes(self) -> Iterator[Metric]:
         pids = [int(pid) for (pid,) in self._ledgers.totals("pid").values() if pid]

@@ -1,6 +1,7 @@
 """The methods about many boards."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from tictactoe_runtime import BatchResult, OnnxPolicy
 from tictactoe_server._methods.messages import read_first_player, read_game, read_rule
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
+from tictactoe_server._models.split import Split, has_history_for_all
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Batch, PickMoves
 
@@ -46,10 +48,11 @@ class Batches:
         run: Callable[..., BatchResult],
         respond: Callable[[Array], _Response],
     ) -> Plan[_Response]:
-        model = self._model_for(request)
-        boards = _read_boards(request.boards, model.config)
+        split = self._models_for(request)
+        boards = _read_boards(request.boards, split.config)
         first_player = read_first_player(request.first_player)
         last_moves = _read_last_moves(request.last_moves, len(boards))
+        model = split.draw(None, partial(has_history_for_all, boards, last_moves))
 
         def work(checkpoint: Checkpoint) -> BatchResult:
             return run(model, boards, first_player, last_moves=last_moves, checkpoint=checkpoint)
@@ -64,15 +67,16 @@ class Batches:
             response.errors.add(index=index, reason=error.reason, message=str(error))
         return response
 
-    def _model_for(self, request: _Request) -> OnnxPolicy:
+    def _models_for(self, request: _Request) -> Split:
         catalog = self._store.catalog
-        model = catalog.named(request.model) if request.model else None
-        size = request.board_size or (model.board_size if model else 0)
+        named = catalog.named(request.model) if request.model else None
+        game = named.config if named else None
+        size = request.board_size or (game.board_size if game else 0)
         win_length = request.win_length if request.HasField("win_length") else None
         if size not in BOARD_SIZES:
             GameConfig(size)  # which says what is wrong with it
-        config = read_game(size * size, win_length, read_rule(request.rule), model)
-        return model or catalog.default_for(config)
+        config = read_game(size * size, win_length, read_rule(request.rule), game)
+        return named or catalog.default_for(config)
 
 
 def check_batch_size(count: int, config: GameConfig) -> None:

@@ -12,6 +12,7 @@ from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.inference_statistics import Statistics, version_number
 from tictactoe_server._methods.table import Deadline
 from tictactoe_server._models.catalog import Catalog
+from tictactoe_server._models.split import Split
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._refusals import RefusalError
 
@@ -34,7 +35,7 @@ def outputs_of(model: OnnxPolicy) -> list[str]:
     return [name for name in OUTPUTS if model.has_value or name != "x_expected_score"]
 
 
-def find_model(catalog: Catalog, name: str, version: str) -> OnnxPolicy:
+def find_models(catalog: Catalog, name: str, version: str) -> Split:
     """The version may be ours, or its number."""
     if not version:
         return catalog.named(name)
@@ -44,8 +45,7 @@ def find_model(catalog: Catalog, name: str, version: str) -> OnnxPolicy:
 
 def _behind(catalog: Catalog, name: str, version: str = "") -> list[OnnxPolicy]:
     """The models that may answer to a name."""
-    alias = None if version else catalog.aliases.get(name)
-    return list(alias.weights) if alias else [find_model(catalog, name, version)]
+    return list(find_models(catalog, name, version).weights)
 
 
 class Descriptions:
@@ -56,7 +56,7 @@ class Descriptions:
 
     def ready(self, request: Any, _deadline: Deadline) -> Any:
         try:
-            find_model(self._store.catalog, request.name, request.version)
+            find_models(self._store.catalog, request.name, request.version)
         except RefusalError:
             return message("ModelReadyResponse", ready=False)
         return message("ModelReadyResponse", ready=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tictactoe_game import MAX_LAST_MOVES, CellValueError, InputError, O, Rule, X
+from tictactoe_game import MAX_LAST_MOVES, CellValueError, GameConfig, InputError, O, Rule, X
 from tictactoe_game.checks import Checkpoint, check_cells, quote
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._ledger import Ledgers
@@ -14,7 +14,7 @@ from tictactoe_server._methods.inference_models import (
     OUTPUTS,
     POOL,
     Descriptions,
-    find_model,
+    find_models,
     message,
     outputs_of,
 )
@@ -22,6 +22,7 @@ from tictactoe_server._methods.inference_statistics import Inference, Statistics
 from tictactoe_server._methods.messages import read_game
 from tictactoe_server._methods.table import Deadline, Handler, Method, Plan, methods_of
 from tictactoe_server._methods.tensors import Array, add_tensor, read_tensor
+from tictactoe_server._models.split import Split, has_history_for_all
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.jobs import Batch
@@ -59,16 +60,23 @@ def _server_metadata(_request: Any, _deadline: Deadline) -> Any:
 def _timed_inference(
     store: ModelStore, statistics: Statistics, request: Any, _deadline: Deadline
 ) -> Plan[Any]:
-    model = find_model(store.catalog, request.model_name, request.model_version)
-    with statistics.timing(request.model_name.partition("@")[0], model) as inference:
-        return (yield from _infer(request, model, inference))
+    split = find_models(store.catalog, request.model_name, request.model_version)
+    with statistics.timing(request.model_name.partition("@")[0], split.heaviest) as inference:
+        return (yield from _infer(request, split, inference))
 
 
-def _infer(request: Any, model: OnnxPolicy, inference: Inference) -> Plan[Any]:
+def _infer(request: Any, split: Split, inference: Inference) -> Plan[Any]:
     if len(request.id) > _LONGEST_ID:
         raise InputError(f"id may have {_LONGEST_ID:,} characters at most.")
-    boards, wanted = _read_boards(request, model), _wanted_outputs(request, model)
+    boards = _read_boards(request, split.config)
     first_player, last_moves = _read_first_player(request), _read_last_moves(request, boards)
+
+    def can_take(model: OnnxPolicy) -> bool:
+        has_outputs = all(output.name in outputs_of(model) for output in request.outputs)
+        return has_outputs and has_history_for_all(boards, last_moves, model)
+
+    model = inference.model = split.draw(None, can_take)
+    wanted = _wanted_outputs(request, model)
     inference.boards = len(boards)
     inference.end_stage("compute_input")
 
@@ -130,15 +138,15 @@ def _read_first_player(request: Any) -> int:
     return O if "O" in names else X
 
 
-def _read_boards(request: Any, model: OnnxPolicy) -> Array:
+def _read_boards(request: Any, game: GameConfig) -> Array:
     names = [tensor.name for tensor in request.inputs[:3]]
     if sorted(names) not in (["board"], ["board", "last_moves"]):
         raise InputError("The request needs one input named board, and may have last_moves.")
     tensor = request.inputs[names.index("board")]
     if len(tensor.shape) != 2 or min(tensor.shape) < 0:
-        wanted = f"[batch, {model.config.cell_count}]"
+        wanted = f"[batch, {game.cell_count}]"
         raise InputError(f"board needs the shape {wanted}, not {quote(tensor.shape[:9])}.")
-    config = read_game(tensor.shape[1], _read_win_length(request), _read_rule(request), model)
+    config = read_game(tensor.shape[1], _read_win_length(request), _read_rule(request), game)
     check_batch_size(tensor.shape[0], config)
     boards = read_tensor(request, names.index("board"))
     is_cell = (boards == 0) | (np.abs(boards) == 1)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._ledger import Ledgers, sum_of
+from tictactoe_server._ledger import Ledgers, Row, sum_of
 
 _STAGES = "compute_input", "queue", "compute_infer", "compute_output"
 
@@ -25,8 +25,8 @@ def version_number(model: OnnxPolicy) -> str:
 class Inference:
     """The clock of one inference. It is read as each stage but the last ends."""
 
-    def __init__(self) -> None:
-        self.boards, self.times = 0, [time.perf_counter()]
+    def __init__(self, model: OnnxPolicy) -> None:
+        self.model, self.boards, self.times = model, 0, [time.perf_counter()]
 
     def end_stage(self, stage: str) -> None:
         del self.times[_STAGES.index(stage) + 1 :]  # a batch that turns out slow is run again
@@ -42,22 +42,27 @@ class Statistics:
 
     @contextmanager
     def timing(self, name: str, model: OnnxPolicy) -> Iterator[Inference]:
-        row = self._ledgers.own.row("inferences", name, version_number(model), width=_WIDTH)
-        inference = Inference()
+        """It counts for the inference's `model`, which the block may change."""
+        inference = Inference(model)
         try:
             yield inference
         except BaseException:  # a handler whose job is refused gets a GeneratorExit
+            row = self._row(name, inference.model)
             with self._lock:
                 row[_FAILURES] += 1
                 row[_FAILED_SECONDS] += time.perf_counter() - inference.times[0]
             raise
         inference.end_stage(_STAGES[-1])
+        row = self._row(name, inference.model)
         with self._lock:
             row[_LATEST] = time.time()
             row[_BOARDS] += inference.boards
             row[_SUCCESSES] += 1
             for column, (start, end) in enumerate(pairwise(inference.times), _FIRST_STAGE):
                 row[column] += end - start
+
+    def _row(self, name: str, model: OnnxPolicy) -> Row:
+        return self._ledgers.own.row("inferences", name, version_number(model), width=_WIDTH)
 
     def of(self, served: Iterable[tuple[str, OnnxPolicy]]) -> list[dict[str, Any]]:
         rows = self._ledgers.each("inferences")

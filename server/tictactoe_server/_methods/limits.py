@@ -37,9 +37,14 @@ class Budget:
     """The time of one call's search. It asks for `seconds`, if load may shorten it."""
 
     def __init__(
-        self, server: SearchLimits, kind: SearchKind, asked: pb.Limits, deadline: Deadline
+        self,
+        server: SearchLimits,
+        kind: SearchKind,
+        asked: pb.Limits,
+        deadline: Deadline,
+        is_live: bool = False,
     ) -> None:
-        self.kind, self.asked = kind, asked
+        self.kind, self.asked, self._is_live = kind, asked, is_live
         self._max_ms, self._deadline = float(server.max_ms), deadline
         # A depth or node limit lifts the default time, which would make it unrepeatable.
         has_default = not asked.ListFields() and kind is not SearchKind.REVIEW
@@ -63,7 +68,10 @@ class Budget:
         return int(max(1, min(allowed_ms, usable_ms)))
 
     def check_outcome(self, is_cut_short: bool, turn: Turn) -> None:
-        """A caller who limits only nodes or depth counts on the same answer under any load."""
+        """A caller who limits only nodes or depth counts on the same answer under any load.
+
+        One who has watched it grow is better served by what there is.
+        """
         is_for_load = self._is_bound_by_deadline and turn.has_met_others
-        if is_cut_short and is_for_load and self.seconds is None:
+        if is_cut_short and is_for_load and self.seconds is None and not self._is_live:
             raise overloaded("Beside other searches, this one could not finish by its deadline")

@@ -9,6 +9,7 @@ from tictactoe_game import GameConfig, InputError, O, Position, Rule, Status, X,
 from tictactoe_game.checks import require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._models.catalog import Catalog
+from tictactoe_server._models.split import Split, has_history_for
 
 if TYPE_CHECKING:
     from tictactoe_search import Effort
@@ -29,7 +30,7 @@ PLAYERS = {X: pb.PLAYER_X, O: pb.PLAYER_O}
 _FIRST_PLAYERS = {pb.PLAYER_UNSPECIFIED: X, pb.PLAYER_X: X, pb.PLAYER_O: O}
 RULES = {rule: pb.Rule.Value(f"RULE_{rule.name}") for rule in Rule}
 _RULES_READ = {pb.RULE_UNSPECIFIED: None} | {value: rule for rule, value in RULES.items()}
-_ENGINES = {value: value or pb.ENGINE_POLICY for value in pb.Engine.values()}
+_ENGINES = {value: value for value in pb.Engine.values()}
 _STATUSES = {status: pb.GameStatus.Value(f"GAME_STATUS_{status.name}") for status in Status}
 
 
@@ -52,39 +53,39 @@ def read_rule(value: "pb.Rule.ValueType") -> Rule | None:
 
 
 def read_game(
-    cell_count: int, win_length: int | None, rule: Rule | None, model: OnnxPolicy | None
+    cell_count: int, win_length: int | None, rule: Rule | None, named: GameConfig | None
 ) -> GameConfig:
-    """A named model fixes the game, and the board is checked against it."""
-    if model and cell_count == model.config.cell_count:
-        if win_length is None and rule in (None, model.config.rule):
-            return model.config
+    """The game of a named model is fixed, and the board is checked against it."""
+    if named and cell_count == named.cell_count:
+        if win_length is None and rule in (None, named.rule):
+            return named
         if win_length is None and rule is not Rule.RENJU:
-            win_length = model.win_length
-        if win_length == model.win_length:
-            rule = rule or model.config.rule
+            win_length = named.win_length
+        if win_length == named.win_length:
+            rule = rule or named.rule
     config = config_for(cell_count, win_length, rule or _FREESTYLE)
-    if model:
-        require_game(model.config, config)
+    if named:
+        require_game(named, config)
     return config
 
 
 def read_position(
-    message: pb.Position, model_name: str, catalog: Catalog, seed: int | None = None
-) -> tuple[Position, OnnxPolicy | None]:
-    """Return a checked position, and the model that the request names, if it does."""
-    model = catalog.named(model_name, seed) if model_name else None
+    message: pb.Position, model_name: str, catalog: Catalog
+) -> tuple[Position, Split | None]:
+    """Return a checked position, and the models that the request names, if it does."""
+    named = catalog.named(model_name) if model_name else None
     cells = message.cells
     win_length = message.win_length if message.HasField("win_length") else None
     rule = read_rule(message.rule) if message.rule else None
-    config = read_game(len(cells), win_length, rule, model)
+    config = read_game(len(cells), win_length, rule, named.config if named else None)
     first_player = read_first_player(message.first_player)
     position = Position.from_cells(cells[:], config.win_length, first_player, config.rule)
     if last_moves := message.last_moves:
-        position = _with_last_moves(position, last_moves[:], model)
-    return position, model
+        position = _with_last_moves(position, last_moves[:], named)
+    return position, named
 
 
-def _with_last_moves(position: Position, moves: list[int], model: OnnxPolicy | None) -> Position:
+def _with_last_moves(position: Position, moves: list[int], named: Split | None) -> Position:
     """A caller that knows nothing of them may add a mark to a returned position, and send it back.
 
     They are then one move behind, and no longer the last.
@@ -92,7 +93,7 @@ def _with_last_moves(position: Position, moves: list[int], model: OnnxPolicy | N
     try:
         return position.with_last_moves(moves)
     except InputError as error:
-        if (model and model.history) or position.mark_count <= len(moves):
+        if (named and named.least_history) or position.mark_count <= len(moves):
             raise
         try:
             replace(position, first_player=-position.first_player).with_last_moves(moves)
@@ -104,17 +105,24 @@ def _with_last_moves(position: Position, moves: list[int], model: OnnxPolicy | N
 def choose_guide(
     catalog: Catalog,
     engine: "pb.Engine.ValueType",
-    named: OnnxPolicy | None,
-    config: GameConfig,
+    named: Split | None,
+    position: Position,
     seed: int | None = None,
 ) -> OnnxPolicy | None:
     """The model that leads a search. Unasked, only one with a pattern network makes it stronger."""
     if engine == pb.ENGINE_SEARCH:
         return None
     if engine == pb.ENGINE_GUIDED:
-        return named or catalog.guide_for(config, seed)
-    model = named or (catalog.guide_for(config, seed) if config in catalog.defaults else None)
-    return model if model and model.patterns is not None else None
+        split = named or catalog.guide_for(position.config)
+        return split.for_position(position, seed) if split else None
+    split = named or catalog.defaults.get(position.config)
+    if not split:
+        return None
+    model = split.draw(seed, lambda m: m.patterns is None or has_history_for(position, m))
+    if model.patterns is None:
+        return None
+    model.require_history(position)
+    return model
 
 
 def credited(response: _Answer, model: OnnxPolicy | None) -> _Answer:

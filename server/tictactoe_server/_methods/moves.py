@@ -46,22 +46,23 @@ class Moves:
     ) -> Plan[pb.ChooseMoveResponse]:
         catalog = self._store.catalog
         seed = request.seed if request.HasField("seed") else None
-        position, model = read_position(request.position, request.model, catalog, seed)
+        position, named = read_position(request.position, request.model, catalog)
         position.require_in_progress()
         level = request.level if request.HasField("level") else FULL_STRENGTH
         check_level(level)
+        engine = read_engine(request.engine) if request.engine else pb.ENGINE_POLICY
         if request.HasField("limits"):
             self._limits.check(request.limits)
+            if self._searches and request.limits.ListFields():
+                engine = request.engine  # which, left out, is the strongest search
 
-        if not request.engine or read_engine(request.engine) == pb.ENGINE_POLICY:
-            model = model or catalog.default_for(position.config, seed)
-            model.require_history(position)
+        if engine == pb.ENGINE_POLICY:
+            model = (named or catalog.default_for(position.config)).for_position(position, seed)
             move = yield PickMove(model, position, level, seed)
             return credited(_move_response(position, move), model)
+
         searches = self._search()
-        guide = choose_guide(catalog, request.engine, model, position.config, seed)
-        if guide:
-            guide.require_history(position)
+        guide = choose_guide(catalog, engine, named, position, seed)
         move, effort = yield searches.for_move(
             position, guide, request.limits, level, seed, deadline
         )
@@ -74,9 +75,9 @@ class Moves:
         self, request: pb.MoveScoresRequest, _deadline: Deadline
     ) -> Plan[pb.MoveScoresResponse]:
         catalog = self._store.catalog
-        position, model = read_position(request.position, request.model, catalog)
+        position, named = read_position(request.position, request.model, catalog)
         position.require_in_progress()
-        model = model or catalog.default_for(position.config)
+        model = (named or catalog.default_for(position.config)).for_position(position)
         scores, value = yield ScoreMoves(model, position)
         return pb.MoveScoresResponse(
             scores=scores,
@@ -93,7 +94,7 @@ class Moves:
     ) -> Plan[pb.QuantumBranchResponse]:
         catalog = self._store.catalog
         seed = request.seed if request.HasField("seed") else None
-        position, model = read_position(request.position, request.model, catalog, seed)
+        position, named = read_position(request.position, request.model, catalog)
         position.require_in_progress()
         weighting = read_enum("weighting", request.weighting, _WEIGHTINGS)
         temperature = request.temperature if request.HasField("temperature") else 1.0
@@ -104,7 +105,7 @@ class Moves:
         if weighting == pb.WEIGHTING_GAMES:
             games = yield self._search().for_games_after_each_move(position)
             return _branch_response(position, seed, games)
-        model = model or catalog.default_for(position.config, seed)
+        model = (named or catalog.default_for(position.config)).for_position(position, seed)
         scores, _ = yield ScoreMoves(model, position)
         chances = softmax([scores[move] for move in position.legal_moves], temperature)
         return credited(_branch_response(position, seed, chances), model)

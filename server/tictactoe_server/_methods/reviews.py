@@ -29,7 +29,7 @@ _JUDGEMENTS = {each: pb.Judgement.Value(f"JUDGEMENT_{each.name}") for each in Ju
 _FREE_SECONDS, _PROGRESS_SHARE = 0.05, 0.05
 
 
-def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameRecord | None:
+def read_moves(request: pb.ReviewGameRequest, named: GameConfig | None) -> GameRecord | None:
     """The game, unless the request gives it as text."""
     has_win_length = request.HasField("win_length")
     if request.atn and (request.moves or request.first_player):
@@ -38,11 +38,11 @@ def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameR
         request.moves or request.board_size or has_win_length or request.first_player
     ):
         return None
-    size = request.board_size or (model.board_size if model else 0)
+    size = request.board_size or (named.board_size if named else 0)
     if size not in BOARD_SIZES:
         raise BoardSizeError(f"A list of moves needs a board_size from 3 to 20, not {size}.")
     win_length = request.win_length if has_win_length else None
-    config = read_game(GameConfig(size).cell_count, win_length, read_rule(request.rule), model)
+    config = read_game(GameConfig(size).cell_count, win_length, read_rule(request.rule), named)
     start = position = Position.empty(config, read_first_player(request.first_player))
     for index, move in enumerate(request.moves):
         try:
@@ -53,14 +53,14 @@ def read_moves(request: pb.ReviewGameRequest, model: OnnxPolicy | None) -> GameR
 
 
 def read_text(
-    request: pb.ReviewGameRequest, model: OnnxPolicy | None, checkpoint: Checkpoint
+    request: pb.ReviewGameRequest, named: GameConfig | None, checkpoint: Checkpoint
 ) -> GameRecord:
     return records.read_game(
         request.atn,
         board_size=request.board_size or None,
         win_length=request.win_length if request.HasField("win_length") else None,
-        rule=read_rule(request.rule) or (model.config.rule if model else None),
-        usual=model.config if model else None,
+        rule=read_rule(request.rule) or (named.rule if named else None),
+        usual=named,
         checkpoint=checkpoint,
     )
 

@@ -1,7 +1,6 @@
 """The methods that search. They import the engine, and with it numba."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -34,10 +33,6 @@ from tictactoe_server._work.jobs import Search, SearchKind, Turn
 
 _DEFAULT_LINES = 5
 
-# On a busy machine, a short search can spend all its time waiting for the processor. It then gets
-# this many nodes, which take a few milliseconds. A tree search always has its model's move.
-_LEAST_NODES = 1000
-
 
 class Searches:
     def __init__(self, store: ModelStore, limits: SearchLimits) -> None:
@@ -59,19 +54,8 @@ class Searches:
             engine = self._engines.get(position.config, guide)
             limits = _limits_of(budget, turn)
             decision = engine.decide(position, limits, level=level, seed=seed, stop=stop)
-            if not (effort := decision.effort):
-                return decision.move, None
-            budget.check_outcome(effort.is_cut_short, turn)
-            if (
-                effort.is_cut_short
-                and effort.nodes < _LEAST_NODES
-                and _is_alpha_beta(position, guide)
-            ):
-                nodes = min(limits.max_nodes or _LEAST_NODES, _LEAST_NODES)
-                least = search.Limits(limits.max_depth, nodes)
-                decision = engine.decide(position, least, level=level, seed=seed)
-                effort = replace(decision.effort or effort, is_cut_short=True)
-            return decision.move, effort
+            budget.check_outcome(bool(decision.effort and decision.effort.is_cut_short), turn)
+            return decision.move, decision.effort
 
         return _job(budget, decide)
 
@@ -88,7 +72,7 @@ class Searches:
     ) -> Plan[pb.AnalyzeResponse]:
         catalog = self._store.catalog
         seed = request.seed if request.HasField("seed") else None
-        position, named = read_position(request.position, request.model, catalog, seed)
+        position, named = read_position(request.position, request.model, catalog)
         self._check(request)
         lines = request.lines if request.HasField("lines") else _DEFAULT_LINES
         if lines < 1:
@@ -97,15 +81,13 @@ class Searches:
             response = pb.AnalyzeResponse(x_expected_score=(1 + position.winner) / 2)
             write_state(response.state, position)
             return response
-        guide = choose_guide(catalog, request.engine, named, position.config, seed)
-        if guide:
-            guide.require_history(position)
+        guide = choose_guide(catalog, request.engine, named, position, seed)
 
         def report(analysis: search.Analysis) -> None:
             assert stream
             stream.report(credited(_analysis_response(position, analysis), guide))
 
-        budget = Budget(self._limits, SearchKind.ANALYSIS, request.limits, deadline)
+        budget = Budget(self._limits, SearchKind.ANALYSIS, request.limits, deadline, bool(stream))
 
         def analyze(stop: search.StopFlag, turn: Turn) -> search.Analysis:
             analysis = self._engines.get(position.config, guide).analyze(
@@ -141,19 +123,20 @@ class Searches:
         check_atn_size(request.atn)
         self._check(request)
         named = catalog.named(request.model) if request.model else None
-        listed = read_moves(request, named)
-        budget = Budget(self._limits, SearchKind.REVIEW, request.limits, deadline)
+        game = named.config if named else None
+        listed = read_moves(request, game)
+        budget = Budget(self._limits, SearchKind.REVIEW, request.limits, deadline, bool(stream))
 
         def review(stop: search.StopFlag, turn: Turn) -> pb.ReviewGameResponse:
             def give_way() -> int:
                 turn.checkpoint()
                 return budget.ms_left(turn)
 
-            record = listed or read_text(request, named, turn.checkpoint)
-            config = record.positions()[0].config
-            if named:
-                require_game(named.config, config)
-            guide = choose_guide(catalog, request.engine, named, config)
+            record = listed or read_text(request, game, turn.checkpoint)
+            start = record.positions()[0]
+            if game:
+                require_game(game, start.config)
+            guide = choose_guide(catalog, request.engine, named, start)
             report = ReviewProgress(stream, record, guide).report if stream else None
             self._engines.release()  # a review makes its own
             hooks: dict[str, Any] = {"on_progress": report, "before_search": give_way}
@@ -191,10 +174,6 @@ class Searches:
 def _job(budget: Budget, run: Callable[[search.StopFlag, Turn], Any]) -> Search:
     stop = search.StopFlag()
     return Search(budget.kind, budget.seconds, partial(run, stop), stop.set, stop.hurry)
-
-
-def _is_alpha_beta(position: Position, guide: OnnxPolicy | None) -> bool:
-    return position.config.board_size > 4 and (guide is None or guide.patterns is not None)
 
 
 def _limits_of(budget: Budget, turn: Turn) -> search.Limits:

@@ -20,16 +20,19 @@ def stamp_of(path: Path) -> Stamp | None:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def find_models(sources: Iterable[Path]) -> dict[Path, Stamp]:
-    """List the files named, and the `.onnx` files of the folders named.
+def find_models(source: Path) -> dict[Path, Stamp]:
+    """List the file, or the folder's `.onnx` files. Raise if it is there but cannot be looked at.
 
     Hidden entries are passed over: Kubernetes, rsync and editors keep their drafts there.
     """
-    paths = []
-    for source in sources:
-        if source.is_dir():
-            visible = (path for path in source.iterdir() if not path.name.startswith("."))
-            paths += sorted(path for path in visible if path.suffix.lower() == ".onnx")
-        else:
-            paths.append(source)
+    if source.is_file():  # even with no descriptor to spare
+        return _stamped([source])
+    try:
+        visible = (path for path in source.iterdir() if not path.name.startswith("."))
+        return _stamped(sorted(path for path in visible if path.suffix.lower() == ".onnx"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+
+
+def _stamped(paths: Iterable[Path]) -> dict[Path, Stamp]:
     return {path.absolute(): stamp for path in paths if (stamp := stamp_of(path))}

@@ -1,7 +1,7 @@
 """Loading each model file, and loading it again when it changes."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,12 +23,12 @@ class _File:
 
 
 class Loader:
-    def __init__(self, sources: Sequence[Path]) -> None:
+    def __init__(self, sources: Sequence[Path], load: Callable[[Path], OnnxPolicy]) -> None:
         self.failures = 0
-        self._sources = sources
+        self.unreadable: set[Path] = set()
+        self._sources, self._load = [source.absolute() for source in sources], load
         self._files: dict[Path, _File] = {}
-        self._folder_problem = ""
-        found = find_models(sources)
+        found = {path: stamp for each in sources for path, stamp in find_models(each).items()}
         _check_names_differ(list(found))
         self._load_changed(found)
         for source in sources:  # or another model would answer in place of the one asked for
@@ -52,22 +52,28 @@ class Loader:
 
         A file that is missing or broken may be in mid-copy, so either takes two looks to count.
         """
-        try:
-            found = find_models(self._sources)
-        except OSError as error:
-            if self._folder_problem != str(error):
-                self._folder_problem = str(error)
-                log("model folder unreadable", logging.ERROR, cause=error.strerror)
-            return
-        self._folder_problem = ""
+        found = {p: stamp for source in self._sources for p, stamp in self._look_in(source).items()}
         for path, file in list(self._files.items()):
             if path not in found:
-                self._forget(path)
+                if self.unreadable.isdisjoint((path, path.parent)):
+                    self._forget(path)
             elif file.problem and not file.is_reported and file.stamp == found[path]:
                 log("model refused", logging.ERROR, file=path, cause=file.problem)
                 self.failures += 1
                 file.is_reported = True
         self._load_changed(found)
+
+    def _look_in(self, source: Path) -> dict[Path, Stamp]:
+        """While it cannot be read, its models stay as they are."""
+        try:
+            found = find_models(source)
+        except OSError as error:
+            if source not in self.unreadable:
+                log("model folder unreadable", logging.ERROR, folder=source, cause=error.strerror)
+            self.unreadable.add(source)
+            return {}
+        self.unreadable.discard(source)
+        return found
 
     def _forget(self, path: Path) -> None:
         if self._files[path].stamp:
@@ -88,7 +94,7 @@ class Loader:
             file.stamp, file.problem, file.is_worth_retrying = stamp, None, False
             try:
                 self._check_name(path)
-                model = OnnxPolicy.load(path)
+                model = self._load(path)
             except (InputError, OSError, MemoryError) as error:
                 file.problem = str(error) or "There is not enough memory."
                 # A shortage, or a disk's fault, says nothing about the file.

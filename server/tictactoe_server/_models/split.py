@@ -3,22 +3,58 @@
 import hashlib
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
+from tictactoe_game import Position
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_runtime.history import Array, as_last_moves, suffice
+
+CanTake = Callable[[OnnxPolicy], bool]
 
 
 class Split:
-    def __init__(self, weights: Mapping[OnnxPolicy, float]) -> None:
+    """What a name stands for: one model, or those of an alias."""
+
+    def __init__(
+        self,
+        weights: Mapping[OnnxPolicy, float],
+        on_pass_by: Callable[[OnnxPolicy], None] = lambda _: None,
+    ) -> None:
         self.weights = dict(sorted(weights.items(), key=lambda item: item[0].name))
         self.heaviest = max(self.weights, key=self.weights.__getitem__)
+        self.config, self._on_pass_by = self.heaviest.config, on_pass_by
         self._drawn = [model for model, weight in self.weights.items() if weight]
+        self.least_history = min(model.history for model in self._drawn)
 
-    def draw(self, seed: int | None) -> OnnxPolicy:
-        """By rendezvous hashing, so a seed changes its model only for one whose share has grown."""
+    def draw(self, seed: int | None, can_take: CanTake) -> OnnxPolicy:
+        """By rendezvous hashing, so a seed changes its model only for one whose share has grown.
+
+        A call passes by a model that cannot take it, unless none can.
+        """
         if len(self._drawn) == 1:
             return self.heaviest
-        return min(self._drawn, key=lambda m: -math.log(_luck(seed, m.name)) / self.weights[m])
+        ranked = sorted(self._drawn, key=lambda m: -math.log(_luck(seed, m.name)) / self.weights[m])
+        model = next(filter(can_take, ranked), ranked[0])
+        if model is not ranked[0]:
+            self._on_pass_by(ranked[0])
+        return model
+
+    def for_position(self, position: Position, seed: int | None = None) -> OnnxPolicy:
+        """Raise if the position lacks the last moves that each of the models needs."""
+        model = self.draw(seed, partial(has_history_for, position))
+        model.require_history(position)
+        return model
+
+
+def has_history_for(position: Position, model: OnnxPolicy) -> bool:
+    return len(position.last_moves) >= min(model.history, position.mark_count)
+
+
+def has_history_for_all(boards: Array, last_moves: Array | None, model: OnnxPolicy) -> bool:
+    if not model.history:
+        return True
+    return bool(suffice(boards, as_last_moves(last_moves, len(boards)), model.history).all())
 
 
 def _luck(seed: int | None, name: str) -> float:

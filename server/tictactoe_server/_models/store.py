@@ -2,28 +2,31 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 
 from tictactoe_game import GameConfig, InputError
 from tictactoe_runtime import OnnxPolicy, bundled_models
 from tictactoe_server._logs import log
 from tictactoe_server._models.catalog import Catalog
+from tictactoe_server._models.handover import Handover
 from tictactoe_server._models.loader import Loader
 from tictactoe_server._models.routing import Routing
 from tictactoe_server._models.routing_file import RoutingFile
-from tictactoe_server._models.split import Split
 from tictactoe_server._settings import Settings
 
 
 class ModelStore:
-    """`catalog` is replaced whole, and only by `refresh`, which one thread calls."""
+    """`catalog` is replaced whole, and only by `refresh` or `follow`, which one thread calls."""
 
     def __init__(self, settings: Settings) -> None:
-        self.catalog = Catalog()
+        self.on_pass_by: Callable[[str, OnnxPolicy], None] = lambda _alias, _model: None
+        self._handover = Handover() if settings.workers > 1 else None
+        self._serve({}, Routing())
         self.loads = 0
         self._settings = settings
         uses_bundled = settings.with_bundled or not settings.models
         self._bundled = [OnnxPolicy.bundled(name) for name in bundled_models() if uses_bundled]
-        self.loader = Loader(settings.models)
+        self.loader = Loader(settings.models, (self._handover or OnnxPolicy).load)
         if not self._bundled and not self.loader.models:
             sources = ", ".join(map(str, settings.models))
             cause = " ".join(self.loader.problems[:3]) or "There is no .onnx file."
@@ -42,6 +45,19 @@ class ModelStore:
             self.routing_file.refresh(self._loaded())
         self._publish()
 
+    def let_go_of_files(self) -> None:
+        """In a forked worker, which would otherwise hold for ever the models that it began with."""
+        self.loader, self.routing_file = Loader([], OnnxPolicy.load), None
+
+    def follow(self) -> None:
+        """In a forked worker, in place of `refresh`: serve what the supervisor has found."""
+        assert self._handover
+        if offered := self._handover.take([*self._bundled, *self.catalog.models.values()]):
+            self._serve(*offered)
+
+    def _serve(self, models: dict[str, OnnxPolicy], routing: Routing) -> None:
+        self.catalog = Catalog(models, routing, lambda *passed: self.on_pass_by(*passed))
+
     def _loaded(self) -> dict[str, OnnxPolicy]:
         return {model.name: model for model in (*self._bundled, *self.loader.models)}
 
@@ -50,18 +66,17 @@ class ModelStore:
         models, before = self._models_under(routing), self.catalog
         if models == before.models and routing == self._routing:
             return
-        aliases = {
-            name: Split({models[member]: weight for member, weight in weights.items()})
-            for name, weights in sorted(routing.aliases.items())
-        }
         games: dict[GameConfig, dict[str, OnnxPolicy]] = defaultdict(dict)
         for model in models.values():
             games[model.config][model.name] = model
         defaults = {}
         for game, rivals in games.items():
             if name := self._default_among(game, rivals, routing):
-                defaults[game] = aliases.get(name) or Split({rivals[name]: 1})
-        self.catalog, self._routing = Catalog(models, aliases, defaults), routing
+                defaults[game.name] = name
+        self._serve(models, Routing(defaults, routing.aliases))
+        self._routing = routing
+        if self._handover:
+            self._handover.offer(self.catalog)
         self._log_changes(before.models, models)
 
     def _models_under(self, routing: Routing) -> dict[str, OnnxPolicy]:

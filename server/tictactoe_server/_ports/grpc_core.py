@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 import grpc
 from google.rpc import status_pb2
@@ -25,6 +26,7 @@ from tictactoe_api import (
 )
 from tictactoe_server._calls.status import Status
 from tictactoe_server._logs import log
+from tictactoe_server._ports.proxies import FORWARDED_KEY, Proxies
 
 _NO_FLAGS = 0
 _LONGEST_CLIENT_ID = 64
@@ -66,14 +68,19 @@ class CoreCall:
 
     @property
     def connection(self) -> str:
-        return str(self._call.peer())
+        """Such as `ipv4:127.0.0.1:50000`."""
+        return unquote(self._call.peer())
+
+    @property
+    def peer(self) -> str:
+        return self._forwarded_host() or self.connection
 
     @property
     def client(self) -> str:
-        client_id = self.header(DEDICATED_KEY)[:_LONGEST_CLIENT_ID]
+        host, client_id = self._forwarded_host(), self.header(DEDICATED_KEY)[:_LONGEST_CLIENT_ID]
         if client_id in ("", "1"):
-            return self.connection
-        return f"{self.connection.rpartition(':')[0]} {client_id}"
+            return f"{host} {self.connection}" if host else self.connection
+        return f"{host or self.connection.rpartition(':')[0]} {client_id}"
 
     @property
     def shares_streams(self) -> bool:
@@ -130,6 +137,10 @@ class CoreCall:
     def as_stream(self) -> "CoreStream":
         """For a call that nothing has acted on yet."""
         return CoreStream(self._event, self._server)
+
+    def _forwarded_host(self) -> str | None:
+        headers = (value for key, value in self._event.invocation_metadata if key == FORWARDED_KEY)
+        return self._server.proxies.forwarded_host(self.connection.partition(":")[2], headers)
 
     def _headers(self) -> list[Any]:
         if self._has_sent_headers:
@@ -198,7 +209,10 @@ class CoreStream(CoreCall):
 class CoreServer:
     """Calls wait in the core until they are accepted: in one queue, but for `own_queues`."""
 
-    def __init__(self, options: Mapping[str, int], own_queues: Iterable[str]) -> None:
+    def __init__(
+        self, options: Mapping[str, int], own_queues: Iterable[str], proxies: Proxies
+    ) -> None:
+        self.proxies = proxies
         self._server = cygrpc.Server(tuple(options.items()), False)
         self._queue = cygrpc.CompletionQueue()
         self._server.register_completion_queue(self._queue)

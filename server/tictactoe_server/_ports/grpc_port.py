@@ -14,6 +14,7 @@ from tictactoe_server._calls.codecs import BINARY
 from tictactoe_server._calls.request_ids import request_id_for
 from tictactoe_server._ports.grpc_core import CoreCall, CoreServer
 from tictactoe_server._ports.grpc_standard import Health, Reflection
+from tictactoe_server._ports.proxies import Proxies
 from tictactoe_server._ports.tls import Tls
 from tictactoe_server._settings import Settings
 from tictactoe_server._vitals import Vitals
@@ -73,7 +74,9 @@ class GrpcPort:
         # bulky methods share the common queue, which bounds their memory together.
         small = [path for path, route in self._routes.items() if not route.method.is_bulky]
         options = _options(settings, memory, most_connections)
-        self._core = CoreServer(options, own_queues=[*small, *self._standard])
+        self._core = CoreServer(
+            options, [*small, *self._standard], Proxies(settings.trusted_proxies)
+        )
 
         address = settings.address(settings.port)
         self.port = self._core.bind(address, tls.for_grpc() if tls else None)

@@ -19,6 +19,7 @@ from tictactoe_server._calls.call import Call, Submit
 from tictactoe_server._calls.status import Status
 from tictactoe_server._ports.http_body import check_length, decompress, read_encoding
 from tictactoe_server._ports.http_port import Connection
+from tictactoe_server._ports.proxies import FORWARDED_KEY
 from tictactoe_server._refusals import RefusalError, caller_gone, overloaded
 from tictactoe_server._work.jobs import Job, Search, Waiter
 from tictactoe_server._work.memory import SMALL_BYTES
@@ -78,8 +79,11 @@ class HttpCaller:
 
     def __init__(self, request: Request, protocol: str = "connectrpc") -> None:
         self.protocol, self.deadline, self.request_id = protocol, math.inf, ""
-        self.connection = self.client = request.client.host if request.client else "unknown"
         self._request, self._socket = request, Connection.of(request.scope)
+        host = request.client.host if request.client else "unknown"
+        forwarded = request.headers.getlist(FORWARDED_KEY)
+        host = self._socket.proxies.forwarded_host(host, forwarded) or host
+        self.connection = self.client = self.peer = host
         self._loop = asyncio.get_running_loop()
         self._answer: asyncio.Future[bytes | Status] = self._loop.create_future()
         self._on_sent: Callable[[], None] | None = None

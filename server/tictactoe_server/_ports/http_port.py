@@ -16,6 +16,7 @@ import uvicorn
 from starlette.types import ASGIApp, Scope
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from tictactoe_server._ports.proxies import Proxies
 from tictactoe_server._vitals import Vitals
 
 _PATIENCE_SECONDS = 10.0
@@ -28,8 +29,9 @@ _READ_BYTES = 32 << 10
 class Connection(H11Protocol):
     """uvicorn waits for ever on a caller that sends or reads nothing."""
 
-    def __init__(self, cap: int, **settings: Any) -> None:
+    def __init__(self, cap: int, proxies: Proxies, **settings: Any) -> None:
         super().__init__(**settings)
+        self.proxies = proxies
         self.app_state = {"connection": self}  # which uvicorn copies into each request's scope
         self.access_log = False
         self._cap = cap
@@ -113,10 +115,11 @@ class HttpPort(uvicorn.Server):
         vitals: Vitals,
         tls: ssl.SSLContext | None,
         most_connections: int,
+        proxies: Proxies,
     ) -> None:
         self.name, self._vitals = name, vitals
         self.port: int = listener.getsockname()[1]
-        protocol: Any = partial(Connection, most_connections)
+        protocol: Any = partial(Connection, most_connections, proxies)
         config = _Config(
             app,
             http=protocol,

@@ -44,6 +44,10 @@ class Lane:
         return len(self._running)
 
     @property
+    def open_count(self) -> int:
+        return self.waiting + sum(not ticket.is_closed for ticket in self._running.copy())
+
+    @property
     def backlog_seconds(self) -> float:
         return self._seconds_a_call * self.waiting / self._threads
 

@@ -62,7 +62,7 @@ class QuickWork:
 
     def _run_moves(self, model: OnnxPolicy, queue: _Queue) -> None:
         jobs, waiters, places = [], [], model.boards_per_run
-        for job, waiter in self._drain(model, queue):
+        for job, waiter in self._drain(model, queue, len(queue)):
             jobs.append(job)
             waiters.append(waiter)
             if (places := places - places_taken_by(job)) <= 0:
@@ -74,27 +74,14 @@ class QuickWork:
                 waiter.succeed(result)
 
     def _run_batches(self, model: OnnxPolicy, queue: _Queue) -> None:
+        """Batches that follow each other share a run, if they can."""
         end = monotonic() + _SLICE_SECONDS
-        for job, waiter in self._drain(model, queue):
-            if isinstance(job, PickMoves) and (others := self._fellows_of(job, queue)):
-                self._try_together([(job, waiter), *others])
-            else:
-                self._try_batch(job, waiter)
-            if monotonic() > end:
-                break
-
-    def _fellows_of(self, first: PickMoves, queue: _Queue) -> list[tuple[Any, Waiter]]:
-        """Take the next batches that can share its run."""
-        fellows, boards = [], first.boards
-        while queue and isinstance(job := queue[0][0], PickMoves):
-            boards += job.boards
-            is_quick = first.model.seconds_for(boards) < _QUICK_SECONDS / 2
-            if job.first_player != first.first_player or not is_quick:
-                break
-            fellows.append(queue.popleft())
-            fellows[-1][1].note_start()
-        self.waiting -= len(fellows)
-        return fellows
+        while queue and monotonic() < end:
+            calls = list(self._drain(model, queue, _coalescible_batches(queue)))
+            if len(calls) > 1:
+                self._try_together(calls)
+            elif calls:
+                self._try_batch(*calls[0])
 
     def _try_together(self, calls: list[tuple[Any, Waiter]]) -> None:
         try:
@@ -106,10 +93,10 @@ class QuickWork:
             for (_, waiter), result in zip(calls, results, strict=True):
                 waiter.succeed(result)
 
-    def _drain(self, model: OnnxPolicy, queue: _Queue) -> Iterator[tuple[Any, Waiter]]:
-        """Yield the jobs that are still wanted, and still quick."""
+    def _drain(self, model: OnnxPolicy, queue: _Queue, count: int) -> Iterator[tuple[Any, Waiter]]:
+        """Of so many jobs, yield those that are still wanted, and still quick."""
         has_turned_slow = model.seconds_for(1) > _QUICK_SECONDS
-        while queue:
+        for _ in range(count):
             job, waiter = queue.popleft()
             self.waiting -= 1
             if has_turned_slow:
@@ -129,6 +116,20 @@ class QuickWork:
             waiter.fail(error)
         else:
             waiter.succeed(result)
+
+
+def _coalescible_batches(queue: _Queue) -> int:
+    """How many of the first can share a run; at least one."""
+    first, count, boards = queue[0][0], 0, 0
+    for job, _ in queue:
+        boards += job.boards
+        if not (isinstance(first, PickMoves) and isinstance(job, PickMoves)):
+            break
+        is_quick = first.model.seconds_for(boards) < _QUICK_SECONDS / 2
+        if job.first_player != first.first_player or not is_quick:
+            break
+        count += 1
+    return max(count, 1)
 
 
 def _time_limit() -> Checkpoint:

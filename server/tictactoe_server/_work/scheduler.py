@@ -91,7 +91,8 @@ class Scheduler:
             lane.tend()
 
     def _open_searches(self) -> int:
-        return sum(lane.running + lane.waiting for lane in self._searches.values())
+        """Not those that have been cancelled, though they take a moment to end."""
+        return sum(lane.open_count for lane in self._searches.values())
 
     def _lane_for(self, job: Job) -> Lane:
         if isinstance(job, Search):

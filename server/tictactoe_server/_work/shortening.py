@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 FLOOR_SECONDS = 0.01
-"""No search is shortened below this. It still beats the model alone: see docs/performance.md."""
+"""No search is planned to be shorter than this."""
 
 # Each is a twentieth above the last, up to more than an hour.
 _LIMITS = [FLOOR_SECONDS * 1.05**step for step in range(270)]

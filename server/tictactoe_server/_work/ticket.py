@@ -38,12 +38,16 @@ class Ticket:
         self._waiter, self._on_close = waiter, on_close
         self._closed = threading.Lock()  # whoever takes it first gives the answer
 
+    @property
+    def is_closed(self) -> bool:
+        return self._closed.locked()
+
     def start(self) -> None:
         self.started_at = time.monotonic()
         self._waiter.note_start()
 
     def checkpoint(self) -> None:
-        if self._closed.locked():
+        if self.is_closed:
             raise caller_gone()
 
     def abandon(self) -> None:

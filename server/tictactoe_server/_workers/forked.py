@@ -11,9 +11,9 @@ from typing import NoReturn
 from tictactoe_server._calls.counts import LostLines
 from tictactoe_server._chores import Chores
 from tictactoe_server._ledger import Ledger, Ledgers, Row
-from tictactoe_server._logs import configure_logs, exit_at_once, log, mute_threads
+from tictactoe_server._logs import configure_logs, exit_at_once, log, mute_thread
 from tictactoe_server._settings import Settings
-from tictactoe_server._sources import WATCHERS, Sources
+from tictactoe_server._sources import TOKEN_WATCHER, Sources
 from tictactoe_server._vitals import Phase, phase_in
 from tictactoe_server._workers.worker import Worker
 
@@ -38,7 +38,7 @@ def live(
     try:
         os.dup2(log_pipe, 2)  # so that a library's last words reach the log too
         configure_logs(settings.log_format, settings.log_level)
-        mute_threads(WATCHERS)  # the supervisor watches the same files, and tells of them once
+        mute_thread(TOKEN_WATCHER)  # the supervisor watches the same file, and tells of it once
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() == supervisor:
             _serve(settings, sources, ledgers)
@@ -60,7 +60,19 @@ def _serve(settings: Settings, sources: Sources, ledgers: Ledgers) -> None:
     signal.signal(signal.SIGTERM, leave_soon)
     worker, lost_lines = Worker(settings, sources, ledgers), LostLines(ledgers.own)
     worker.start()
-    sources.watch(Chores())
+
+    def follow_the_supervisor() -> None:
+        """A replacement starts with the supervisor's models, and so needs to load none."""
+        try:
+            if leave_at == math.inf:
+                sources.store.follow()
+        except Exception as error:
+            log("worker cannot load a model", logging.ERROR, cause=error)
+            leave_soon()
+
+    sources.store.let_go_of_files()
+    sources.watch_tokens(chores := Chores())
+    chores.repeat("models", TICK_SECONDS, follow_the_supervisor)
     while (phase := phase_in(ledgers.lead)) is not Phase.STOPPING:
         if phase is not Phase.DRAINING and time.monotonic() > leave_at:
             break

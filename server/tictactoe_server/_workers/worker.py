@@ -1,7 +1,7 @@
 """One process's ports, queues and memory."""
 
 from tictactoe_server._calls.call import Route
-from tictactoe_server._calls.counts import MethodCounts, note_queues
+from tictactoe_server._calls.counts import BusyTime, MethodCounts, PassedCalls, note_queues
 from tictactoe_server._calls.metrics import Metrics
 from tictactoe_server._calls.records import Observer, write_access_line
 from tictactoe_server._chores import Chores
@@ -13,6 +13,7 @@ from tictactoe_server._ports.http_app import http_app, probe_app
 from tictactoe_server._ports.http_call import HttpCalls
 from tictactoe_server._ports.http_port import HttpPort
 from tictactoe_server._ports.listening import ConnectionCaps, listen
+from tictactoe_server._ports.proxies import Proxies
 from tictactoe_server._settings import Settings
 from tictactoe_server._sources import Sources
 from tictactoe_server._vitals import Vitals
@@ -56,16 +57,18 @@ class Worker:
             )
         ]
 
+        store.on_pass_by, self._busy = PassedCalls(ledgers.own).note, BusyTime(ledgers.own)
         caps = ConnectionCaps.within(settings.worker_memory_mb)
         http_calls = HttpCalls(QuickWork(self._scheduler), memory.uploads)
         metrics = Metrics(ledgers, store, vitals, self._note_queues)
         app = http_app(settings, routes, http_calls, metrics, vitals)
+        proxies = Proxies(settings.trusted_proxies)
         context = sources.tls.for_http if sources.tls else None
-        self._http = [HttpPort("http", app, listener, vitals, context, caps.http)]
+        self._http = [HttpPort("http", app, listener, vitals, context, caps.http, proxies)]
         if settings.probe_port is not None:
             listener = listen(host, settings.probe_port, "--probe-port", is_shared)
             self._http.append(
-                HttpPort("probe", probe_app(vitals), listener, vitals, None, caps.probe)
+                HttpPort("probe", probe_app(vitals), listener, vitals, None, caps.probe, proxies)
             )
         work = QuickWork(self._scheduler)
         self._grpc = GrpcPort(settings, routes, work, memory, vitals, sources.tls, caps.grpc)
@@ -76,7 +79,7 @@ class Worker:
         for port in self._http:
             port.start()
         tasks = self._scheduler.tend, self._memory.uploads.tend, self._note_queues
-        self._chores.repeat("queues", _TEND_SECONDS, *tasks)
+        self._chores.repeat("queues", _TEND_SECONDS, *tasks, self._busy.note)
         if can_trim_heap():
             self._chores.repeat("heap", _TEND_SECONDS, HeapTrimmer(self._memory.slack).tend)
 
