@@ -18,6 +18,7 @@ MATCHES = [
     (15, "search:ms=100", "ms=100"),
     (15, "guided:ms=100", "ms=100"),
     (15, "guided:nodes=100000", "guided:nodes=10000"),
+    (15, "guided:ms=1000", "ms=1000"),
 ]
 OPENINGS: dict[int, dict[str, Any]] = {
     8: {"opening_moves": 2},
