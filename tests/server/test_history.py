@@ -10,8 +10,9 @@ from tests.support.commands import assert_refused, output_of, run
 from tests.support.history import GAME, HISTORY, POSITIONS, history_model, its_move, padded
 from tests.support.servers import ServerProcess
 from tictactoe_client import BadInputError, Client
-from tictactoe_game import format_board
+from tictactoe_game import LastMovesNeededError, format_board
 from tictactoe_game.atn import read_atn
+from tictactoe_runtime import OnnxPolicy
 
 LATE = POSITIONS[6]
 MOVES = list(map(its_move, POSITIONS))
@@ -67,6 +68,13 @@ def test_too_few_moves_are_refused(caller, method, options):
         with pytest.raises(BadInputError, match="looks at the last 3 moves") as raised:
             getattr(caller, method)(LATE.cells, model="past", last_moves=moves, **options)
         assert raised.value.reason == "LAST_MOVES_NEEDED"
+
+
+def test_too_few_moves_are_refused_without_a_server_too(tmp_path):
+    policy = OnnxPolicy.load(history_model(tmp_path / "past.onnx"))
+    assert policy.choose_move(LATE) == its_move(LATE)
+    with pytest.raises(LastMovesNeededError, match="looks at the last 3 moves"):
+        policy.choose_move(LATE.cells)
 
 
 def test_moves_that_do_not_fit_the_board_are_refused(caller):
