@@ -2,8 +2,8 @@
 
 import json
 import multiprocessing
-import resource
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -151,9 +151,14 @@ def test_a_workers_error_ends_the_match_with_its_sentence():
 
 
 def test_a_full_disk_ends_the_match_and_leaves_whole_games(tmp_path):
+    # Not `preexec_fn`, which is unsafe beside the threads of servers in this process.
+    with_little_room = (
+        "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000));"
+        " os.execvp(sys.argv[1], sys.argv[1:])"
+    )
+    arena = ["tictactoe-policy", "arena", "random", "random", "--save", "games.atn"]
     result = subprocess.run(
-        ["tictactoe-policy", "arena", "random", "random", "--save", "games.atn"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        [sys.executable, "-c", with_little_room, *arena],
         cwd=tmp_path,
         env=environment(PYTHONDONTWRITEBYTECODE="1", COVERAGE_PROCESS_CONFIG=""),
         capture_output=True,
