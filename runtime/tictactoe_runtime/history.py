@@ -12,7 +12,6 @@ from tictactoe_runtime.rules import play
 
 __all__ = [
     "NO_MOVE",
-    "Array",
     "Positions",
     "as_last_moves",
     "fit_their_boards",

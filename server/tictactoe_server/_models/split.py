@@ -5,10 +5,13 @@ import math
 import random
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
-from tictactoe_game import Position
+from numpy.typing import NDArray
+
+from tictactoe_game import LastMovesNeededError, Position
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_runtime.history import Array, as_last_moves, suffice
+from tictactoe_runtime.history import as_last_moves, suffice
 
 CanTake = Callable[[OnnxPolicy], bool]
 
@@ -48,10 +51,16 @@ class Split:
 
 
 def has_history_for(position: Position, model: OnnxPolicy) -> bool:
-    return len(position.last_moves) >= min(model.history, position.mark_count)
+    try:
+        model.require_history(position)
+    except LastMovesNeededError:
+        return False
+    return True
 
 
-def has_history_for_all(boards: Array, last_moves: Array | None, model: OnnxPolicy) -> bool:
+def has_history_for_all(
+    boards: NDArray[Any], last_moves: NDArray[Any] | None, model: OnnxPolicy
+) -> bool:
     if not model.history:
         return True
     return bool(suffice(boards, as_last_moves(last_moves, len(boards)), model.history).all())
