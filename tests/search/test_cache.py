@@ -1,9 +1,7 @@
 """The cache of compiled kernels, in a copy of the package that a test may edit."""
 
 import os
-import resource
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -31,14 +29,13 @@ def start(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     environment.pop("COVERAGE_PROCESS_CONFIG", None)
 
-    def start(variables=(), **options):
-        command = [sys.executable, "-B", "-c", PROGRAM]
+    def start(variables=(), prelude=""):
+        command = [sys.executable, "-B", "-c", prelude + PROGRAM]
         return subprocess.Popen(
             command,
             cwd=tmp_path,
             env=environment | dict(variables),
             stdout=subprocess.PIPE,
-            **options,
         )
 
     return start
@@ -71,11 +68,8 @@ def test_a_damaged_file_is_compiled_again_and_replaced(start, tmp_path):
 
 @pytest.mark.thorough
 def test_a_full_disk_costs_only_the_compilation(start, tmp_path):
-    def fill_the_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    assert value_and_hits(start(preexec_fn=fill_the_disk)) == (WIN_WITH_FIVE_MARKS, 0)
+    fill_the_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    assert value_and_hits(start(prelude=fill_the_disk)) == (WIN_WITH_FIVE_MARKS, 0)
     assert not list(tmp_path.glob("cache/*/*"))
 
 

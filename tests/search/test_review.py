@@ -183,6 +183,7 @@ def test_where_no_better_move_holds_the_earlier_move_that_lost_is_marked():
     named = [
         end for each in zip(record.positions(), moves, strict=False) for end in named_moves(*each)
     ]
+    assert [each.suffix for each in moves] == ["", "", "", "?", "", ""]
     assert named
     for position in named:
         reply = analyze(position, Limits(max_nodes=300_000), lines=1, patterns=patterns)
