@@ -58,7 +58,7 @@ release-contract: check-contract
 pins: $(DEV)
 	$(BIN)/python scripts/pin_image.py
 
-bench: $(DEV) .tools/mlserver/.done
+bench: $(DEV) .tools/triton/.done .tools/mosec/.done
 	@command -v h2load >/dev/null || { echo "h2load is needed (Debian: nghttp2-client)"; exit 1; }
 	$(BIN)/python -m bench.serving $(ARGS)
 	$(BIN)/python -m bench.workers $(ARGS)
@@ -70,9 +70,10 @@ bench-against bench-calibration bench-isolation bench-levels bench-models bench-
 bench-training: $(DEV) .tools/published/.done
 	$(BIN)/python -m bench.training
 
-# Each peer has its own environment: one needs an older protobuf, and one has our import name.
-# MLServer does not install with a later OpenTelemetry, and its workers fail with a later uvloop.
-.tools/mlserver/.done: PACKAGES = mlserver==1.7.1 onnxruntime 'opentelemetry-sdk<1.40' 'uvloop<0.22'
+# Each peer has its own environment: one needs an older numpy, and one has our import name.
+# Triton's server is inside NVIDIA's wheel, and needs none of the wheel's dependencies.
+.tools/triton/.done: PACKAGES = --no-deps nvidia-pytriton==0.7.0 'numpy<2' onnxruntime
+.tools/mosec/.done: PACKAGES = mosec==0.9.8 msgspec onnxruntime
 .tools/published/.done: PACKAGES = tictactoe-policy==1.0.0 numpy
 .tools/%/.done:
 	$(PYTHON) -m venv $(@D)

@@ -1,15 +1,14 @@
 """Positions, and the requests that ask each server about them."""
 
 import json
-import subprocess
 
 import numpy as np
 
-from bench.servers import MLSERVER_BIN, PEERS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array, with_x_first
 from tictactoe_policy._examples.sampling import sample_positions
+from tictactoe_server._methods.inference_models import message
 
 GAMES = {
     game.name: game for game in (GameConfig(3), GameConfig(5, 4), GameConfig(8, 5), GameConfig(15))
@@ -41,13 +40,15 @@ def batch_request(game: GameConfig, boards: Array) -> bytes:
     return request.SerializeToString()
 
 
-def mlserver_requests(batches: list[Array], is_raw: bool) -> list[bytes]:
-    jobs = json.dumps([[boards.tolist(), is_raw] for boards in batches])
-    command = [MLSERVER_BIN / "python", PEERS / "mlserver_onnx.py"]
-    output = subprocess.run(command, input=jobs, capture_output=True, text=True, check=True).stdout
-    return list(map(bytes.fromhex, json.loads(output)))
+def inference_request(model: str, boards: Array) -> bytes:
+    """In the raw encoding, which is the faster."""
+    tensor = {"name": "board", "datatype": "FP32", "shape": boards.shape}
+    request = message("ModelInferRequest", model_name=model, inputs=[tensor])
+    request.outputs.add(name="move")
+    request.raw_input_contents.append(boards.astype("<f4").tobytes())
+    return request.SerializeToString()
 
 
-def mlserver_json(board: Array) -> bytes:
+def inference_json(board: Array) -> bytes:
     tensor = {"name": "board", "datatype": "FP32", "shape": [1, len(board)], "data": board.tolist()}
-    return json.dumps({"inputs": [tensor]}).encode()
+    return json.dumps({"inputs": [tensor], "outputs": [{"name": "move"}]}).encode()

@@ -2,30 +2,44 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 import grpc
+import psutil
 
+from tictactoe_game import GameConfig
 from tictactoe_runtime import bundled_models
 
 ROOT = Path(__file__).parents[1]
 PEERS = ROOT / "bench" / "peers"
 BIN = Path(sys.executable).parent
-MLSERVER_BIN = ROOT / ".tools" / "mlserver" / "bin"
+TOOLS = ROOT / ".tools"
 SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[-2:]
 
 HEALTH = "/grpc.health.v1.Health/Check"
 CHOOSE_MOVE = "/tictactoe_api.v1.MoveService/ChooseMove"
 BATCH = "/tictactoe_api.v1.MoveService/BatchChooseMove"
-_SAYS_YES = b"\x08\x01"  # field 1 is 1: SERVING in gRPC's health, and ready in MLServer's
+INFER = "/inference.GRPCInferenceService/ModelInfer"
+_SAYS_YES = b"\x08\x01"  # field 1 is 1: SERVING in gRPC's health, and ready in Triton's
+
+_TRITON_CONFIG = """
+backend: "python"
+max_batch_size: 256
+input {{ name: "board" data_type: TYPE_FP32 dims: {cells} }}
+output {{ name: "move" data_type: TYPE_INT32 dims: 1 }}
+instance_group {{ kind: KIND_CPU }}
+dynamic_batching {{}}
+"""
 
 
 @dataclass(frozen=True)
@@ -43,9 +57,10 @@ class Server:
         return _call(self.port, path, body)
 
     def resident_mb(self, field: str = "VmRSS") -> float:
-        """`VmHWM` is the peak."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+        """With its child processes. `VmHWM` is the peak."""
+        pids = [self.pid, *(child.pid for child in psutil.Process(self.pid).children(True))]
+        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
+        return sum(int(each.partition(f"{field}:")[2].split()[0]) for each in statuses) / 1024
 
 
 def _call(port: int, path: str, body: bytes) -> bytes:
@@ -64,11 +79,10 @@ def _running(
     command: list[object],
     port: int,
     http_port: int,
-    probe: tuple[str, bytes, bytes],
+    is_ready: Callable[[], bool],
     cores: int = 1,
     **variables: str,
 ) -> Iterator[Server]:
-    path, body, answer = probe
     started = time.perf_counter()
     process = subprocess.Popen(
         ["taskset", "-c", ",".join(map(str, (SERVER_CORE, LOAD_CORE)[:cores])), *map(str, command)],
@@ -80,11 +94,9 @@ def _running(
         while True:
             if process.poll() is not None or time.perf_counter() - started > 120:
                 raise RuntimeError(f"{command} did not start")
-            try:
-                if _call(port, path, body) == answer:
+            with suppress(grpc.RpcError, OSError):
+                if is_ready():
                     break
-            except grpc.RpcError:
-                pass
             time.sleep(0.02)
         yield Server(process.pid, port, http_port, time.perf_counter() - started)
     finally:
@@ -93,12 +105,18 @@ def _running(
 
 
 @contextmanager
-def ours(*flags: object, commit: str | None = None, cores: int = 1) -> Iterator[Server]:
+def ours(
+    *flags: object, commit: str | None = None, cores: int = 1, **variables: str
+) -> Iterator[Server]:
     """This checkout's server, or that of an earlier commit, in this environment."""
     port, http_port = _free_port(), _free_port()
     command = [BIN / "tictactoe-server", "--port", port, "--http-port", http_port, *flags]
-    variables = {"PYTHONPATH": _sources_of(commit)} if commit else {}
-    with _running(command, port, http_port, (HEALTH, b"", _SAYS_YES), cores, **variables) as server:
+    variables |= {"PYTHONPATH": _sources_of(commit)} if commit else {}
+
+    def is_ready() -> bool:
+        return _call(port, HEALTH, b"") == _SAYS_YES
+
+    with _running(command, port, http_port, is_ready, cores, **variables) as server:
         yield server
 
 
@@ -113,27 +131,50 @@ def _sources_of(commit: str) -> str:
 
 
 @contextmanager
-def do_nothing(threads: int) -> Iterator[Server]:
-    port = _free_port()
-    command = [sys.executable, PEERS / "do_nothing.py", port, threads]
-    with _running(command, port, 0, (CHOOSE_MOVE, b"", b"")) as server:
-        yield server
+def triton(game: GameConfig) -> Iterator[Server]:
+    """With dynamic batching and no metrics. NVIDIA's wheel has only the Python backend."""
+    port, http_port = _free_port(), _free_port()
+    (packages,) = TOOLS.glob("triton/lib/python*/site-packages")
+    home, python = packages / "pytriton/tritonserver", packages.parent.name.removeprefix("python")
+    stub = home / "python_backend_stubs" / python / "triton_python_backend_stub"
+    if not (home / "backends/python" / stub.name).exists():
+        shutil.copy(stub, home / "backends/python")
+    variables = _peer_variables(game) | {"PATH": f"{TOOLS}/triton/bin:{os.environ['PATH']}"}
+    variables |= {"PYTHONHOME": sys.base_prefix, "LD_LIBRARY_PATH": f"{sys.base_prefix}/lib"}
+
+    def is_ready() -> bool:
+        path = "/inference.GRPCInferenceService/ModelReady"
+        return _call(port, path, b"\x0a\x06policy") == _SAYS_YES
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "policy/1").mkdir(parents=True)
+        shutil.copy(PEERS / "triton_model.py", Path(folder, "policy/1/model.py"))
+        shutil.copy(PEERS / "bare_policy.py", Path(folder, "policy/1"))
+        Path(folder, "policy/config.pbtxt").write_text(_TRITON_CONFIG.format(cells=game.cell_count))
+        command = [home / "bin/tritonserver", "--model-repository", folder, "--allow-metrics=false"]
+        command += ["--backend-directory", home / "backends"]
+        command += ["--grpc-address=127.0.0.1", "--grpc-port", port]
+        command += ["--http-address=127.0.0.1", "--http-port", http_port]
+        with _running(command, port, http_port, is_ready, **variables) as server:
+            yield server
 
 
 @contextmanager
-def mlserver(game: str, workers: int = 0, cores: int = 1) -> Iterator[Server]:
-    """At its fastest: no metrics, no access log and no adaptive batching."""
-    port, http_port = _free_port(), _free_port()
-    settings = {"host": "127.0.0.1", "grpc_port": port, "http_port": http_port}
-    settings |= {"parallel_workers": workers, "debug": False, "metrics_endpoint": None}
-    model = {"name": "policy", "implementation": "mlserver_onnx.OnnxModel"}
-    model["parameters"] = {"uri": str(bundled_models()[game])}
-    probe = "/inference.GRPCInferenceService/ModelReady", b"\x0a\x06policy", _SAYS_YES
-    with tempfile.TemporaryDirectory() as folder:
-        settings |= {name: f"{folder}/.{name}" for name in ("metrics_dir", "environments_dir")}
-        Path(folder, "settings.json").write_text(json.dumps(settings))
-        Path(folder, "model-settings.json").write_text(json.dumps(model))
-        command = [MLSERVER_BIN / "mlserver", "start", folder]
-        variables = {"PYTHONPATH": str(PEERS), "ORT_DISABLE_TELEMETRY": "1"}
-        with _running(command, port, http_port, probe, cores, **variables) as server:
-            yield server
+def mosec(game: GameConfig, batch_size: int) -> Iterator[Server]:
+    """It speaks HTTP only. A batch runs when it is full, or after 1 ms."""
+    port = _free_port()
+    command = [TOOLS / "mosec/bin/python", PEERS / "mosec_server.py", "--log-level=error"]
+    command += ["--address=127.0.0.1", "--port", port]
+
+    def is_ready() -> bool:
+        with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+            connection.request("POST", "/inference", json.dumps({"position": {"cells": cells}}))
+            return connection.getresponse().status == 200
+
+    cells, variables = [0] * game.cell_count, _peer_variables(game)
+    with _running(command, 0, port, is_ready, BATCH_SIZE=str(batch_size), **variables) as server:
+        yield server
+
+
+def _peer_variables(game: GameConfig) -> dict[str, str]:
+    return {"POLICY_FILE": str(bundled_models()[game.name]), "ORT_DISABLE_TELEMETRY": "1"}
