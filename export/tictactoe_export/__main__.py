@@ -20,7 +20,7 @@ from tictactoe_export import (
 from tictactoe_export._errors import log
 from tictactoe_export._export import check_output
 from tictactoe_export._formats import PROGRAMS, Format, format_of
-from tictactoe_export._habits import CHOICES
+from tictactoe_export._io_spec import CHOICES
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_support.commands import EXIT_FAILURE, errors_as_sentences, fail, require_extra
 from tictactoe_support.release import DISTRIBUTION
@@ -121,7 +121,7 @@ def cli(
     board_size: int | None,
     win_length: int | None,
     rule: str | None,
-    **habits: Any,
+    **io_spec: Any,
 ) -> None:
     """Make a model file that can be served, and write it only if it matches its source.
 
@@ -140,13 +140,13 @@ def cli(
     config = None if board_size is None else GameConfig(board_size, win_length, rule or "freestyle")
     with _showing_what_is_taken(), redirect_stdout(sys.stderr):  # the user's code may print
         if config is None or (file and _is_our_checkpoint(file)):
-            is_described = any((win_length, rule, *habits.values()))
+            is_described = any((win_length, rule, *io_spec.values()))
             model = _export_checkpoint(file, output, board_size, is_described)
         elif file:
-            model = _export_file(file, config, output, habits)
+            model = _export_file(file, config, output, io_spec)
         else:
             network = _named_module(str(module), weights, weights_key, untrained, output)
-            model = export_module(network, config, output, **habits)
+            model = export_module(network, config, output, **io_spec)
     summary = {field: getattr(model, field) for field in _FIELDS}
     click.echo(json.dumps(summary | {"rule": model.config.rule}))
 
@@ -191,12 +191,12 @@ def _export_checkpoint(
     return export_checkpoint(file, output, board_size=board_size)
 
 
-def _export_file(file: Path, config: GameConfig, output: Path, habits: Any) -> "OnnxPolicy":
+def _export_file(file: Path, config: GameConfig, output: Path, io_spec: Any) -> "OnnxPolicy":
     kind = format_of(file)
     if kind in PROGRAMS:
-        return export_program(file, config, output, **habits)
+        return export_program(file, config, output, **io_spec)
     if kind is Format.OTHER:
-        return export_onnx(file, config, output, **habits)
+        return export_onnx(file, config, output, **io_spec)
     from tictactoe_export._weights import state_dicts_in
 
     state_dicts_in(file)  # says what it is, if it is not even weights

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 import tictactoe_policy
-from tictactoe_export._habits import Habits, check_habits
+from tictactoe_export._io_spec import IoSpec, check_io_spec
 from tictactoe_game import GameConfig, InputError
 from tictactoe_support.files import check_writable, write_atomically
 
@@ -42,24 +42,24 @@ def export_policy(policy: "TicTacToePolicy", output: _Path) -> "OnnxPolicy":
 
 
 def export_module(
-    module: "nn.Module", config: GameConfig, output: _Path, **habits: Unpack[Habits]
+    module: "nn.Module", config: GameConfig, output: _Path, **io_spec: Unpack[IoSpec]
 ) -> "OnnxPolicy":
     """Export any module, as it behaves in evaluation mode; see `export_policy`.
 
     It takes `[batch, N*N]` boards in the mover's view, or the `planes` that are named. Among its
-    outputs are a score for each cell, and perhaps the mover's expected result. The other `habits`
+    outputs are a score for each cell, and perhaps the mover's expected result. The others
     are needed only where the module does not make them plain.
     """
     from tictactoe_export._module import convert_module, evaluating
 
-    _check_flags(config, habits)
+    _check_flags(config, io_spec)
     check_writable(output)
     with evaluating(module) as network:
-        return _write(convert_module(network, config, habits), output)
+        return _write(convert_module(network, config, io_spec), output)
 
 
 def export_program(
-    source: _Path, config: GameConfig, output: _Path, **habits: Unpack[Habits]
+    source: _Path, config: GameConfig, output: _Path, **io_spec: Unpack[IoSpec]
 ) -> "OnnxPolicy":
     """Export a TorchScript file, or a `.pt2` of `torch.export`; see `export_module`.
 
@@ -68,31 +68,31 @@ def export_program(
     from tictactoe_export._module import convert_module, evaluating
     from tictactoe_export._programs import load_program
 
-    _check_flags(config, habits)
+    _check_flags(config, io_spec)
     check_output(output, source, "original")
     module, input_shape = load_program(Path(source))
     with evaluating(module) as network:
-        return _write(convert_module(network, config, habits, input_shape), output)
+        return _write(convert_module(network, config, io_spec, input_shape), output)
 
 
 def export_onnx(
-    source: _Path, config: GameConfig, output: _Path, **habits: Unpack[Habits]
+    source: _Path, config: GameConfig, output: _Path, **io_spec: Unpack[IoSpec]
 ) -> "OnnxPolicy":
     """Adopt an ONNX file from elsewhere, whose input and outputs are as for `export_module`."""
     from tictactoe_export._foreign import convert_foreign, side_files
 
-    _check_flags(config, habits)
+    _check_flags(config, io_spec)
     check_output(output, source, "original")
     for side_file in side_files(Path(source)):
         check_output(output, side_file, "weights")
-    return _write(convert_foreign(Path(source), config, habits), output)
+    return _write(convert_foreign(Path(source), config, io_spec), output)
 
 
-def _check_flags(config: GameConfig, habits: Habits) -> None:
+def _check_flags(config: GameConfig, io_spec: IoSpec) -> None:
     from tictactoe_export._planes import encodings_for
 
-    check_habits(habits)
-    encodings_for(config, habits)  # which names a slip in the planes
+    check_io_spec(io_spec)
+    encodings_for(config, io_spec)  # which names a slip in the planes
 
 
 def check_output(output: _Path, source: _Path, role: str) -> None:

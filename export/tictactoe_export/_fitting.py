@@ -10,7 +10,7 @@ from tictactoe_export._bounds import ANYTHING, SIGNED, UNIT, bounds_in
 from tictactoe_export._errors import UnfitModelError, log
 from tictactoe_export._games import probes
 from tictactoe_export._graph import fed_inputs, finished, stated_shape, wrapped
-from tictactoe_export._habits import Habits, words_of
+from tictactoe_export._io_spec import IoSpec, words_of
 from tictactoe_export._meaning import (
     Meaning,
     are_chances,
@@ -29,12 +29,12 @@ from tictactoe_runtime.history import Positions
 _SAMPLE = 512
 
 
-def fitted(original: Original, stated: ModelMetadata, habits: Habits) -> Conversion:
+def fitted(original: Original, stated: ModelMetadata, io_spec: IoSpec) -> Conversion:
     """`stated` has the game, and whatever else is known before the model is tried."""
     told = Meaning(
-        habits.get("scores"), habits.get("value_range"), words_of(habits.get("value_order"))
+        io_spec.get("scores"), io_spec.get("value_range"), words_of(io_spec.get("value_order"))
     )
-    trial = try_out(original, stated.config, habits)
+    trial = try_out(original, stated.config, io_spec)
     _check_value_flags(told, trial.heads.value_width)
     model = original.to_graph(trial)
     meaning = _meaning(trial, model, told)
@@ -53,7 +53,7 @@ def fitted(original: Original, stated: ModelMetadata, habits: Habits) -> Convers
         finished(wrapped(model, trial.encoding, trial.heads, meaning, batch), metadata),
         reference,
         meaning.scores == "probabilities",
-        {change: partial(_scores, other) for change, other in _other_readings(trial, habits)},
+        {change: partial(_scores, other) for change, other in _other_readings(trial, io_spec)},
     )
 
 
@@ -101,7 +101,7 @@ def _scores(trial: Trial, positions: Positions) -> Array:
     return trial.outputs_for(positions)[0][:, trial.heads.columns]
 
 
-def _other_readings(trial: Trial, habits: Habits) -> Iterator[tuple[str, Trial]]:
+def _other_readings(trial: Trial, io_spec: IoSpec) -> Iterator[tuple[str, Trial]]:
     """The slips that leave a model valid, each with the flags that would mend it."""
     encoding, heads = trial.encoding, trial.heads
     swapped = encoding.with_sides_swapped()
@@ -116,7 +116,7 @@ def _other_readings(trial: Trial, habits: Habits) -> Iterator[tuple[str, Trial]]
         both = replace(swapped, is_bottom_up=flipped.is_bottom_up)
         yield f"with {flip} and {swap}", replace(trial, encoding=both)
     if len(encoding.planes) > 1 and not encoding.is_channels_last:
-        last = encodings_for(encoding.config, habits | Habits(channels_last=True))[0]
+        last = encodings_for(encoding.config, io_spec | IoSpec(channels_last=True))[0]
         yield "with --channels-last", replace(trial, encoding=last)
     if heads.has_pass and not heads.is_pass_first:
         yield "with --pass-logit first", replace(trial, heads=replace(heads, is_pass_first=True))

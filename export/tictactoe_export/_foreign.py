@@ -12,7 +12,7 @@ from onnxscript.optimizer import remove_unused_nodes
 from tictactoe_export._errors import UnfitModelError
 from tictactoe_export._fitting import fitted
 from tictactoe_export._graph import OLDEST_OPSET, fed_inputs, stated_shape
-from tictactoe_export._habits import Habits
+from tictactoe_export._io_spec import IoSpec
 from tictactoe_export._original import Original, Trial
 from tictactoe_export._planes import Array
 from tictactoe_export._verify import Conversion
@@ -20,7 +20,7 @@ from tictactoe_game import GameConfig, InputError
 from tictactoe_runtime.contract import HISTORY_NAME, INPUT_NAME, ModelMetadata, open_session
 
 
-def convert_foreign(path: Path, config: GameConfig, habits: Habits) -> Conversion:
+def convert_foreign(path: Path, config: GameConfig, io_spec: IoSpec) -> Conversion:
     model = read_graph(path)
     try:
         onnx.load_external_data_for_model(model, str(path.parent))
@@ -50,7 +50,7 @@ def convert_foreign(path: Path, config: GameConfig, habits: Habits) -> Conversio
 
     weights = sum(math.prod(tensor.dims) for tensor in model.graph.initializer)
     metadata = _what_it_states(model, path, config) or ModelMetadata(config, "", weights)
-    return fitted(Original(run, to_graph, stated_shape(board)), metadata, habits)
+    return fitted(Original(run, to_graph, stated_shape(board)), metadata, io_spec)
 
 
 def side_files(path: Path) -> set[Path]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tictactoe_export._errors import UnfitModelError, log
-from tictactoe_export._habits import Habits
+from tictactoe_export._io_spec import IoSpec
 from tictactoe_export._planes import Array
 from tictactoe_game import GameConfig
 from tictactoe_game.checks import quote
@@ -58,11 +58,11 @@ def score_shapes(config: GameConfig) -> list[tuple[int, ...]]:
     return [(config.board_size,) * 2, *((config.cell_count + extra,) for extra in range(3))]
 
 
-def heads_among(shapes: Shapes, config: GameConfig, habits: Habits) -> Heads:
+def heads_among(shapes: Shapes, config: GameConfig, io_spec: IoSpec) -> Heads:
     """Tell them by their shapes, then by their names, and else ask."""
-    scores = _choose("scores", shapes, score_shapes(config), habits.get("scores_output"))
+    scores = _choose("scores", shapes, score_shapes(config), io_spec.get("scores_output"))
     assert scores is not None  # trying the model out has shown that one fits
-    told = habits.get("value_output")
+    told = io_spec.get("value_output")
     value = None if told == "none" else _choose("value", shapes, list(_VALUE_SHAPES), told)
     heads = Heads(
         config,
@@ -70,10 +70,10 @@ def heads_among(shapes: Shapes, config: GameConfig, habits: Habits) -> Heads:
         int(np.prod(shapes[scores])),
         value,
         0 if value is None else int(np.prod(shapes[value])),
-        habits.get("bottom_up") in ("scores", "both"),
-        habits.get("pass_logit") == "first",
+        io_spec.get("bottom_up") in ("scores", "both"),
+        io_spec.get("pass_logit") == "first",
     )
-    if habits.get("pass_logit") and not heads.has_pass:
+    if io_spec.get("pass_logit") and not heads.has_pass:
         raise UnfitModelError("The model has no score for passing; leave out --pass-logit.")
     _say_what_is_taken(heads, list(shapes))
     return heads

@@ -7,7 +7,7 @@ import numpy as np
 
 from tictactoe_export._bounds import ANYTHING, SIGNED, UNIT, Bounds
 from tictactoe_export._errors import UnfitModelError, log
-from tictactoe_export._habits import Scores
+from tictactoe_export._io_spec import Scores
 from tictactoe_export._planes import Array
 from tictactoe_game import InputError
 from tictactoe_game.checks import quote

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from tictactoe_export._convert import FixedBatchError, trace
 from tictactoe_export._errors import UnfitModelError
 from tictactoe_export._fitting import fitted
-from tictactoe_export._habits import Habits
+from tictactoe_export._io_spec import IoSpec
 from tictactoe_export._original import Original, Trial
 from tictactoe_export._planes import Array
 from tictactoe_export._verify import Conversion
@@ -40,7 +40,7 @@ class _Heads(nn.Module):
 
 
 def convert_module(
-    module: nn.Module, config: GameConfig, habits: Habits, input_shape: Sequence[int | None] = ()
+    module: nn.Module, config: GameConfig, io_spec: IoSpec, input_shape: Sequence[int | None] = ()
 ) -> Conversion:
     """The module must be `evaluating` for as long as the conversion is in use."""
 
@@ -65,7 +65,7 @@ def convert_module(
     name = getattr(module, "original_name", type(module).__name__)  # TorchScript keeps the class's
     parameter_count = sum(parameter.numel() for parameter in module.parameters())
     metadata = ModelMetadata(config, name, parameter_count)
-    return fitted(Original(run, to_graph, input_shape), metadata, habits)
+    return fitted(Original(run, to_graph, input_shape), metadata, io_spec)
 
 
 @contextmanager

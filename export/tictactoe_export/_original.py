@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 
 from tictactoe_export._errors import UnfitModelError, gist, log
-from tictactoe_export._habits import Habits
 from tictactoe_export._heads import Heads, Shapes, heads_among, listed, score_shapes
+from tictactoe_export._io_spec import IoSpec
 from tictactoe_export._planes import Array, Encoding, encodings_for
 from tictactoe_game import GameConfig
 from tictactoe_runtime.history import Positions
@@ -61,9 +61,9 @@ class Trial:
         return scores, value[0] if value else None
 
 
-def try_out(original: Original, config: GameConfig, habits: Habits) -> Trial:
+def try_out(original: Original, config: GameConfig, io_spec: IoSpec) -> Trial:
     """Find the first shape of input from which the model gives a score for each cell."""
-    encodings = encodings_for(config, habits)
+    encodings = encodings_for(config, io_spec)
     possible = _fitting(encodings, original.input_shape)
     stated_batch = next(iter(original.input_shape), None)
     batches = (stated_batch,) if stated_batch else (None, *_USUAL_FIXED_BATCHES)
@@ -80,7 +80,7 @@ def try_out(original: Original, config: GameConfig, habits: Habits) -> Trial:
             if encoding != encodings[0]:
                 order = ", with its channels last" if encoding.is_channels_last else ""
                 log.info("The model takes %s%s.", encoding, order)
-            return Trial(original.run, encoding, heads_among(shapes, config, habits), batch)
+            return Trial(original.run, encoding, heads_among(shapes, config, io_spec), batch)
         misfit = misfit or shapes
     if misfit or not failure:
         side = config.board_size
@@ -89,7 +89,7 @@ def try_out(original: Original, config: GameConfig, habits: Habits) -> Trial:
             f"score for each cell, as [batch, {side * side}] or [batch, {side}, {side}] would; "
             "check the board size."
         )
-    remedy = "the planes" if habits.get("planes") else "name the planes if it takes any"
+    remedy = "the planes" if io_spec.get("planes") else "name the planes if it takes any"
     raise UnfitModelError(
         f"The model fails on an input of shape {possible[0]} ({gist(failure)}); "
         f"check the board size, and {remedy}."

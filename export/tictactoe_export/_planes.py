@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tictactoe_export._habits import Habits, words_of
+from tictactoe_export._io_spec import IoSpec, words_of
 from tictactoe_game import MAX_LAST_MOVES, GameConfig, InputError
 from tictactoe_game.checks import quote
 from tictactoe_runtime.history import Positions
@@ -94,18 +94,18 @@ class Encoding:
         return np.ascontiguousarray(stacked.reshape(-1, *self.shape), np.float32)
 
 
-def encodings_for(config: GameConfig, habits: Habits) -> list[Encoding]:
+def encodings_for(config: GameConfig, io_spec: IoSpec) -> list[Encoding]:
     """Every shape in which a model may take these planes, the most usual first."""
-    named = tuple(plane for term in words_of(habits.get("planes")) for plane in _planes_in(term))
+    named = tuple(plane for term in words_of(io_spec.get("planes")) for plane in _planes_in(term))
     planes = named or (Plane("signed"),)
     count, side, cells = len(planes), config.board_size, config.cell_count
     first = [(count, side, side), (count * cells,), (count, cells)] + [(side, side)] * (count == 1)
     last = [(side, side, count), (cells, count), (count * cells,)]
     if not named:
         first.insert(0, (cells,))
-    layouts = [(shape, False) for shape in first if not habits.get("channels_last")]
+    layouts = [(shape, False) for shape in first if not io_spec.get("channels_last")]
     layouts += [(shape, True) for shape in last]
-    is_bottom_up = habits.get("bottom_up") in ("input", "both")
+    is_bottom_up = io_spec.get("bottom_up") in ("input", "both")
     return [Encoding(config, planes, *layout, is_bottom_up) for layout in dict.fromkeys(layouts)]
 
 

@@ -48,6 +48,10 @@ class GameConfig:
         object.__setattr__(self, "win_length", int(win_length))
         object.__setattr__(self, "rule", rule)
 
+    def __hash__(self) -> int:
+        """Many tables are looked up by game for each move, and an enum is slow to hash."""
+        return self.board_size << 5 | self.win_length
+
     @cached_property
     def cell_count(self) -> int:
         return self.board_size**2

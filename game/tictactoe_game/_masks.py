@@ -9,6 +9,23 @@ DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 Walk = tuple[int, tuple[int, ...]]
 """Lines of one direction: a mask of their first cells, and the steps from there to their others."""
 
+# Python reads and writes binary digits far faster than it loops over cells.
+_PLUS_DIGITS, _MINUS_DIGITS = b"01" + b"?" * 253 + b"0", b"00" + b"?" * 253 + b"1"
+_CELL_OF_DIGITS = bytes.maketrans(bytes(3 * ord("0") + each for each in range(3)), b"\0\1\xff")
+
+
+def masks_in(cells: bytes) -> tuple[int, int]:
+    """Return the masks of the int8 cells that hold 1, and -1. Any other but 0 is a `ValueError`."""
+    backwards = cells[::-1]
+    return int(backwards.translate(_PLUS_DIGITS), 2), int(backwards.translate(_MINUS_DIGITS), 2)
+
+
+def bytes_of(plus: int, minus: int, count: int) -> bytes:
+    """Return int8 cells: 1 for each bit of `plus`, -1 for each of `minus`, and 0 for the others."""
+    ones, twos = f"{plus:0{count}b}".encode(), f"{minus:0{count}b}".encode()
+    sums = int.from_bytes(ones) + 2 * int.from_bytes(twos)
+    return sums.to_bytes(count, "little").translate(_CELL_OF_DIGITS)
+
 
 def cells_in(mask: int) -> tuple[int, ...]:
     """Return the cells of a bit mask, ascending."""

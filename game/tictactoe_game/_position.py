@@ -1,9 +1,11 @@
 """The rules: which boards play can reach, whose turn it is, and how a game ends."""
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import reduce
+from itertools import compress
 from operator import and_, index, or_
 from typing import Self
 
@@ -19,7 +21,7 @@ from tictactoe_game._errors import (
     quote,
 )
 from tictactoe_game._last_moves import MAX_LAST_MOVES, checked_last_moves
-from tictactoe_game._masks import Walk, cells_in, has_line, walks_of
+from tictactoe_game._masks import Walk, bytes_of, cells_in, has_line, masks_in, walks_of
 from tictactoe_game._renju import Foul, forbidden_mask, foul_at
 from tictactoe_game._rule import Rule
 
@@ -28,12 +30,6 @@ O = -1
 EMPTY = 0
 
 _MOST_DEAD_ENDS = 2000
-
-# `[plus][minus]`: four cells, from four bits of each side's mask.
-_FOUR_CELLS = [
-    [[(plus >> bit & 1) - (minus >> bit & 1) for bit in range(4)] for minus in range(16)]
-    for plus in range(16)
-]
 
 
 class Status(Enum):
@@ -86,7 +82,7 @@ class Position:
         rule: Rule | str = Rule.FREESTYLE,
     ) -> Self:
         """Check a board of 1 (X), -1 (O) and 0 (empty), given row by row."""
-        cells = tuple(cells)
+        cells = cells if isinstance(cells, array) else tuple(cells)
         config = config_for(len(cells), win_length, rule)
         x_marks, o_marks = _masks_of(cells)
         _check_counts(x_marks.bit_count(), o_marks.bit_count(), first_player)
@@ -111,13 +107,18 @@ class Position:
 
     @property
     def cells(self) -> tuple[int, ...]:
-        return tuple(_cells_of(self.x_marks, self.o_marks, self.config.cell_count))
+        return tuple(array("b", self.cell_bytes))
+
+    @property
+    def cell_bytes(self) -> bytes:
+        """The cells as int8, as a batch has them."""
+        return bytes_of(self.x_marks, self.o_marks, self.config.cell_count)
 
     @property
     def movers_view(self) -> list[int]:
         """The cells times the player to move: what a policy sees."""
         sides = (self.x_marks, self.o_marks) if self.player == X else (self.o_marks, self.x_marks)
-        return _cells_of(*sides, self.config.cell_count)
+        return array("b", bytes_of(*sides, self.config.cell_count)).tolist()
 
     @property
     def mark_count(self) -> int:
@@ -158,7 +159,8 @@ class Position:
         if self.is_over:
             return ()
         closed = self.x_marks | self.o_marks | self._forbidden_mask()
-        return tuple([cell for cell in range(self.config.cell_count) if not closed >> cell & 1])
+        count = self.config.cell_count
+        return tuple(compress(range(count), bytes_of(~closed & (1 << count) - 1, 0, count)))
 
     @property
     def forbidden_cells(self) -> tuple[int, ...]:
@@ -294,32 +296,20 @@ def require_game(model_game: GameConfig, board_game: GameConfig) -> None:
 
 
 def check_cells(cells: Iterable[object]) -> None:
-    _masks_of(cells)
-
-
-def _masks_of(cells: Iterable[object]) -> tuple[int, int]:
-    """Return the bit masks of X's and O's marks."""
-    x_marks = o_marks = 0
     for cell, value in enumerate(cells):
-        if value == EMPTY:
-            continue
-        if value == X:
-            x_marks |= 1 << cell
-        elif value == O:
-            o_marks |= 1 << cell
-        else:
+        if value not in (EMPTY, X, O):
             raise CellValueError(
                 f"Cell {cell} holds {quote(value)}; a cell is 1 (X), -1 (O) or 0 (empty)."
             )
-    return x_marks, o_marks
 
 
-def _cells_of(plus: int, minus: int, count: int) -> list[int]:
-    """Return 1 for each bit of `plus`, -1 for each of `minus`, and 0 for the others."""
-    cells: list[int] = []
-    for shift in range(0, count, 4):
-        cells += _FOUR_CELLS[plus >> shift & 15][minus >> shift & 15]
-    return cells[:count]
+def _masks_of(cells: Sequence[int]) -> tuple[int, int]:
+    """Return the bit masks of X's and O's marks."""
+    try:
+        return masks_in(array("b", cells).tobytes())
+    except (TypeError, OverflowError, ValueError):
+        check_cells(cells)
+        return _masks_of([int(cell) for cell in cells])  # such as 1.0
 
 
 def _winning_walks(config: GameConfig, marks: int, is_first_player: bool) -> tuple[Walk, ...]:

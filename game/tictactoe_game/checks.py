@@ -3,7 +3,7 @@
 Each raises the `InputError` that the rules themselves would.
 """
 
-from tictactoe_game._checkpoints import Checkpoint, carry_on
+from tictactoe_game._cancelling import CancelCheck, never_cancel
 from tictactoe_game._errors import quote
 from tictactoe_game._last_moves import require_last_moves
 from tictactoe_game._levels import check_level
@@ -11,12 +11,12 @@ from tictactoe_game._position import check_cells, check_first_player, position_i
 from tictactoe_game._sampling import check_temperature
 
 __all__ = [
-    "Checkpoint",
-    "carry_on",
+    "CancelCheck",
     "check_cells",
     "check_first_player",
     "check_level",
     "check_temperature",
+    "never_cancel",
     "position_in",
     "quote",
     "require_game",

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from tictactoe_game.checks import Checkpoint, carry_on
+from tictactoe_game.checks import CancelCheck, never_cancel
 
 
 class Format(StrEnum):
@@ -39,7 +39,7 @@ _SIGN = re.compile(
 )
 
 
-def format_of(text: str, checkpoint: Checkpoint = carry_on) -> Format:
+def format_of(text: str, checkpoint: CancelCheck = never_cancel) -> Format:
     """The first line of play decides. A text with none is taken for ATN."""
     text = plain_text(text)
     fence = _FENCE_LINE.search(text)  # what comes before one is prose
@@ -53,7 +53,7 @@ def plain_text(text: str) -> str:
     return text.strip("\ufeff\x1a\0").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _shown(text: str, start: int, checkpoint: Checkpoint) -> Format | None:
+def _shown(text: str, start: int, checkpoint: CancelCheck) -> Format | None:
     in_passing = None
     for sign in _SIGN.finditer(text, start):
         checkpoint()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterator
 
 from tictactoe_game.atn import GameRecord
-from tictactoe_game.checks import Checkpoint, quote
+from tictactoe_game.checks import CancelCheck, quote
 from tictactoe_records._bare_lines import BareLines
 from tictactoe_records._draft import MOST_STONES, Draft, Stone
 from tictactoe_records._formats import FENCE
@@ -42,7 +42,7 @@ _OTHER_SEAT = {"PlayerX": "PlayerO", "PlayerO": "PlayerX", "EloX": "EloO", "EloO
 _OTHER_SEAT |= {"1-0": "0-1", "0-1": "1-0"}
 
 
-def read_move_lists(text: str, checkpoint: Checkpoint) -> Iterator[Draft]:
+def read_move_lists(text: str, checkpoint: CancelCheck) -> Iterator[Draft]:
     game, offset = _Game(text, 0), 0
     while token := _TOKEN.match(text, offset):
         checkpoint()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tictactoe_game import O, Rule
 from tictactoe_game.atn import GameRecord
-from tictactoe_game.checks import Checkpoint, quote
+from tictactoe_game.checks import CancelCheck, quote
 from tictactoe_records._draft import Draft, Stone, rule_in
 from tictactoe_records._formats import FENCE
 
@@ -29,7 +29,7 @@ _LEAGUES = {Rule.FREESTYLE: "Freestyle", Rule.EXACT: "Standard", Rule.RENJU: "Re
 _LONGEST_LINE = 1000
 
 
-def read_psq(text: str, checkpoint: Checkpoint) -> Iterator[Draft]:
+def read_psq(text: str, checkpoint: CancelCheck) -> Iterator[Draft]:
     game = None
     for match in _LINE.finditer(text):
         checkpoint()

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.atn import AtnError, GameRecord, check_atn_size, scan_atn
-from tictactoe_game.checks import Checkpoint, carry_on
+from tictactoe_game.checks import CancelCheck, never_cancel
 from tictactoe_records._draft import SlipError
 from tictactoe_records._formats import Format, format_of, plain_text
 from tictactoe_records._move_lists import read_move_lists
@@ -53,7 +53,7 @@ def read_each(
     win_length: int | None = None,
     rule: Rule | str | None = None,
     usual: GameConfig | None = None,
-    checkpoint: Checkpoint = carry_on,
+    checkpoint: CancelCheck = never_cancel,
 ) -> Iterator[GameRecord | InputError]:
     """Yield each game of a text of any length, and in place of a bad one its `RecordError`.
 
@@ -72,7 +72,7 @@ def read_games(
     win_length: int | None = None,
     rule: Rule | str | None = None,
     usual: GameConfig | None = None,
-    checkpoint: Checkpoint = carry_on,
+    checkpoint: CancelCheck = never_cancel,
 ) -> list[GameRecord]:
     """Read one game or more, from at most 1 MB. The first bad one raises its `RecordError`."""
     check_atn_size(text)
@@ -87,7 +87,7 @@ def read_game(
     win_length: int | None = None,
     rule: Rule | str | None = None,
     usual: GameConfig | None = None,
-    checkpoint: Checkpoint = carry_on,
+    checkpoint: CancelCheck = never_cancel,
 ) -> GameRecord:
     """`read_games`, for a text that must hold just one."""
     check_atn_size(text)
@@ -114,7 +114,7 @@ class _Reading:
         win_length: int | None,
         rule: Rule | str | None,
         usual: GameConfig | None,
-        checkpoint: Checkpoint,
+        checkpoint: CancelCheck,
     ) -> None:
         if board_size is not None:
             GameConfig(board_size, win_length, rule or Rule.FREESTYLE)  # no game is at fault here

@@ -8,7 +8,7 @@ from sgfmill import sgf_grammar as grammar
 
 from tictactoe_game import O, Rule, X
 from tictactoe_game.atn import GameRecord
-from tictactoe_game.checks import Checkpoint, quote
+from tictactoe_game.checks import CancelCheck, quote
 from tictactoe_records._draft import MOST_STONES, SETTINGS, Draft, SlipError, Stone, rule_in
 
 _Node = dict[str, list[bytes]]
@@ -64,13 +64,13 @@ _POINT = re.compile("[a-z]{2}")
 _HEADER_LINE = re.compile(r'\[([^\[\]"“”\s][^\[\]"“”]*?) "(.*)"\]')
 
 
-def read_sgf(text: str, checkpoint: Checkpoint) -> Iterator[Draft]:
+def read_sgf(text: str, checkpoint: CancelCheck) -> Iterator[Draft]:
     starts = sorted({0, len(text), *(root.start() for root in _ROOT.finditer(text))})
     for start, end in pairwise(starts):
         yield from _read_stretch(text, start, end, checkpoint)
 
 
-def _read_stretch(text: str, start: int, end: int, checkpoint: Checkpoint) -> Iterator[Draft]:
+def _read_stretch(text: str, start: int, end: int, checkpoint: CancelCheck) -> Iterator[Draft]:
     # What mail and web pages put for a space is one outside the brackets too.
     plain = re.sub("[\xa0\u202f]", " ", text[start:end]).encode(errors="replace").decode()
     offset = 0

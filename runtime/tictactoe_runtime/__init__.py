@@ -1,12 +1,13 @@
 """Runs exported policies on onnxruntime, one board at a time or in batches."""
 
-from tictactoe_runtime._batches import BatchResult
+from tictactoe_runtime._batches import BatchResult, Evaluation
 from tictactoe_runtime._bundled import bundled_models
 from tictactoe_runtime._policy import ModelFileError, OnnxPolicy, version_of
 from tictactoe_runtime._session import ModelOutputError
 
 __all__ = [
     "BatchResult",
+    "Evaluation",
     "ModelFileError",
     "ModelOutputError",
     "OnnxPolicy",

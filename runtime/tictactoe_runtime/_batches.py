@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, InputError, Position, Rule
-from tictactoe_game.checks import Checkpoint, require_last_moves
+from tictactoe_game.checks import CancelCheck, require_last_moves
 from tictactoe_runtime.history import NO_MOVE
 from tictactoe_runtime.rules import forbidden_cells, movers
 
 Array = NDArray[Any]
 
-_PRODUCTS_PER_SLICE = 1 << 26
+_LINE_CELLS_PER_SLICE = 1 << 19
 _RENJU_BOARDS_PER_SLICE = 64
 _MINUS_INFINITY = np.float32("-inf").view(np.uint32)
 
@@ -31,32 +31,48 @@ class BatchResult:
     errors: dict[int, InputError]
 
 
-def movers_view(
-    config: GameConfig, boards: Array, first_player: int, checkpoint: Checkpoint
-) -> tuple[Array, Array]:
-    """Return float32 `[board, cell]` boards times the player to move, and which need a move.
+@dataclass(slots=True)
+class Evaluation:
+    """One pass of a model. Each array has a row for each board, or is `None` if not asked for.
 
-    The others come back empty.
+    `players` are those to move, and 0 on a bad board. `are_tied` is where a move is as good as
+    another, to within rounding.
     """
-    step = _PRODUCTS_PER_SLICE // (len(config.lines) * config.cell_count)
+
+    players: Array
+    errors: dict[int, InputError]
+    scores: Array
+    moves: Array | None = None
+    are_tied: Array | None = None
+    x_expected_scores: Array | None = None
+
+    def rows(self, start: int, end: int) -> "Evaluation":
+        errors = {row - start: error for row, error in self.errors.items() if start <= row < end}
+        optional = self.moves, self.are_tied, self.x_expected_scores
+        parts = [None if part is None else part[start:end] for part in optional]
+        return Evaluation(self.players[start:end], errors, self.scores[start:end], *parts)
+
+    def require_good_boards(self) -> None:
+        for index, error in self.errors.items():
+            raise type(error)(f"Board {index}: {error}")
+
+
+def players_to_move(
+    config: GameConfig, boards: Array, first_player: Array | int, checkpoint: CancelCheck
+) -> Array:
+    """`movers`, in slices."""
+    step = _LINE_CELLS_PER_SLICE // (len(config.lines) * config.win_length)
     if len(boards) <= step:
-        return _movers_view(config, boards, first_player)
-    parts = []
+        return movers(config, boards, first_player)
+    first_players, parts = np.broadcast_to(first_player, len(boards)), []
     for start in range(0, len(boards), step):
         checkpoint()
-        parts.append(_movers_view(config, boards[start : start + step], first_player))
-    views, playable = map(np.concatenate, zip(*parts, strict=True))
-    return views, playable
+        rows = slice(start, start + step)
+        parts.append(movers(config, boards[rows], first_players[rows]))
+    return np.concatenate(parts)
 
 
-def _movers_view(config: GameConfig, boards: Array, first_player: int) -> tuple[Array, Array]:
-    cells = boards.astype(np.float32, order="C")
-    players = movers(config, cells, first_player)
-    cells *= players[:, None]
-    return cells, players != 0
-
-
-def mask_illegal(config: GameConfig, scores: Array, views: Array, checkpoint: Checkpoint) -> Array:
+def mask_illegal(config: GameConfig, scores: Array, views: Array, checkpoint: CancelCheck) -> Array:
     """Adding is several times as fast as a masked write, which mispredicts on every other cell."""
     illegal = views != 0
     if config.rule is Rule.RENJU:
@@ -78,19 +94,21 @@ def best_cells(scores: Array, margin: float) -> tuple[Array, Array]:
 def refusals(
     config: GameConfig,
     boards: Array,
-    first_player: int,
+    first_player: Array | int,
     last_moves: Array | None,
     history: int,
     rows: Iterable[int],
-    checkpoint: Checkpoint,
+    checkpoint: CancelCheck,
 ) -> dict[int, InputError]:
     """Ask the single-board rules what is wrong with each of `rows`."""
     errors = {}
     for row in rows:
         checkpoint()
         try:
-            cells = boards[row].tolist()
-            position = Position.from_cells(cells, config.win_length, first_player, config.rule)
+            first = first_player if isinstance(first_player, int) else int(first_player[row])
+            position = Position.from_cells(
+                boards[row].tolist(), config.win_length, first, config.rule
+            )
             if last_moves is not None:
                 position = position.with_last_moves(last_moves[row, last_moves[row] != NO_MOVE])
             position.require_in_progress()

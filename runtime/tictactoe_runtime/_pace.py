@@ -40,10 +40,10 @@ class Pace:
             self._set_seconds_in_a_batch(each)
 
     def seconds_for(self, boards: int) -> float:
-        return max(self.seconds_alone, boards * self._seconds_in_a_batch)
+        return max(self.seconds_alone, boards * self.seconds_in_a_batch)
 
     def _set_seconds_in_a_batch(self, each: float) -> None:
-        self._seconds_in_a_batch = each = max(each, 1e-9)
+        self.seconds_in_a_batch = each = max(each, 1e-9)
         # Where one board outlasts a slice, a few more may come almost free: try them, and learn.
         boards = int(max(_SLICE_SECONDS, 2 * self.seconds_alone) / each)
         self.boards_per_run = max(2, min(boards, self._most_boards))

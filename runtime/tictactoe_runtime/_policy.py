@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-import math
 import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -22,18 +21,19 @@ from tictactoe_game import (
     pick_move_lazily,
 )
 from tictactoe_game.checks import (
-    Checkpoint,
-    carry_on,
+    CancelCheck,
     check_first_player,
+    never_cancel,
     position_in,
     require_last_moves,
 )
 from tictactoe_runtime._batches import (
     Array,
     BatchResult,
+    Evaluation,
     best_cells,
     mask_illegal,
-    movers_view,
+    players_to_move,
     refusals,
 )
 from tictactoe_runtime._bundled import bundled_models
@@ -101,6 +101,10 @@ class OnnxPolicy:
         """Estimate the processor time for that many boards, from the model's recent runs."""
         return self._session.pace.seconds_for(boards)
 
+    def boards_in(self, seconds: float) -> int:
+        """The other way round."""
+        return int(seconds / self._session.pace.seconds_in_a_batch)
+
     @property
     def boards_per_run(self) -> int:
         """How many boards make a slice: work of some milliseconds that cannot be interrupted."""
@@ -113,30 +117,37 @@ class OnnxPolicy:
 
     def choose_move(self, board: Iterable[int] | Position) -> int:
         """Return the best-scored legal move. Ties go to the lowest."""
-        position = position_in(self.config, board)
-        return pick_move(position, self.move_scores(position))
+        return self.pick_move(position_in(self.config, board))
 
     def move_scores(self, board: Iterable[int] | Position) -> list[float]:
         """Return a logit for each cell, and -inf where it is occupied or forbidden."""
-        position = self._playable(board)
-        view = position.movers_view
-        scores = self._session.score_one(view, position.last_moves)
-        return _masked(scores, view, position.forbidden_cells)
+        scores: list[float] = self.score_one(board)[0].tolist()
+        return scores
 
     def value(self, board: Iterable[int] | Position) -> float:
         """Return the mover's expected result, from -1 (a loss) to 1 (a win)."""
-        if (value := self.scores_and_value(board)[1]) is None:
+        if (value := self.score_one(board, with_value=True)[1]) is None:
             raise InputError(f"The model {self.name} has no value.")
         return value
 
     def scores_and_value(self, board: Iterable[int] | Position) -> tuple[list[float], float | None]:
         """Return `move_scores` and, if the model has one, `value`, from one run."""
-        if not self.has_value:
-            return self.move_scores(board), None
+        scores, value = self.score_one(board, with_value=True)
+        return scores.tolist(), value
+
+    def score_one(
+        self, board: Iterable[int] | Position, with_value: bool = False
+    ) -> tuple[Array, float | None]:
+        """The same, with the scores as a float32 array."""
         position = self._playable(board)
-        view = position.movers_view
-        scores, value = self._session.score_and_value(view, position.last_moves)
-        return _masked(scores, view, position.forbidden_cells), value
+        cells = np.frombuffer(position.cell_bytes, np.int8)
+        views = np.multiply(cells, position.player, dtype=np.float32)[None]
+        recent = rows_of([position.last_moves], self.history) if self.history else None
+        scores, values, _ = self._session.run(views, recent, with_value and self.has_value)
+        np.putmask(scores, cells.astype(bool), -np.inf)
+        if forbidden := position.forbidden_cells:
+            scores[0, forbidden] = -np.inf
+        return scores[0], None if values is None else values.item()
 
     def predict(
         self, views: ArrayLike, last_moves: ArrayLike | None = None
@@ -144,30 +155,37 @@ class OnnxPolicy:
         """Return the bare logits and any values, for unchecked boards in the mover's view."""
         rows = np.ascontiguousarray(views, np.float32)
         if not self.history:
-            return self._predict(rows, None, carry_on)
+            return self._session.run(rows, None, self.has_value)[:2]
         moves = as_last_moves(last_moves, len(rows))
         for row in np.flatnonzero(~suffice(rows, moves, self.history))[:1]:
             given = int((moves[row] != NO_MOVE).sum())
             require_last_moves(self.history, given, int(np.count_nonzero(rows[row])))
-        return self._predict(rows, latest(moves, self.history), carry_on)
+        return self._session.run(rows, latest(moves, self.history), self.has_value)[:2]
+
+    def pick_move(
+        self, position: Position, level: int = FULL_STRENGTH, seed: int | None = None
+    ) -> int:
+        """Return what `tictactoe_game.pick_move` makes of the position's `move_scores`."""
+        if level == FULL_STRENGTH and seed is None:
+            return int(self.score_one(position)[0].argmax())  # the same, without listing the moves
+        self._playable(position)
+        return pick_move_lazily(position, lambda: self.move_scores(position), level, seed)
 
     def pick_moves(self, turns: Sequence[Turn]) -> list[int]:
-        """Return what `pick_move` makes of each turn's `move_scores`, from one batch."""
-        if len(turns) < 2:
-            return [self._pick_alone(*turns[0])] if turns else []
-        views = np.array([self._playable(turn[0]).movers_view for turn in turns], np.float32)
-        lists = (turn[0].last_moves for turn in turns)
-        last_moves = rows_of(lists, self.history) if self.history else None
-        scores, margin = self._score(views, last_moves, carry_on)
-        best_moves, are_close = best_cells(scores, margin)
-        moves: list[int] = best_moves.tolist()
-        for row, (turn, is_close) in enumerate(zip(turns, are_close.tolist(), strict=True)):
-            position, level, seed = turn
-            if is_close:
-                moves[row] = self._pick_alone(*turn)
-            elif level != FULL_STRENGTH:
-                moves[row] = pick_move(position, scores[row].tolist(), level, seed)
-        return moves
+        """`pick_move` for each turn, from one batch."""
+        positions = [self._playable(position) for position, _, _ in turns]
+        found = self.evaluate(
+            [position.cells for position in positions],
+            np.array([position.first_player for position in positions]),
+            last_moves=rows_of((position.last_moves for position in positions), self.history),
+        )
+        assert found.are_tied is not None
+        return [
+            self.pick_move(*turn) if is_tied else pick_move(turn[0], scores, *turn[1:])
+            for turn, scores, is_tied in zip(
+                turns, found.scores.tolist(), found.are_tied, strict=True
+            )
+        ]
 
     def batch_choose_move(
         self,
@@ -175,16 +193,15 @@ class OnnxPolicy:
         first_player: int = X,
         *,
         last_moves: ArrayLike | None = None,
-        checkpoint: Checkpoint = carry_on,
+        checkpoint: CancelCheck = never_cancel,
     ) -> BatchResult:
         """Return a move for each row of `[board, cell]` integers, and -1 for a bad board.
 
         `checkpoint` is called between slices of the work, and may raise to end it.
         """
-        views, recent, errors = self._read_boards(boards, first_player, last_moves, checkpoint)
-        scores, margin = self._score(views, recent, checkpoint)
-        moves = self._best_moves(views, recent, scores, margin, list(errors), checkpoint)
-        return BatchResult(moves, errors)
+        found = self.evaluate(boards, first_player, last_moves=last_moves, checkpoint=checkpoint)
+        assert found.moves is not None
+        return BatchResult(found.moves, found.errors)
 
     def batch_move_scores(
         self,
@@ -192,13 +209,13 @@ class OnnxPolicy:
         first_player: int = X,
         *,
         last_moves: ArrayLike | None = None,
-        checkpoint: Checkpoint = carry_on,
+        checkpoint: CancelCheck = never_cancel,
     ) -> BatchResult:
         """Return float32 `[board, cell]` scores: -inf where illegal, and all over a bad board."""
-        views, recent, errors = self._read_boards(boards, first_player, last_moves, checkpoint)
-        scores, _ = self._score(views, recent, checkpoint)
-        scores[list(errors)] = -np.inf
-        return BatchResult(scores, errors)
+        found = self.evaluate(
+            boards, first_player, last_moves=last_moves, with_moves=False, checkpoint=checkpoint
+        )
+        return BatchResult(found.scores, found.errors)
 
     def batch_evaluate(
         self,
@@ -206,25 +223,67 @@ class OnnxPolicy:
         first_player: int = X,
         *,
         last_moves: ArrayLike | None = None,
-        checkpoint: Checkpoint = carry_on,
+        checkpoint: CancelCheck = never_cancel,
     ) -> tuple[Array, Array, Array | None]:
         """Return the moves, the scores and X's expected scores, if it has a value, from one pass.
 
         Unlike the other batch methods it raises for a bad board, and gives its index.
         """
-        views, recent, errors = self._read_boards(
-            boards, first_player, last_moves, checkpoint, most_errors=1
+        found = self.evaluate(
+            boards, first_player, last_moves=last_moves, with_values=True, checkpoint=checkpoint
         )
-        for index, error in errors.items():
-            raise type(error)(f"Board {index}: {error}")
-        scores, values = self._predict(views, recent, checkpoint)
-        margin = margin_for(self._rounding, float(np.abs(scores).max(initial=0)))
-        scores = mask_illegal(self.config, scores, views, checkpoint)
-        moves = self._best_moves(views, recent, scores, margin, [], checkpoint)
-        if values is None:
-            return moves, scores, None
-        players = np.where(views.sum(axis=1) == 0, first_player, -first_player)
-        return moves, scores, ((1 + players * values) / 2).astype(np.float32)
+        found.require_good_boards()
+        assert found.moves is not None
+        return found.moves, found.scores, found.x_expected_scores
+
+    def evaluate(
+        self,
+        boards: ArrayLike,
+        first_player: Array | int = X,
+        *,
+        last_moves: ArrayLike | None = None,
+        with_moves: bool = True,
+        with_values: bool = False,
+        runs: Sequence[int] = (),
+        checkpoint: CancelCheck = never_cancel,
+    ) -> Evaluation:
+        """Check, score and pick: the one path of all batches. `first_player` may be each board's.
+
+        Scores depend, by rounding, on what shares a run of the model. `runs` are the sizes of the
+        groups of boards that must not share one. A move never depends on it.
+        """
+        rows = self._as_rows(boards)
+        if not isinstance(first_player, np.ndarray):
+            check_first_player(first_player)
+            first_player = int(first_player)
+        players = players_to_move(self.config, rows, first_player, checkpoint)
+        views = np.multiply(rows, players[:, None], dtype=np.float32, order="C")
+        given = recent = None
+        if self.history or last_moves is not None:
+            given = as_last_moves(last_moves, len(rows))
+            fit = fit_their_boards(views, given)
+            if self.history:
+                fit &= suffice(views, given, self.history)
+                recent = np.where(
+                    (fit & (players != 0))[:, None], latest(given, self.history), NO_MOVE
+                )
+            views[~fit] = players[~fit] = 0
+        bad = (players == 0).nonzero()[0].tolist()
+        errors = refusals(self.config, rows, first_player, given, self.history, bad, checkpoint)
+
+        with_values &= self.has_value
+        scores, values, largest = self._session.run(views, recent, with_values, runs, checkpoint)
+        found = Evaluation(players, errors, mask_illegal(self.config, scores, views, checkpoint))
+        if with_moves:
+            found.moves, found.are_tied = best_cells(scores, margin_for(self._rounding, largest))
+            if bad:
+                found.moves[bad], found.are_tied[bad] = -1, False
+            self._break_ties(found.moves, found.are_tied, scores, views, recent, checkpoint)
+        if values is not None:
+            found.x_expected_scores = (1 + players * values) / 2
+        if bad:
+            scores[bad] = -np.inf
+        return found
 
     @cached_property
     def _session(self) -> Session:
@@ -237,77 +296,33 @@ class OnnxPolicy:
         self._rounding = calibrate(session)
         return session
 
-    def _best_moves(
+    def _break_ties(
         self,
+        moves: Array,
+        are_tied: Array,
+        scores: Array,
         views: Array,
         last_moves: Array | None,
-        scores: Array,
-        margin: float,
-        bad: list[int],
-        checkpoint: Checkpoint,
-    ) -> Array:
-        moves, are_close = best_cells(scores, margin)
-        if bad:
-            moves[bad], are_close[bad] = -1, False
-        alone: dict[tuple[bytes, tuple[int, ...]], int] = {}
-        for row in are_close.nonzero()[0].tolist():
-            recent = () if last_moves is None else tuple(last_moves[row].tolist())
-            if (key := (views[row].tobytes(), recent)) not in alone:
+        checkpoint: CancelCheck,
+    ) -> None:
+        """As each board's scores alone would."""
+        alone: dict[tuple[bytes, bytes], int] = {}
+        for row in are_tied.nonzero()[0].tolist():
+            rows = slice(row, row + 1)
+            recent = None if last_moves is None else last_moves[rows]
+            if (
+                key := (views[row].tobytes(), b"" if recent is None else recent.tobytes())
+            ) not in alone:
                 checkpoint()
-                own_scores = self._session.score_one(views[row].tolist(), recent)
-                alone[key] = int(np.where(scores[row] > -np.inf, own_scores, -np.inf).argmax())
+                own = scores if len(views) == 1 else self._session.run(views[rows], recent)[0]
+                alone[key] = int(np.where(scores[row] > -np.inf, own[0], -np.inf).argmax())
             moves[row] = alone[key]
-        return moves
-
-    def _predict(
-        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint
-    ) -> tuple[Array, Array | None]:
-        if self.has_value:
-            return self._session.score_and_value_many(views, last_moves, checkpoint)
-        return self._session.score_many(views, last_moves, checkpoint)[0], None
-
-    def _pick_alone(self, position: Position, level: int, seed: int | None) -> int:
-        if level == FULL_STRENGTH and seed is None:
-            scores = self.move_scores(position)
-            return scores.index(max(scores))  # what `pick_move` does, without listing the moves
-        return pick_move_lazily(position, lambda: self.move_scores(position), level, seed)
-
-    def _score(
-        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint
-    ) -> tuple[Array, float]:
-        """Return the masked scores, and how far sharing a batch may have moved them."""
-        scores, largest = self._session.score_many(views, last_moves, checkpoint)
-        masked = mask_illegal(self.config, scores, views, checkpoint)
-        return masked, margin_for(self._rounding, largest)
 
     def _playable(self, board: Iterable[int] | Position) -> Position:
         position = position_in(self.config, board)
         position.require_in_progress()
         self.require_history(position)
         return position
-
-    def _read_boards(
-        self,
-        boards: ArrayLike,
-        first_player: int,
-        last_moves: ArrayLike | None,
-        checkpoint: Checkpoint,
-        most_errors: int | None = None,
-    ) -> tuple[Array, Array | None, dict[int, InputError]]:
-        """Return the views and last moves that the model takes. A bad board is an empty one."""
-        check_first_player(first_player)
-        rows = self._as_rows(boards)
-        views, playable = movers_view(self.config, rows, first_player, checkpoint)
-        given = recent = None
-        if self.history or last_moves is not None:
-            given = as_last_moves(last_moves, len(rows))
-            playable &= fit_their_boards(views, given) & suffice(views, given, self.history)
-            views[~playable] = 0
-            if self.history:
-                recent = np.where(playable[:, None], latest(given, self.history), NO_MOVE)
-        bad = (~playable).nonzero()[0][:most_errors].tolist()
-        errors = refusals(self.config, rows, first_player, given, self.history, bad, checkpoint)
-        return views, recent, errors
 
     def _as_rows(self, boards: ArrayLike) -> Array:
         rows = np.asarray(boards)
@@ -321,13 +336,6 @@ class OnnxPolicy:
                 f"[count, {self.config.cell_count}], not {list(rows.shape)}."
             )
         return rows
-
-
-def _masked(scores: list[float], view: list[int], forbidden: Iterable[int]) -> list[float]:
-    masked = [-math.inf if mark else score for mark, score in zip(view, scores, strict=True)]
-    for cell in forbidden:
-        masked[cell] = -math.inf
-    return masked
 
 
 def version_of(content: bytes | Path) -> str:

@@ -11,6 +11,7 @@ from time import thread_time
 import numpy as np
 
 from tictactoe_game import GameConfig, Position
+from tictactoe_runtime._batches import Array
 from tictactoe_runtime._session import ModelOutputError, Session
 from tictactoe_runtime.history import rows_of
 
@@ -28,17 +29,22 @@ _LEAST_SCALE = 4.0
 def calibrate(session: Session) -> float:
     """Time the model, and return the share of its largest score that a batch may move one by."""
     probes, history = _probes(session.metadata.config), session.metadata.history
-    views, lists = [each.movers_view for each in probes], [each.last_moves for each in probes]
+    views = np.array([each.movers_view for each in probes], np.float32)
+    last_moves = rows_of((each.last_moves for each in probes), history) if history else None
+
+    def score_alone(row: int) -> Array:
+        rows = slice(row, row + 1)
+        return session.run(views[rows], None if last_moves is None else last_moves[rows])[0]
+
     seconds = []
     for _ in range(2):  # on the empty board, which it is known to take
         started = thread_time()
-        session.score_one(views[0], ())
+        score_alone(0)
         seconds.append(thread_time() - started)
     session.pace.reset(min(seconds))
     try:
-        alone = [session.score_one(*each) for each in zip(views, lists, strict=True)]
-        last_moves = rows_of(lists, history) if history else None
-        together, largest = session.score_many(np.array(views, np.float32), last_moves)
+        alone = np.concatenate(list(map(score_alone, range(_PROBES))))
+        together, _, largest = session.run(views, last_moves)
     except ModelOutputError:  # on these boards only, as it has passed its warm-up
         return math.inf
     shift = float(np.abs(together - alone).max()) / max(_LEAST_SCALE, largest)

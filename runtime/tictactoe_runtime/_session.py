@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from time import thread_time
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tictactoe_game import InputError
-from tictactoe_game.checks import Checkpoint, carry_on
+from tictactoe_game.checks import CancelCheck, never_cancel
 from tictactoe_runtime._batches import Array
 from tictactoe_runtime._pace import Pace
 from tictactoe_runtime.contract import (
@@ -65,51 +66,48 @@ class Session:
     def warm_up(self) -> None:
         """Run one board and several, which also catches a fixed batch size and NaN weights."""
         cells = self.metadata.config.cell_count
-        run = self.score_and_value_many if self.metadata.has_value else self.score_many
         first_moves = [(cell,) for cell in range(_WARM_UP_BOARDS)]
         several = -np.eye(_WARM_UP_BOARDS, cells), first_moves
         for views, games in ((np.zeros((1, cells)), [()]), several):
             last_moves = rows_of(games, self._history) if self._history else None
-            run(views.astype(np.float32), last_moves, carry_on)
+            self.run(views.astype(np.float32), last_moves, self.metadata.has_value)
 
-    def score_one(self, view: list[int], last_moves: Sequence[int]) -> list[float]:
-        moves = rows_of([last_moves], self._history) if self._history else None
-        return _finite(self._run(np.array([view], np.float32), moves, _SCORES)[0][0].tolist())
+    def run(
+        self,
+        views: Array,
+        last_moves: Array | None,
+        with_values: bool = False,
+        runs: Sequence[int] = (),
+        checkpoint: CancelCheck = never_cancel,
+    ) -> tuple[Array, Array | None, float]:
+        """Return the scores, any values, and the size of the largest score.
 
-    def score_and_value(
-        self, view: list[int], last_moves: Sequence[int]
-    ) -> tuple[list[float], float]:
-        moves = rows_of([last_moves], self._history) if self._history else None
-        scores, values = self._run(np.array([view], np.float32), moves, _SCORES_AND_VALUE)
-        return _finite(scores[0].tolist()), float(_in_range(values)[0])
-
-    def score_many(
-        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint = carry_on
-    ) -> tuple[Array, float]:
-        """Return the scores, and the size of the largest."""
-        (scores,) = self._run_in_slices(views, last_moves, _SCORES, checkpoint)
-        return scores, _largest(scores)
-
-    def score_and_value_many(
-        self, views: Array, last_moves: Array | None, checkpoint: Checkpoint
-    ) -> tuple[Array, Array]:
-        scores, values = self._run_in_slices(views, last_moves, _SCORES_AND_VALUE, checkpoint)
-        _largest(scores)
-        return scores, _in_range(values)
+        `runs` are the sizes of groups of boards that must not share a run.
+        """
+        names = _SCORES_AND_VALUE if with_values else _SCORES
+        if len(runs) < 2 and 0 < len(views) <= self.pace.boards_per_run:
+            outputs = self._run(views, last_moves, names)
+        else:
+            outputs = self._run_in_slices(views, last_moves, names, runs, checkpoint)
+        return outputs[0], _in_range(outputs[1]) if with_values else None, _largest(outputs[0])
 
     def _run_in_slices(
-        self, views: Array, last_moves: Array | None, names: list[str], checkpoint: Checkpoint
+        self,
+        views: Array,
+        last_moves: Array | None,
+        names: list[str],
+        runs: Sequence[int],
+        checkpoint: CancelCheck,
     ) -> list[Array]:
-        if 0 < len(views) <= self.pace.boards_per_run:
-            return self._run(views, last_moves, names)
         outputs, done = [np.empty_like(views), np.empty(len(views), np.float32)][: len(names)], 0
-        while done < len(views):
-            checkpoint()
-            rows = slice(done, done + self.pace.boards_per_run)
-            moves = None if last_moves is None else last_moves[rows]
-            for output, part in zip(outputs, self._run(views[rows], moves, names), strict=True):
-                output[rows] = part
-            done = rows.stop
+        for end in accumulate(runs or [len(views)]):
+            while done < end:
+                checkpoint()
+                rows = slice(done, min(done + self.pace.boards_per_run, end))
+                moves = None if last_moves is None else last_moves[rows]
+                for output, part in zip(outputs, self._run(views[rows], moves, names), strict=True):
+                    output[rows] = part
+                done = rows.stop
         return outputs
 
     def _run(self, views: Array, last_moves: Array | None, names: list[str]) -> list[Array]:
@@ -165,12 +163,6 @@ class Session:
             )
 
 
-def _finite(scores: list[float]) -> list[float]:
-    if not math.isfinite(sum(scores)):
-        raise ModelOutputError(_NOT_FINITE)
-    return scores
-
-
 def _largest(scores: Array) -> float:
     largest = float(np.abs(scores).max(initial=0))
     if not math.isfinite(largest):
@@ -183,7 +175,7 @@ def _in_range(values: Array) -> Array:
         raise ModelOutputError(
             f"the model gave a value of size {extent:.3g}, not one from -1 to 1; end it with tanh"
         )
-    clipped: Array = values.clip(-1, 1)
+    clipped: Array = values if extent <= 1 else values.clip(-1, 1)
     return clipped
 
 

@@ -24,6 +24,8 @@ Array = NDArray[Any]
 
 NO_MOVE = -1
 
+_MAKERS = np.resize([-1, 1], MAX_LAST_MOVES)[::-1]  # the latest move is the other side's
+
 
 @dataclass(frozen=True)
 class Positions:
@@ -72,7 +74,8 @@ def as_last_moves(given: ArrayLike | None, count: int) -> Array:
             f"with -1 where a board has fewer; not {list(moves.shape)}."
         )
     known_last = (moves != NO_MOVE).argsort(axis=1, kind="stable")
-    return np.take_along_axis(moves, known_last, axis=1).astype(np.int64)
+    ordered: Array = moves[np.arange(count)[:, None], known_last].astype(np.int64)
+    return ordered
 
 
 def rows_of(lists: Iterable[Sequence[int]], history: int) -> Array:
@@ -98,8 +101,8 @@ def suffice(views: Array, last_moves: Array, history: int) -> Array:
 def fit_their_boards(views: Array, last_moves: Array) -> Array:
     """Whether each board's moves are different marks of it, made by each side in its turn."""
     cells = last_moves.clip(0, views.shape[1] - 1)
-    makers = np.resize([-1, 1], last_moves.shape[1])[::-1]
-    is_made = (cells == last_moves) & (np.take_along_axis(views, cells, axis=1) == makers)
+    makers = _MAKERS[MAX_LAST_MOVES - last_moves.shape[1] :]
+    is_made = (cells == last_moves) & (views[np.arange(len(views))[:, None], cells] == makers)
     ordered = np.sort(last_moves, axis=1)
     is_repeated = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_MOVE)
     fit: Array = (is_made | (last_moves == NO_MOVE)).all(axis=1) & ~is_repeated.any(axis=1)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, Position, Rule, Status, X
-from tictactoe_game.checks import Checkpoint, carry_on
+from tictactoe_game.checks import CancelCheck, never_cancel
 
 __all__ = [
     "cell_lines",
@@ -24,6 +24,7 @@ __all__ = [
     "play",
     "required_blocks",
     "threats",
+    "winning_cells",
     "winning_moves",
 ]
 
@@ -67,7 +68,9 @@ def legal_moves(config: GameConfig, boards: Array) -> Array:
     return legal
 
 
-def forbidden_cells(config: GameConfig, boards: Array, checkpoint: Checkpoint = carry_on) -> Array:
+def forbidden_cells(
+    config: GameConfig, boards: Array, checkpoint: CancelCheck = never_cancel
+) -> Array:
     """Boolean `[position, cell]`: the empty cells that the player to move may not play."""
     forbidden = np.zeros(boards.shape, np.bool_)
     if config.rule.forbids_moves(is_first_player=True):
@@ -111,27 +114,45 @@ def is_dead_draw(config: GameConfig, boards: Array) -> Array:
     return dead
 
 
-def movers(config: GameConfig, cells: Array, first_player: int) -> Array:
-    """For float32 boards of X and O: the player to move, or 0 where a board needs no move.
+def winning_cells(config: GameConfig, boards: Array) -> Array:
+    """Boolean `[position, cell]`: the lines with which the move just made won."""
+    lines = _lines_with(config, -boards, config.win_length, ~_moves_first(boards))
+    cells: Array = lines.astype(np.float32) @ cell_lines(config).T > 0
+    return cells
 
-    It may be finished, or beyond the rules. The sums are `[sum, board]`, as numpy is slow to
-    reduce rows as short as a board.
+
+def movers(config: GameConfig, boards: Array, first_player: Array | int) -> Array:
+    """For boards of X and O: the player to move, or 0 where a board needs no move.
+
+    It may be finished, or beyond the rules.
     """
-    marks = np.square(cells)
-    sums = _sum_weights(config) @ cells.T
-    players: Array = sums[0]
-    players += first_player
+    cells = _by_cell(boards if boards.dtype == np.int8 else boards.clip(-2, 2))
+    marks, sums = np.abs(cells).view(np.uint8), _line_sums(config, cells)
     if config.rule is Rule.EXACT:  # under the others, an overline ends the game as a line does
-        is_x_line = sums[1:] > 0
-        sums[1:] *= ~np.where(is_x_line, *(_is_overline(config, cells * x).T for x in (1, -1)))
-    playable = np.abs(sums).max(axis=0) <= 1
-    playable &= marks @ np.ones(config.cell_count, np.float32) < config.cell_count
-    if marks.max(initial=0) > 1:
-        playable &= marks.max(axis=1) <= 1
-    players *= playable
+        sums *= ~np.where(sums > 0, *(_is_overline(config, boards * x).T for x in (1, -1)))
+    due = first_player - 2 * cells.sum(axis=0, dtype=np.int32)
+    playable = (np.abs(due) == 1) & (np.abs(sums).max(axis=0) < config.win_length)
+    playable &= (marks.max(axis=0) <= 1) & (marks.min(axis=0) == 0)
+    players: Array = (due * playable).astype(np.int8)
     if config.rule is Rule.RENJU:
-        players *= _has_a_legal_move(config, cells * players[:, None])
+        players *= _has_a_legal_move(config, cells.T * players[:, None])
     return players
+
+
+def _by_cell(boards: Array) -> Array:
+    """int8 `[cell, position]`, as numpy is slow to reduce rows as short as a board."""
+    return boards.T.astype(np.int8, order="C")
+
+
+def _line_sums(config: GameConfig, cells: Array) -> Array:
+    """`[line, position]`. A product with `cell_lines` would push a model out of the cache."""
+    sums: Array = cells.take(_cells_of_lines(config), axis=0).sum(axis=0, dtype=np.int8)
+    return sums
+
+
+@lru_cache(maxsize=32)
+def _cells_of_lines(config: GameConfig) -> Array:
+    return np.array(config.lines).T.copy()
 
 
 def _any_in_row(rows: Array) -> Array:
@@ -147,7 +168,7 @@ def _lines_with(
     config: GameConfig, boards: Array, marks: int, is_first_player: Array | bool
 ) -> Array:
     """Boolean `[position, line]`: whether it sums to `marks`, and would win if 1 filled it."""
-    lines: Array = boards @ cell_lines(config) == marks
+    lines: Array = np.equal(_line_sums(config, _by_cell(boards)).T, marks)
     for is_first in (True, False):
         if not config.rule.overline_wins(is_first_player=is_first):
             rows = lines.any(axis=1) & (is_first_player == is_first)
@@ -195,13 +216,3 @@ def _may_be_forbidden(config: GameConfig, boards: Array) -> Array:
     is_promising = ((own > 1) & (other == 0)).astype(np.float32)
     suspects: Array = (is_promising @ lines.T > 1) & (boards == 0) & _moves_first(boards)[:, None]
     return suspects
-
-
-@lru_cache(maxsize=32)
-def _sum_weights(config: GameConfig) -> Array:
-    """`[sum, cell]`, scaled so that a board needs a move only if no sum is beyond 1 or -1.
-
-    The first, with the first player added, is the player to move. The others are of the lines.
-    """
-    lines = cell_lines(config).T / (config.win_length - 0.5)
-    return np.vstack([np.full(config.cell_count, -2), lines], dtype=np.float32)

@@ -8,7 +8,7 @@ import sys
 from datetime import UTC, datetime
 from typing import NoReturn
 
-from tictactoe_server._outlet import Outlet
+from tictactoe_server._log_writer import LogWriter
 
 _FLUSH_SECONDS = 1.0
 _LOGGER = logging.getLogger("tictactoe")
@@ -42,17 +42,17 @@ def mute_thread(name: str) -> None:
 
 def relay(line: str) -> None:
     """Write a line that another process has formatted."""
-    for outlet in _outlets():
-        outlet.write(line)
+    for writer in _writers():
+        writer.write(line)
 
 
 def lost_lines() -> int:
-    return sum(outlet.lost for outlet in _outlets())
+    return sum(writer.lost for writer in _writers())
 
 
 def flush_logs() -> None:
-    for outlet in _outlets():
-        outlet.flush(_FLUSH_SECONDS)
+    for writer in _writers():
+        writer.flush(_FLUSH_SECONDS)
 
 
 def exit_at_once(status: int) -> NoReturn:
@@ -61,8 +61,8 @@ def exit_at_once(status: int) -> NoReturn:
     os._exit(status)
 
 
-def _outlets() -> list[Outlet]:
-    return [handler.outlet for handler in logging.root.handlers if isinstance(handler, _Handler)]
+def _writers() -> list[LogWriter]:
+    return [handler.writer for handler in logging.root.handlers if isinstance(handler, _Handler)]
 
 
 class _Handler(logging.Handler):
@@ -70,10 +70,10 @@ class _Handler(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.outlet = Outlet(sys.stderr)
+        self.writer = LogWriter(sys.stderr)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.outlet.write(self.format(record))
+        self.writer.write(self.format(record))
 
 
 class _Formatter(logging.Formatter):

@@ -15,8 +15,8 @@ from shutil import which
 from typing import TYPE_CHECKING, NoReturn
 
 from tictactoe_game import format_board
+from tictactoe_server._log_writer import LogWriter
 from tictactoe_server._logs import configure_logs, exit_at_once, flush_logs, log
-from tictactoe_server._outlet import Outlet
 from tictactoe_server._settings import Settings
 from tictactoe_support.streams import take_stream
 
@@ -145,7 +145,7 @@ def _next_event(events: _Events) -> str | Exception:
 
 
 def _announce(server: "Server", settings: Settings) -> None:
-    addresses, output = server.addresses, Outlet(sys.stdout)
+    addresses, output = server.addresses, LogWriter(sys.stdout)
     page = f"{'https' if settings.tls_cert else 'http'}://{addresses['http']}/"
     output.write(f"Serving gRPC on {addresses['grpc']} and the page on {page}")
     models = server.store.catalog.models.values()

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tictactoe_server._chores import Chores
-from tictactoe_server._ledger import Ledgers
+from tictactoe_server._counters import ServerCounters
+from tictactoe_server._health import Phase, enter
 from tictactoe_server._logs import log
 from tictactoe_server._settings import Settings
 from tictactoe_server._sources import Sources
-from tictactoe_server._vitals import Phase, enter
 from tictactoe_server._workers.supervisor import Supervisor
 from tictactoe_server._workers.worker import Worker
 from tictactoe_support.release import version
@@ -21,12 +21,12 @@ class Server:
         log("starting", version=version())
         self._settings, self._watchers = settings, Chores()
         self._sources = sources = Sources(settings)
-        self._ledgers = ledgers = Ledgers.for_workers(settings.workers)
-        enter(ledgers.lead, Phase.STARTING)
+        self._counters = counters = ServerCounters.for_workers(settings.workers)
+        enter(counters.lead, Phase.STARTING)
         self._workers = (
-            Supervisor(settings, sources, ledgers, self._watchers, on_failure)
+            Supervisor(settings, sources, counters, self._watchers, on_failure)
             if settings.workers > 1
-            else Worker(settings, sources, ledgers)
+            else Worker(settings, sources, counters)
         )
         self.store = sources.store
         self.addresses: dict[str, Any] = {
@@ -50,17 +50,17 @@ class Server:
             self._listen()
 
     def report_ready(self) -> None:
-        enter(self._ledgers.lead, Phase.READY)
+        enter(self._counters.lead, Phase.READY)
         models = ",".join(self.store.catalog.models)
         log("ready", **self.addresses, workers=self._settings.workers, models=models)
 
     def report_draining(self) -> None:
-        enter(self._ledgers.lead, Phase.DRAINING)
+        enter(self._counters.lead, Phase.DRAINING)
         log("draining", seconds=self._settings.drain_seconds)
 
     def stop(self, search_seconds: float) -> None:
         """Take no more calls, and answer those that were accepted. Searches share that time."""
-        enter(self._ledgers.lead, Phase.STOPPING)
+        enter(self._counters.lead, Phase.STOPPING)
         self._workers.stop(search_seconds)
         self._watchers.stop()
         log("stopped")

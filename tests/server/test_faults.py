@@ -88,7 +88,7 @@ def test_liveness_fails_while_a_ports_loop_is_stalled(launch_server, tmp_path, p
     # Quick on every board but the fullest, so it is on a port's thread when it meets one.
     put(tmp_path / "a.onnx", laborious_model(10**7, per_mark=True, width=64))
     flags = ["--models", tmp_path, "--no-search", "--probe-port", 0]
-    server = launch_server(*flags, launcher=sped_up("_vitals._STALL_SECONDS"))
+    server = launch_server(*flags, launcher=sped_up("_health._STALL_SECONDS"))
     liveness = f"http://{server.ready['probe']}/healthz"
     wait_until(lambda: fetch(liveness)[0] == 200)
     position = {"cells": [1, -1, 1, 1, -1, -1, -1, 1, 0]}

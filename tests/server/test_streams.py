@@ -9,6 +9,7 @@ import struct
 import threading
 import time
 from contextlib import closing
+from functools import partial
 from random import Random
 from types import SimpleNamespace
 
@@ -25,14 +26,14 @@ from tests.support.servers import SERVICE, wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_server._calls.call import Route
 from tictactoe_server._calls.counts import MethodCounts
-from tictactoe_server._ledger import Ledger
+from tictactoe_server._counters import SharedCounters
+from tictactoe_server._health import Health
 from tictactoe_server._methods.table import methods_of
 from tictactoe_server._ports.connect import Connect
 from tictactoe_server._ports.http_call import HttpCalls
 from tictactoe_server._ports.http_port import HttpPort
 from tictactoe_server._ports.listening import listen
 from tictactoe_server._ports.proxies import Proxies
-from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.jobs import Search, SearchKind
 from tictactoe_server._work.memory import MemoryBudget
 from tictactoe_server._work.quick import QuickWork
@@ -248,10 +249,11 @@ def test_over_http_a_caller_that_does_not_read_misses_messages_but_not_the_last(
     service = pb.DESCRIPTOR.services_by_name["MoveService"]
     (method,) = methods_of(service, {"StreamAnalysis": handler}, bulky=set())
     memory, scheduler = MemoryBudget(128), Scheduler(1, 8)
-    route = Route(method, MethodCounts(Ledger(), method.name), None, memory, [])
-    app = Connect([route], HttpCalls(QuickWork(scheduler), memory.uploads))
-    vitals = Vitals(Ledger(), lambda: True)
-    port = HttpPort("http", app, listen("127.0.0.1", 0, ""), vitals, None, 8, Proxies())
+    route = Route(method, MethodCounts(SharedCounters(), method.name), None, memory, [])
+    connect = Connect([route], HttpCalls(QuickWork(scheduler), memory.uploads, Proxies()))
+    app = partial(connect.answer, service=method.service, name=method.name)
+    health = Health(SharedCounters(), lambda: True)
+    port = HttpPort("http", app, listen("127.0.0.1", 0, ""), health, None, 8)
     port.start()
     try:
         analyses = over_http(SimpleNamespace(http_port=port.port), ANALYSIS)

@@ -10,45 +10,38 @@ from tests.support.models import favourite_cell_model
 from tests.support.servers import wait_until
 from tictactoe_game import X
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._work.jobs import PickMoves, Search, SearchKind
+from tictactoe_server._work.jobs import Batch, Search, SearchKind
 from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.scheduler import Scheduler
 
 
 @dataclass
 class Caller:
-    seconds: float = math.inf
+    deadline: float = math.inf
     outcomes: list = field(default_factory=list)
     connection = client = "one"
     most_streams, shares_streams = 32, False
 
-    def time_remaining(self):
-        return self.seconds
+    @property
+    def caller(self):
+        return self
 
     def on_leaving(self, callback):
         self.leave = callback
 
-    def note_start(self):
-        pass
-
-    def succeed(self, result):
-        self.outcomes.append(result)
-
-    def fail(self, error):
-        self.outcomes.append(error.reason)
+    def finish(self, outcome):
+        self.outcomes.append(outcome.reason if isinstance(outcome, Exception) else outcome)
 
 
 def test_a_batch_whose_deadline_has_passed_is_not_run_with_the_others():
     model, boards = OnnxPolicy(favourite_cell_model(4), "a"), np.zeros((1, 9), np.int8)
     work, callers = QuickWork(Scheduler(1, 8)), [Caller(), Caller(-1), Caller(), Caller(-1)]
     for caller in callers:
-        work.submit(
-            PickMoves(model, 1, lambda _: model.batch_choose_move(boards), boards, X), caller
-        )
+        work.submit(Batch(model, boards, X, None, with_moves=True), caller)
     while work.waiting:
         work.take_turns()
     assert [caller.outcomes for caller in callers[1::2]] == [["DEADLINE_EXCEEDED"]] * 2
-    assert [caller.outcomes[0].values.tolist() for caller in callers[::2]] == [[4]] * 2
+    assert [caller.outcomes[0].moves.tolist() for caller in callers[::2]] == [[4]] * 2
 
 
 def test_a_search_has_not_met_one_that_was_cancelled_and_has_yet_to_end():

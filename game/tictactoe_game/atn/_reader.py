@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from tictactoe_game._checkpoints import Checkpoint, carry_on
+from tictactoe_game._cancelling import CancelCheck, never_cancel
 from tictactoe_game._config import GameConfig
 from tictactoe_game._errors import InputError, LimitExceededError
 from tictactoe_game._rule import Rule
@@ -34,7 +34,7 @@ class AtnError(InputError):
         return type(self).__new__, (type(self), *self.args), vars(self)
 
 
-def read_atn(text: str, *, checkpoint: Checkpoint = carry_on) -> GameRecord:
+def read_atn(text: str, *, checkpoint: CancelCheck = never_cancel) -> GameRecord:
     """Read one game. Anything that is wrong with it is an `AtnError`, with its line and column.
 
     `checkpoint` is called all through the work, and may raise to end it.
@@ -43,7 +43,7 @@ def read_atn(text: str, *, checkpoint: Checkpoint = carry_on) -> GameRecord:
     return parse(text, checkpoint)
 
 
-def read_atn_games(text: str, *, checkpoint: Checkpoint = carry_on) -> list[GameRecord]:
+def read_atn_games(text: str, *, checkpoint: CancelCheck = never_cancel) -> list[GameRecord]:
     """Read one game or more. Lines, in errors and warnings, count from the start of the text."""
     check_atn_size(text)
     return [replay.record for replay in _replays(Source(text, checkpoint))]
@@ -55,7 +55,7 @@ def check_atn_size(text: str) -> None:
 
 
 def scan_atn(
-    text: str, defaults: Mapping[str, str], checkpoint: Checkpoint = carry_on
+    text: str, defaults: Mapping[str, str], checkpoint: CancelCheck = never_cancel
 ) -> Iterator[tuple[tuple[int, int], GameRecord | AtnError]]:
     """Yield the line and column of each game, with the game or its error, from a text of any size.
 
@@ -76,7 +76,7 @@ def scan_atn(
             return
 
 
-def parse(text: str, checkpoint: Checkpoint) -> GameRecord:
+def parse(text: str, checkpoint: CancelCheck) -> GameRecord:
     source = Source(text, checkpoint)
     replay = next(_replays(source))
     if replay.end < len(source.text):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tictactoe_game._checkpoints import Checkpoint
+from tictactoe_game._cancelling import CancelCheck
 
 _LOOK_AHEAD = 1000
 
@@ -91,7 +91,7 @@ class Source:
     """The text of one or more games, and `defaults` for the headers that they leave out."""
 
     def __init__(
-        self, text: str, checkpoint: Checkpoint, defaults: Mapping[str, str] | None = None
+        self, text: str, checkpoint: CancelCheck, defaults: Mapping[str, str] | None = None
     ) -> None:
         self.defaults = defaults or {}
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

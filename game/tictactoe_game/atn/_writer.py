@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tictactoe_game._checkpoints import Checkpoint, carry_on
+from tictactoe_game._cancelling import CancelCheck, never_cancel
 from tictactoe_game._errors import InputError
 from tictactoe_game._position import Position, player_name
 from tictactoe_game.atn._reader import AtnError, parse
@@ -10,7 +10,7 @@ from tictactoe_game.atn._record import GameRecord, RecordedMove
 from tictactoe_game.atn._tokens import escape
 
 
-def write_atn(record: GameRecord, *, checkpoint: Checkpoint = carry_on) -> str:
+def write_atn(record: GameRecord, *, checkpoint: CancelCheck = never_cancel) -> str:
     """Write a game, a turn to a line. A record that would not read back is an `InputError`."""
     text = _text_of(record, lambda comment: _reads_back(comment, checkpoint))
     read_back = parse(text, checkpoint)
@@ -52,7 +52,7 @@ def _braced(comment: str) -> str:
     return f"{{{escape(comment, '{}')}}}"
 
 
-def _reads_back(comment: str, checkpoint: Checkpoint) -> bool:
+def _reads_back(comment: str, checkpoint: CancelCheck) -> bool:
     """It must do so even if someone lays the file out anew, and on any move."""
     if comment.count("(") != comment.count(")") or comment.startswith("#"):
         return False

@@ -20,7 +20,7 @@ from tictactoe_search._kernels.compile import (
     new_record,
     unsigned,
 )
-from tictactoe_search._kernels.lanes import WIDTH
+from tictactoe_search._kernels.simd import WIDTH
 
 LONGEST_SIDE = BOARD_SIZES[-1]
 WORDS = -(-(LONGEST_SIDE**2) // WIDTH)  # of a set of cells, which has `WIDTH` in each

@@ -10,7 +10,7 @@ from tictactoe_search._board.lines import AXES, term_of
 from tictactoe_search._board.rule import FIELD, FIVES, FOURS, LIVE, is_forbidden, lines_at
 from tictactoe_search._board.state import NO_MOVE, PRIORITY
 from tictactoe_search._kernels.compile import Record, int64, kernel, unsigned
-from tictactoe_search._kernels.lanes import WIDTH, having, lowest_bit, read
+from tictactoe_search._kernels.simd import WIDTH, having, lowest_bit, read
 
 UNTHREATENED = -1
 

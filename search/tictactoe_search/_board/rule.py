@@ -11,7 +11,7 @@ those that make no five, but an overline, two fours or two threes. With no other
 from tictactoe_game import GameConfig
 from tictactoe_search._board.lines import AXES, Line, count_mark, term_of, unblocked_marks
 from tictactoe_search._kernels.compile import Record, int64, kernel, unsigned
-from tictactoe_search._kernels.lanes import count_bits, lowest_bit
+from tictactoe_search._kernels.simd import count_bits, lowest_bit
 
 # Fields of a cell's sum in `board.lines`, for each side: how many of the open lines through it lack
 # one mark, two, three and four. The first is wide enough for the whole board's total too.

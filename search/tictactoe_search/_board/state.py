@@ -8,7 +8,7 @@ from tictactoe_game import GameConfig
 from tictactoe_search._board import rule
 from tictactoe_search._board.lines import CELLS, LINES, WORDS, count_mark, empty_lines
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel, layout, unsigned
-from tictactoe_search._kernels.lanes import WIDTH
+from tictactoe_search._kernels.simd import WIDTH
 
 NO_MOVE = -1
 

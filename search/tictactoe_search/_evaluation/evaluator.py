@@ -11,7 +11,7 @@ from tictactoe_search._board.lines import WORDS, count_mark
 from tictactoe_search._board.state import PRIORITY
 from tictactoe_search._evaluation import line_counts, patterns
 from tictactoe_search._kernels.compile import Record, int64, kernel, layout, unsigned
-from tictactoe_search._kernels.lanes import WIDTH, lowest_bit
+from tictactoe_search._kernels.simd import WIDTH, lowest_bit
 from tictactoe_search._values import MOST_ESTIMATE, SCALE
 
 LOGIT = 4096

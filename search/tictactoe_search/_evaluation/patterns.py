@@ -14,7 +14,7 @@ import numpy as np
 from tictactoe_game import GameConfig
 from tictactoe_search._board.lines import CELLS
 from tictactoe_search._kernels.compile import Array, Record, kernel, layout, unsigned
-from tictactoe_search._kernels.lanes import WIDTH, Lanes, dot, floats, read, relu, widened, write
+from tictactoe_search._kernels.simd import WIDTH, Vector, dot, floats, read, relu, widened, write
 
 Patterns = Mapping[str, Array]
 """A policy's `patterns`: the weights, and the kinds of ray that they tell apart."""
@@ -93,7 +93,7 @@ def update(network: Record, colour: int, is_own: bool, cell: int, sign: int) -> 
 
 
 @kernel
-def _add(sums: Array, difference: Lanes) -> Lanes:
+def _add(sums: Array, difference: Vector) -> Vector:
     """Return the change in the cell's features."""
     before = read(sums)
     write(sums, before + difference)
@@ -107,24 +107,24 @@ def value(network: Record, colour: int) -> float:
 
 
 @kernel
-def policy_weights(network: Record, colour: int) -> Lanes:
+def policy_weights(network: Record, colour: int) -> Vector:
     """What the features of a cell are worth to the colour to move, as the whole board stands."""
     return _layer(network, _hidden_layer(network, colour), network.policy, network.policy_bias)
 
 
 @kernel
-def logit(network: Record, colour: int, cell: int, weights: Lanes) -> float:
+def logit(network: Record, colour: int, cell: int, weights: Vector) -> float:
     return dot(floats(relu(read(network.sums[unsigned(colour), unsigned(cell)]))), weights)
 
 
 @kernel
-def _hidden_layer(network: Record, colour: int) -> Lanes:
+def _hidden_layer(network: Record, colour: int) -> Vector:
     pooled = floats(read(network.pooled[colour]))
     return relu(_layer(network, pooled, network.hidden, network.hidden_bias))
 
 
 @kernel
-def _layer(network: Record, inputs: Lanes, matrix: Array, bias: Array) -> Lanes:
+def _layer(network: Record, inputs: Vector, matrix: Array, bias: Array) -> Vector:
     write(network.scratch, inputs)
     total = read(bias)
     for row in range(WIDTH):

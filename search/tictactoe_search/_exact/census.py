@@ -8,7 +8,7 @@ from tictactoe_game import Position, X
 from tictactoe_search._exact import numbering
 from tictactoe_search._exact.numbering import class_number, numbered, open_cells, sides, small_board
 from tictactoe_search._kernels.compile import Array, Record, entry_point, int64, kernel, layout
-from tictactoe_search._kernels.lanes import count_bits
+from tictactoe_search._kernels.simd import count_bits
 from tictactoe_search._limits import StopFlag, is_spent
 
 # One node stands for a position and its symmetric twins. Its counts are for the player to move.

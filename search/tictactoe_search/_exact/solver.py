@@ -8,7 +8,7 @@ from tictactoe_game import GameConfig, Position, rank_moves
 from tictactoe_search._exact.numbering import class_number, open_cells, sides, small_board
 from tictactoe_search._findings import Findings
 from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel
-from tictactoe_search._kernels.lanes import count_bits, lowest_bit
+from tictactoe_search._kernels.simd import count_bits, lowest_bit
 from tictactoe_search._limits import StopFlag, is_spent
 from tictactoe_search._values import OCCUPIED, WIN
 

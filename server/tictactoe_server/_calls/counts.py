@@ -1,4 +1,4 @@
-"""What each process writes in its ledger, for the metrics."""
+"""What each process writes in its counters, for the metrics."""
 
 import threading
 import time
@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Mapping
 
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._ledger import Ledger, Ledgers, Row
+from tictactoe_server._counters import Row, ServerCounters, SharedCounters
 from tictactoe_server._logs import lost_lines
 from tictactoe_server._models.store import ModelStore
 
@@ -23,15 +23,15 @@ _SEARCHING_METHODS = "ChooseMove", "Analyze", "StreamAnalysis", "ReviewGame", "S
 class MethodCounts:
     """Plain numbers under one lock, which cost a call a third of what the library's metrics do."""
 
-    def __init__(self, ledger: Ledger, method: str) -> None:
-        self._ledger, self._method = ledger, method
+    def __init__(self, counters: SharedCounters, method: str) -> None:
+        self._counters, self._method = counters, method
         self._lock = threading.Lock()
-        self._in_flight = ledger.row("in_flight", method)
+        self._in_flight = counters.row("in_flight", method)
         self._histograms: dict[tuple[str, str], Row] = {}
         for code in _ALARMING_CODES:  # or Prometheus would see no rise in the first of them
-            ledger.row("calls", method, "", code, width=HISTOGRAM_WIDTH)
+            counters.row("calls", method, "", code, width=HISTOGRAM_WIDTH)
         if method in _SEARCHING_METHODS:
-            ledger.row("searches", method, width=2)
+            counters.row("searches", method, width=2)
 
     @property
     def in_flight(self) -> float:
@@ -43,7 +43,9 @@ class MethodCounts:
 
     def finish(self, model: str, code: str, seconds: float) -> None:
         if (histogram := self._histograms.get((model, code))) is None:
-            histogram = self._ledger.row("calls", self._method, model, code, width=HISTOGRAM_WIDTH)
+            histogram = self._counters.row(
+                "calls", self._method, model, code, width=HISTOGRAM_WIDTH
+            )
             self._histograms[model, code] = histogram
         with self._lock:
             self._in_flight[0] -= 1
@@ -51,7 +53,7 @@ class MethodCounts:
             histogram[-1] += seconds
 
     def note_search(self, is_cut_short: bool) -> None:
-        searches = self._ledger.row("searches", self._method, width=2)
+        searches = self._counters.row("searches", self._method, width=2)
         with self._lock:
             searches[0] += 1
             searches[1] += is_cut_short
@@ -60,8 +62,8 @@ class MethodCounts:
 class LostLines:
     """It counts on from those that the last worker in this place lost."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._row = ledger.row("lost_lines")
+    def __init__(self, counters: SharedCounters) -> None:
+        self._row = counters.row("lost_lines")
         self._earlier = self._row[0]
 
     def note(self) -> None:
@@ -71,8 +73,8 @@ class LostLines:
 class BusyTime:
     """How long a worker has had work. On shared cores, its processor time would not show that."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._row, self._in_flight = ledger.row("busy"), ledger.rows("in_flight").values()
+    def __init__(self, counters: SharedCounters) -> None:
+        self._row, self._in_flight = counters.row("busy"), counters.rows("in_flight").values()
         self._noted_at, self._used = time.monotonic(), time.process_time()
 
     def note(self) -> None:
@@ -85,20 +87,20 @@ class BusyTime:
 class PassedCalls:
     """Those that an alias gave to another model, as the one that it drew could not take them."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._lock = ledger, threading.Lock()
+    def __init__(self, counters: SharedCounters) -> None:
+        self._counters, self._lock = counters, threading.Lock()
 
     def note(self, alias: str, model: OnnxPolicy) -> None:
         with self._lock:
-            self._ledger.row("passed_by", alias, model.name)[0] += 1
+            self._counters.row("passed_by", alias, model.name)[0] += 1
 
 
-def note_queues(ledger: Ledger, depths: Mapping[str, int]) -> None:
+def note_queues(counters: SharedCounters, depths: Mapping[str, int]) -> None:
     for name, depth in depths.items():
-        ledger.row("queue", name)[0] = depth
+        counters.row("queue", name)[0] = depth
 
 
-def note_files(lead: Ledger, store: ModelStore) -> None:
+def note_files(lead: SharedCounters, store: ModelStore) -> None:
     """Every worker loads each file, and the server counts that once."""
     routing = store.routing_file
     counts = {
@@ -113,16 +115,16 @@ def note_files(lead: Ledger, store: ModelStore) -> None:
         lead.row("files", name)[0] = count
 
 
-def note_process(lead: Ledger, place: int, pid: int) -> None:
+def note_process(lead: SharedCounters, place: int, pid: int) -> None:
     lead.row("pid", str(place))[0] = pid
 
 
-def close_books(ledgers: Ledgers, place: int, cpu_seconds: float) -> None:
+def close_books(counters: ServerCounters, place: int, cpu_seconds: float) -> None:
     """For a worker that has ended. Its counts stand, but nothing waits in it any more."""
-    note_process(ledgers.lead, place, 0)
-    ended = ledgers.lead.row("ended", width=2)
+    note_process(counters.lead, place, 0)
+    ended = counters.lead.row("ended", width=2)
     ended[0] += 1
     ended[1] += cpu_seconds
     for kind in ("in_flight", "queue"):
-        for row in ledgers.workers[place].rows(kind).values():
+        for row in counters.workers[place].rows(kind).values():
             row[0] = 0

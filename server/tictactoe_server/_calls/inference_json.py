@@ -1,10 +1,11 @@
 """The Open Inference Protocol's HTTP bodies: JSON, with any binary tensors after it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import orjson
 
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, InputError, LimitExceededError
@@ -14,7 +15,7 @@ from tictactoe_server._methods.tensors import DATATYPES, Array, check_datatype
 # Parsing holds the interpreter, and takes memory for each of these. Count them first.
 _MOST_NUMBERS = MAX_BATCH_CELLS + MAX_BATCH_BOARDS * MAX_LAST_MOVES
 _MOST = {b",": _MOST_NUMBERS + 1000, b"[": MAX_BATCH_BOARDS * BOARD_SIZES[0], b'"': 4000}
-_VALUES_PER_STEP = 4096
+_LOWEST = np.finfo(np.float32).min
 
 _PARAMETER_FIELDS = {
     bool: "bool_param",
@@ -66,8 +67,8 @@ class InferenceJson:
                 outputs.append(json.dumps(output | {"parameters": {"binary_data_size": len(raw)}}))
                 binary.append(raw)
             else:
-                values = ",".join(_json_values(np.frombuffer(raw, DATATYPES[tensor.datatype][0])))
-                outputs.append(f'{json.dumps(output)[:-1]}, "data": [{values}]}}')
+                values = _json_values(np.frombuffer(raw, DATATYPES[tensor.datatype][0]))
+                outputs.append(f'{json.dumps(output)[:-1]}, "data": {values}}}')
         head = {"model_name": response.model_name, "model_version": response.model_version}
         head |= {"id": response.id} if response.id else {}
         text = f'{json.dumps(head)[:-1]}, "outputs": [{", ".join(outputs)}]}}'.encode()
@@ -127,10 +128,7 @@ def _read_data(data: list[Any], shape: list[int]) -> tuple[str, bytes]:
         return datatype, np.array(values, DATATYPES[datatype][0]).tobytes()
 
 
-def _json_values(array: Array) -> Iterator[str]:
-    """A stretch at a time, which lets other threads run. JSON has no -inf."""
-    finite = np.nan_to_num(array)
-    for start in range(0, len(finite), _VALUES_PER_STEP):
-        yield json.dumps(finite[start : start + _VALUES_PER_STEP].tolist(), separators=(",", ":"))[
-            1:-1
-        ]
+def _json_values(array: Array) -> str:
+    """JSON has no -inf."""
+    finite = np.maximum(array, _LOWEST) if array.dtype.kind == "f" else array
+    return orjson.dumps(finite, option=orjson.OPT_SERIALIZE_NUMPY).decode()

@@ -11,9 +11,9 @@ from prometheus_client.core import HistogramMetricFamily as Histogram
 from prometheus_client.core import Metric
 
 from tictactoe_server._calls.counts import BUCKETS, HISTOGRAM_WIDTH, LostLines, note_files
-from tictactoe_server._ledger import Ledgers, sum_of
+from tictactoe_server._counters import ServerCounters, sum_of
+from tictactoe_server._health import Health
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._vitals import Vitals
 from tictactoe_support.release import version
 
 _BOUNDS = [*(str(float(bound)) for bound in BUCKETS), "+Inf"]
@@ -34,16 +34,20 @@ class Metrics:
     """Any worker answers for the whole server."""
 
     def __init__(
-        self, ledgers: Ledgers, store: ModelStore, vitals: Vitals, note_queues: Callable[[], None]
+        self,
+        counters: ServerCounters,
+        store: ModelStore,
+        health: Health,
+        note_queues: Callable[[], None],
     ) -> None:
-        self._ledgers, self._store, self._vitals = ledgers, store, vitals
-        self._note_queues, self._lost_lines = note_queues, LostLines(ledgers.own)
-        self._lead_pid = os.getppid() if ledgers.workers else os.getpid()
+        self._counters, self._store, self._health = counters, store, health
+        self._note_queues, self._lost_lines = note_queues, LostLines(counters.own)
+        self._lead_pid = os.getppid() if counters.workers else os.getpid()
 
     def render(self) -> bytes:
         self._note_queues()
-        if not self._ledgers.workers:  # or else the supervisor and the workers' own loops do
-            note_files(self._ledgers.lead, self._store)
+        if not self._counters.workers:  # or else the supervisor and the workers' own loops do
+            note_files(self._counters.lead, self._store)
             self._lost_lines.note()
         return generate_latest(self)
 
@@ -64,12 +68,12 @@ class Metrics:
             labels=["method", "model"],
         )
         in_flight = Gauge("tictactoe_calls_in_flight", "Calls being answered.", labels=["method"])
-        histograms = self._ledgers.totals("calls")
+        histograms = self._counters.totals("calls")
         for (method, model, code), histogram in histograms.items():
             calls.add_metric([method, model, code], sum(histogram[:-1]))
             if model:
                 _add_histogram(by_model, [method, model], histogram)
-        for (method,), (count,) in self._ledgers.totals("in_flight").items():
+        for (method,), (count,) in self._counters.totals("in_flight").items():
             own = (row for key, row in histograms.items() if key[0] == method)
             _add_histogram(durations, [method], sum_of([[0.0] * HISTOGRAM_WIDTH, *own]))
             in_flight.add_metric([method], count)
@@ -77,21 +81,21 @@ class Metrics:
 
     def _of_load(self) -> Iterator[Metric]:
         depths = Gauge("tictactoe_queue_depth", "Calls that wait for a turn.", labels=["queue"])
-        for queue, (depth,) in self._ledgers.totals("queue").items():
+        for queue, (depth,) in self._counters.totals("queue").items():
             depths.add_metric(queue, depth)
         searches = Counter("tictactoe_searches", "Searches answered.", labels=["method"])
         cut_short = Counter(
             "tictactoe_searches_cut_short", "Those that got less than asked.", labels=["method"]
         )
-        for method, (count, short) in self._ledgers.totals("searches").items():
+        for method, (count, short) in self._counters.totals("searches").items():
             searches.add_metric(method, count)
             cut_short.add_metric(method, short)
-        (busy,) = self._ledgers.totals("busy")[()]
+        (busy,) = self._counters.totals("busy")[()]
         yield Counter("tictactoe_busy_seconds", "Time in which a worker had work.", busy)
         yield from (depths, searches, cut_short)
 
     def _of_models(self) -> Iterator[Metric]:
-        for (name,), (count,) in self._ledgers.totals("files").items():
+        for (name,), (count,) in self._counters.totals("files").items():
             family, text = _OF_FILES[name]
             yield family(f"tictactoe_{name}", text, count)
         labels = ["model", "version", "game", "default"]
@@ -108,7 +112,7 @@ class Metrics:
             "Calls that a model could not take.",
             labels=["alias", "model"],
         )
-        counts = self._ledgers.totals("passed_by")
+        counts = self._counters.totals("passed_by")
         for alias, split in catalog.aliases.items():
             for model, weight in split.weights.items():
                 weights.add_metric([alias, model.name], weight)
@@ -116,13 +120,13 @@ class Metrics:
         yield from (served, weights, passed_by)
 
     def _of_processes(self) -> Iterator[Metric]:
-        pids = [int(pid) for (pid,) in self._ledgers.totals("pid").values() if pid]
-        deaths, cpu_seconds = self._ledgers.totals("ended").get((), (0, 0))
-        (lost,) = self._ledgers.totals("lost_lines")[()]
+        pids = [int(pid) for (pid,) in self._counters.totals("pid").values() if pid]
+        deaths, cpu_seconds = self._counters.totals("ended").get((), (0, 0))
+        (lost,) = self._counters.totals("lost_lines")[()]
         build = Gauge("tictactoe_build_info", "1, for the server's release.", labels=["version"])
         build.add_metric([version()], 1)
         yield build
-        yield Gauge("tictactoe_ready", "1 while it wants calls.", self._vitals.is_ready())
+        yield Gauge("tictactoe_ready", "1 while it wants calls.", self._health.is_ready())
         yield Gauge("tictactoe_workers", "Processes that serve calls.", len(pids) or 1)
         yield Counter("tictactoe_worker_deaths", "Workers that have died.", deaths)
         yield Counter("tictactoe_log_lines_lost", "Log lines that nobody took.", lost)

@@ -1,6 +1,5 @@
 """The methods about many boards."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
@@ -9,23 +8,17 @@ import numpy as np
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, GameConfig, InputError, LimitExceededError
-from tictactoe_game.checks import Checkpoint
-from tictactoe_runtime import BatchResult, OnnxPolicy
+from tictactoe_runtime import Evaluation, OnnxPolicy
 from tictactoe_server._methods.messages import read_first_player, read_game, read_rule
+from tictactoe_server._methods.packed import packed_varints
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
 from tictactoe_server._models.split import Split, has_history_for_all
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._work.jobs import Batch, PickMoves
+from tictactoe_server._work.jobs import Batch
 
 _Request = pb.BatchChooseMoveRequest | pb.BatchMoveScoresRequest
 _Response = TypeVar("_Response", pb.BatchChooseMoveResponse, pb.BatchMoveScoresResponse)
-
-_MOVES_TAG = b"\x0a"  # field 1, packed
-
-# Each cell, and last -1, as a sint32: zigzag, in a varint that is padded to two bytes.
-_ZIGZAGS = np.append(2 * np.arange(BOARD_SIZES[-1] ** 2), 1)
-_PACKED_MOVES = (_ZIGZAGS & 0x7F | 0x80 | _ZIGZAGS >> 7 << 8).astype("<u2")
 
 
 class Batches:
@@ -35,37 +28,25 @@ class Batches:
     def batch_choose_move(
         self, request: pb.BatchChooseMoveRequest, _deadline: Deadline
     ) -> Plan[pb.BatchChooseMoveResponse]:
-        return self._answer(request, OnnxPolicy.batch_choose_move, _moves_response)
+        found = yield (job := self._job_for(request, with_moves=True))
+        zigzags = found.moves << 1 ^ found.moves >> 63
+        moves = packed_varints(pb.BatchChooseMoveResponse.MOVES_FIELD_NUMBER, zigzags)
+        return _completed(pb.BatchChooseMoveResponse.FromString(moves), job.model, found)
 
     def batch_move_scores(
         self, request: pb.BatchMoveScoresRequest, _deadline: Deadline
     ) -> Plan[pb.BatchMoveScoresResponse]:
-        return self._answer(request, OnnxPolicy.batch_move_scores, _scores_response)
+        found = yield (job := self._job_for(request, with_scores=True))
+        scores = found.scores.astype("<f4", copy=False).tobytes()
+        return _completed(pb.BatchMoveScoresResponse(scores=scores), job.model, found)
 
-    def _answer(
-        self,
-        request: _Request,
-        run: Callable[..., BatchResult],
-        respond: Callable[[Array], _Response],
-    ) -> Plan[_Response]:
+    def _job_for(self, request: _Request, **outputs: bool) -> Batch:
         split = self._models_for(request)
         boards = _read_boards(request.boards, split.config)
         first_player = read_first_player(request.first_player)
         last_moves = _read_last_moves(request.last_moves, len(boards))
         model = split.draw(None, partial(has_history_for_all, boards, last_moves))
-
-        def work(checkpoint: Checkpoint) -> BatchResult:
-            return run(model, boards, first_player, last_moves=last_moves, checkpoint=checkpoint)
-
-        if run is OnnxPolicy.batch_choose_move and last_moves is None:
-            result = yield PickMoves(model, len(boards), work, boards, first_player)
-        else:
-            result = yield Batch(model, len(boards), work)
-        response = respond(result.values)
-        response.model, response.model_version = model.name, model.version
-        for index, error in result.errors.items():
-            response.errors.add(index=index, reason=error.reason, message=str(error))
-        return response
+        return Batch(model, boards, first_player, last_moves, **outputs)
 
     def _models_for(self, request: _Request) -> Split:
         catalog = self._store.catalog
@@ -113,13 +94,8 @@ def _read_last_moves(content: bytes, count: int) -> Array | None:
     return np.frombuffer(content, "<i2").reshape(count, -1)
 
 
-def _moves_response(moves: Array) -> pb.BatchChooseMoveResponse:
-    """Build the field from its wire form, which spares a Python integer for each board."""
-    content = _PACKED_MOVES.take(moves).tobytes()
-    size = len(content)
-    length = bytes([size & 0x7F | 0x80, size >> 7 & 0x7F | 0x80, size >> 14])
-    return pb.BatchChooseMoveResponse.FromString(_MOVES_TAG + length + content)
-
-
-def _scores_response(scores: Array) -> pb.BatchMoveScoresResponse:
-    return pb.BatchMoveScoresResponse(scores=scores.astype("<f4", copy=False).tobytes())
+def _completed(response: _Response, model: OnnxPolicy, found: Evaluation) -> _Response:
+    response.model, response.model_version = model.name, model.version
+    for index, error in found.errors.items():
+        response.errors.add(index=index, reason=error.reason, message=str(error))
+    return response

@@ -1,5 +1,6 @@
 """What the Open Inference Protocol, and Triton's extensions to it, tell of the models."""
 
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -28,7 +29,12 @@ _PLATFORM = "onnx_onnxv1"
 
 
 def message(kind: str, /, **fields: Any) -> Any:
-    return GetMessageClass(POOL.FindMessageTypeByName(f"inference.{kind}"))(**fields)
+    return _message_class(kind)(**fields)
+
+
+@cache
+def _message_class(kind: str) -> Any:
+    return GetMessageClass(POOL.FindMessageTypeByName(f"inference.{kind}"))
 
 
 def outputs_of(model: OnnxPolicy) -> list[str]:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from tictactoe_game import MAX_LAST_MOVES, CellValueError, GameConfig, InputError, O, Rule, X
-from tictactoe_game.checks import Checkpoint, check_cells, quote
+from tictactoe_game.checks import check_cells, quote
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._ledger import Ledgers
+from tictactoe_server._counters import ServerCounters
+from tictactoe_server._health import Health
 from tictactoe_server._methods.batches import check_batch_size
 from tictactoe_server._methods.inference_models import (
     OUTPUTS,
@@ -24,7 +25,6 @@ from tictactoe_server._methods.table import Deadline, Handler, Method, Plan, met
 from tictactoe_server._methods.tensors import Array, add_tensor, read_tensor
 from tictactoe_server._models.split import Split, has_history_for_all
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.jobs import Batch
 from tictactoe_support.release import version
 
@@ -34,12 +34,12 @@ _EXTENSIONS = "binary_tensor_data", "model_configuration", "statistics"
 _LONGEST_ID = 1024
 
 
-def inference_service(store: ModelStore, vitals: Vitals, ledgers: Ledgers) -> list[Method]:
-    statistics = Statistics(ledgers)
+def inference_service(store: ModelStore, health: Health, counters: ServerCounters) -> list[Method]:
+    statistics = Statistics(counters)
     descriptions = Descriptions(store, statistics)
     handlers: dict[str, Handler] = {
-        "ServerLive": lambda *_: message("ServerLiveResponse", live=vitals.is_alive()),
-        "ServerReady": lambda *_: message("ServerReadyResponse", ready=vitals.is_ready()),
+        "ServerLive": lambda *_: message("ServerLiveResponse", live=health.is_alive()),
+        "ServerReady": lambda *_: message("ServerReadyResponse", ready=health.is_ready()),
         "ServerMetadata": _server_metadata,
         "ModelReady": descriptions.ready,
         "ModelMetadata": descriptions.metadata,
@@ -78,16 +78,14 @@ def _infer(request: Any, split: Split, inference: Inference) -> Plan[Any]:
     model = inference.model = split.draw(None, can_take)
     wanted = _wanted_outputs(request, model)
     inference.boards = len(boards)
-    inference.end_stage("compute_input")
+    inference.end_stage()
 
-    def run(checkpoint: Checkpoint) -> Any:
-        inference.end_stage("queue")
-        return model.batch_evaluate(
-            boards, first_player, last_moves=last_moves, checkpoint=checkpoint
-        )
-
-    arrays = dict(zip(OUTPUTS, (yield Batch(model, len(boards), run)), strict=True))
-    inference.end_stage("compute_infer")
+    outputs = (name in wanted for name in OUTPUTS)
+    found = yield (job := Batch(model, boards, first_player, last_moves, *outputs))
+    found.require_good_boards()
+    inference.end_stage(job.started_at)
+    inference.end_stage()
+    arrays = dict(zip(OUTPUTS, (found.moves, found.scores, found.x_expected_scores), strict=True))
     credit = {"model_name": model.name, "model_version": model.version}
     response = message("ModelInferResponse", id=request.id, **credit)
     for name in wanted:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._ledger import Ledgers, Row, sum_of
+from tictactoe_server._counters import Row, ServerCounters, sum_of
 
 _STAGES = "compute_input", "queue", "compute_infer", "compute_output"
 
@@ -28,16 +28,15 @@ class Inference:
     def __init__(self, model: OnnxPolicy) -> None:
         self.model, self.boards, self.times = model, 0, [time.perf_counter()]
 
-    def end_stage(self, stage: str) -> None:
-        del self.times[_STAGES.index(stage) + 1 :]  # a batch that turns out slow is run again
-        self.times.append(time.perf_counter())
+    def end_stage(self, at: float = 0.0) -> None:
+        self.times.append(at or time.perf_counter())
 
 
 class Statistics:
     """They are kept by the name that was asked for, so an alias has its own."""
 
-    def __init__(self, ledgers: Ledgers) -> None:
-        self._ledgers = ledgers
+    def __init__(self, counters: ServerCounters) -> None:
+        self._counters = counters
         self._lock = threading.RLock()  # a call that is dropped may end inside a collection
 
     @contextmanager
@@ -52,7 +51,7 @@ class Statistics:
                 row[_FAILURES] += 1
                 row[_FAILED_SECONDS] += time.perf_counter() - inference.times[0]
             raise
-        inference.end_stage(_STAGES[-1])
+        inference.end_stage()
         row = self._row(name, inference.model)
         with self._lock:
             row[_LATEST] = time.time()
@@ -62,10 +61,10 @@ class Statistics:
                 row[column] += end - start
 
     def _row(self, name: str, model: OnnxPolicy) -> Row:
-        return self._ledgers.own.row("inferences", name, version_number(model), width=_WIDTH)
+        return self._counters.own.row("inferences", name, version_number(model), width=_WIDTH)
 
     def of(self, served: Iterable[tuple[str, OnnxPolicy]]) -> list[dict[str, Any]]:
-        rows = self._ledgers.each("inferences")
+        rows = self._counters.each("inferences")
         keys = dict.fromkeys((name, version_number(model)) for name, model in served)
         return [_entry(*key, rows=rows.get(key, [[0.0] * _WIDTH])) for key in keys]
 

@@ -7,7 +7,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, InputError, LimitExceededError
 from tictactoe_server._methods.table import Deadline
 from tictactoe_server._refusals import overloaded
-from tictactoe_server._work.jobs import SearchKind, Turn
+from tictactoe_server._work.jobs import SearchContext, SearchKind
 
 _MAX_DEPTH = BOARD_SIZES[-1] ** 2
 _MAX_NODES = 1_000_000_000
@@ -53,25 +53,25 @@ class Budget:
         self.seconds = whole_ms / 1000 if self.max_time_ms else None
         self._started_at, self._usable_ms, self._is_bound_by_deadline = 0.0, 0.0, False
 
-    def start(self, turn: Turn) -> int:
-        self._started_at, self._max_ms = monotonic(), min(self._max_ms, 1000 * turn.begin())
+    def start(self, context: SearchContext) -> int:
+        self._started_at, self._max_ms = monotonic(), min(self._max_ms, 1000 * context.begin())
         remaining_ms = 1000 * self._deadline.time_remaining()
         self._usable_ms = remaining_ms * (1 - _RESERVED_SHARE) - _RESERVED_MS
-        return self.ms_left(turn)
+        return self.ms_left(context)
 
-    def ms_left(self, turn: Turn) -> int:
+    def ms_left(self, context: SearchContext) -> int:
         """Pauses count against the caller's deadline, but not against the server's own limits."""
         passed_ms = int(1000 * (monotonic() - self._started_at))
-        most_ms = self._max_ms + 1000 * turn.paused_seconds
+        most_ms = self._max_ms + 1000 * context.paused_seconds
         allowed_ms, usable_ms = most_ms - passed_ms, self._usable_ms - passed_ms
         self._is_bound_by_deadline |= usable_ms < allowed_ms
         return int(max(1, min(allowed_ms, usable_ms)))
 
-    def check_outcome(self, is_cut_short: bool, turn: Turn) -> None:
+    def check_outcome(self, is_cut_short: bool, context: SearchContext) -> None:
         """A caller who limits only nodes or depth counts on the same answer under any load.
 
         One who has watched it grow is better served by what there is.
         """
-        is_for_load = self._is_bound_by_deadline and turn.has_met_others
+        is_for_load = self._is_bound_by_deadline and context.has_met_others
         if is_cut_short and is_for_load and self.seconds is None and not self._is_live:
             raise overloaded("Beside other searches, this one could not finish by its deadline")

@@ -1,15 +1,17 @@
 """Between the contract's messages and the game's values."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import GameConfig, InputError, O, Position, Rule, Status, X, config_for
 from tictactoe_game.checks import require_game
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_server._methods.packed import cells_in, packed_cells
 from tictactoe_server._models.catalog import Catalog
 from tictactoe_server._models.split import Split, has_history_for
+from tictactoe_server._work.boards import Board, Played
 
 if TYPE_CHECKING:
     from tictactoe_search import Effort
@@ -18,13 +20,15 @@ _Meaning = TypeVar("_Meaning")
 _Answer = TypeVar(
     "_Answer",
     pb.ChooseMoveResponse,
+    pb.MoveScoresResponse,
     pb.QuantumBranchResponse,
     pb.AnalyzeResponse,
     pb.ReviewGameResponse,
 )
 _Number = TypeVar("_Number", bound=int)
 
-_FREESTYLE = Rule.FREESTYLE  # an enum is slow to look a member up
+# An enum is slow to look a member up.
+_FREESTYLE, _IN_PROGRESS = Rule.FREESTYLE, Status.IN_PROGRESS
 
 PLAYERS = {X: pb.PLAYER_X, O: pb.PLAYER_O}
 _FIRST_PLAYERS = {pb.PLAYER_UNSPECIFIED: X, pb.PLAYER_X: X, pb.PLAYER_O: O}
@@ -69,37 +73,24 @@ def read_game(
     return config
 
 
+def read_board(
+    message: pb.Position, model_name: str, catalog: Catalog
+) -> tuple[Board, Split | None]:
+    """Return the board, unchecked, and the models that the request names, if it does."""
+    named, count = catalog.named(model_name) if model_name else None, len(message.cells)
+    win_length = message.win_length if message.HasField("win_length") else None
+    rule = read_rule(message.rule) if message.rule else None
+    config = read_game(count, win_length, rule, named.config if named else None)
+    first_player = read_first_player(message.first_player) if message.first_player else X
+    cells, needs_last_moves = cells_in(message, count), bool(named and named.least_history)
+    return Board(config, cells, first_player, message.last_moves[:], needs_last_moves), named
+
+
 def read_position(
     message: pb.Position, model_name: str, catalog: Catalog
 ) -> tuple[Position, Split | None]:
-    """Return a checked position, and the models that the request names, if it does."""
-    named = catalog.named(model_name) if model_name else None
-    cells = message.cells
-    win_length = message.win_length if message.HasField("win_length") else None
-    rule = read_rule(message.rule) if message.rule else None
-    config = read_game(len(cells), win_length, rule, named.config if named else None)
-    first_player = read_first_player(message.first_player)
-    position = Position.from_cells(cells[:], config.win_length, first_player, config.rule)
-    if last_moves := message.last_moves:
-        position = _with_last_moves(position, last_moves[:], named)
-    return position, named
-
-
-def _with_last_moves(position: Position, moves: list[int], named: Split | None) -> Position:
-    """A caller that knows nothing of them may add a mark to a returned position, and send it back.
-
-    They are then one move behind, and no longer the last.
-    """
-    try:
-        return position.with_last_moves(moves)
-    except InputError as error:
-        if (named and named.least_history) or position.mark_count <= len(moves):
-            raise
-        try:
-            replace(position, first_player=-position.first_player).with_last_moves(moves)
-        except InputError:
-            raise error from None
-        return position
+    board, named = read_board(message, model_name, catalog)
+    return board.checked(), named
 
 
 def choose_guide(
@@ -136,18 +127,26 @@ def write_effort(message: pb.Effort, effort: "Effort") -> None:
     message.time_ms, message.is_cut_short = effort.time_ms, effort.is_cut_short
 
 
-def write_state(state: pb.GameState, position: Position) -> None:
+def write_state(state: pb.GameState, position: Position | Played) -> None:
     """Fill in a message in place, which spares a copy of it."""
-    message = state.position
-    message.cells.extend(position.cells)
-    message.win_length = position.config.win_length
-    message.first_player = PLAYERS[position.first_player]
-    message.rule = RULES[position.config.rule]
+    message, config, status = state.position, position.config, position.status
+    message.MergeFromString(
+        _setting(config, position.first_player) + packed_cells(position.cell_bytes)
+    )
     message.last_moves.extend(position.last_moves)
-    state.status = _STATUSES[position.status]
-    if position.is_over:
-        state.winning_cells.extend(position.winning_cells)
-    else:
-        state.next_player = PLAYERS[position.player]
+    if status is _IN_PROGRESS:
+        state.status, state.next_player = pb.GAME_STATUS_IN_PROGRESS, PLAYERS[position.player]
         if forbidden := position.forbidden_cells:
             state.forbidden_cells.extend(forbidden)
+    else:
+        state.status = _STATUSES[status]
+        state.winning_cells.extend(position.winning_cells)
+
+
+@cache
+def _setting(config: GameConfig, first_player: int) -> bytes:
+    """The part of a position that stays the same all through a game."""
+    first, rule = PLAYERS[first_player], RULES[config.rule]
+    return pb.Position(
+        win_length=config.win_length, first_player=first, rule=rule
+    ).SerializeToString()

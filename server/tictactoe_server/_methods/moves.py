@@ -1,26 +1,35 @@
 """The methods about one position."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import FULL_STRENGTH, Position, random_source, rank_moves, softmax
+from tictactoe_game import FULL_STRENGTH, InputError, Position, random_source, softmax
 from tictactoe_game.checks import check_level, check_temperature
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.limits import SearchLimits
 from tictactoe_server._methods.messages import (
     PLAYERS,
     RULES,
     choose_guide,
     credited,
+    read_board,
     read_engine,
     read_enum,
     read_position,
     write_effort,
     write_state,
 )
+from tictactoe_server._methods.packed import packed_floats, packed_varints
 from tictactoe_server._methods.table import Deadline, Plan
+from tictactoe_server._methods.tensors import Array
+from tictactoe_server._models.split import has_history_for
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._refusals import RefusalError
+from tictactoe_server._work.boards import Board, Played
 from tictactoe_server._work.jobs import PickMove, ScoreMoves
 
 if TYPE_CHECKING:
@@ -46,27 +55,26 @@ class Moves:
     ) -> Plan[pb.ChooseMoveResponse]:
         catalog = self._store.catalog
         seed = request.seed if request.HasField("seed") else None
-        position, named = read_position(request.position, request.model, catalog)
-        position.require_in_progress()
         level = request.level if request.HasField("level") else FULL_STRENGTH
-        check_level(level)
-        engine = read_engine(request.engine) if request.engine else pb.ENGINE_POLICY
-        if request.HasField("limits"):
-            self._limits.check(request.limits)
-            if self._searches and request.limits.ListFields():
-                engine = request.engine  # which, left out, is the strongest search
-
+        board, named = read_board(request.position, request.model, catalog)
+        try:
+            check_level(level)
+            engine = self._engine_for(request)
+            if engine == pb.ENGINE_POLICY:
+                split = named or catalog.default_for(board.config)
+                model = split.only or split.draw(seed, partial(_can_take, board))
+        except (InputError, RefusalError):
+            board.playable()  # a fault of the board's is named first
+            raise
         if engine == pb.ENGINE_POLICY:
-            model = (named or catalog.default_for(position.config)).for_position(position, seed)
-            move = yield PickMove(model, position, level, seed)
-            return credited(_move_response(position, move), model)
+            return credited(_move_response((yield PickMove(model, board, level, seed))), model)
 
-        searches = self._search()
+        position, searches = board.playable(), self._search()
         guide = choose_guide(catalog, engine, named, position, seed)
         move, effort = yield searches.for_move(
             position, guide, request.limits, level, seed, deadline
         )
-        response = _move_response(position, move)
+        response = _move_response(position.play(move))
         if effort:
             write_effort(response.effort, effort)
         return credited(response, guide)
@@ -78,16 +86,12 @@ class Moves:
         position, named = read_position(request.position, request.model, catalog)
         position.require_in_progress()
         model = (named or catalog.default_for(position.config)).for_position(position)
-        scores, value = yield ScoreMoves(model, position)
-        return pb.MoveScoresResponse(
-            scores=scores,
-            probabilities=softmax(scores),
-            ranked_moves=rank_moves(position, scores),
-            player=PLAYERS[position.player],
-            model=model.name,
-            model_version=model.version,
-            x_expected_score=None if value is None else (1 + position.player * value) / 2,
-        )
+        scores, value = yield ScoreMoves(model, position, with_value=True)
+        response = _scores_response(scores)
+        response.player = PLAYERS[position.player]
+        if value is not None:
+            response.x_expected_score = (1 + position.player * value) / 2
+        return credited(response, model)
 
     def quantum_branch(
         self, request: pb.QuantumBranchRequest, _deadline: Deadline
@@ -106,8 +110,8 @@ class Moves:
             games = yield self._search().for_games_after_each_move(position)
             return _branch_response(position, seed, games)
         model = (named or catalog.default_for(position.config)).for_position(position, seed)
-        scores, _ = yield ScoreMoves(model, position)
-        chances = softmax([scores[move] for move in position.legal_moves], temperature)
+        scores, _ = yield ScoreMoves(model, position, with_value=False)
+        chances = softmax(scores[scores > -np.inf].tolist(), temperature)
         return credited(_branch_response(position, seed, chances), model)
 
     def play_move(self, request: pb.PlayMoveRequest, _deadline: Deadline) -> pb.PlayMoveResponse:
@@ -141,16 +145,40 @@ class Moves:
             response.aliases.add(name=name, weights=weights)
         return response
 
+    def _engine_for(self, request: pb.ChooseMoveRequest) -> "pb.Engine.ValueType":
+        engine = read_engine(request.engine) if request.engine else pb.ENGINE_POLICY
+        if request.HasField("limits"):
+            self._limits.check(request.limits)
+            if self._searches and request.limits.ListFields():
+                return request.engine  # which, left out, is the strongest search
+        return engine
+
     def _search(self) -> "Searches":
         if self._searches is None:
             raise search_disabled()
         return self._searches
 
 
-def _move_response(position: Position, move: int) -> pb.ChooseMoveResponse:
-    response = pb.ChooseMoveResponse(move=move, player=PLAYERS[position.player])
-    write_state(response.state, position.play(move))
+def _can_take(board: Board, model: OnnxPolicy) -> bool:
+    return not model.history or has_history_for(board.playable(), model)
+
+
+def _move_response(after: Position | Played) -> pb.ChooseMoveResponse:
+    response = pb.ChooseMoveResponse()
+    response.move, response.player = after.last_moves[-1], PLAYERS[-after.player]
+    write_state(response.state, after)
     return response
+
+
+def _scores_response(scores: Array) -> pb.MoveScoresResponse:
+    ranked = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > -np.inf)]
+    weights = np.exp(scores.astype(np.float64) - scores[ranked[0]])
+    fields = pb.MoveScoresResponse
+    return pb.MoveScoresResponse.FromString(
+        packed_floats(fields.SCORES_FIELD_NUMBER, scores)
+        + packed_floats(fields.PROBABILITIES_FIELD_NUMBER, weights / weights.sum())
+        + packed_varints(fields.RANKED_MOVES_FIELD_NUMBER, ranked)
+    )
 
 
 def _branch_response(

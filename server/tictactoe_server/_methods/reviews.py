@@ -8,7 +8,7 @@ import tictactoe_records as records
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, BoardSizeError, GameConfig, InputError, Position
 from tictactoe_game.atn import GameRecord, write_atn
-from tictactoe_game.checks import Checkpoint
+from tictactoe_game.checks import CancelCheck
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Judgement, Outcome, Review, Verdict
 from tictactoe_server._methods.messages import (
@@ -53,7 +53,7 @@ def read_moves(request: pb.ReviewGameRequest, named: GameConfig | None) -> GameR
 
 
 def read_text(
-    request: pb.ReviewGameRequest, named: GameConfig | None, checkpoint: Checkpoint
+    request: pb.ReviewGameRequest, named: GameConfig | None, checkpoint: CancelCheck
 ) -> GameRecord:
     return records.read_game(
         request.atn,
@@ -101,7 +101,7 @@ def _review_so_far(record: GameRecord, verdicts: Sequence[Verdict]) -> pb.Review
     return response
 
 
-def review_response(review: Review, checkpoint: Checkpoint) -> pb.ReviewGameResponse:
+def review_response(review: Review, checkpoint: CancelCheck) -> pb.ReviewGameResponse:
     record = review.annotated
     response = _review_so_far(record, review.verdicts)
     response.result, response.comment = record.result, record.comment

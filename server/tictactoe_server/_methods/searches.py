@@ -29,7 +29,7 @@ from tictactoe_server._methods.reviews import (
 )
 from tictactoe_server._methods.table import Deadline, Plan, Stream
 from tictactoe_server._models.store import ModelStore
-from tictactoe_server._work.jobs import Search, SearchKind, Turn
+from tictactoe_server._work.jobs import Search, SearchContext, SearchKind
 
 _DEFAULT_LINES = 5
 
@@ -50,11 +50,11 @@ class Searches:
     ) -> Search:
         budget = Budget(self._limits, SearchKind.MOVE, asked, deadline)
 
-        def decide(stop: search.StopFlag, turn: Turn) -> Any:
+        def decide(stop: search.StopFlag, context: SearchContext) -> Any:
             engine = self._engines.get(position.config, guide)
-            limits = _limits_of(budget, turn)
+            limits = _limits_of(budget, context)
             decision = engine.decide(position, limits, level=level, seed=seed, stop=stop)
-            budget.check_outcome(bool(decision.effort and decision.effort.is_cut_short), turn)
+            budget.check_outcome(bool(decision.effort and decision.effort.is_cut_short), context)
             return decision.move, decision.effort
 
         return _job(budget, decide)
@@ -89,16 +89,16 @@ class Searches:
 
         budget = Budget(self._limits, SearchKind.ANALYSIS, request.limits, deadline, bool(stream))
 
-        def analyze(stop: search.StopFlag, turn: Turn) -> search.Analysis:
+        def analyze(stop: search.StopFlag, context: SearchContext) -> search.Analysis:
             analysis = self._engines.get(position.config, guide).analyze(
                 position,
-                _limits_of(budget, turn),
+                _limits_of(budget, context),
                 lines=lines,
                 seed=seed,
                 stop=stop,
                 on_progress=report if stream else None,
             )
-            budget.check_outcome(analysis.effort.is_cut_short, turn)
+            budget.check_outcome(analysis.effort.is_cut_short, context)
             return analysis
 
         return credited(_analysis_response(position, (yield _job(budget, analyze))), guide)
@@ -127,12 +127,12 @@ class Searches:
         listed = read_moves(request, game)
         budget = Budget(self._limits, SearchKind.REVIEW, request.limits, deadline, bool(stream))
 
-        def review(stop: search.StopFlag, turn: Turn) -> pb.ReviewGameResponse:
+        def review(stop: search.StopFlag, context: SearchContext) -> pb.ReviewGameResponse:
             def give_way() -> int:
-                turn.checkpoint()
-                return budget.ms_left(turn)
+                context.check_cancelled()
+                return budget.ms_left(context)
 
-            record = listed or read_text(request, game, turn.checkpoint)
+            record = listed or read_text(request, game, context.check_cancelled)
             start = record.positions()[0]
             if game:
                 require_game(game, start.config)
@@ -140,10 +140,10 @@ class Searches:
             report = ReviewProgress(stream, record, guide).report if stream else None
             self._engines.release()  # a review makes its own
             hooks: dict[str, Any] = {"on_progress": report, "before_search": give_way}
-            limits = _limits_of(budget, turn)
+            limits = _limits_of(budget, context)
             review = search.review_game(record, limits, stop, **hooks, **guidance_of(guide))
-            budget.check_outcome(review.effort.is_cut_short, turn)
-            return credited(review_response(review, turn.checkpoint), guide)
+            budget.check_outcome(review.effort.is_cut_short, context)
+            return credited(review_response(review, context.check_cancelled), guide)
 
         response: pb.ReviewGameResponse = yield _job(budget, review)
         return response
@@ -164,24 +164,24 @@ class Searches:
         """Half a count is no answer, so it cannot be hurried."""
         stop = search.StopFlag()
 
-        def count(_turn: Turn) -> Any:
+        def count(_context: SearchContext) -> Any:
             self._engines.release()
             return run(stop)
 
         return Search(SearchKind.REVIEW, None, count, stop.set, hurry=lambda: None)
 
 
-def _job(budget: Budget, run: Callable[[search.StopFlag, Turn], Any]) -> Search:
+def _job(budget: Budget, run: Callable[[search.StopFlag, SearchContext], Any]) -> Search:
     stop = search.StopFlag()
     return Search(budget.kind, budget.seconds, partial(run, stop), stop.set, stop.hurry)
 
 
-def _limits_of(budget: Budget, turn: Turn) -> search.Limits:
+def _limits_of(budget: Budget, context: SearchContext) -> search.Limits:
     return search.Limits(
         max_depth=budget.asked.max_depth or None,
         max_nodes=budget.asked.max_nodes or None,
         max_time_ms=budget.max_time_ms,
-        deadline_ms=budget.start(turn),
+        deadline_ms=budget.start(context),
     )
 
 

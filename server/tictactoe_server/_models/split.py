@@ -28,6 +28,7 @@ class Split:
         self.heaviest = max(self.weights, key=self.weights.__getitem__)
         self.config, self._on_pass_by = self.heaviest.config, on_pass_by
         self._drawn = [model for model, weight in self.weights.items() if weight]
+        self.only = self.heaviest if len(self._drawn) == 1 else None
         self.least_history = min(model.history for model in self._drawn)
 
     def draw(self, seed: int | None, can_take: CanTake) -> OnnxPolicy:
@@ -35,8 +36,8 @@ class Split:
 
         A call passes by a model that cannot take it, unless none can.
         """
-        if len(self._drawn) == 1:
-            return self.heaviest
+        if self.only:
+            return self.only
         ranked = sorted(self._drawn, key=lambda m: -math.log(_luck(seed, m.name)) / self.weights[m])
         model = next(filter(can_take, ranked), ranked[0])
         if model is not ranked[0]:

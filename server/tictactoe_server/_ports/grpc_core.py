@@ -9,7 +9,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -40,27 +40,18 @@ _PATIENCE_SECONDS = 20.0
 Metadata = tuple[tuple[str | bytes, str | bytes], ...]
 Callback = Callable[[], None]
 
+_unquoted = lru_cache(maxsize=1024)(unquote)
+
 
 class CoreCall:
     """One call. Any thread may act on it; its callbacks run on the polling thread."""
 
-    __slots__ = (
-        "_call",
-        "_event",
-        "_has_sent_headers",
-        "_is_watched",
-        "_server",
-        "deadline",
-        "request_id",
-    )
-
-    protocol, most_streams = "grpc", STREAMS_FOR_SLOW_CALLS
+    protocol, most_streams, request_id = "grpc", STREAMS_FOR_SLOW_CALLS, ""
+    _has_sent_headers = _is_watched = False
 
     def __init__(self, event: Any, server: "CoreServer") -> None:
         self.deadline: float = event.call_details.deadline
         self._event, self._call, self._server = event, event.call, server
-        self._has_sent_headers = self._is_watched = False
-        self.request_id = ""
 
     @property
     def path(self) -> str:
@@ -69,7 +60,7 @@ class CoreCall:
     @property
     def connection(self) -> str:
         """Such as `ipv4:127.0.0.1:50000`."""
-        return unquote(self._call.peer())
+        return _unquoted(self._call.peer())
 
     @property
     def peer(self) -> str:
@@ -94,18 +85,21 @@ class CoreCall:
 
     def read(self, on_message: Callable[[bytes | None], None]) -> None:
         """The message is `None` if the caller has sent its last, or has gone."""
-        operation = cygrpc.ReceiveMessageOperation(_NO_FLAGS)
-        self._await_caller([operation], lambda: on_message(operation.message()))
+        operation, waiting = cygrpc.ReceiveMessageOperation(_NO_FLAGS), self._server.waiting
+
+        def on_event(_event: Any) -> None:
+            waiting.pop(self, None)
+            on_message(operation.message())
+
+        waiting[self] = time.monotonic()
+        self._call.start_server_batch((operation,), on_event)
 
     def send(self, message: bytes, on_sent: Callback) -> None:
         """Only one message may be on its way at a time."""
-        operations = [*self._headers(), cygrpc.SendMessageOperation(message, _NO_FLAGS)]
-        self._await_caller(operations, on_sent)
+        self._send([cygrpc.SendMessageOperation(message, _NO_FLAGS)], on_sent)
 
     def reply(self, body: bytes, on_sent: Callback | None = None) -> None:
-        operations = self._ending((), 0, b"")
-        operations.append(cygrpc.SendMessageOperation(body, _NO_FLAGS))
-        self._await_caller(operations, on_sent)
+        self._end([cygrpc.SendMessageOperation(body, _NO_FLAGS)], (), 0, b"", on_sent)
 
     def refuse(self, status: Status) -> None:
         details = status_pb2.Status(code=status.code.value[0], message=status.message)
@@ -121,8 +115,7 @@ class CoreCall:
         details: str = "",
         trailers: Metadata = (),
     ) -> None:
-        operations = self._ending(trailers, code.value[0], details.encode(errors="replace"))
-        self._await_caller(operations, None)
+        self._end([], trailers, code.value[0], details.encode(errors="replace"), None)
 
     def on_leaving(self, callback: Callback) -> None:
         """The callback runs when the call is over, for whatever cause."""
@@ -142,35 +135,35 @@ class CoreCall:
         headers = (value for key, value in self._event.invocation_metadata if key == FORWARDED_KEY)
         return self._server.proxies.forwarded_host(self.connection.partition(":")[2], headers)
 
-    def _headers(self) -> list[Any]:
-        if self._has_sent_headers:
-            return []
-        self._has_sent_headers = True
-        return [cygrpc.SendInitialMetadataOperation(None, _NO_FLAGS)]
-
-    def _ending(self, trailers: Metadata, code: int, details: bytes) -> list[Any]:
+    def _end(
+        self,
+        operations: list[Any],
+        trailers: Metadata,
+        code: int,
+        details: bytes,
+        then: Callback | None,
+    ) -> None:
         # Not in the headers: once a client has had those, it will not retry a refused call.
         trailers += ((_REQUEST_ID, self.request_id.encode()),) if self.request_id else ()
-        operations = self._headers()
         operations.append(cygrpc.SendStatusFromServerOperation(trailers, code, details, _NO_FLAGS))
         if not self._is_watched:
             operations.append(cygrpc.ReceiveCloseOnServerOperation(_NO_FLAGS))
-        return operations
+        self._send(operations, then)
 
-    def _await_caller(self, operations: list[Any], then: Callback | None) -> None:
-        def on_done(_event: Any) -> None:
-            self._server.waiting.pop(self, None)
-            if then:
-                then()
-
-        self._server.waiting[self] = time.monotonic()
-        self._server.begin(self._call, operations, on_done)
+    def _send(self, operations: list[Any], then: Callback | None) -> None:
+        if not self._has_sent_headers:
+            self._has_sent_headers = True
+            operations.append(cygrpc.SendInitialMetadataOperation(None, _NO_FLAGS))
+        waiting = self._server.waiting
+        waiting[self] = time.monotonic()
+        forget = partial(waiting.pop, self)  # the event stands in as the default
+        self._server.begin(
+            self._call, operations, (lambda e: (forget(e), then())) if then else forget
+        )
 
 
 class CoreStream(CoreCall):
     """One message is on its way at a time. Only the latest thing to send waits behind it."""
-
-    __slots__ = ("_has_ended", "_is_sending", "_lock", "_next")
 
     def __init__(self, event: Any, server: "CoreServer") -> None:
         super().__init__(event, server)
@@ -263,7 +256,7 @@ class CoreServer:
                 log("call failed", logging.ERROR, error=error)
         return False
 
-    def begin(self, call: Any, operations: list[Any], on_done: Callable[[Any], None]) -> None:
+    def begin(self, call: Any, operations: list[Any], on_done: Callable[[Any], object]) -> None:
         if self._corked_by == threading.get_ident():
             self._corked.append((call, operations, on_done))
         else:

@@ -12,12 +12,12 @@ from tictactoe_game import InputError
 from tictactoe_server._calls.call import Call, Route, StreamCall
 from tictactoe_server._calls.codecs import BINARY
 from tictactoe_server._calls.request_ids import request_id_for
+from tictactoe_server._health import Health
 from tictactoe_server._ports.grpc_core import CoreCall, CoreServer
-from tictactoe_server._ports.grpc_standard import Health, Reflection
+from tictactoe_server._ports.grpc_standard import HealthService, Reflection
 from tictactoe_server._ports.proxies import Proxies
 from tictactoe_server._ports.tls import Tls
 from tictactoe_server._settings import Settings
-from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.memory import MemoryBudget
 from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.uploads import Upload
@@ -60,16 +60,18 @@ class GrpcPort:
         routes: Sequence[Route],
         work: QuickWork,
         memory: MemoryBudget,
-        vitals: Vitals,
+        health: Health,
         tls: Tls | None,
         most_connections: int,
     ) -> None:
         self._routes = {f"/{r.method.service}/{r.method.name}": r for r in routes}
-        self._work, self._memory, self._vitals = work, memory, vitals
+        self._work, self._memory, self._health = work, memory, health
         services = list(dict.fromkeys(route.method.service for route in routes))
-        self._health = Health(services, vitals, self._read_small)
+        self._health_service = HealthService(services, health, self._read_small)
         files = [route.method.request_type.DESCRIPTOR.file for route in routes]
-        self._standard = self._health.routes() | Reflection(files, self._read_small).routes()
+        self._standard = (
+            self._health_service.routes() | Reflection(files, self._read_small).routes()
+        )
         # Each has its own queue in the core, so that a flood on one cannot starve another. The
         # bulky methods share the common queue, which bounds their memory together.
         small = [path for path, route in self._routes.items() if not route.method.is_bulky]
@@ -91,7 +93,7 @@ class GrpcPort:
         self._thread = threading.Thread(target=self._serve, name="grpc", daemon=True)
 
     def start(self) -> None:
-        self._vitals.beat("grpc")  # its loop could stall before its first tick
+        self._health.beat("grpc")  # its loop could stall before its first tick
         self._core.start()
         self._thread.start()
 
@@ -106,7 +108,7 @@ class GrpcPort:
 
         stopped = threading.Event()
         self._core.shut_down(stopped.set)
-        self._health.end_watches()
+        self._health_service.end_watches()
         last_busy = time.monotonic()
         while not stopped.is_set():
             self._run_for_a_tick()
@@ -115,7 +117,7 @@ class GrpcPort:
                 last_busy = time.monotonic()
             if time.monotonic() > min(last_busy + _QUIET_SECONDS, self._stop_by):
                 self._core.cancel_all()
-        self._vitals.retire("grpc")
+        self._health.retire("grpc")
 
     def _run_for_a_tick(self) -> None:
         end = time.monotonic() + _TICK_SECONDS
@@ -127,12 +129,12 @@ class GrpcPort:
                 self._caught_up_to = time.monotonic()
             if self._work.waiting:
                 self._core.run_corked(self._work.take_turns)
-        self._vitals.beat("grpc")
+        self._health.beat("grpc")
         self._core.cancel_stalled()
-        self._health.tell_watchers()
+        self._health_service.tell_watchers()
 
     def _accept(self, queue: str | None) -> None:
-        """Or leave the backlog in the core, where flow control holds its callers back."""
+        """Or leave the backlog in the core, where flow control is backpressure on its callers."""
         if queue is None:
             is_full = self._memory.uploads.is_full or self._work.is_full
         else:
@@ -210,7 +212,7 @@ def _options(settings: Settings, memory: MemoryBudget, most_connections: int) ->
         "grpc.so_reuseport": int(settings.workers > 1),  # a second server must not share the port
         "grpc.max_allowed_incoming_connections": most_connections,
         # The core sheds a backlog beyond this. Even there a refusal costs half a move, while
-        # holding a caller back costs nothing, so it is as long as the budget allows.
+        # backpressure costs nothing, so it is as long as the budget allows.
         "grpc.server.max_pending_requests": memory.most_waiting_calls,
         "grpc.server.max_pending_requests_hard_limit": memory.most_waiting_calls * 33 // 32,
     }

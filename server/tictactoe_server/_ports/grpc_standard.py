@@ -15,9 +15,9 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 from tictactoe_game import InputError
 from tictactoe_server._calls.codecs import BINARY
 from tictactoe_server._calls.status import Status, status_of
+from tictactoe_server._health import Health
 from tictactoe_server._ports.grpc_core import CoreCall
 from tictactoe_server._refusals import overloaded
-from tictactoe_server._vitals import Vitals
 
 Routes = dict[str, Callable[[CoreCall], None]]
 Reader = Callable[[CoreCall, Callable[[bytes | None], None]], None]
@@ -47,11 +47,11 @@ def _receive(
     read(call, on_message)
 
 
-class Health:
+class HealthService:
     """The server and its services are healthy together. Only the port's thread uses this."""
 
-    def __init__(self, services: Sequence[str], vitals: Vitals, read: Reader) -> None:
-        self._services, self._vitals, self._read = ("", *services), vitals, read
+    def __init__(self, services: Sequence[str], health: Health, read: Reader) -> None:
+        self._services, self._health, self._read = ("", *services), health, read
         self._watches: dict[CoreCall, bool] = {}  # whether each is of a service that exists
         # The watches with no message on its way, by the readiness that they last heard.
         self._told: dict[bool, set[CoreCall]] = {True: set(), False: set()}
@@ -64,7 +64,7 @@ class Health:
         }
 
     def tell_watchers(self) -> None:
-        outdated = not self._vitals.is_ready()
+        outdated = not self._health.is_ready()
         calls, self._told[outdated] = self._told[outdated], set()
         for call in calls:
             self._tell(call, outdated)
@@ -76,12 +76,12 @@ class Health:
 
     def _check(self, call: CoreCall, request: HealthCheckRequest) -> None:
         if request.service in self._services:
-            call.reply(_health_of(True, self._vitals.is_ready()))
+            call.reply(_health_of(True, self._health.is_ready()))
         else:
             call.finish(grpc.StatusCode.NOT_FOUND, "There is no such service.")
 
     def _list(self, call: CoreCall, _request: Empty) -> None:
-        health = HealthCheckResponse.FromString(_health_of(True, self._vitals.is_ready()))
+        health = HealthCheckResponse.FromString(_health_of(True, self._health.is_ready()))
         listing = health_pb2.HealthListResponse  # type: ignore[attr-defined]
         call.reply(listing(statuses=dict.fromkeys(self._services, health)).SerializeToString())
 
@@ -96,7 +96,7 @@ class Health:
     def _tell(self, call: CoreCall, knows: bool | None) -> None:
         if call not in self._watches:
             return
-        is_ready = self._vitals.is_ready()
+        is_ready = self._health.is_ready()
         if knows == is_ready:
             self._told[is_ready].add(call)
         else:

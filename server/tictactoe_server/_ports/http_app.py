@@ -1,27 +1,23 @@
 """The routes of the HTTP port."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from starlette.applications import Starlette
-from starlette.middleware import Middleware
-from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Mount, Route, Router
 
 from tictactoe_api import REASON_KEY, REQUEST_ID_KEY
-from tictactoe_server._calls import call
+from tictactoe_server._calls.call import Route
 from tictactoe_server._calls.metrics import Metrics
 from tictactoe_server._calls.status import RETRY_AFTER_KEY
+from tictactoe_server._health import Health
 from tictactoe_server._methods.inference_service import INFERENCE_SERVICE
 from tictactoe_server._ports.connect import Connect
 from tictactoe_server._ports.http_call import HttpCalls
-from tictactoe_server._ports.inference_http import JSON_LENGTH_KEY, inference_routes
-from tictactoe_server._settings import Settings
-from tictactoe_server._vitals import Vitals
+from tictactoe_server._ports.http_connection import TEXT, Exchange
+from tictactoe_server._ports.http_port import App
+from tictactoe_server._ports.inference_http import JSON_LENGTH_KEY, InferencePaths
 from tictactoe_web import STATIC_FOLDER
 
 _MEDIA_TYPES = {
@@ -32,6 +28,7 @@ _MEDIA_TYPES = {
     ".ts": "text/plain",  # the component's types
 }
 _REQUEST_HEADERS = [
+    *("accept", "accept-language", "content-language", "content-type"),
     *("authorization", "content-encoding", "x-user-agent", REQUEST_ID_KEY, JSON_LENGTH_KEY),
     *("connect-protocol-version", "connect-timeout-ms"),
     *("connect-content-encoding", "connect-accept-encoding"),
@@ -42,69 +39,97 @@ _STATIC_HEADERS = {
     "cache-control": "no-cache",
     "x-content-type-options": "nosniff",
 }
+_EXPOSED = ", ".join([REASON_KEY, REQUEST_ID_KEY, RETRY_AFTER_KEY, JSON_LENGTH_KEY])
+_PREFLIGHT_HEADERS = TEXT | {
+    "access-control-allow-methods": "GET, POST",
+    "access-control-allow-headers": ", ".join(_REQUEST_HEADERS),
+    "access-control-max-age": "600",
+}
 
 
-def probe_app(vitals: Vitals) -> Starlette:
-    return Starlette(routes=_probe_routes(vitals))
+def probe_app(health: Health) -> App:
+    return partial(_get, _probes(health))
 
 
 def http_app(
-    settings: Settings,
-    routes: Sequence[call.Route],
+    origins: Collection[str],
+    routes: Sequence[Route],
     calls: HttpCalls,
     metrics: Metrics,
-    vitals: Vitals,
-) -> Starlette:
-    async def scrape(_request: Request) -> Response:
-        return Response(metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    health: Health,
+) -> App:
+    def scrape(exchange: Exchange) -> None:
+        exchange.respond(200, {"content-type": CONTENT_TYPE_PLAIN_0_0_4}, metrics.render())
 
-    cors = Middleware(
-        CORSMiddleware,
-        allow_origins=settings.cors_origins,
-        allow_methods=["GET", "POST"],
-        allow_headers=_REQUEST_HEADERS,
-        expose_headers=[REASON_KEY, REQUEST_ID_KEY, RETRY_AFTER_KEY, JSON_LENGTH_KEY],
-    )
-    connect = Connect(routes, calls)
-    methods = [Route("/{method}", connect, methods=["POST"])]
-    inference = (route for route in routes if route.method.service == INFERENCE_SERVICE)
-    v2 = Router(inference_routes(inference, calls), middleware=[cors])
     files = [path for path in STATIC_FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
-    return Starlette(
-        routes=[
-            *(Mount(f"/{name}", routes=methods, middleware=[cors]) for name in connect.services),
-            Route("/v2", v2),
-            Route("/v2/{rest:path}", v2),
-            *_probe_routes(vitals),
-            Route("/metrics", scrape),
-            *map(_static_route, files),
-        ]
-    )
+    pages = _probes(health) | {"/metrics": scrape} | dict(map(_static_page, files))
+    connect = Connect(routes, calls)
+    inference = InferencePaths((r for r in routes if r.method.service == INFERENCE_SERVICE), calls)
+
+    def answer(exchange: Exchange) -> None:
+        service, _, name = exchange.path[1:].partition("/")
+        if service != "v2" and service not in connect.services:
+            _get(pages, exchange)
+            return
+        if origin := exchange.header("origin"):
+            exchange.always = _cors_headers(origin, origins)
+        if exchange.method == "OPTIONS" and origin:
+            _answer_preflight(exchange)
+        elif service == "v2":
+            inference.answer(exchange)
+        elif exchange.method == "POST":
+            connect.answer(exchange, service, name)
+        else:
+            exchange.respond(405, TEXT | {"allow": "POST"}, b"Method Not Allowed")
+
+    return answer
 
 
-def _probe_routes(vitals: Vitals) -> list[Route]:
-    def probe(path: str, is_well: Callable[[], bool], problem: str) -> Route:
-        async def answer(_request: Request) -> Response:
-            return PlainTextResponse("ok\n") if is_well() else PlainTextResponse(problem, 503)
-
-        return Route(path, answer)
-
-    return [
-        probe("/healthz", vitals.is_alive, "a port has stalled\n"),
-        probe("/readyz", vitals.is_ready, "not ready\n"),
-    ]
+def _get(pages: Mapping[str, App], exchange: Exchange) -> None:
+    if exchange.path not in pages:
+        exchange.respond(404, TEXT, b"Not Found")
+    elif exchange.method not in ("GET", "HEAD"):
+        exchange.respond(405, TEXT | {"allow": "GET, HEAD"}, b"Method Not Allowed")
+    else:
+        pages[exchange.path](exchange)
 
 
-def _static_route(path: Path) -> Route:
-    """From memory: `StaticFiles` takes a thread and a descriptor, which no cap would count."""
-    content = path.read_bytes()
+def _cors_headers(origin: str, origins: Collection[str]) -> dict[str, str]:
+    if origin not in origins and "*" not in origins:
+        return {"vary": "Origin"}
+    allowed = {"access-control-allow-origin": "*" if "*" in origins else origin}
+    return allowed | {"access-control-expose-headers": _EXPOSED, "vary": "Origin"}
+
+
+def _answer_preflight(exchange: Exchange) -> None:
+    """The browser holds the call to these methods and headers."""
+    if "access-control-allow-origin" in exchange.always:
+        exchange.respond(200, _PREFLIGHT_HEADERS)
+    else:
+        exchange.respond(400, TEXT, b"That origin is not among those of --cors-origin.\n")
+
+
+def _probes(health: Health) -> dict[str, App]:
+    def probe(is_well: Callable[[], bool], problem: bytes, exchange: Exchange) -> None:
+        exchange.respond(200, TEXT, b"ok\n") if is_well() else exchange.respond(503, TEXT, problem)
+
+    return {
+        "/healthz": partial(probe, health.is_alive, b"a port has stalled\n"),
+        "/readyz": partial(probe, health.is_ready, b"not ready\n"),
+    }
+
+
+def _static_page(path: Path) -> tuple[str, App]:
+    """From memory: a file would take a thread and a descriptor, which no cap would count."""
+    content, media_type = path.read_bytes(), _MEDIA_TYPES[path.suffix]
     headers = _STATIC_HEADERS | {"etag": f'"{sha256(content).hexdigest()[:16]}"'}
 
-    async def answer(request: Request) -> Response:
-        if request.headers.get("if-none-match") == headers["etag"]:
-            return Response(status_code=304, headers=headers)
-        return Response(content, headers=headers, media_type=_MEDIA_TYPES[path.suffix])
+    def answer(exchange: Exchange) -> None:
+        if exchange.header("if-none-match") == headers["etag"]:
+            exchange.respond(304, headers)
+        else:
+            exchange.respond(
+                200, headers | {"content-type": f"{media_type}; charset=utf-8"}, content
+            )
 
-    return Route(
-        "/" + path.relative_to(STATIC_FOLDER).as_posix().removesuffix("index.html"), answer
-    )
+    return "/" + path.relative_to(STATIC_FOLDER).as_posix().removesuffix("index.html"), answer

@@ -1,34 +1,32 @@
-"""A call over HTTP: reading its body within the memory budget, and waiting for its answer."""
+"""A call over HTTP: reading its body within the memory budget, and sending its answer."""
 
 import asyncio
 import math
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
+from threading import get_ident
 from typing import Any
 
 from grpc import StatusCode
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.types import Send
 
-from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_game import InputError
-from tictactoe_server._calls.call import Call, Submit
+from tictactoe_server._calls.call import Call
 from tictactoe_server._calls.status import Status
 from tictactoe_server._ports.http_body import check_length, decompress, read_encoding
-from tictactoe_server._ports.http_port import Connection
-from tictactoe_server._ports.proxies import FORWARDED_KEY
+from tictactoe_server._ports.http_connection import Exchange
+from tictactoe_server._ports.proxies import FORWARDED_KEY, Proxies
 from tictactoe_server._refusals import RefusalError, caller_gone, overloaded
 from tictactoe_server._work.jobs import Job, Search, Waiter
 from tictactoe_server._work.memory import SMALL_BYTES
 from tictactoe_server._work.quick import QuickWork
 from tictactoe_server._work.uploads import Upload, Uploads
 
-Respond = Callable[[bytes | Status], Response]
-
 _ENCODING_KEY = "content-encoding"
+
+JSON_TYPE = {"content-type": "application/json"}
 
 HTTP_STATUSES = {
     StatusCode.INVALID_ARGUMENT: 400,
@@ -43,142 +41,154 @@ HTTP_STATUSES = {
 
 
 class HttpCalls:
-    """Starts the calls of every protocol on the port, and does their quick work."""
+    """What the calls of every protocol on the port share."""
 
-    def __init__(self, work: QuickWork, uploads: Uploads) -> None:
-        self._work, self._uploads = work, uploads
+    def __init__(self, work: QuickWork, uploads: Uploads, proxies: Proxies) -> None:
+        self.work, self.uploads, self.proxies = work, uploads, proxies
         self._has_turn_coming = False
 
-    async def start(self, call: Call, caller: "HttpCaller") -> None:
-        def submit(job: Job, waiter: Waiter) -> None:
-            if isinstance(job, Search) and caller.is_crowding:
-                waiter.fail(overloaded("The HTTP port has too many calls waiting"))
-            else:
-                self._work.submit(job, waiter)
-
-        if call.is_admitted():
-            await caller.upload(call, self._uploads, submit)
-            self._take_turns_soon()
-
-    def _take_turns_soon(self) -> None:
-        """After the requests that have arrived meanwhile, so that their moves share a batch."""
-        if self._work.waiting and not self._has_turn_coming:
+    def take_turns_soon(self) -> None:
+        """After the requests that have arrived meanwhile, so that their moves share an array."""
+        if self.work.waiting and not self._has_turn_coming:
             self._has_turn_coming = True
             asyncio.get_running_loop().call_soon(self._take_turns)
 
     def _take_turns(self) -> None:
         self._has_turn_coming = False
-        self._work.take_turns()
-        self._take_turns_soon()
+        self.work.take_turns()
+        self.take_turns_soon()
 
 
-class HttpCaller:
+class HttpCaller(ABC):
     """A caller's host counts as one connection, as HTTP/1.1 needs a new one for each call."""
 
-    most_streams, shares_streams = sys.maxsize, False
+    protocol, most_streams, shares_streams = "connectrpc", sys.maxsize, False
+    deadline, request_id = math.inf, ""
 
-    def __init__(self, request: Request, protocol: str = "connectrpc") -> None:
-        self.protocol, self.deadline, self.request_id = protocol, math.inf, ""
-        self._request, self._socket = request, Connection.of(request.scope)
-        host = request.client.host if request.client else "unknown"
-        forwarded = request.headers.getlist(FORWARDED_KEY)
-        host = self._socket.proxies.forwarded_host(host, forwarded) or host
-        self.connection = self.client = self.peer = host
-        self._loop = asyncio.get_running_loop()
-        self._answer: asyncio.Future[bytes | Status] = self._loop.create_future()
-        self._on_sent: Callable[[], None] | None = None
-        self._watch: asyncio.Task[None] | None = None
+    # Each of these refers back to the caller, and so is let go of as soon as it has served.
+    _reading: Call | None = None
+    _upload: Upload | None = None
+    _timer: asyncio.TimerHandle | None = None
+    _on_leaving: Callable[[], None] | None = None
+    _on_sent: Callable[[], None] | None = None
+
+    def __init__(self, exchange: Exchange, calls: HttpCalls) -> None:
+        self._exchange, self._calls, self._thread = exchange, calls, get_ident()
+        self._socket = exchange.connection
 
     @property
-    def is_crowding(self) -> bool:
-        return self._socket.is_crowding()
+    def peer(self) -> str:
+        host, forwarded = self._socket.host, self._exchange.headers(FORWARDED_KEY)
+        return self._calls.proxies.forwarded_host(host, forwarded) or host
+
+    connection = client = peer
 
     def header(self, name: str) -> str:
-        return self._request.headers.get(name, "")
+        return self._exchange.header(name)
+
+    def start(self, call: Call) -> None:
+        """Read the request, and then start the call."""
+        if call.is_admitted():
+            self._reading, self._exchange.on_news = call, self._on_news
+            self._read(call)
 
     def on_leaving(self, callback: Callable[[], None]) -> None:
-        self._watch = self._loop.create_task(self._await_leaving(callback))
+        self._on_leaving = callback
+        if self.deadline < math.inf or self._exchange.is_lost:
+            seconds = 0 if self._exchange.is_lost else self.deadline - time.time()
+            self._timer = self._socket.port.loop.call_later(seconds, callback)
 
     def reply(self, body: bytes, on_sent: Callable[[], None] | None = None) -> None:
-        self._on_sent = on_sent
-        self._on_the_loop(self._settle, body)
+        self._on_the_loop(self._settle, body, on_sent)
 
     def refuse(self, status: Status) -> None:
-        self._on_the_loop(self._settle, status)
+        self._on_the_loop(self._settle, status, None)
 
     def cancel(self) -> None:
         self._on_the_loop(self._socket.abort)
 
-    async def upload(self, call: Call, uploads: Uploads, submit: Submit) -> None:
-        """Read the request, and start the call."""
-        has_place = asyncio.Event()
-        upload = Upload(self.connection, lambda: self._on_the_loop(has_place.set), self.cancel)
+    @abstractmethod
+    def _respond(self, answer: bytes | Status) -> None: ...
 
-        async def take_place() -> None:
-            if not has_place.is_set():
-                uploads.join(upload)
-                self._socket.hold_back(True)
-                await has_place.wait()
-                self._socket.hold_back(False)
-            upload.note_progress()
+    def _on_news(self) -> None:
+        if self._reading:
+            self._read(self._reading)
+        elif self._exchange.is_answered:
+            self._let_go()
+        elif self._exchange.is_lost and self._on_leaving:
+            self._on_leaving()
 
+    def _read(self, call: Call) -> None:
         try:
-            call.start(await self._read_body(take_place), submit)
+            if (message := self._whole_message()) is None:
+                return
+            self._reading = None
+            call.start(message, self._submit)
         except (InputError, RefusalError) as error:
+            self._reading = None
             call.fail(error)
-        finally:
-            uploads.leave(upload, was_refused=call.was_shed)
+        if self._upload:
+            self._calls.uploads.leave(self._upload, was_refused=call.was_shed)
+            self._upload = None
+            self._socket.set_backpressure(False)
+        self._calls.take_turns_soon()
 
-    async def respond(self, respond: Respond, send: Send) -> None:
-        response = respond(await self._answer)
-        response.headers[REQUEST_ID_KEY] = self.request_id
-        await self._finish(response(self._request.scope, self._request.receive, send))
+    def _whole_message(self) -> bytes | None:
+        exchange = self._exchange
+        if exchange.is_lost:
+            raise caller_gone()
+        if len(exchange.body) > SMALL_BYTES and not self._has_place():
+            return None
+        if not exchange.is_read:
+            check_length(int(self.header("content-length") or 0))
+            exchange.await_body()
+            return None
+        body, exchange.body = bytes(exchange.body), bytearray()
+        return self._message_in(body)
 
-    async def _finish(self, sending: Awaitable[None]) -> None:
-        """Send the answer, and then let go of the call."""
-        if self._watch:
-            self._watch.cancel()
-        try:
-            await sending
-            if self._on_sent:
-                await self._socket.drain()
-        finally:
-            if self._on_sent:
-                self._on_sent()
-            self._on_sent = self._watch = None  # or cycles would hold the request and the reply
+    def _has_place(self) -> bool:
+        check_length(len(self._exchange.body))
+        if not self._upload:
+            self._upload = Upload(self.peer, lambda: self._later(self._take_place), self.cancel)
+            self._socket.set_backpressure(True)
+            self._calls.uploads.join(self._upload)
+        self._upload.note_progress()
+        return not self._socket.has_backpressure
 
-    async def _read_body(self, take_place: Callable[[], Awaitable[None]]) -> bytes:
-        check_length(int(self.header("content-length") or 0))
-        chunks, length = [], 0
-        try:
-            async for chunk in self._request.stream():
-                chunks.append(chunk)
-                check_length(length := length + len(chunk))
-                if length > SMALL_BYTES:
-                    await take_place()
-        except ClientDisconnect:
-            raise caller_gone() from None
-        return self._message_in(b"".join(chunks))
+    def _take_place(self) -> None:
+        if self._reading:
+            self._socket.set_backpressure(False)
+            self._read(self._reading)
 
     def _message_in(self, body: bytes) -> bytes:
-        encoding = read_encoding(_ENCODING_KEY, self.header(_ENCODING_KEY))
+        named = self.header(_ENCODING_KEY)
+        encoding = named and read_encoding(_ENCODING_KEY, named)
         return decompress(body, encoding) if encoding else body
 
-    async def _await_leaving(self, callback: Callable[[], None]) -> None:
-        seconds = self.deadline - time.time()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds if seconds < math.inf else None):
-                while (await self._request.receive())["type"] != "http.disconnect":
-                    pass
-        callback()
+    def _submit(self, job: Job, waiter: Waiter) -> None:
+        if isinstance(job, Search) and self._socket.port.is_crowded():
+            waiter.finish(overloaded("The HTTP port has too many calls waiting"))
+        else:
+            self._calls.work.submit(job, waiter)
 
-    def _settle(self, answer: bytes | Status) -> None:
-        if not self._answer.cancelled():
-            self._answer.set_result(answer)
+    def _settle(self, answer: bytes | Status, on_sent: Callable[[], None] | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._on_sent, self._on_leaving, self._timer = on_sent, None, None
+        self._respond(answer)
+        self._let_go()
+
+    def _let_go(self) -> None:
+        """Once the caller has read most of the response, or has gone."""
+        if self._on_sent:
+            if self._socket.is_congested and not self._exchange.is_lost:
+                return
+            self._on_sent()
+        self._on_sent = self._exchange.on_news = None
 
     def _on_the_loop(self, action: Callable[..., None], *arguments: Any) -> None:
-        if asyncio._get_running_loop() is self._loop:
-            action(*arguments)
-            return
+        action(*arguments) if get_ident() == self._thread else self._later(action, *arguments)
+
+    def _later(self, action: Callable[..., None], *arguments: Any) -> None:
         with suppress(RuntimeError):  # the port has closed
-            self._loop.call_soon_threadsafe(action, *arguments)
+            self._socket.port.loop.call_soon_threadsafe(action, *arguments)

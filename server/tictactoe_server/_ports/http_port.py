@@ -1,155 +1,108 @@
-"""An HTTP listener on a thread of its own, which idle and stalled connections cannot fill.
-
-Only this module leans on uvicorn's inner workings.
-"""
+"""An HTTP listener on a thread of its own, which idle and stalled connections cannot fill."""
 
 import asyncio
 import math
 import socket
 import ssl
+import sys
 import threading
 import time
-from functools import partial
-from typing import Any
+from collections.abc import Callable
+from email.utils import formatdate
 
-import uvicorn
-from starlette.types import ASGIApp, Scope
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from tictactoe_server._health import Health
+from tictactoe_server._ports.http_connection import Connection, Exchange
 
-from tictactoe_server._ports.proxies import Proxies
-from tictactoe_server._vitals import Vitals
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
+
+App = Callable[[Exchange], None]
 
 _PATIENCE_SECONDS = 10.0
+_TICK_SECONDS = 0.1
 _SHARE_FOR_WAITING = 3 / 4
 
-# asyncio reads 256 kB at a time, which each connection that is held back would then hold.
+# A connection that meets backpressure holds what was last read from it.
 _READ_BYTES = 32 << 10
 
 
-class Connection(H11Protocol):
-    """uvicorn waits for ever on a caller that sends or reads nothing."""
+class HttpPort:
+    loop: asyncio.AbstractEventLoop
 
-    def __init__(self, cap: int, proxies: Proxies, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.proxies = proxies
-        self.app_state = {"connection": self}  # which uvicorn copies into each request's scope
-        self.access_log = False
-        self._cap = cap
-        self._is_held_back = False
-
-    @staticmethod
-    def of(scope: Scope) -> "Connection":
-        connection: Connection = scope["state"]["connection"]
-        return connection
-
-    def hold_back(self, is_held_back: bool) -> None:
-        """A caller is not stalling while it is we who do not read."""
-        self._is_held_back = is_held_back
-        self._waiting_since = time.monotonic()
-
-    def is_crowding(self) -> bool:
-        """Whether so many callers wait for answers that a health check might find no room."""
-        most = self._cap * _SHARE_FOR_WAITING
-        return len(self.connections) > most and len(self.connections) - len(self._idle()) > most
-
-    def abort(self) -> None:
-        self.transport.abort()
-
-    async def drain(self) -> None:
-        """Wait until the caller has read most of the response, or has gone."""
-        await self.flow.drain()
-
-    def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
-        transport.max_size = _READ_BYTES
-        self._waiting_since = time.monotonic()
-        self._watch()
-        if len(self.connections) > self._cap:
-            self._make_room()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._next_look.cancel()
-        super().connection_lost(exc)
-
-    def pause_writing(self) -> None:
-        """The time that the answer took is not the caller's to make up for."""
-        self._waiting_since = time.monotonic()
-        super().pause_writing()
-
-    def on_response_complete(self) -> None:
-        self._waiting_since = time.monotonic()
-        super().on_response_complete()
-
-    def _make_room(self) -> None:
-        """Turning the newcomer away would turn away health checks too."""
-        longest = min(self._idle(), key=lambda other: other._waiting_since)
-        longest.abort()
-        self.connections.discard(longest)
-
-    def _idle(self) -> list["Connection"]:
-        ours = (other for other in self.connections if isinstance(other, Connection))
-        return [other for other in ours if other._awaits_caller()]
-
-    def _awaits_caller(self) -> bool:
-        cycle = self.cycle
-        return not cycle or cycle.more_body or cycle.response_complete or self.flow.write_paused
-
-    def _watch(self) -> None:
-        self._next_look: asyncio.TimerHandle = self.loop.call_later(1, self._watch)
-        has_stalled = time.monotonic() - self._waiting_since > _PATIENCE_SECONDS
-        if has_stalled and self._awaits_caller() and not self._is_held_back:
-            self.abort()
-
-
-class _Config(uvicorn.Config):
-    def configure_logging(self) -> None:
-        """uvicorn would change its loggers, which another server in the process may be using."""
-
-
-class HttpPort(uvicorn.Server):
     def __init__(
         self,
         name: str,
-        app: ASGIApp,
+        app: App,
         listener: socket.socket,
-        vitals: Vitals,
+        health: Health,
         tls: ssl.SSLContext | None,
         most_connections: int,
-        proxies: Proxies,
     ) -> None:
-        self.name, self._vitals = name, vitals
+        self.name, self.app, self.date = name, app, ""
         self.port: int = listener.getsockname()[1]
-        protocol: Any = partial(Connection, most_connections, proxies)
-        config = _Config(
-            app,
-            http=protocol,
-            ws="none",
-            loop="asyncio",
-            lifespan="off",
-            server_header=False,
-            proxy_headers=False,
-            timeout_keep_alive=int(_PATIENCE_SECONDS) - 1,  # uvicorn's 5 s is a player's own pace
-            backlog=most_connections,
-        )
-        config.load()
-        config.ssl = tls
-        super().__init__(config)
-        self._thread = threading.Thread(target=self.run, args=([listener],), name=name, daemon=True)
-
-    async def on_tick(self, counter: int) -> bool:
-        self._vitals.beat(self.name)
-        if should_exit := await super().on_tick(counter):
-            self._vitals.retire(self.name)
-        return should_exit
+        self.connections: set[Connection] = set()
+        self.read_buffer = memoryview(bytearray(_READ_BYTES))
+        self._listener, self._health, self._tls, self._cap = listener, health, tls, most_connections
+        self._stop_by = math.inf
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def start(self) -> None:
-        self._vitals.beat(self.name)
+        self._health.beat(self.name)
         self._thread.start()
 
     def stop(self, grace_seconds: float) -> None:
         """Take no more calls. `join` waits for the accepted ones."""
-        self.config.timeout_graceful_shutdown = math.ceil(grace_seconds)
-        self.should_exit = True
+        self._stop_by = time.monotonic() + grace_seconds
 
     def join(self) -> None:
-        self._thread.join(1 + (self.config.timeout_graceful_shutdown or 0))
+        self._thread.join(1 + max(0, self._stop_by - time.monotonic()))
+
+    def add(self, connection: Connection) -> None:
+        """When it is full, turning the newcomer away would turn away health checks too."""
+        self.connections.add(connection)
+        if len(self.connections) > self._cap:
+            longest = min(self._idle(), key=lambda other: other.waiting_since)
+            longest.abort()
+            self.connections.discard(longest)
+
+    def is_crowded(self) -> bool:
+        """Whether so many callers wait for answers that a health check might find no room."""
+        most = self._cap * _SHARE_FOR_WAITING
+        return len(self.connections) > most and len(self.connections) - len(self._idle()) > most
+
+    def _idle(self) -> list[Connection]:
+        return [connection for connection in self.connections if connection.awaits_caller]
+
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=new_event_loop) as runner:
+            runner.run(self._serve())
+
+    async def _serve(self) -> None:
+        self.loop, self.date = asyncio.get_running_loop(), formatdate(usegmt=True)
+        server = await self.loop.create_server(
+            lambda: Connection(self),
+            sock=self._listener,
+            backlog=self._cap,
+            ssl=self._tls,
+            ssl_handshake_timeout=_PATIENCE_SECONDS if self._tls else None,
+        )
+        while self._stop_by == math.inf:
+            await self._tick()
+        server.close()
+        while self.connections and time.monotonic() < self._stop_by:
+            for connection in self.connections.copy():
+                connection.close_when_idle()
+            await self._tick()
+        for connection in self.connections.copy():
+            connection.abort()
+        self._health.retire(self.name)
+
+    async def _tick(self) -> None:
+        await asyncio.sleep(_TICK_SECONDS)
+        self._health.beat(self.name)
+        self.date, long_ago = formatdate(usegmt=True), time.monotonic() - _PATIENCE_SECONDS
+        for connection in [each for each in self.connections if each.waiting_since < long_ago]:
+            if connection.awaits_caller and not connection.has_backpressure:
+                connection.abort()

@@ -1,26 +1,27 @@
 """The Open Inference Protocol over HTTP: the paths under `/v2`."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import orjson
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
-from starlette import routing
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.types import Receive, Scope, Send
 
+from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_server._calls.call import Call, Route
 from tictactoe_server._calls.inference_json import InferenceJson
 from tictactoe_server._calls.status import Status
-from tictactoe_server._ports.http_call import HTTP_STATUSES, HttpCaller, HttpCalls
+from tictactoe_server._ports.http_call import HTTP_STATUSES, JSON_TYPE, HttpCaller, HttpCalls
+from tictactoe_server._ports.http_connection import Exchange
 
 JSON_LENGTH_KEY = "inference-header-content-length"
 
 _MODEL_PATHS = ("/v2/models/{name}", "/v2/models/{name}/versions/{version}")
 # The first that fits wins, and statistics would fit a model's own path.
 _PATHS = {
+    "ModelInfer": [f"{path}/infer" for path in _MODEL_PATHS],
     "ModelStatistics": ["/v2/models/stats", *(f"{path}/stats" for path in _MODEL_PATHS)],
     "ModelConfig": [f"{path}/config" for path in _MODEL_PATHS],
     "RepositoryIndex": ["/v2/repository/index"],
@@ -29,7 +30,6 @@ _PATHS = {
     "ServerReady": ["/v2/health/ready"],
     "ModelMetadata": _MODEL_PATHS,
     "ModelReady": [f"{path}/ready" for path in _MODEL_PATHS],
-    "ModelInfer": [f"{path}/infer" for path in _MODEL_PATHS],
 }
 
 _POSTED = "ModelInfer", "RepositoryIndex"
@@ -38,17 +38,24 @@ _POSTED = "ModelInfer", "RepositoryIndex"
 _STATUS_OF_NO = {"ServerLive": 503, "ServerReady": 503, "ModelReady": 404}
 
 
-def inference_routes(routes: Iterable[Route], calls: HttpCalls) -> list[routing.Route]:
-    async def not_found(_request: Request) -> Response:
-        return JSONResponse({"error": "There is no such path, or it takes another verb."}, 404)
+class InferencePaths:
+    def __init__(self, routes: Iterable[Route], calls: HttpCalls) -> None:
+        by_name, self._calls = {route.method.name: route for route in routes}, calls
+        self._patterns = [
+            (re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", path)), by_name[name])
+            for name, paths in _PATHS.items()
+            for path in paths
+        ]
 
-    endpoints = {route.method.name: _Endpoint(route, calls) for route in routes}
-    known = [
-        routing.Route(path, endpoints[name], methods=["POST" if name in _POSTED else "GET"])
-        for name, paths in _PATHS.items()
-        for path in paths
-    ]
-    return [*known, routing.Route("/v2/{rest:path}", not_found, methods=["GET", "POST"])]
+    def answer(self, exchange: Exchange) -> None:
+        for pattern, route in self._patterns:
+            verbs = ("POST",) if route.method.name in _POSTED else ("GET", "HEAD")
+            if exchange.method in verbs and (match := pattern.fullmatch(exchange.path)):
+                caller = _Caller(exchange, self._calls, route, match.groupdict())
+                caller.start(Call(route, caller, caller.codec))
+                return
+        problem = {"error": "There is no such path, or it takes another verb."}
+        exchange.respond(404, JSON_TYPE, orjson.dumps(problem))
 
 
 class _Query:
@@ -82,32 +89,23 @@ def _plain(value: Any, field: FieldDescriptor | None = None) -> Any:
     return value if isinstance(value, str | int) else list(map(_plain, value))
 
 
-class _Endpoint:
-    def __init__(self, route: Route, calls: HttpCalls) -> None:
-        self._route, self._calls = route, calls
+class _Caller(HttpCaller):
+    protocol = "open_inference"
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        caller, model = (
-            HttpCaller(Request(scope, receive), "open_inference"),
-            dict(scope["path_params"]),
-        )
-        model.pop("rest", None)  # of the route that led here
-        is_inference = self._route.method.is_bulky
-        codec = (
-            InferenceJson(model, caller.header(JSON_LENGTH_KEY)) if is_inference else _Query(model)
-        )
+    def __init__(
+        self, exchange: Exchange, calls: HttpCalls, route: Route, model: Mapping[str, str]
+    ) -> None:
+        super().__init__(exchange, calls)
+        self._method, json_length = route.method, exchange.header(JSON_LENGTH_KEY)
+        self.codec = InferenceJson(model, json_length) if route.method.is_bulky else _Query(model)
 
-        def response_for(answer: bytes | Status) -> Response:
-            if isinstance(answer, Status):
-                headers = answer.http_headers()
-                return JSONResponse({"error": answer.message}, HTTP_STATUSES[answer.code], headers)
-            if isinstance(codec, _Query):
-                status = 200 if codec.is_yes else _STATUS_OF_NO[self._route.method.name]
-                return Response(answer, status, media_type="application/json")
-            if codec.written_json_length is None:
-                return Response(answer, media_type="application/json")
-            headers = {JSON_LENGTH_KEY: str(codec.written_json_length)}
-            return Response(answer, headers=headers, media_type="application/octet-stream")
-
-        await self._calls.start(Call(self._route, caller, codec), caller)
-        await caller.respond(response_for, send)
+    def _respond(self, answer: bytes | Status) -> None:
+        status, headers = 200, JSON_TYPE | {REQUEST_ID_KEY: self.request_id}
+        if isinstance(answer, Status):
+            status, headers = HTTP_STATUSES[answer.code], headers | answer.http_headers()
+            answer = orjson.dumps({"error": answer.message})
+        elif isinstance(self.codec, _Query):
+            status = 200 if self.codec.is_yes else _STATUS_OF_NO[self._method.name]
+        elif (length := self.codec.written_json_length) is not None:
+            headers |= {JSON_LENGTH_KEY: str(length), "content-type": "application/octet-stream"}
+        self._exchange.respond(status, headers, answer)

@@ -19,7 +19,7 @@ class ConnectionCaps:
     def within(cls, memory_budget_mb: int) -> Self:
         """Stay below the limit on descriptors, so that callers cannot keep a file from being read.
 
-        An HTTP port may briefly have five times its cap: asyncio accepts a backlog at each turn
+        An HTTP port may briefly have five times its cap: it may accept a backlog at each turn
         of its loop, and takes several turns to close the connections that make room.
         """
         spare = max(_descriptor_limit() - _RESERVED_DESCRIPTORS, 32)

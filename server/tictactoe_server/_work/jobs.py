@@ -1,54 +1,71 @@
 """The kinds of work that a handler can ask for, and whom the result goes to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, ClassVar, Protocol
 
 from numpy.typing import NDArray
 
-from tictactoe_game import Position
-from tictactoe_game.checks import Checkpoint
+from tictactoe_game import FULL_STRENGTH, MAX_LAST_MOVES, Position
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_server._work.boards import Board
 
 
 @dataclass(slots=True)
 class PickMove:
-    """A model's move. It may share a batch with other callers' moves."""
+    """A model's move. Its result is the position after it: a `Position`, or `Played`."""
 
     boards: ClassVar[int] = 1
 
     model: OnnxPolicy
-    position: Position
+    board: Board
     level: int
     seed: int | None
+    started_at: float = 0.0
+
+    @property
+    def group(self) -> Hashable:
+        """A model's jobs of one group may share an array. Those of none run alone."""
+        moves = self.board.last_moves  # in an array, -1 would pass for a gap
+        fits = not moves or (len(moves) <= MAX_LAST_MOVES and min(moves) >= 0)
+        return "moves" if fits and self.level == FULL_STRENGTH else None
 
 
 @dataclass(slots=True)
 class ScoreMoves:
-    """A model's scores and value. They run alone, or other callers would sway the last digits."""
+    """A model's scores, and perhaps its value. Other boards would sway their last digits."""
 
     boards: ClassVar[int] = 1
+    group: ClassVar[None] = None
 
     model: OnnxPolicy
     position: Position
+    with_value: bool
+    started_at: float = 0.0
 
 
 @dataclass(slots=True)
 class Batch:
-    """A model's work on many boards."""
+    """A model's `Evaluation` of `[board, cell]` int8 boards, which it checks."""
 
     model: OnnxPolicy
-    boards: int
-    run: Callable[[Checkpoint], Any]
-
-
-@dataclass(slots=True)
-class PickMoves(Batch):
-    """A model's move on each of `cells`. It may share a run with other callers' boards."""
-
     cells: NDArray[Any]
     first_player: int
+    last_moves: NDArray[Any] | None
+    with_moves: bool = False
+    with_scores: bool = False
+    with_values: bool = False
+    started_at: float = 0.0
+
+    @property
+    def boards(self) -> int:
+        return len(self.cells)
+
+    @property
+    def group(self) -> Hashable:
+        outputs = self.with_moves, self.with_scores, self.with_values
+        return outputs if self.last_moves is None else None
 
 
 class SearchKind(Enum):
@@ -59,7 +76,7 @@ class SearchKind(Enum):
     REVIEW = "reviews"
 
 
-class Turn(Protocol):
+class SearchContext(Protocol):
     """What a running search is told of the load."""
 
     paused_seconds: float
@@ -71,7 +88,7 @@ class Turn(Protocol):
     def has_met_others(self) -> bool:
         """Whether other searches may have taken some of its time."""
 
-    def checkpoint(self) -> None:
+    def check_cancelled(self) -> None:
         """Pause for more urgent work, and raise if the caller has gone."""
 
 
@@ -84,17 +101,19 @@ class Search:
 
     kind: SearchKind
     seconds: float | None
-    run: Callable[[Turn], Any]
+    run: Callable[[SearchContext], Any]
     stop: Callable[[], None]
     hurry: Callable[[], None]
+    started_at: float = 0.0
 
 
-MoveJob = PickMove | ScoreMoves
-Job = MoveJob | Batch | Search
+ModelJob = PickMove | ScoreMoves | Batch
+Job = ModelJob | Search
+"""Its `started_at` is `perf_counter()` when its turn came."""
 
 
-class Waiter(Protocol):
-    """Whoever needs a job done. It gets one `succeed` or `fail`, on any thread; neither raises."""
+class Caller(Protocol):
+    deadline: float  # by `time.time`
 
     @property
     def connection(self) -> str: ...
@@ -111,13 +130,14 @@ class Waiter(Protocol):
     def shares_streams(self) -> bool:
         """Whether quick calls may need the connection too."""
 
-    def time_remaining(self) -> float: ...
-
     def on_leaving(self, callback: Callable[[], None]) -> None: ...
 
-    def note_start(self) -> None:
-        """Its turn has come."""
 
-    def succeed(self, result: Any) -> None: ...
+class Waiter(Protocol):
+    """Whoever needs a job done."""
 
-    def fail(self, error: Exception) -> None: ...
+    @property
+    def caller(self) -> Caller: ...
+
+    def finish(self, outcome: Any) -> None:
+        """It gets the result or an exception, once, on any thread. It does not raise."""

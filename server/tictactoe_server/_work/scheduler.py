@@ -1,4 +1,4 @@
-"""Slow work: which lane it waits in, how long it may wait, and how it ends at a shutdown."""
+"""Slow work: which queue it waits in, how long it may wait, and how it ends at a shutdown."""
 
 import math
 import threading
@@ -6,9 +6,9 @@ import time
 
 from tictactoe_server._refusals import overloaded
 from tictactoe_server._work.jobs import Batch, Job, Search, SearchKind, Waiter
-from tictactoe_server._work.lane import Lane
-from tictactoe_server._work.search_lane import SearchLane
+from tictactoe_server._work.search_queue import SearchQueue
 from tictactoe_server._work.ticket import Ticket
+from tictactoe_server._work.work_queue import WorkQueue
 
 # Slow work may have all the streams for this long, so that a burst of short jobs is not refused.
 _CROWDING_SECONDS = 0.15
@@ -23,7 +23,7 @@ _LAST_CALL_SECONDS = 2.0
 
 
 class Scheduler:
-    """Each kind of search has a lane. Each model has one for its moves and one for its batches."""
+    """Each kind of search has a queue. Each model has one for its moves and one for its batches."""
 
     def __init__(self, search_threads: int, most_waiting_searches: int) -> None:
         capacities = {
@@ -31,85 +31,87 @@ class Scheduler:
             SearchKind.ANALYSIS: most_waiting_searches // 4,
             SearchKind.REVIEW: _MOST_WAITING,
         }
-        self._searches: dict[SearchKind, SearchLane] = {}
+        self._searches: dict[SearchKind, SearchQueue] = {}
         for kind, capacity in capacities.items():
             ahead = list(self._searches.values())
-            self._searches[kind] = SearchLane(kind, search_threads, capacity, ahead)
-        self._model_lanes: dict[tuple[str, str], Lane] = {}
+            self._searches[kind] = SearchQueue(kind, search_threads, capacity, ahead)
+        self._model_queues: dict[tuple[str, str], WorkQueue] = {}
         self._lock = threading.Lock()
-        self._open: dict[str, dict[Ticket, Lane]] = {}  # by connection, the oldest first
+        self._open: dict[str, dict[Ticket, WorkQueue]] = {}  # by connection, the oldest first
         self._closes_at = math.inf
 
     def submit(self, job: Job, waiter: Waiter) -> None:
         ticket = Ticket(job, waiter, self._forget)
         ticket.has_met_others = self._open_searches() > 0
-        waiter.on_leaving(ticket.abandon)  # on this thread, so not just yet
+        waiter.caller.on_leaving(ticket.abandon)  # on this thread, so not just yet
         with self._lock:
-            lane = self._lane_for(job)
-            self._open.setdefault(ticket.connection, {})[ticket] = lane
+            queue = self._queue_for(job)
+            self._open.setdefault(ticket.connection, {})[ticket] = queue
             is_crowding = ticket in self._crowding(ticket.connection)
         if is_crowding:
-            ticket.close(_crowded(ticket, lane))
+            ticket.close(_crowded(ticket, queue))
         else:
-            lane.add(ticket)
+            queue.add(ticket)
 
     def depths(self) -> dict[str, int]:
-        """How many calls wait in each kind of lane."""
-        depths = {lane.name: lane.waiting for lane in self._searches.values()}
+        """How many calls wait in each kind of queue."""
+        depths = {queue.name: queue.waiting for queue in self._searches.values()}
         depths |= {"model_moves": 0, "batches": 0}
-        for (kind, _), lane in self._model_lanes.copy().items():
-            depths[kind] += lane.waiting
+        for (kind, _), queue in self._model_queues.copy().items():
+            depths[kind] += queue.waiting
         return depths
 
     def finish_within(self, seconds: float) -> None:
         """From now on, shorten searches so that all that were accepted end in that time."""
         self._closes_at = time.monotonic() + seconds
-        for lane in self._searches.values():
-            lane.finish_by(self._closes_at)
+        for queue in self._searches.values():
+            queue.finish_by(self._closes_at)
 
     def close(self) -> None:
-        for lane in (*self._searches.values(), *self._model_lanes.values()):
-            lane.close()
+        for queue in (*self._searches.values(), *self._model_queues.values()):
+            queue.close()
 
     def tend(self) -> None:
         """Apply the rules that depend on the clock. Call it many times a second."""
         with self._lock:
-            lanes = {t: lane for tickets in self._open.values() for t, lane in tickets.items()}
+            queues = {t: queue for tickets in self._open.values() for t, queue in tickets.items()}
             crowding = [ticket for name in self._open for ticket in self._crowding(name)]
         for ticket in crowding:
-            ticket.close(_crowded(ticket, lanes[ticket]))
+            ticket.close(_crowded(ticket, queues[ticket]))
         now, is_shared = time.monotonic(), self._open_searches() > 1
-        for ticket, lane in lanes.items():
+        for ticket, queue in queues.items():
             ticket.has_met_others |= is_shared
             # What cannot be shortened goes first, to leave its thread to what can.
             if now > self._closes_at + _LAST_CALL_SECONDS / (1 if ticket.seconds else 2):
                 ticket.close(overloaded("The server is stopping"))
             elif ticket.started_at is None and now > ticket.overdue_at:
                 cause = "The call waited too long for its turn"
-                ticket.close(overloaded(cause, lane.backlog_seconds))
-        for lane in self._searches.values():
-            lane.tend()
+                ticket.close(overloaded(cause, queue.backlog_seconds))
+        for queue in self._searches.values():
+            queue.tend()
 
     def _open_searches(self) -> int:
         """Not those that have been cancelled, though they take a moment to end."""
-        return sum(lane.open_count for lane in self._searches.values())
+        return sum(queue.open_count for queue in self._searches.values())
 
-    def _lane_for(self, job: Job) -> Lane:
+    def _queue_for(self, job: Job) -> WorkQueue:
         if isinstance(job, Search):
             return self._searches[job.kind]
         is_batch = isinstance(job, Batch)
         key = "batches" if is_batch else "model_moves", job.model.name
-        if key not in self._model_lanes:
+        if key not in self._model_queues:
             name = f"the {'batches' if is_batch else 'moves'} of {job.model.name}"
-            self._model_lanes[key] = Lane(name, 1, int(is_batch), _MOST_WAITING, _MODEL_NICENESS)
-        return self._model_lanes[key]
+            self._model_queues[key] = WorkQueue(
+                name, 1, int(is_batch), _MOST_WAITING, _MODEL_NICENESS
+            )
+        return self._model_queues[key]
 
     def _forget(self, ticket: Ticket) -> None:
         with self._lock:
-            lane = self._open[ticket.connection].pop(ticket)
+            queue = self._open[ticket.connection].pop(ticket)
             if not self._open[ticket.connection]:
                 del self._open[ticket.connection]
-        lane.remove(ticket)
+        queue.remove(ticket)
 
     def _crowding(self, connection: str) -> list[Ticket]:
         """The tickets that hold streams which the connection's moves may need."""
@@ -118,10 +120,10 @@ class Scheduler:
         is_burst = time.monotonic() - oldest.admitted_at < _CROWDING_SECONDS
         if is_burst or len(tickets) <= oldest.most_streams:
             return []
-        excess = [t for t, lane in tickets.items() if lane is not moves][oldest.most_streams :]
+        excess = [t for t, queue in tickets.items() if queue is not moves][oldest.most_streams :]
         return [ticket for ticket in excess if ticket.shares_streams and not ticket.started_at]
 
 
-def _crowded(ticket: Ticket, lane: Lane) -> Exception:
+def _crowded(ticket: Ticket, queue: WorkQueue) -> Exception:
     cause = f"A connection may have {ticket.most_streams} slow calls open"
-    return overloaded(cause, lane.backlog_seconds)
+    return overloaded(cause, queue.backlog_seconds)

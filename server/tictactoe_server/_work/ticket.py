@@ -21,9 +21,10 @@ class Ticket:
     """Its times are those of `time.monotonic`."""
 
     def __init__(self, job: Job, waiter: Waiter, on_close: Callable[["Ticket"], None]) -> None:
-        self.job, self.connection, self.client = job, waiter.connection, waiter.client
-        self.most_streams, self.shares_streams = waiter.most_streams, waiter.shares_streams
-        self.admitted_at, remaining = time.monotonic(), waiter.time_remaining()
+        caller = waiter.caller
+        self.job, self.connection, self.client = job, caller.connection, caller.client
+        self.most_streams, self.shares_streams = caller.most_streams, caller.shares_streams
+        self.admitted_at, remaining = time.monotonic(), caller.deadline - time.time()
         self.deadline = self.admitted_at + remaining
         self.halfway_at = self.admitted_at + remaining / 2
         self.seconds = job.seconds if isinstance(job, Search) else None
@@ -44,9 +45,9 @@ class Ticket:
 
     def start(self) -> None:
         self.started_at = time.monotonic()
-        self._waiter.note_start()
+        self.job.started_at = time.perf_counter()
 
-    def checkpoint(self) -> None:
+    def check_cancelled(self) -> None:
         if self.is_closed:
             raise caller_gone()
 
@@ -62,7 +63,4 @@ class Ticket:
         if isinstance(self.job, Search):
             self.job.stop()
         self._on_close(self)
-        if isinstance(outcome, Exception):
-            self._waiter.fail(outcome)
-        else:
-            self._waiter.succeed(outcome)
+        self._waiter.finish(outcome)

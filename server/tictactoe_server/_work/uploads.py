@@ -1,4 +1,4 @@
-"""The few places in which a large request may be uploaded. Other callers are held back."""
+"""The few places in which a large request may be uploaded. The rest meet backpressure."""
 
 import math
 import threading
@@ -49,7 +49,7 @@ class Uploads:
 
     @property
     def is_full(self) -> bool:
-        """A port that can hold its callers back should take up no more bulky calls for now."""
+        """A port that has backpressure should take up no more bulky calls for now."""
         return len(self._waiting) >= self._most_waiting
 
     def join(self, upload: Upload) -> None:

@@ -10,11 +10,11 @@ from typing import NoReturn
 
 from tictactoe_server._calls.counts import LostLines
 from tictactoe_server._chores import Chores
-from tictactoe_server._ledger import Ledger, Ledgers, Row
+from tictactoe_server._counters import Row, ServerCounters, SharedCounters
+from tictactoe_server._health import Phase, phase_in
 from tictactoe_server._logs import configure_logs, exit_at_once, log, mute_thread
 from tictactoe_server._settings import Settings
 from tictactoe_server._sources import TOKEN_WATCHER, Sources
-from tictactoe_server._vitals import Phase, phase_in
 from tictactoe_server._workers.worker import Worker
 
 TICK_SECONDS = 0.05
@@ -25,13 +25,13 @@ _PR_SET_PDEATHSIG = 1
 _SIGNAL_SECONDS = 1.0
 
 
-def heartbeats_in(ledger: Ledger) -> Row:
+def heartbeats_in(counters: SharedCounters) -> Row:
     """It rises while the worker serves, and its ports keep up."""
-    return ledger.row("heartbeats")
+    return counters.row("heartbeats")
 
 
 def live(
-    settings: Settings, sources: Sources, ledgers: Ledgers, supervisor: int, log_pipe: int
+    settings: Settings, sources: Sources, counters: ServerCounters, supervisor: int, log_pipe: int
 ) -> NoReturn:
     """It never returns to the supervisor's code, whose stack it has a copy of."""
     status = 1
@@ -41,7 +41,7 @@ def live(
         mute_thread(TOKEN_WATCHER)  # the supervisor watches the same file, and tells of it once
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() == supervisor:
-            _serve(settings, sources, ledgers)
+            _serve(settings, sources, counters)
             status = 0
     except BaseException as error:
         log("worker failed", logging.ERROR, error, cause=error)
@@ -49,7 +49,7 @@ def live(
         exit_at_once(status)
 
 
-def _serve(settings: Settings, sources: Sources, ledgers: Ledgers) -> None:
+def _serve(settings: Settings, sources: Sources, counters: ServerCounters) -> None:
     leave_at = math.inf
 
     def leave_soon(*_: object) -> None:
@@ -58,7 +58,7 @@ def _serve(settings: Settings, sources: Sources, ledgers: Ledgers) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave_soon)
-    worker, lost_lines = Worker(settings, sources, ledgers), LostLines(ledgers.own)
+    worker, lost_lines = Worker(settings, sources, counters), LostLines(counters.own)
     worker.start()
 
     def follow_the_supervisor() -> None:
@@ -73,11 +73,11 @@ def _serve(settings: Settings, sources: Sources, ledgers: Ledgers) -> None:
     sources.store.let_go_of_files()
     sources.watch_tokens(chores := Chores())
     chores.repeat("models", TICK_SECONDS, follow_the_supervisor)
-    while (phase := phase_in(ledgers.lead)) is not Phase.STOPPING:
+    while (phase := phase_in(counters.lead)) is not Phase.STOPPING:
         if phase is not Phase.DRAINING and time.monotonic() > leave_at:
             break
-        heartbeats_in(ledgers.own)[0] += worker.vitals.is_alive()
+        heartbeats_in(counters.own)[0] += worker.health.is_alive()
         lost_lines.note()
         time.sleep(TICK_SECONDS)
-    heartbeats_in(ledgers.own)[0] = math.nan  # it is leaving, not stalled
+    heartbeats_in(counters.own)[0] = math.nan  # it is leaving, not stalled
     worker.stop(settings.max_search_ms / 1000)

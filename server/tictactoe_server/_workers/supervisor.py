@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, replace
 
 from tictactoe_server._calls.counts import LostLines, close_books, note_files, note_process
 from tictactoe_server._chores import Chores
-from tictactoe_server._ledger import Ledger, Ledgers
+from tictactoe_server._counters import ServerCounters, SharedCounters
 from tictactoe_server._logs import log, relay
 from tictactoe_server._ports.listening import reserve
 from tictactoe_server._settings import Settings
@@ -35,7 +35,7 @@ _STALL_TICKS = round(10 / TICK_SECONDS)
 class _Place:
     """Of one worker, and then of those that replace it."""
 
-    ledger: Ledger
+    counters: SharedCounters
     pid: int | None = None
     log_pipe: int = -1
     unfinished_line: bytes = b""
@@ -52,7 +52,7 @@ class Supervisor:
         self,
         settings: Settings,
         sources: Sources,
-        ledgers: Ledgers,
+        counters: ServerCounters,
         watchers: Chores,
         on_failure: Callable[[str], None],
     ) -> None:
@@ -66,9 +66,9 @@ class Supervisor:
         self._settings = replace(
             settings, port=ports["grpc"], http_port=ports["http"], probe_port=ports.get("probe")
         )
-        self._sources, self._ledgers, self._watchers = sources, ledgers, watchers
+        self._sources, self._counters, self._watchers = sources, counters, watchers
         self._on_failure = on_failure
-        self._places = [_Place(ledger) for ledger in ledgers.workers]
+        self._places = [_Place(counters) for counters in counters.workers]
         self._all_serve = threading.Event()
         self._kill_at = math.inf
         self._has_given_up = False
@@ -80,15 +80,15 @@ class Supervisor:
         self._all_serve.wait()
 
     def stop(self, search_seconds: float) -> None:
-        """The workers see from the ledger that it is time. Wait for them, and end any that hang."""
+        """The phase tells the workers that it is time. Wait for them, and end any that hang."""
         self._kill_at = time.monotonic() + search_seconds + SLACK_SECONDS
         if self._thread.is_alive():
             self._thread.join()
 
     def _supervise(self) -> None:
-        lost_lines = LostLines(self._ledgers.lead)
+        lost_lines = LostLines(self._counters.lead)
         while self._kill_at == math.inf or any(place.pid for place in self._places):
-            note_files(self._ledgers.lead, self._sources.store)
+            note_files(self._counters.lead, self._sources.store)
             lost_lines.note()
             for place in self._places:
                 if place.pid:
@@ -106,12 +106,12 @@ class Supervisor:
         with self._watchers.paused() as is_paused:
             if not is_paused:  # a fork would get half a reload
                 return
-            heartbeats_in(place.ledger)[0] = place.heartbeats = place.silent_ticks = 0
+            heartbeats_in(place.counters)[0] = place.heartbeats = place.silent_ticks = 0
             (place.log_pipe, writing_end), supervisor = os.pipe(), os.getpid()
             try:
                 if not (pid := os.fork()):
-                    ledgers = replace(self._ledgers, own=place.ledger)
-                    live(self._settings, self._sources, ledgers, supervisor, writing_end)
+                    counters = replace(self._counters, own=place.counters)
+                    live(self._settings, self._sources, counters, supervisor, writing_end)
             except OSError as error:
                 os.close(place.log_pipe)
                 self._note_death(place, f"could not be started: {error.strerror}")
@@ -120,20 +120,20 @@ class Supervisor:
                 os.close(writing_end)
         place.pid, place.last_line = pid, ""
         os.set_blocking(place.log_pipe, False)
-        note_process(self._ledgers.lead, self._places.index(place), pid)
+        note_process(self._counters.lead, self._places.index(place), pid)
         log("worker started", pid=pid)
 
     def _look_after(self, place: _Place, pid: int) -> None:
         ended, status, usage = os.wait4(pid, os.WNOHANG)
         if not ended:
-            heartbeats = heartbeats_in(place.ledger)[0]
+            heartbeats = heartbeats_in(place.counters)[0]
             place.silent_ticks = place.silent_ticks + 1 if heartbeats == place.heartbeats else 0
             place.heartbeats = heartbeats
             if place.silent_ticks > _STALL_TICKS or time.monotonic() > self._kill_at:
                 os.kill(pid, signal.SIGKILL)
             return
         number, seconds = self._places.index(place), usage.ru_utime + usage.ru_stime
-        close_books(self._ledgers, number, seconds)
+        close_books(self._counters, number, seconds)
         while self._relay_log(place):
             pass
         os.close(place.log_pipe)

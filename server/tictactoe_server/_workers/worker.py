@@ -5,7 +5,8 @@ from tictactoe_server._calls.counts import BusyTime, MethodCounts, PassedCalls, 
 from tictactoe_server._calls.metrics import Metrics
 from tictactoe_server._calls.records import Observer, write_access_line
 from tictactoe_server._chores import Chores
-from tictactoe_server._ledger import Ledgers
+from tictactoe_server._counters import ServerCounters
+from tictactoe_server._health import Health
 from tictactoe_server._methods.inference_service import inference_service
 from tictactoe_server._methods.move_service import move_service
 from tictactoe_server._ports.grpc_port import GrpcPort
@@ -16,7 +17,6 @@ from tictactoe_server._ports.listening import ConnectionCaps, listen
 from tictactoe_server._ports.proxies import Proxies
 from tictactoe_server._settings import Settings
 from tictactoe_server._sources import Sources
-from tictactoe_server._vitals import Vitals
 from tictactoe_server._work.heap import HeapTrimmer, can_trim_heap
 from tictactoe_server._work.memory import MemoryBudget
 from tictactoe_server._work.quick import QuickWork
@@ -31,13 +31,13 @@ SLACK_SECONDS = 5
 class Worker:
     """Construction does all that can fail, before any port takes a call."""
 
-    def __init__(self, settings: Settings, sources: Sources, ledgers: Ledgers) -> None:
-        self._chores, self._ledger = Chores(), ledgers.own
+    def __init__(self, settings: Settings, sources: Sources, counters: ServerCounters) -> None:
+        self._chores, self._counters = Chores(), counters.own
         host, is_shared, store = settings.host, settings.workers > 1, sources.store
         if settings.port and not is_shared:
             listen(host, settings.port, "--port").close()  # gRPC would not say why
         listener = listen(host, settings.http_port, "--http-port", is_shared)
-        self.vitals = vitals = Vitals(ledgers.lead, lambda: bool(store.catalog.models))
+        self.health = health = Health(counters.lead, lambda: bool(store.catalog.models))
         self._memory = memory = MemoryBudget(settings.worker_memory_mb)
         self._scheduler = Scheduler(settings.search_threads, memory.most_waiting_searches)
         self._tracing = sources.tracing() if sources.tracing else None
@@ -46,32 +46,33 @@ class Worker:
         routes = [
             Route(
                 method,
-                MethodCounts(ledgers.own, method.name),
+                MethodCounts(counters.own, method.name),
                 None if method.is_probe else sources.tokens,
                 memory,
                 observers,
             )
             for method in (
                 *move_service(settings, store),
-                *inference_service(store, vitals, ledgers),
+                *inference_service(store, health, counters),
             )
         ]
 
-        store.on_pass_by, self._busy = PassedCalls(ledgers.own).note, BusyTime(ledgers.own)
+        store.on_pass_by, self._busy = PassedCalls(counters.own).note, BusyTime(counters.own)
         caps = ConnectionCaps.within(settings.worker_memory_mb)
-        http_calls = HttpCalls(QuickWork(self._scheduler), memory.uploads)
-        metrics = Metrics(ledgers, store, vitals, self._note_queues)
-        app = http_app(settings, routes, http_calls, metrics, vitals)
-        proxies = Proxies(settings.trusted_proxies)
+        http_calls = HttpCalls(
+            QuickWork(self._scheduler), memory.uploads, Proxies(settings.trusted_proxies)
+        )
+        metrics = Metrics(counters, store, health, self._note_queues)
+        app = http_app(settings.cors_origins, routes, http_calls, metrics, health)
         context = sources.tls.for_http if sources.tls else None
-        self._http = [HttpPort("http", app, listener, vitals, context, caps.http, proxies)]
+        self._http = [HttpPort("http", app, listener, health, context, caps.http)]
         if settings.probe_port is not None:
             listener = listen(host, settings.probe_port, "--probe-port", is_shared)
             self._http.append(
-                HttpPort("probe", probe_app(vitals), listener, vitals, None, caps.probe, proxies)
+                HttpPort("probe", probe_app(health), listener, health, None, caps.probe)
             )
         work = QuickWork(self._scheduler)
-        self._grpc = GrpcPort(settings, routes, work, memory, vitals, sources.tls, caps.grpc)
+        self._grpc = GrpcPort(settings, routes, work, memory, health, sources.tls, caps.grpc)
         self.ports = {"grpc": self._grpc.port} | {port.name: port.port for port in self._http}
 
     def start(self) -> None:
@@ -102,4 +103,4 @@ class Worker:
 
     def _note_queues(self) -> None:
         uploads = {"uploads": self._memory.uploads.waiting}
-        note_queues(self._ledger, self._scheduler.depths() | uploads)
+        note_queues(self._counters, self._scheduler.depths() | uploads)

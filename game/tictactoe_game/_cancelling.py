@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-Checkpoint = Callable[[], None]
+CancelCheck = Callable[[], None]
 """Long work calls this between its slices. It raises if the work is to end there."""
 
 
-def carry_on() -> None:
-    """The checkpoint of work that nobody interrupts."""
+def never_cancel() -> None:
+    """The check of work that nobody interrupts."""

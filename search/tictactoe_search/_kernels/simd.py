@@ -14,25 +14,25 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 32
 
-Lanes = Any
+Vector = Any
 """It has `+` and `-`; and if it holds floats, `*` by a float32."""
 
 
-class _LanesType(numba.types.Type):  # type: ignore[misc]
+class _VectorType(numba.types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
-        super().__init__(f"Lanes[{dtype}]")
+        super().__init__(f"Vector[{dtype}]")
         self.dtype, self.is_float = dtype, dtype == numba.float32
         element = ir.FloatType() if self.is_float else ir.IntType(dtype.bitwidth)
         self.vector = ir.VectorType(element, WIDTH)
 
 
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
-_FLOATS, _INTS = _LanesType(numba.float32), _LanesType(numba.int32)
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+_FLOATS, _INTS = _VectorType(numba.float32), _VectorType(numba.int32)
 
 
 def _address(builder: Any, kind: Any, row: Any) -> Any:
     data = models.ArrayModel(numba.core.datamodel.default_manager, kind).get(builder, row, "data")
-    return builder.bitcast(data, _LanesType(kind.dtype).vector.as_pointer())
+    return builder.bitcast(data, _VectorType(kind.dtype).vector.as_pointer())
 
 
 def _read(builder: Any, kind: Any, row: Any) -> Any:
@@ -48,17 +48,17 @@ def _pick(builder: Any, lanes: Any, indices: list[int]) -> Any:
     return builder.shuffle_vector(lanes, lanes, mask)
 
 
-def _repeat(builder: Any, kind: _LanesType, number: Any) -> Any:
+def _repeat(builder: Any, kind: _VectorType, number: Any) -> Any:
     first = builder.insert_element(kind.vector(None), number, ir.IntType(32)(0))
     return _pick(builder, first, [0] * WIDTH)
 
 
-def _relu(builder: Any, kind: _LanesType, lanes: Any) -> Any:
+def _relu(builder: Any, kind: _VectorType, lanes: Any) -> Any:
     compare = builder.fcmp_ordered if kind.is_float else builder.icmp_signed
     return builder.select(compare(">", lanes, kind.vector(None)), lanes, kind.vector(None))
 
 
-def _dot(builder: Any, _kind: _LanesType, one: Any, other: Any) -> Any:
+def _dot(builder: Any, _kind: _VectorType, one: Any, other: Any) -> Any:
     terms = builder.fmul(one, other)
     while half := terms.type.count // 2:
         lower, upper = list(range(half)), list(range(half, 2 * half))
@@ -66,7 +66,7 @@ def _dot(builder: Any, _kind: _LanesType, one: Any, other: Any) -> Any:
     return builder.extract_element(terms, ir.IntType(32)(0))
 
 
-def _having(builder: Any, kind: _LanesType, lanes: Any, mask: Any) -> Any:
+def _having(builder: Any, kind: _VectorType, lanes: Any, mask: Any) -> Any:
     kept = builder.and_(lanes, _repeat(builder, kind, mask))
     flags = builder.icmp_unsigned("!=", kept, kind.vector(None))
     return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
@@ -84,24 +84,26 @@ def _builtin(signature_for: Callable[..., Any], emit: Callable[..., Any]) -> Any
 def _operator(operation: Callable[..., Any], instruction: str, operand: Any) -> None:
     def generate(_context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind, (left, right) = signature.return_type, values
-        right = right if operand is _LanesType else _repeat(builder, kind, right)
+        right = right if operand is _VectorType else _repeat(builder, kind, right)
         return getattr(builder, "f" * kind.is_float + instruction)(left, right)
 
-    type_callable(operation)(lambda _: lambda a, b: a if isinstance(a, _LanesType) else None)
-    lower_builtin(operation, _LanesType, operand)(generate)
+    type_callable(operation)(lambda _: lambda a, b: a if isinstance(a, _VectorType) else None)
+    lower_builtin(operation, _VectorType, operand)(generate)
 
 
-_operator(operator.add, "add", _LanesType)
-_operator(operator.sub, "sub", _LanesType)
+_operator(operator.add, "add", _VectorType)
+_operator(operator.sub, "sub", _VectorType)
 _operator(operator.mul, "mul", numba.float32)
 
-read = _builtin(lambda row: _LanesType(row.dtype)(row), _read)
-write = _builtin(lambda row, _lanes: numba.void(row, _LanesType(row.dtype)), _write)
+read = _builtin(lambda row: _VectorType(row.dtype)(row), _read)
+write = _builtin(lambda row, _lanes: numba.void(row, _VectorType(row.dtype)), _write)
 relu = _builtin(lambda kind: kind(kind), _relu)
 widened = _builtin(lambda kind: _INTS(kind), lambda b, _, lanes: b.sext(lanes, _INTS.vector))
 floats = _builtin(lambda kind: _FLOATS(kind), lambda b, _, lanes: b.sitofp(lanes, _FLOATS.vector))
-dot: Callable[[Lanes, Lanes], float] = _builtin(lambda a, b: numba.float32(_FLOATS, _FLOATS), _dot)
-having: Callable[[Lanes, int], int] = _builtin(lambda a, _: numba.int64(a, a.dtype), _having)
+dot: Callable[[Vector, Vector], float] = _builtin(
+    lambda a, b: numba.float32(_FLOATS, _FLOATS), _dot
+)
+having: Callable[[Vector, int], int] = _builtin(lambda a, _: numba.int64(a, a.dtype), _having)
 """A bit for each lane that has any bit of the mask."""
 
 _ON_BITS, _NONZERO = numba.int64(numba.int64), ir.IntType(1)(1)

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from enum import IntEnum
 
-from tictactoe_server._ledger import Ledger
+from tictactoe_server._counters import SharedCounters
 
 _STALL_SECONDS = 5.0
 
 
 class Phase(IntEnum):
-    """Of the whole server. It is in the lead's ledger, so every worker gives the same answer."""
+    """Of the whole server. It is in the lead's counters, so every worker gives the same answer."""
 
     STARTING = 0
     READY = 1
@@ -18,16 +18,16 @@ class Phase(IntEnum):
     STOPPING = 3
 
 
-def enter(lead: Ledger, phase: Phase) -> None:
+def enter(lead: SharedCounters, phase: Phase) -> None:
     lead.row("phase")[0] = phase
 
 
-def phase_in(lead: Ledger) -> Phase:
+def phase_in(lead: SharedCounters) -> Phase:
     return Phase(int(lead.row("phase")[0]))
 
 
-class Vitals:
-    def __init__(self, lead: Ledger, has_models: Callable[[], bool]) -> None:
+class Health:
+    def __init__(self, lead: SharedCounters, has_models: Callable[[], bool]) -> None:
         self._lead, self._has_models = lead, has_models
         self._heartbeats: dict[str, float] = {}
 

@@ -6,19 +6,19 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 from weakref import WeakSet
 
 from tictactoe_server._refusals import overloaded
 from tictactoe_server._work.fair_queue import FairQueue
-from tictactoe_server._work.jobs import Batch, MoveJob
-from tictactoe_server._work.micro_batch import places_taken_by, run_moves
+from tictactoe_server._work.jobs import PickMove
 from tictactoe_server._work.ticket import Ticket
+from tictactoe_server._work.together import run_together
 
 _IDLE_SECONDS = 5.0
 
 
-class Lane:
+class WorkQueue:
     """One client may use `threads` at once. The `spare` ones are then there for others.
 
     Threads start when they are needed, and end when they have been idle for a while.
@@ -64,7 +64,7 @@ class Lane:
             refused = self._one_too_many(ticket.client)
             if self._thread_count < min(self._most_threads, self.running + self.waiting):
                 self._started.add(
-                    thread := threading.Thread(target=self._work, name="lane", daemon=True)
+                    thread := threading.Thread(target=self._work, name="queue", daemon=True)
                 )
                 thread.start()
                 self._thread_count += 1
@@ -129,28 +129,21 @@ class Lane:
     def _take(self, client: str) -> list[Ticket]:
         """A single move takes with it the others that wait for its model, up to a slice."""
         tickets = [self._waiting.take(client)]
-        job = tickets[0].job
-        if isinstance(job, MoveJob):
-            places = job.model.boards_per_run - places_taken_by(job)
-            while places > 0 and (other := self._next_turn()):
-                next_job = self._waiting.oldest(other).job
-                if not isinstance(next_job, MoveJob) or next_job.model is not job.model:
+        if isinstance(job := tickets[0].job, PickMove) and job.group:
+            while len(tickets) < job.model.boards_per_run and (other := self._next_turn()):
+                behind = self._waiting.oldest(other).job
+                if not (
+                    isinstance(behind, PickMove) and behind.model is job.model and behind.group
+                ):
                     break
                 tickets.append(self._waiting.take(other))
-                places -= places_taken_by(next_job)
         for ticket in tickets:
             ticket.start()
         return tickets
 
     def _run(self, tickets: list[Ticket]) -> list[Any]:
         """Return each ticket's result, or its exception."""
-        job = tickets[0].job
-        if not isinstance(job, Batch):
-            return run_moves([cast("MoveJob", ticket.job) for ticket in tickets])
-        try:
-            return [job.run(tickets[0].checkpoint)]
-        except Exception as error:
-            return [error]
+        return run_together([ticket.job for ticket in tickets], tickets[0].check_cancelled)
 
 
 def moving_mean(mean: float, latest: float) -> float:

@@ -1,4 +1,4 @@
-"""Numbers that the server's processes share. Each writes in its own ledger, and reads them all."""
+"""Numbers that the server's processes share. Each writes its own, and reads them all."""
 
 import json
 import mmap
@@ -16,7 +16,7 @@ _END = struct.Struct("Q")  # at the start: where the next entry goes
 _ENTRY = struct.Struct("II")  # the bytes of its key, and of its row
 
 
-class Ledger:
+class SharedCounters:
     """Named rows of numbers, in memory that forks share. A worker's outlasts the worker."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Ledger:
         self._lock = threading.RLock()
 
     def row(self, *key: str, width: int = 1) -> Row:
-        """Find it, or add one of zeros. Only the ledger's writer may add."""
+        """Find it, or add one of zeros. Only their writer may add."""
         if key in self._rows:
             return self._rows[key]
         with self._lock:
@@ -64,23 +64,23 @@ class Ledger:
 
 
 @dataclass(frozen=True)
-class Ledgers:
+class ServerCounters:
     """`lead` is that of the process that the operator started. With one worker, it is the only."""
 
-    own: Ledger
-    lead: Ledger
-    workers: Sequence[Ledger] = field(default=())
+    own: SharedCounters
+    lead: SharedCounters
+    workers: Sequence[SharedCounters] = field(default=())
 
     @classmethod
     def for_workers(cls, count: int) -> Self:
-        lead = Ledger()
-        return cls(lead, lead, [Ledger() for _ in range(count if count > 1 else 0)])
+        lead = SharedCounters()
+        return cls(lead, lead, [SharedCounters() for _ in range(count if count > 1 else 0)])
 
     def each(self, kind: str) -> dict[Key, list[list[float]]]:
         """A copy of every process's rows of a kind."""
         found: dict[Key, list[list[float]]] = {}
-        for ledger in (self.lead, *self.workers):
-            for key, row in ledger.rows(kind).items():
+        for counters in (self.lead, *self.workers):
+            for key, row in counters.rows(kind).items():
                 found.setdefault(key, []).append(list(row))
         return found
 

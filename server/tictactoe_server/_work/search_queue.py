@@ -1,4 +1,4 @@
-"""A lane of searches. It gives way to more urgent lanes, and shortens what it may to keep up."""
+"""A queue of searches. It gives way to more urgent queues, and shortens what it may to keep up."""
 
 import math
 import time
@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from tictactoe_server._work.jobs import Search, SearchKind
-from tictactoe_server._work.lane import Lane, moving_mean
 from tictactoe_server._work.shortening import Running, Waiting, even_limit
 from tictactoe_server._work.ticket import Ticket
+from tictactoe_server._work.work_queue import WorkQueue, moving_mean
 
 _MOVE_NICENESS, _OTHER_NICENESS = 2, 5
 
-# A lane that gives way keeps a quarter of a core, so that its work ends too.
+# A queue that gives way keeps a quarter of a core, so that its work ends too.
 _PAUSE_PER_SECOND_WORKED = 3
 _LONGEST_PAUSE_SECONDS = 2.0
 _NAP_SECONDS = 0.005
@@ -27,11 +27,11 @@ _UNPLANNED_SECONDS = 0.1
 _UNSEEN_CALLS = 200
 
 
-class SearchLane(Lane):
-    """`ahead` are the lanes that it gives way to."""
+class SearchQueue(WorkQueue):
+    """`ahead` are the queues that it gives way to."""
 
     def __init__(
-        self, kind: SearchKind, threads: int, capacity: int, ahead: Sequence[Lane]
+        self, kind: SearchKind, threads: int, capacity: int, ahead: Sequence[WorkQueue]
     ) -> None:
         niceness = _OTHER_NICENESS if ahead else _MOVE_NICENESS
         super().__init__(kind.value, threads, spare=1, capacity=capacity, niceness=niceness)
@@ -71,11 +71,11 @@ class SearchLane(Lane):
         until = min(began + min(owed, _LONGEST_PAUSE_SECONDS), ticket.halfway_at)
         while self._is_in_the_way() and time.monotonic() < until:
             time.sleep(_NAP_SECONDS)
-            ticket.checkpoint()
+            ticket.check_cancelled()
         return time.monotonic() - began
 
     def _is_in_the_way(self) -> bool:
-        is_urgent = any(lane.running or lane.waiting for lane in self._ahead)
+        is_urgent = any(queue.running or queue.waiting for queue in self._ahead)
         return is_urgent and self._closes_at == math.inf
 
     def _run(self, tickets: list[Ticket]) -> list[Any]:
@@ -83,14 +83,14 @@ class SearchLane(Lane):
         try:
             if self._kind is SearchKind.ANALYSIS:  # once begun, it cannot pause
                 self.give_way(ticket, min(ticket.seconds or self._untimed_seconds, self.limit))
-            began, turn = time.monotonic(), _Turn(self, ticket)
-            result = cast("Search", ticket.job).run(turn)
+            began, context = time.monotonic(), _SearchContext(self, ticket)
+            result = cast("Search", ticket.job).run(context)
         except Exception as error:
             return [error]
         took = time.monotonic() - began
         if ticket.seconds is None:
             self._untimed_seconds = moving_mean(self._untimed_seconds, took)
-        elif took > (allowed := min(ticket.seconds, turn.most_seconds)):
+        elif took > (allowed := min(ticket.seconds, context.most_seconds)):
             self._overhead = moving_mean(self._overhead, min(took - allowed, allowed))
         return [result]
 
@@ -118,10 +118,10 @@ def _unseen(running: list[Ticket], waiting: list[Ticket]) -> list[Ticket]:
     return []
 
 
-class _Turn:
-    def __init__(self, lane: SearchLane, ticket: Ticket) -> None:
+class _SearchContext:
+    def __init__(self, queue: SearchQueue, ticket: Ticket) -> None:
         self.most_seconds, self.paused_seconds = math.inf, 0.0
-        self._lane, self._ticket = lane, ticket
+        self._queue, self._ticket = queue, ticket
         self._resumed, self._next_look = time.thread_time(), 0.0
 
     @property
@@ -130,13 +130,13 @@ class _Turn:
 
     def begin(self) -> float:
         self._ticket.searching_since, self.paused_seconds = time.monotonic(), 0.0
-        if self._lane.limit < (self._ticket.seconds or 0):
-            self.most_seconds = self._lane.limit
+        if self._queue.limit < (self._ticket.seconds or 0):
+            self.most_seconds = self._queue.limit
         return self.most_seconds
 
-    def checkpoint(self) -> None:
-        self._ticket.checkpoint()
+    def check_cancelled(self) -> None:
+        self._ticket.check_cancelled()
         if time.monotonic() > self._next_look:  # a thread's own clock is a call to the kernel
             worked = time.thread_time() - self._resumed
-            self.paused_seconds += self._lane.give_way(self._ticket, worked)
+            self.paused_seconds += self._queue.give_way(self._ticket, worked)
             self._resumed, self._next_look = time.thread_time(), time.monotonic() + _LOOK_SECONDS

@@ -9,7 +9,7 @@ from typing import TextIO
 _MOST_WAITING_BYTES = 1 << 20
 
 
-class Outlet:
+class LogWriter:
     """A thread does the writing. Lines that cannot wait for it, or be written, count as `lost`."""
 
     def __init__(self, stream: TextIO | None) -> None:
@@ -18,7 +18,7 @@ class Outlet:
         self._lines: deque[bytes] = deque()
         self._waiting_bytes = 0
         self._changed = threading.Condition()
-        threading.Thread(target=self._write_lines, name="outlet", daemon=True).start()
+        threading.Thread(target=self._write_lines, name="log", daemon=True).start()
 
     def write(self, line: str) -> None:
         content = f"{line}\n".encode(errors="backslashreplace")

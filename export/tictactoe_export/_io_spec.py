@@ -11,7 +11,7 @@ BottomUp = Literal["input", "scores", "both"]
 PassLogit = Literal["last", "first"]
 
 
-class Habits(TypedDict, total=False):
+class IoSpec(TypedDict, total=False):
     """Each is a flag of `tictactoe-export`, whose help explains it."""
 
     planes: Sequence[str] | None
@@ -32,10 +32,10 @@ CHOICES = {
 }
 
 
-def check_habits(habits: Habits) -> None:
-    for name, value in habits.items():
-        if name not in Habits.__annotations__:
-            raise TypeError(f"{name} is not one of {', '.join(Habits.__annotations__)}")
+def check_io_spec(io_spec: IoSpec) -> None:
+    for name, value in io_spec.items():
+        if name not in IoSpec.__annotations__:
+            raise TypeError(f"{name} is not one of {', '.join(IoSpec.__annotations__)}")
         if name in CHOICES and value not in (None, *CHOICES[name]):
             raise InputError(f"{name} is {' or '.join(CHOICES[name])}, not {quote(value)}.")
 
