@@ -24,8 +24,8 @@ from tictactoe_runtime.contract import (
 )
 from tictactoe_runtime.history import rows_of
 
-# Bounds the memory of a network's inner layers, which grow with the lines of the game.
-_LINES_PER_RUN = 1 << 14
+# Keeps a network's inner layers, which grow with the lines of the game, in the processor's cache.
+_LINES_PER_RUN = 1 << 13
 
 _WARM_UP_BOARDS = 9
 
@@ -103,7 +103,8 @@ class Session:
         for end in accumulate(runs or [len(views)]):
             while done < end:
                 checkpoint()
-                rows = slice(done, min(done + self.pace.boards_per_run, end))
+                slices_left = math.ceil((end - done) / self.pace.boards_per_run)
+                rows = slice(done, done + math.ceil((end - done) / slices_left))
                 moves = None if last_moves is None else last_moves[rows]
                 for output, part in zip(outputs, self._run(views[rows], moves, names), strict=True):
                     output[rows] = part

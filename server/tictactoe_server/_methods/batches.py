@@ -10,7 +10,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, GameConfig, InputError, LimitExceededError
 from tictactoe_runtime import Evaluation, OnnxPolicy
 from tictactoe_server._methods.messages import read_first_player, read_game, read_rule
-from tictactoe_server._methods.packed import packed_varints
+from tictactoe_server._methods.packed import packed_sint32s
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
 from tictactoe_server._models.split import Split, has_history_for_all
@@ -29,8 +29,7 @@ class Batches:
         self, request: pb.BatchChooseMoveRequest, _deadline: Deadline
     ) -> Plan[pb.BatchChooseMoveResponse]:
         found = yield (job := self._job_for(request, with_moves=True))
-        zigzags = found.moves << 1 ^ found.moves >> 63
-        moves = packed_varints(pb.BatchChooseMoveResponse.MOVES_FIELD_NUMBER, zigzags)
+        moves = packed_sint32s(pb.BatchChooseMoveResponse.MOVES_FIELD_NUMBER, found.moves)
         return _completed(pb.BatchChooseMoveResponse.FromString(moves), job.model, found)
 
     def batch_move_scores(

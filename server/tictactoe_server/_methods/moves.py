@@ -23,7 +23,7 @@ from tictactoe_server._methods.messages import (
     write_effort,
     write_state,
 )
-from tictactoe_server._methods.packed import packed_floats, packed_varints
+from tictactoe_server._methods.packed import packed_floats, packed_int32s
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
 from tictactoe_server._models.split import has_history_for
@@ -177,7 +177,7 @@ def _scores_response(scores: Array) -> pb.MoveScoresResponse:
     return pb.MoveScoresResponse.FromString(
         packed_floats(fields.SCORES_FIELD_NUMBER, scores)
         + packed_floats(fields.PROBABILITIES_FIELD_NUMBER, weights / weights.sum())
-        + packed_varints(fields.RANKED_MOVES_FIELD_NUMBER, ranked)
+        + packed_int32s(fields.RANKED_MOVES_FIELD_NUMBER, ranked)
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_game import BOARD_SIZES
 from tictactoe_game.checks import check_cells
 
 _LENGTH_DELIMITED = 2
@@ -19,6 +20,11 @@ _LENGTH_DELIMITED = 2
 _ZIGZAGS = bytes(range(128))
 _INT8S = bytes((number >> 1 ^ -(number & 1)) & 0xFF for number in _ZIGZAGS)
 _FROM_ZIGZAG, _TO_ZIGZAG = bytes.maketrans(_ZIGZAGS, _INT8S), bytes.maketrans(_INT8S, _ZIGZAGS)
+
+# Each is padded to two bytes, which protobuf reads as well. The last signed one is -1.
+_NUMBERS = np.arange(2 * BOARD_SIZES[-1] ** 2)
+_VARINTS = (_NUMBERS & 0x7F | 0x80 | _NUMBERS >> 7 << 8).astype("<u2")
+_SIGNED_VARINTS = np.append(_VARINTS[::2], _VARINTS[1])
 
 _CELLS = pb.Position.CELLS_FIELD_NUMBER
 
@@ -40,10 +46,13 @@ def packed_floats(field: int, numbers: NDArray[Any]) -> bytes:
     return _prefix(field, 4 * len(numbers)) + numbers.astype("<f4", copy=False).tobytes()
 
 
-def packed_varints(field: int, numbers: NDArray[Any]) -> bytes:
-    """For numbers from 0 to 16,383. Each is padded to two bytes, which protobuf reads as well."""
-    pairs: NDArray[Any] = numbers & 0x7F | 0x80 | numbers >> 7 << 8
-    return _prefix(field, 2 * len(numbers)) + pairs.astype(np.dtype("<u2")).tobytes()
+def packed_int32s(field: int, cells: NDArray[Any]) -> bytes:
+    return _prefix(field, 2 * len(cells)) + _VARINTS.take(cells).tobytes()
+
+
+def packed_sint32s(field: int, cells: NDArray[Any]) -> bytes:
+    """A cell may be -1 here."""
+    return _prefix(field, 2 * len(cells)) + _SIGNED_VARINTS.take(cells).tobytes()
 
 
 @lru_cache(maxsize=256)

@@ -94,7 +94,7 @@ class QuickWork:
 
 def _room(model: OnnxPolicy) -> int:
     """How many boards may share an array."""
-    return max(model.boards_per_run, model.boards_in(_QUICK_SECONDS / 2))
+    return max(model.boards_per_run, model.boards_in(_QUICK_SECONDS))
 
 
 def _time_limit() -> CancelCheck:

@@ -15,7 +15,7 @@ from tictactoe_server._work.boards import Board, Played
 from tictactoe_server._work.jobs import Batch, PickMove, ScoreMoves
 
 # For fewer, the cost of starting each step on an array is more than that of the boards.
-_FEWEST_MOVES = 3
+_FEWEST_MOVES = 4
 
 _WON_BY = {X: Status.X_WON, O: Status.O_WON}
 
