@@ -36,7 +36,7 @@ class Pace:
             self.seconds_alone += _RISE * (each - self.seconds_alone)
         elif boards == 1:
             self.seconds_alone += _FALL * (each - self.seconds_alone)
-        if boards >= min(_TELLING_BATCH, self.boards_per_run):
+        if boards >= _TELLING_BATCH or 2 * boards > self.boards_per_run:
             self._set_seconds_in_a_batch(each)
 
     def seconds_for(self, boards: int) -> float:

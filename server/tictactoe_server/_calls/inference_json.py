@@ -10,6 +10,7 @@ import orjson
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, InputError, LimitExceededError
 from tictactoe_game.checks import quote
+from tictactoe_server._calls.proto_json import loads
 from tictactoe_server._methods.tensors import DATATYPES, Array, check_datatype
 
 # Parsing holds the interpreter, and takes memory for each of these. Count them first.
@@ -41,10 +42,8 @@ class InferenceJson:
             raise LimitExceededError(
                 f"A batch may have {MAX_BATCH_BOARDS:,} boards and {MAX_BATCH_CELLS:,} cells."
             )
-        try:
-            fields = json.loads(text)
-        except (ValueError, RecursionError):
-            raise InputError("The body must be an inference request in JSON.") from None
+        if (fields := loads(text)) is None:
+            raise InputError("The body must be an inference request in JSON.")
         request = message_type(
             model_name=self._model.get("name"), model_version=self._model.get("version")
         )

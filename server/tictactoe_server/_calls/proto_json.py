@@ -33,15 +33,11 @@ _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,19}")
 def parse_json(message_type: type[Message], body: bytes) -> Message:
     """An unknown field is refused, as it is most likely a misspelt one."""
     _check_value_count(body)
-    try:
-        return message_type(**_keywords(message_type.DESCRIPTOR, orjson.loads(body)))
-    except (AttributeError, LookupError, TypeError, ValueError):
-        pass
-    name, fields = message_type.__name__, None
-    with suppress(ValueError, RecursionError):
-        fields = json.loads(body)
-    if not isinstance(fields, dict):
+    name = message_type.__name__
+    if not isinstance(fields := loads(body), dict):
         raise InputError(f"The body must be one JSON object, with the fields of a {name}.")
+    with suppress(LookupError, TypeError, ValueError):
+        return message_type(**_keywords(message_type.DESCRIPTOR, fields))
     message = message_type()
     for key, value in fields.items():
         try:
@@ -51,6 +47,16 @@ def parse_json(message_type: type[Message], body: bytes) -> Message:
                 f"{quote(key)} is not a field of {name}, or holds a wrong name or type of value."
             ) from None
     return message
+
+
+def loads(text: bytes) -> Any:
+    """Or `None`. Python's own parser is slower, and also takes a BOM, UTF-16 and NaN."""
+    for parse in (orjson.loads, json.loads):
+        try:
+            return parse(text)
+        except (ValueError, RecursionError):
+            pass
+    return None
 
 
 def write_json(message: Message) -> bytes:

@@ -68,8 +68,8 @@ def _timed_inference(
 def _infer(request: Any, split: Split, inference: Inference) -> Plan[Any]:
     if len(request.id) > _LONGEST_ID:
         raise InputError(f"id may have {_LONGEST_ID:,} characters at most.")
-    boards = _read_boards(request, split.config)
-    first_player, last_moves = _read_first_player(request), _read_last_moves(request, boards)
+    boards, first_player = _read_boards(request, split.config)
+    last_moves = _read_last_moves(request, boards)
 
     def can_take(model: OnnxPolicy) -> bool:
         has_outputs = all(output.name in outputs_of(model) for output in request.outputs)
@@ -107,53 +107,46 @@ def _wanted_outputs(request: Any, model: OnnxPolicy) -> list[str]:
     return list(dict.fromkeys(output.name for output in request.outputs)) or offered
 
 
-def _parameters(request: Any, name: str) -> list[Any]:
-    """It is the request's parameter, but is taken from the input too, and never passed over."""
-    places = (request.parameters, *(tensor.parameters for tensor in request.inputs))
-    return [each[name] for each in places if name in each]
-
-
-def _read_win_length(request: Any) -> int | None:
-    """The model fixes the game, so this can only catch a caller who means another."""
-    lengths = {each.int64_param or each.uint64_param for each in _parameters(request, "win_length")}
-    if 0 in lengths or len(lengths) > 1:
+def _read_parameters(request: Any) -> tuple[int | None, Rule | None, int]:
+    """The win length, the rule and the first player. The model fixes the game, so the first two
+    can only catch a caller who means another. Any that is on an input counts too."""
+    given = [each.parameters for each in (request, *request.inputs[:3]) if each.parameters]
+    if not given:
+        return None, None, X
+    lengths, rules, players = (
+        [each[name] for each in given if name in each]
+        for name in ("win_length", "rule", "first_player")
+    )
+    length = {each.int64_param or each.uint64_param for each in lengths}
+    if 0 in length or len(length) > 1:
         raise InputError("The parameter win_length must be one whole number, of 1 or more.")
-    return lengths.pop() if lengths else None
-
-
-def _read_rule(request: Any) -> Rule | None:
-    """As with the win length, the model fixes it."""
-    names = {each.string_param.lower() for each in _parameters(request, "rule")}
-    if names - set(Rule) or len(names) > 1:
+    rule = {each.string_param.lower() for each in rules}
+    if rule - set(Rule) or len(rule) > 1:
         raise InputError('The parameter rule must be the string "freestyle", "exact" or "renju".')
-    return Rule(names.pop()) if names else None
-
-
-def _read_first_player(request: Any) -> int:
-    names = {each.string_param.upper() for each in _parameters(request, "first_player")}
-    if names - {"X", "O"} or len(names) > 1:
+    player = {each.string_param.upper() for each in players}
+    if player - {"X", "O"} or len(player) > 1:
         raise InputError('The parameter first_player must be the string "X" or "O".')
-    return O if "O" in names else X
+    return max(length, default=None), Rule(*rule) if rule else None, O if "O" in player else X
 
 
-def _read_boards(request: Any, game: GameConfig) -> Array:
+def _read_boards(request: Any, game: GameConfig) -> tuple[Array, int]:
     names = [tensor.name for tensor in request.inputs[:3]]
     if sorted(names) not in (["board"], ["board", "last_moves"]):
         raise InputError("The request needs one input named board, and may have last_moves.")
     tensor = request.inputs[names.index("board")]
-    if len(tensor.shape) != 2 or min(tensor.shape) < 0:
+    if len(shape := tensor.shape[:9]) != 2 or min(shape) < 0:
         wanted = f"[batch, {game.cell_count}]"
-        raise InputError(f"board needs the shape {wanted}, not {quote(tensor.shape[:9])}.")
-    config = read_game(tensor.shape[1], _read_win_length(request), _read_rule(request), game)
-    check_batch_size(tensor.shape[0], config)
+        raise InputError(f"board needs the shape {wanted}, not {quote(shape)}.")
+    win_length, rule, first_player = _read_parameters(request)
+    check_batch_size(shape[0], read_game(shape[1], win_length, rule, game))
     boards = read_tensor(request, names.index("board"))
-    is_cell = (boards == 0) | (np.abs(boards) == 1)
-    for row in np.flatnonzero(~is_cell.all(axis=1))[:1]:
+    if np.count_nonzero(is_wrong := np.sign(boards) != boards):  # as int8 it might pass for a cell
+        row = is_wrong.any(axis=1).argmax()
         try:
             check_cells(boards[row].tolist())
         except CellValueError as error:
             raise CellValueError(f"Board {row}: {error}") from None
-    return boards.astype(np.int8, copy=False)
+    return boards.astype(np.int8, copy=False), first_player
 
 
 def _read_last_moves(request: Any, boards: Array) -> Array | None:

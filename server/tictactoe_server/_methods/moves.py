@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import FULL_STRENGTH, InputError, Position, random_source, softmax
+from tictactoe_game import FULL_STRENGTH, InputError, Position, random_source
 from tictactoe_game.checks import check_level, check_temperature
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._methods.limits import SearchLimits
@@ -111,7 +111,7 @@ class Moves:
             return _branch_response(position, seed, games)
         model = (named or catalog.default_for(position.config)).for_position(position, seed)
         scores, _ = yield ScoreMoves(model, position, with_value=False)
-        chances = softmax(scores[scores > -np.inf].tolist(), temperature)
+        chances = _softmax(scores[scores > -np.inf], temperature).tolist()
         return credited(_branch_response(position, seed, chances), model)
 
     def play_move(self, request: pb.PlayMoveRequest, _deadline: Deadline) -> pb.PlayMoveResponse:
@@ -170,13 +170,19 @@ def _move_response(after: Position | Played) -> pb.ChooseMoveResponse:
     return response
 
 
+def _softmax(scores: Array, temperature: float) -> Array:
+    with np.errstate(over="ignore"):  # the least temperatures lead to -inf, which is right
+        weights: Array = np.exp(np.subtract(scores, scores.max(), dtype=np.float64) / temperature)
+    weights /= weights.sum()
+    return weights
+
+
 def _scores_response(scores: Array) -> pb.MoveScoresResponse:
     ranked = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > -np.inf)]
-    weights = np.exp(scores.astype(np.float64) - scores[ranked[0]])
     fields = pb.MoveScoresResponse
     return pb.MoveScoresResponse.FromString(
         packed_floats(fields.SCORES_FIELD_NUMBER, scores)
-        + packed_floats(fields.PROBABILITIES_FIELD_NUMBER, weights / weights.sum())
+        + packed_floats(fields.PROBABILITIES_FIELD_NUMBER, _softmax(scores, 1.0))
         + packed_int32s(fields.RANKED_MOVES_FIELD_NUMBER, ranked)
     )
 

@@ -37,17 +37,15 @@ def read_tensor(request: Any, place: int) -> Array:
     is_raw_for_each = len(request.raw_input_contents) in (0, len(request.inputs))
     if len(raw_contents) + len(filled) > 1 or set(filled) - {field} or not is_raw_for_each:
         raise InputError(f"Give the input once: in raw_input_contents, or for its type in {field}.")
-    count = math.prod(tensor.shape)
+    count = math.prod(shape := tensor.shape[:])
     values = getattr(tensor.contents, field)
     given = len(raw_contents[0]) / dtype.itemsize if raw_contents else len(values)
     if given != count:
-        raise InputError(
-            f"The shape {list(tensor.shape)} needs {count:,} values, not {given:,.9g}."
-        )
+        raise InputError(f"The shape {shape} needs {count:,} values, not {given:,.9g}.")
     # Typed contents are wider than INT8, and must not wrap round into a valid cell.
     wide = np.float32 if dtype.kind == "f" else np.int64
     array = np.frombuffer(raw_contents[0], dtype) if raw_contents else np.array(values[:], wide)
-    return array.reshape(tensor.shape)
+    return array.reshape(shape)
 
 
 def add_tensor(response: Any, name: str, datatype: str, array: Array, as_raw: bool) -> None:

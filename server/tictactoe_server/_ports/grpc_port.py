@@ -28,7 +28,7 @@ _OPTIONS = {
     "grpc.max_concurrent_streams": STREAMS_FOR_SLOW_CALLS + 4,
     "grpc.http.overload_protection": 0,
     # All that a caller may send before its call is taken up. The probe would raise it to megabytes.
-    "grpc.http2.lookahead_bytes": 2 << 10,
+    "grpc.http2.lookahead_bytes": 4 << 10,
     "grpc.http2.bdp_probe": 0,
     # Or a connection's buffer grows to its largest upload, in 64 kB blocks that waiting calls pin.
     # grpcio before 1.84 ignores this.
