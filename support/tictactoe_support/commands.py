@@ -11,7 +11,7 @@ from tictactoe_game import InputError
 EXIT_FAILURE = 1
 EXIT_BAD_INPUT = 2
 
-SERVER_MODULES = ("onnxruntime", "uvicorn", "starlette", "prometheus_client", "grpc_reflection")
+SERVER_MODULES = ("onnxruntime", "httptools", "orjson", "prometheus_client", "grpc_reflection")
 
 
 def fail(message: object, status: int) -> NoReturn:
