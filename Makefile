@@ -7,7 +7,7 @@ DEV := $(VENV)/.has-dev
 CONTRACT := proto/released.binpb
 
 .PHONY: serve test test-thorough test-release test-slow lint format stubs check-contract release-contract pins
-.PHONY: bench bench-against bench-calibration bench-isolation bench-levels bench-models
+.PHONY: bench bench-against bench-calibration bench-interfaces bench-isolation bench-levels bench-models
 .PHONY: bench-rapfi bench-search bench-site bench-training
 
 serve: $(SERVER)
@@ -64,7 +64,7 @@ bench: $(DEV) .tools/triton/.done .tools/mosec/.done
 	$(BIN)/python -m bench.workers $(ARGS)
 	$(BIN)/python -m bench.operations
 
-bench-against bench-calibration bench-isolation bench-levels bench-models bench-rapfi bench-search bench-site: bench-%: $(DEV)
+bench-against bench-calibration bench-interfaces bench-isolation bench-levels bench-models bench-rapfi bench-search bench-site: bench-%: $(DEV)
 	$(BIN)/python -m bench.$* $(ARGS)
 
 bench-training: $(DEV) .tools/published/.done

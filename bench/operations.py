@@ -1,8 +1,5 @@
-"""Overload, start-up, cancelling, and long files: what an operator would ask."""
+"""Overload, start-up and cancelling: what an operator would ask."""
 
-import os
-import subprocess
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,10 +12,9 @@ import numpy as np
 from bench import servers
 from bench.load import drive
 from bench.requests import GAMES, draw_boards, move_request
-from bench.servers import BIN, CHOOSE_MOVE, HEALTH, Server
+from bench.servers import CHOOSE_MOVE, HEALTH, Server
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_api.v1.move_service_pb2_grpc import MoveServiceStub
-from tictactoe_game import format_board
 
 RANDOM = np.random.default_rng(0)
 GAME = GAMES["3x3-k3"]
@@ -83,34 +79,6 @@ def cancelling(server: Server) -> None:
     print(f"a cancelled search works on for at most {max(spent):.0f} ms")
 
 
-def run_command(server: Server, *words: object) -> tuple[float, float]:
-    """Return its seconds, and its peak memory in MB."""
-    command = [BIN / "tictactoe", *words, "--address", f"127.0.0.1:{server.port}"]
-    started, peak = time.perf_counter(), 0
-    with subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-            peak = max(peak, pages * os.sysconf("SC_PAGE_SIZE"))
-            time.sleep(0.005)
-    if process.returncode:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - started, peak / 1e6
-
-
-def command_line(server: Server) -> None:
-    seconds = median(run_command(server, "move", "XO./.X./O..")[0] for _ in range(9))
-    print(f"`tictactoe move` takes {seconds:.2f} s from start to exit")
-    block = "".join(
-        f"{format_board(board)}\n" for board in draw_boards(GAME, 50_000, RANDOM).tolist()
-    )
-    for repeats in (1, 10):
-        with tempfile.NamedTemporaryFile("w") as file:
-            file.write(block * repeats)
-            file.flush()
-            seconds, memory = run_command(server, "move", "--file", file.name)
-        print(f"{50_000 * repeats:,} lines take {seconds:.1f} s in {memory:.0f} MB")
-
-
 def start_up(*flags: str) -> None:
     runs = []
     for _ in range(3):
@@ -125,6 +93,5 @@ if __name__ == "__main__":
         overload(running, 64)
         overload(running, 256)
         cancelling(running)
-        command_line(running)
     start_up("--no-search")
     start_up()

@@ -26,6 +26,7 @@ BIN = Path(sys.executable).parent
 TOOLS = ROOT / ".tools"
 SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[-2:]
 
+TOKEN = "for-the-servers-that-want-one"
 HEALTH = "/grpc.health.v1.Health/Check"
 CHOOSE_MOVE = "/tictactoe_api.v1.MoveService/ChooseMove"
 BATCH = "/tictactoe_api.v1.MoveService/BatchChooseMove"
@@ -66,7 +67,9 @@ class Server:
 def _call(port: int, path: str, body: bytes) -> bytes:
     options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
     with grpc.insecure_channel(f"127.0.0.1:{port}", options) as channel:
-        return channel.unary_unary(path)(body, timeout=30)
+        return channel.unary_unary(path)(
+            body, timeout=30, metadata=[("authorization", f"Bearer {TOKEN}")]
+        )
 
 
 def _free_port() -> int:

@@ -11,6 +11,7 @@ from tictactoe_client._errors import (
     TicTacToeError,
     UnavailableError,
 )
+from tictactoe_client._fields import Budget, config_of
 from tictactoe_client._policy import AsyncRemotePolicy, RemotePolicy
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "AsyncRemotePolicy",
     "AuthenticationError",
     "BadInputError",
+    "Budget",
     "Client",
     "DeadlineExceededError",
     "Limits",
@@ -27,4 +29,5 @@ __all__ = [
     "RemotePolicy",
     "TicTacToeError",
     "UnavailableError",
+    "config_of",
 ]

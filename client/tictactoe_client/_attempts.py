@@ -1,8 +1,8 @@
 """The tries of one call. gRPC itself repeats a call that reached no server."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from time import monotonic
 from typing import Any
 
@@ -13,7 +13,7 @@ from tictactoe_client._errors import (
     OverloadedError,
     UnavailableError,
     closed_error,
-    translated_errors,
+    translated,
 )
 from tictactoe_client._plans import HEALTH, Rpc
 
@@ -39,40 +39,28 @@ class Attempts:
         # address may also be a proxy's, whose health is that of just one of the servers behind it.
         self._only_ready = connection.may_have_replicas and rpc.method != HEALTH
         self._refusals = 0
-        self.pause = 0.0
-        """Seconds to wait before the next."""
 
     def call(self) -> AbstractContextManager[Any]:
         timeout = self._deadline - monotonic()
         return self._channels.call(self._rpc, self._headers, timeout, self._only_ready)
 
-    @contextmanager
-    def retried(self) -> Iterator[None]:
-        """Swallow an error that is worth another try."""
-        try:
-            with self.translated():
-                yield
-        except UnavailableError:
-            if not self._only_ready:
-                raise
-            self._only_ready, self.pause = False, 0.0
-        except OverloadedError as error:
-            self._refusals, self.pause = self._refusals + 1, error.retry_after or 0.0
-            has_time = 0 < self.pause < self._deadline - monotonic()
-            if not has_time or self._refusals == MOST_ATTEMPTS:
-                raise
+    def pause_after(self, cause: BaseException) -> float:
+        """Return the seconds to wait before another try, or raise what the caller is to see."""
+        error = self.error_for(cause)
+        if isinstance(error, UnavailableError) and self._only_ready:
+            self._only_ready = False
+            return 0.0
+        if isinstance(error, OverloadedError):
+            self._refusals, pause = self._refusals + 1, error.retry_after or 0.0
+            if self._refusals < MOST_ATTEMPTS and 0 < pause < self._deadline - monotonic():
+                return pause
+        raise error
 
-    @contextmanager
-    def translated(self) -> Iterator[None]:
-        try:
-            with translated_errors(self._address, str(dict(self._headers)[REQUEST_ID_KEY])):
-                yield
-        except Exception:
-            if self._is_closed():  # gRPC has several ways to say so, and one looks like overload
-                raise closed_error() from None
-            raise
-        except asyncio.CancelledError:  # which is how `grpc.aio` says so
+    def error_for(self, cause: BaseException) -> BaseException:
+        """gRPC has several ways to say that we closed it, and one looks like overload."""
+        if isinstance(cause, asyncio.CancelledError):  # which is that of `grpc.aio`
             task = asyncio.current_task()
-            if self._is_closed() and task and not task.cancelling():
-                raise closed_error() from None
-            raise
+            return closed_error() if self._is_closed() and task and not task.cancelling() else cause
+        if self._is_closed():
+            return closed_error()
+        return translated(cause, self._address, str(dict(self._headers)[REQUEST_ID_KEY]))

@@ -35,7 +35,6 @@ from tictactoe_game import (
 
 # Sent in place of a board that cannot be packed, so that the server refuses just that one.
 _BAD_CELL = b"\x7f"
-_BYTE_OF = {1: 1, -1: 255, 0: 0}
 _RESTARTS = 3
 
 
@@ -104,7 +103,8 @@ def _batch(
         asked = _game_of(boards, asked)
     packed = _pack(boards)
     packed.last_moves = _pack_last_moves(boards, asked.first_player, last_moves)
-    request.rule, request.first_player = rule_of(asked.rule), player_of(asked.first_player)
+    request.rule = rule_of(asked.rule) or pb.RULE_UNSPECIFIED
+    request.first_player = player_of(asked.first_player) or pb.PLAYER_UNSPECIFIED
     if packed.content or not model:
         request.board_size = board_size_of(packed.cell_count)
     if asked.win_length is not None:
@@ -173,11 +173,15 @@ def _as_list(boards: Any) -> list[Board]:
     return list(boards)
 
 
+def _has_positions(boards: list[Board]) -> bool:
+    return any(issubclass(kind, pb.Position | game.Position) for kind in set(map(type, boards)))
+
+
 def _game_of(boards: list[Board], asked: _Game) -> _Game:
     """Positions name their game, and one batch has only one."""
     games: set[tuple[int | None, Choice]] = set()
     rules: set[Choice] = set()
-    for board in boards:
+    for board in boards if _has_positions(boards) else ():
         if isinstance(board, pb.Position):
             games.add((board.win_length or None, board.first_player or pb.PLAYER_X))
             rules.add(board.rule)
@@ -217,7 +221,7 @@ def _pack_last_moves(
     boards: Any, first_player: Choice, given: Iterable[Moves] | None
 ) -> list[bytes]:
     """A row for each board, or none if no board has a move."""
-    if given is None and _is_integer_array(boards):
+    if given is None and (_is_integer_array(boards) or not _has_positions(boards)):
         return []
     lists = [None] * len(boards) if given is None else listed_moves(given)
     if len(lists) != len(boards):
@@ -254,6 +258,6 @@ def _pack_list(boards: list[Board]) -> _Packed:
 
 def _pack_board(board: Board) -> bytes | InputError:
     try:
-        return bytes(map(_BYTE_OF.__getitem__, cells_of(board)))
+        return cells_of(board)
     except InputError as error:
         return error

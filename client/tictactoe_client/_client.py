@@ -72,7 +72,8 @@ class _BaseClient:
 
     def _deadline_of(self, rpc: Rpc) -> float:
         default = _slow_seconds(rpc.request) if rpc.is_slow else _QUICK_SECONDS
-        timeout = next(t for t in (rpc.options.timeout, self._timeout, default) if t is not None)
+        asked = self._timeout if rpc.options.timeout is None else rpc.options.timeout
+        timeout = default if asked is None else asked
         if not 0 < timeout < math.inf:
             raise InputError(f"timeout must be a finite number of seconds above 0, not {timeout}.")
         if rpc.request.ByteSize() > MAX_MESSAGE_BYTES:  # gRPC's own refusal looks like overload
@@ -129,24 +130,29 @@ class Client(_BaseClient):
     def _call(self, rpc: Rpc) -> Any:
         attempts = self._attempts(rpc)
         while True:
-            with attempts.retried(), attempts.call() as response:
-                return response
-            sleep(attempts.pause)
+            try:
+                with attempts.call() as response:
+                    return response
+            except Exception as error:
+                sleep(attempts.pause_after(error))
 
     def _stream(self, rpc: Rpc) -> Generator[Any, None, None]:
         """Once a message has come, the call is not tried again: its progress would start over."""
         attempts = self._attempts(rpc)
         with ExitStack() as calls:
             while True:
-                with attempts.retried():
+                try:
                     call = calls.enter_context(attempts.call())
                     calls.callback(call.cancel)
                     first = next(call)
                     break
-                sleep(attempts.pause)
+                except Exception as error:
+                    sleep(attempts.pause_after(error))
             yield first
-            with attempts.translated():
+            try:
                 yield from call
+            except Exception as error:
+                raise attempts.error_for(error) from error
 
     def _run(self, plan: Plan[Any]) -> Any:
         try:
@@ -205,26 +211,31 @@ class AsyncClient(_BaseClient):
     async def _call(self, rpc: Rpc) -> Any:
         attempts = self._attempts(rpc, asyncio.get_running_loop())
         while True:
-            with attempts.retried(), attempts.call() as call:
-                return await call
-            await asyncio.sleep(attempts.pause)
+            try:
+                with attempts.call() as call:
+                    return await call
+            except (Exception, asyncio.CancelledError) as error:
+                await asyncio.sleep(attempts.pause_after(error))
 
     async def _stream(self, rpc: Rpc) -> AsyncGenerator[Any, None]:
         """See `Client._stream`."""
         attempts = self._attempts(rpc, asyncio.get_running_loop())
         with ExitStack() as calls:
             while True:
-                with attempts.retried():
+                try:
                     call = calls.enter_context(attempts.call())
                     calls.callback(call.cancel)
                     messages = aiter(call)
                     first = await anext(messages)
                     break
-                await asyncio.sleep(attempts.pause)
+                except (Exception, asyncio.CancelledError) as error:
+                    await asyncio.sleep(attempts.pause_after(error))
             yield first
-            with attempts.translated():
+            try:
                 async for message in messages:
                     yield message
+            except (Exception, asyncio.CancelledError) as error:
+                raise attempts.error_for(error) from error
 
     async def _run(self, plan: Plan[Any]) -> Any:
         try:

@@ -66,14 +66,22 @@ def closed_error() -> TicTacToeError:
     return TicTacToeError("The client was closed; make a new one for more calls.", "CLIENT_CLOSED")
 
 
+def translated(cause: BaseException, address: str, request_id: str | None = None) -> BaseException:
+    if isinstance(cause, InputError):
+        return BadInputError(str(cause), cause.reason)
+    if not isinstance(cause, grpc.RpcError):
+        return cause
+    error = _from_status(cause, address, request_id)
+    error.__cause__ = cause
+    return error
+
+
 @contextmanager
-def translated_errors(address: str, request_id: str | None = None) -> Iterator[None]:
+def translated_errors(address: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise BadInputError(str(error), error.reason) from None
-    except grpc.RpcError as error:
-        raise _from_status(error, address, request_id) from error
+        raise translated(error, address) from None
 
 
 def _from_status(status: Any, address: str, request_id: str | None) -> TicTacToeError:

@@ -2,11 +2,14 @@
 
 import json
 import re
+import struct
 from collections.abc import Iterable, Mapping
+from functools import cache
 from operator import index
 from typing import Any
 
 import tictactoe_game as game
+from tictactoe_api.packed import packed_cells
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import GameConfig, InputError, board_size_of, parse_board, read_cells
 from tictactoe_game.checks import check_cells, quote
@@ -29,7 +32,9 @@ _HEADER_NAME, _HEADER_TEXT = re.compile(r"(?!grpc-)[a-z0-9_.-]+"), re.compile(r"
 
 
 def headers_of(metadata: Metadata) -> list[tuple[str, str | bytes]]:
-    pairs = metadata.items() if isinstance(metadata, Mapping) else metadata or ()
+    if not metadata:
+        return []
+    pairs = metadata.items() if isinstance(metadata, Mapping) else metadata
     headers = [(str(name).lower(), value) for name, value in pairs]
     for name, value in headers:
         if not _HEADER_NAME.fullmatch(name):
@@ -42,16 +47,36 @@ def headers_of(metadata: Metadata) -> list[tuple[str, str | bytes]]:
     return headers
 
 
-def cells_of(board: Board) -> list[int]:
-    """Return a board's cells, checked as far as they must be to fit a message."""
-    if isinstance(board, str):
-        return list(parse_board(board))
-    if isinstance(board, pb.Position | game.Position):
-        board = board.cells
+def cells_of(board: Board) -> bytes:
+    """Return a board's cells as int8, checked as far as they must be to fit a message."""
+    if isinstance(board, game.Position):
+        return board.cell_bytes
+    if isinstance(board, pb.Position):
+        board = board.cells[:]
     listed = board.tolist() if hasattr(board, "tolist") else board
-    if not isinstance(listed, Iterable):
-        raise InputError(f"A board is a list of cells, text or a Position, not {quote(board)}.")
-    cells: list[Any] = list(listed)
+    if isinstance(listed, str):
+        listed = parse_board(listed)
+    elif not isinstance(listed, list | tuple):
+        if not isinstance(listed, Iterable):
+            raise InputError(f"A board is a list of cells, text or a Position, not {quote(board)}.")
+        listed = list(listed)
+    try:
+        cells = _int8s(len(listed)).pack(*listed)
+        if not cells.strip(b"\0\1\xff"):
+            return cells
+    except (struct.error, game.BoardSizeError):
+        pass
+    return cells_of(_plain_cells(list(listed)))
+
+
+@cache
+def _int8s(count: int) -> struct.Struct:
+    board_size_of(count)
+    return struct.Struct(f"{count}b")
+
+
+def _plain_cells(cells: list[Any]) -> list[int]:
+    """From rows, letters, floats, or 2 for O."""
     if cells and isinstance(cells[0], list | tuple):
         if any(not isinstance(row, list | tuple) or len(row) != len(cells) for row in cells):
             raise game.BoardSizeError("A board given in rows needs as many rows as columns.")
@@ -69,7 +94,7 @@ def position_of(
     board: Board, win_length: int | None, rule: Choice, first_player: Choice, last_moves: Moves
 ) -> pb.Position:
     """The arguments, where given, override what a position says."""
-    position = pb.Position(cells=cells_of(board))
+    position = pb.Position.FromString(packed_cells(cells_of(board)))
     if isinstance(board, pb.Position):
         position.CopyFrom(board)
     elif isinstance(board, game.Position):
@@ -122,8 +147,10 @@ def player_of(player: Choice) -> Any:
 
 
 def enum_value(field: str, enum: Any, choice: Choice) -> Any:
+    if choice is None:
+        return None
     if not isinstance(choice, str):
-        return integer(field, choice) or 0
+        return integer(field, choice)
     prefix = f"{enum.DESCRIPTOR.name.upper()}_"
     values = {name.removeprefix(prefix): number for name, number in enum.items() if number}
     name = choice.upper().removeprefix(prefix)
@@ -133,7 +160,7 @@ def enum_value(field: str, enum: Any, choice: Choice) -> Any:
 
 
 def limits_of(limits: Budget) -> pb.Limits | None:
-    if not isinstance(limits, Mapping):
+    if limits is None or not isinstance(limits, Mapping):
         return limits
     bits = {"max_depth": 32, "max_nodes": 64, "max_time_ms": 32}
     if unknown := limits.keys() - bits.keys():

@@ -38,7 +38,7 @@ class CallOptions(NamedTuple):
     metadata: Metadata
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Rpc:
     """One call. With no timeout of its own it has the client's: a longer one if it `is_slow`."""
 

@@ -22,7 +22,13 @@ from tictactoe_export._export import check_output
 from tictactoe_export._formats import PROGRAMS, Format, format_of
 from tictactoe_export._io_spec import CHOICES
 from tictactoe_game import GameConfig, InputError, Rule
-from tictactoe_support.commands import EXIT_FAILURE, errors_as_sentences, fail, require_extra
+from tictactoe_support.commands import (
+    EXIT_FAILURE,
+    collect_seldom,
+    errors_as_sentences,
+    fail,
+    require_extra,
+)
 from tictactoe_support.release import DISTRIBUTION
 
 if TYPE_CHECKING:
@@ -233,6 +239,7 @@ def _showing_what_is_taken() -> Iterator[None]:
 
 
 def main() -> None:
+    collect_seldom()
     try:
         with errors_as_sentences():
             cli()

@@ -6,7 +6,6 @@ import numpy as np
 
 from tictactoe_export._planes import Array
 from tictactoe_game import GameConfig
-from tictactoe_policy.evaluation import all_positions_with_history
 from tictactoe_runtime.history import Positions
 from tictactoe_runtime.rules import cell_lines, is_unfinished, legal_moves, winning_moves
 
@@ -18,6 +17,8 @@ _WORTH_OF_A_MARK = 3.0
 def probes(config: GameConfig) -> Positions:
     """What an export is compared with its original on."""
     if config.board_size == 3:
+        from tictactoe_policy.evaluation import all_positions_with_history  # and with it, numba
+
         return all_positions_with_history(config)
     return played_positions(config)[:_PROBES]
 

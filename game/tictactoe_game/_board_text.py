@@ -2,8 +2,10 @@
 
 import math
 import re
+from array import array
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import cast
 
 from tictactoe_game._config import BOARD_SIZES, board_size_of
 from tictactoe_game._errors import BoardSizeError, CellValueError, LimitExceededError, quote
@@ -18,6 +20,9 @@ _SYMBOLS = {
 }
 _NUMBERS = {1.0: "1", -1.0: "-1", 2.0: "2", 0.0: "0"}
 _CELLS = {"X": X, "O": O, ".": EMPTY, "1": X, "-1": O, "2": O, "0": EMPTY}
+_USUAL_NUMBERS = {f"{space}{cell}": cell for cell in (X, O, EMPTY) for space in ("", " ")}
+_USUAL_LETTERS = {"X": X, "O": O, ".": EMPTY, "x": X, "o": O, "b": EMPTY}
+_INT8_OF_LETTER = bytes.maketrans(b"XO.", b"\1\xff\0")
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?")
 _CELL_COUNTS = {size * size for size in BOARD_SIZES}
 _FEWEST_CELLS = min(_CELL_COUNTS)
@@ -42,6 +47,8 @@ def parse_board(text: str) -> tuple[int, ...]:
     """
     if len(text) > MAX_BOARD_TEXT:
         raise LimitExceededError(f"A board's text may have at most {MAX_BOARD_TEXT} characters.")
+    if cells := _as_programs_write(text):
+        return cells
     text = "\n".join(text.translate(_PLAIN).splitlines()).strip("\n")
     if not text.strip() and len(text) not in _CELL_COUNTS:
         raise BoardSizeError("No board was given; write one such as XO./.X./O..")
@@ -60,6 +67,9 @@ def format_board(cells: Sequence[int]) -> str:
 
 def read_cells(tokens: Sequence[str]) -> tuple[int, ...]:
     """Read one token for each cell. The tokens must agree on how they write O and empty."""
+    for usual in (_USUAL_NUMBERS, _USUAL_LETTERS):
+        if None not in (cells := tuple(map(usual.get, tokens))):
+            return cast("tuple[int, ...]", cells)
     readings = list(map(_read_token, tokens))
     if None in readings:
         index = readings.index(None)
@@ -72,6 +82,22 @@ def read_cells(tokens: Sequence[str]) -> tuple[int, ...]:
     if spellings >= {"-1", "2"}:
         raise CellValueError("The board has both -1 and 2, and each stands for O; use only one.")
     return tuple([_CELLS[reading] for reading in readings if reading])
+
+
+def _as_programs_write(text: str) -> tuple[int, ...] | None:
+    """`format_board`'s form and a JSON list, which fill long files, in a fraction of the time."""
+    if text[:1] + text[-1:] == "[]":
+        cells = tuple(map(_USUAL_NUMBERS.get, text[1:-1].split(",")))
+        is_whole = len(cells) in _CELL_COUNTS and None not in cells
+        return cast("tuple[int, ...]", cells) if is_whole else None
+    marks = text.replace("/", "")
+    if len(marks) not in _CELL_COUNTS or marks.strip("XO."):
+        return None
+    size = math.isqrt(len(marks))
+    has_rows = len(text) == len(marks) + size - 1 and not text[size :: size + 1].strip("/")
+    if text != marks and not has_rows:
+        return None
+    return tuple(array("b", marks.encode().translate(_INT8_OF_LETTER)))
 
 
 @lru_cache(maxsize=256)

@@ -151,7 +151,16 @@ class Position:
 
     @property
     def winning_cells(self) -> tuple[int, ...]:
-        return cells_in(reduce(or_, self._winning_masks(), 0)) if self.winner else ()
+        if not (winner := self.winner):
+            return ()
+        marks, cells = self.marks_of(winner), 0
+        for starts, steps in _winning_walks(self.config, marks, winner == self.first_player):
+            runs = starts & marks
+            for step in steps:
+                runs &= marks >> step
+            if runs:
+                cells |= reduce(or_, [runs << step for step in steps], runs)
+        return cells_in(cells)
 
     @property
     def legal_moves(self) -> tuple[int, ...]:

@@ -7,11 +7,13 @@ from random import Random, SystemRandom
 from tictactoe_game._errors import InputError
 from tictactoe_game._position import Position
 
+_SYSTEM = SystemRandom()
+
 
 def random_source(position: Position, seed: int | None) -> Random:
     """Return the system's randomness, or a stream fixed by the seed and the position."""
     if seed is None:
-        return SystemRandom()
+        return _SYSTEM
     game = f"{position.config.name}/{position.first_player}"
     return Random(f"{seed}/{game}/{position.x_marks}/{position.o_marks}")
 

@@ -1,4 +1,8 @@
-"""Numbers that the server's processes share. Each writes its own, and reads them all."""
+"""Numbers that the server's processes share. Each writes its own, and reads them all.
+
+prometheus_client's multiprocess mode costs a call over three times as much, and needs a writable
+folder. It also has no place for the phase and the heartbeats.
+"""
 
 import json
 import mmap

@@ -1,12 +1,18 @@
-"""Writing lines to a stream that may be full, slow or closed, without ever waiting for it."""
+"""Writing lines to a stream that may be full, slow or closed, without ever waiting for it.
+
+With `QueueHandler`, a stalled stream would hold the lock of Python's buffer, and hang the exit.
+"""
 
 import os
 import select
 import threading
-from collections import deque
+import time
 from typing import TextIO
 
 _MOST_WAITING_BYTES = 1 << 20
+
+# Under load, lines then go out together, and not at the cost of a switch of threads for each.
+_REST_SECONDS = 0.002
 
 
 class LogWriter:
@@ -15,7 +21,7 @@ class LogWriter:
     def __init__(self, stream: TextIO | None) -> None:
         self.lost = 0
         self._stream = stream
-        self._lines: deque[bytes] = deque()
+        self._lines: list[bytes] = []
         self._waiting_bytes = 0
         self._changed = threading.Condition()
         threading.Thread(target=self._write_lines, name="log", daemon=True).start()
@@ -38,15 +44,17 @@ class LogWriter:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._lines)
-                content = self._lines.popleft()
-            was_written = self._write(content)
+                lines, self._lines = self._lines, []
+            content = b"".join(lines)
+            unwritten = self._write(content)
             with self._changed:
-                self.lost += not was_written
+                self.lost += unwritten.count(b"\n")
                 self._waiting_bytes -= len(content)
                 self._changed.notify_all()
+            time.sleep(_REST_SECONDS)
 
-    def _write(self, content: bytes) -> bool:
-        """Past Python's buffer, whose lock another thread could wait for."""
+    def _write(self, content: bytes) -> bytes:
+        """Past Python's buffer, whose lock another thread could wait for. Return what is left."""
         while content and self._stream:
             try:
                 content = content[os.write(self._stream.fileno(), content) :]
@@ -54,4 +62,4 @@ class LogWriter:
                 select.select([], [self._stream], [])
             except OSError:
                 break
-        return not content
+        return content

@@ -23,7 +23,11 @@ def log(
 
 
 def log_access(**fields: object) -> None:
-    _ACCESS_LOGGER.info("call", extra={"fields": fields})
+    """As `Logger.info` does, less its search of the stack for the caller."""
+    if _ACCESS_LOGGER.isEnabledFor(logging.INFO):
+        record = logging.LogRecord(_ACCESS_LOGGER.name, logging.INFO, "", 0, "call", (), None)
+        record.fields = fields
+        _ACCESS_LOGGER.handle(record)
 
 
 def configure_logs(log_format: str, level: str) -> None:

@@ -1,5 +1,7 @@
 """What every command shares: how it fails, and how it names a missing extra."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +13,16 @@ from tictactoe_game import InputError
 EXIT_FAILURE = 1
 EXIT_BAD_INPUT = 2
 
+_GC_THRESHOLD = 100_000
+
 SERVER_MODULES = ("onnxruntime", "httptools", "orjson", "prometheus_client", "grpc_reflection")
+
+
+def collect_seldom() -> None:
+    """Imports make many objects and little garbage. Collecting among them at Python's usual pace,
+    and again at the exit, takes a quarter of a short command's time."""
+    gc.set_threshold(_GC_THRESHOLD)
+    atexit.register(gc.freeze)
 
 
 def fail(message: object, status: int) -> NoReturn:

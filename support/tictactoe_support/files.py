@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from itertools import count
@@ -71,7 +70,7 @@ def write_atomically(
     """
     check_writable(path)
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     aside = None
     try:
         _write_draft(draft, content, like=target)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.cases import cases, why
 from tests.support.commands import assert_refused
-from tictactoe_client._cli.board_file import BoardFile
+from tictactoe_cli._board_file import BoardFile
 from tictactoe_game import InputError
 
 BOARDS = [(1, -1, 0, 0, 1, 0, -1, 0, 0), (0, 1, 1, 0, -1, -1, 0, 0, 0)]

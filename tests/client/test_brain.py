@@ -13,8 +13,8 @@ from tests.support.commands import assert_refused, environment, launch, run
 from tests.support.history import history_model
 from tests.support.models import favourite_cell_model
 from tests.support.rules import STALEMATES
-from tictactoe_client._brain.pipes import Pipes
-from tictactoe_client._brain.settings import Settings
+from tictactoe_cli._gomocup.pipes import Pipes
+from tictactoe_cli._gomocup.settings import Settings
 from tictactoe_game import GameConfig, Position
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_search import Limits, choose_move
@@ -41,7 +41,7 @@ class BorrowedPipes(Pipes):
 
 @pytest.fixture(autouse=True)
 def _borrowed_pipes(monkeypatch):
-    monkeypatch.setattr("tictactoe_client._cli.brain.Pipes", BorrowedPipes)
+    monkeypatch.setattr("tictactoe_cli._brain.Pipes", BorrowedPipes)
 
 
 def talk(*lines, flags=(), run=run, **variables):

@@ -144,7 +144,7 @@ def test_a_batch_is_answered_by_one_version_though_the_model_changes(start_serve
 
 
 def test_the_client_and_its_command_import_nothing_heavy():
-    program = "import sys, tictactoe_client.__main__; print(*sys.modules)"
+    program = "import sys, tictactoe_cli._command, tictactoe_cli._queries; print(*sys.modules)"
     loaded = set(output_of(sys.executable, "-c", program).split())
     assert "grpc" in loaded
     assert not loaded & {"numpy", "numba", "torch", "onnxruntime", "rich"}

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.cases import cases
 from tests.support.commands import assert_refused, run
-from tictactoe_client._cli.boards import is_play
+from tictactoe_cli._boards import is_play
 from tictactoe_records import read_game, read_games
 
 FEW = ["--max-nodes", 300]

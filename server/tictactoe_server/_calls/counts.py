@@ -21,8 +21,6 @@ _SEARCHING_METHODS = "ChooseMove", "Analyze", "StreamAnalysis", "ReviewGame", "S
 
 
 class MethodCounts:
-    """Plain numbers under one lock, which cost a call a third of what the library's metrics do."""
-
     def __init__(self, counters: SharedCounters, method: str) -> None:
         self._counters, self._method = counters, method
         self._lock = threading.Lock()

@@ -1,14 +1,15 @@
 """Between the contract's messages and the game's values."""
 
+from array import array
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
+from tictactoe_api.packed import cells_in, packed_cells
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import GameConfig, InputError, O, Position, Rule, Status, X, config_for
-from tictactoe_game.checks import require_game
+from tictactoe_game.checks import check_cells, require_game
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._methods.packed import cells_in, packed_cells
 from tictactoe_server._models.catalog import Catalog
 from tictactoe_server._models.split import Split, has_history_for
 from tictactoe_server._work.boards import Board, Played
@@ -82,7 +83,10 @@ def read_board(
     rule = read_rule(message.rule) if message.rule else None
     config = read_game(count, win_length, rule, named.config if named else None)
     first_player = read_first_player(message.first_player) if message.first_player else X
-    cells, needs_last_moves = cells_in(message, count), bool(named and named.least_history)
+    if (cells := cells_in(message)) is None:
+        check_cells(message.cells)
+        cells = array("b", message.cells).tobytes()
+    needs_last_moves = bool(named and named.least_history)
     return Board(config, cells, first_player, message.last_moves[:], needs_last_moves), named
 
 

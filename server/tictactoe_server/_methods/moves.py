@@ -105,7 +105,7 @@ class Moves:
         check_temperature(temperature)
 
         if weighting == pb.WEIGHTING_UNIFORM:
-            return _branch_response(position, seed, [1] * len(position.legal_moves))
+            return _branch_response(position, seed, None)
         if weighting == pb.WEIGHTING_GAMES:
             games = yield self._search().for_games_after_each_move(position)
             return _branch_response(position, seed, games)
@@ -188,10 +188,11 @@ def _scores_response(scores: Array) -> pb.MoveScoresResponse:
 
 
 def _branch_response(
-    position: Position, seed: int | None, weights: Sequence[float]
+    position: Position, seed: int | None, weights: Sequence[float] | None
 ) -> pb.QuantumBranchResponse:
-    """Draw a legal move, given a weight for each."""
+    """Draw a legal move, given a weight for each, or none."""
     moves = position.legal_moves
+    weights = weights or [1] * len(moves)
     (branch,) = random_source(position, seed).choices(range(len(moves)), weights)
     response = pb.QuantumBranchResponse(
         branch=branch,

@@ -10,9 +10,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from tictactoe_client._cli.boards import Setting, cells_in, end_of, is_play
-from tictactoe_client._cli.engines import can_search, strongest_search
-from tictactoe_client._cli.game_files import (
+from tictactoe_cli._boards import cells_in, is_play
+from tictactoe_cli._engines import can_search, strongest_search
+from tictactoe_cli._game_files import (
     SaveFile,
     game_from,
     game_to_resume,
@@ -21,8 +21,9 @@ from tictactoe_client._cli.game_files import (
     text_of,
     warn_of_doubts,
 )
-from tictactoe_client._cli.game_loop import HUMAN, GameLoop
-from tictactoe_client._cli.options import (
+from tictactoe_cli._game_loop import HUMAN, GameLoop
+from tictactoe_cli._move_lists import Setting, end_of
+from tictactoe_cli._options import (
     encoding_option,
     game_options,
     level_option,
@@ -30,7 +31,7 @@ from tictactoe_client._cli.options import (
     with_client,
     with_limits,
 )
-from tictactoe_client._client import Client
+from tictactoe_client import Client
 from tictactoe_game import (
     GameConfig,
     InputError,

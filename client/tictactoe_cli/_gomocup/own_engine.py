@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tictactoe_client._brain.thinker import Allowance, Say, Thinker, Thought, progress_line
+from tictactoe_cli._gomocup.thinker import Allowance, Say, Thinker, Thought, progress_line
 from tictactoe_game import GameConfig, InputError, Position, pick_move, scores_at_a_glance
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 from itertools import chain, islice, tee
 from typing import Any, BinaryIO
 
-from tictactoe_client._cli.columns import Layout, layout_of, plain_name
-from tictactoe_client._cli.rows import (
+from tictactoe_cli._columns import Layout, layout_of, plain_name
+from tictactoe_cli._rows import (
     CELL_COUNTS,
     Row,
     could_be_data,
@@ -27,6 +27,8 @@ from tictactoe_support.files import numbered_lines
 
 _MAX_LINE = 1 << 16
 _is_fence = re.compile(r"```\w*\s*").fullmatch  # of Markdown
+_read_pairs = json.JSONDecoder(object_pairs_hook=tuple).decode
+_write_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _PREVIEW_LINES, _MOST_LINES_IN_A_FIELD, _MOST_NOTES = 40, 50, 20
 
 
@@ -84,7 +86,7 @@ class BoardFile:
         wanted = max(len(header), max(board) + 1)
         if max(board) >= len(fields) or (not self._columns and "".join(fields[wanted:]).strip()):
             raise BoardSizeError(f"The row has {len(fields)} columns, not {wanted}.")
-        given = [(name, fields[index]) for index, name in settings.items() if index < len(fields)]
+        given = tuple((name, fields[i]) for i, name in settings.items() if i < len(fields))
         return read_row(number, [fields[index] for index in board], given)
 
     def _lay_out(self, header: tuple[str, ...]) -> Layout:
@@ -137,32 +139,31 @@ def _start_of_data(rows: list[tuple[str, list[str]]]) -> int:
 
 def _read_unnamed(number: int, text: str, fields: list[str]) -> Row:
     """Spreadsheets pad rows. If empty cells are blank too, nothing tells where a board starts."""
-    filled = [index for index, field in enumerate(fields) if field.strip()] or [0]
-    unpadded = fields[filled[0] : filled[-1] + 1]
-    for cells in (fields, unpadded) if len(unpadded) == len(filled) else (fields,):
+    try:
+        return read_row(number, fields)
+    except InputError:
+        filled = [index for index, field in enumerate(fields) if field.strip()] or [0]
+    if len(unpadded := fields[filled[0] : filled[-1] + 1]) == len(filled):
         with suppress(InputError):
-            return read_row(number, cells, [])
-    return read_row(number, [text], [])
+            return read_row(number, unpadded)
+    return read_row(number, [text])
 
 
 def _object_as_row(text: str) -> tuple[tuple[str, ...], list[str]]:
     """Its keys and values. Those of a position within it count as its own."""
-
-    def flattened(pairs: Any) -> Iterator[tuple[str, str]]:
-        for key, value in pairs:
-            if isinstance(value, tuple) and plain_name(key) in ("position", "state"):
-                yield from flattened(value)
-            else:
-                yield (
-                    key,
-                    value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
-                )
-
     try:
-        keys, values = zip(*flattened(json.loads(text, object_pairs_hook=tuple)), strict=True)
+        keys, values = zip(*_flattened(_read_pairs(text)), strict=True)
     except (ValueError, RecursionError):
         raise InputError("The line is not a whole JSON object with a board.") from None
     return keys, list(values)
+
+
+def _flattened(pairs: Any) -> Iterator[tuple[str, str]]:
+    for key, value in pairs:
+        if isinstance(value, tuple) and plain_name(key) in ("position", "state"):
+            yield from _flattened(value)
+        else:
+            yield key, value if isinstance(value, str) else _write_json(value)
 
 
 def _records(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str, list[str]]]:
@@ -171,13 +172,17 @@ def _records(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str, list[
     delimiter = _delimiter([text[:2000] for _, text in islice(preview, _PREVIEW_LINES)])
     del preview  # or it would keep every line
     for number, text in lines:
+        is_object = text.lstrip().startswith("{")
+        if is_object or not ('"' in text or " " in text):  # which leaves `csv` only the splitting
+            yield number, text, [text] if is_object else text.split(delimiter)
+            continue
         more = (f"\n{line}" for _, line in islice(copy(lines), _MOST_LINES_IN_A_FIELD))
         reader = csv.reader(
             chain([text.strip(" ")], more), delimiter=delimiter, skipinitialspace=True, strict=True
         )
         fields = [text]
         with suppress(csv.Error):
-            fields = [text] if text.lstrip().startswith("{") else next(reader)
+            fields = next(reader)
             list(islice(lines, max(reader.line_num - 1, 0)))
         yield number, text, fields
 

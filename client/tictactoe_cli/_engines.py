@@ -1,8 +1,6 @@
 """Which engine plays when nobody names one."""
 
-from tictactoe_client._client import Client
-from tictactoe_client._errors import TicTacToeError
-from tictactoe_client._fields import config_of
+from tictactoe_client import Client, TicTacToeError, config_of
 from tictactoe_game import GameConfig
 
 _FINISHED_BOARD = "XXX/OO./..."

@@ -9,11 +9,11 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import NoReturn
 
-from tictactoe_client._brain import swap2
-from tictactoe_client._brain.pipes import Pipes
-from tictactoe_client._brain.settings import Settings, UnknownRuleError
-from tictactoe_client._brain.thinker import Allowance, Thinker, coordinates
-from tictactoe_client._errors import TicTacToeError
+from tictactoe_cli._gomocup import swap2
+from tictactoe_cli._gomocup.pipes import Pipes
+from tictactoe_cli._gomocup.settings import Settings, UnknownRuleError
+from tictactoe_cli._gomocup.thinker import Allowance, Thinker, coordinates
+from tictactoe_client import TicTacToeError
 from tictactoe_game import EMPTY, MAX_LAST_MOVES, GameConfig, InputError, O, Position, Status, X
 from tictactoe_game.checks import quote
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE

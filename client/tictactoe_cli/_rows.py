@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tictactoe_client._cli.boards import is_play
-from tictactoe_client._cli.columns import plain_name
+from tictactoe_cli._boards import is_play
+from tictactoe_cli._columns import plain_name
 from tictactoe_game import BOARD_SIZES, InputError, Rule, board_size_of, parse_board, read_cells
 from tictactoe_game.checks import quote
 
@@ -24,6 +24,8 @@ _SQUARES = re.compile(
     re.IGNORECASE,
 )
 
+_Settings = tuple[tuple[str, str], ...]  # each one's plain name, and its text
+
 
 class Row(NamedTuple):
     """A board's cells or moves, with any settings of its own, or what is wrong with its line."""
@@ -39,10 +41,15 @@ class Row(NamedTuple):
     last_moves: tuple[int, ...] = ()
 
 
-def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Row:
+def read_row(line: int, board: list[str], settings: _Settings = ()) -> Row:
     moves = board[0] if len(board) == 1 and is_play(board[0]) else ""
     cells = () if moves else _cells_in(board)
-    values: dict[str, Any] = {"boardsize": board_size_of(len(cells))} if cells else {}
+    return Row(line, cells, None, *_read_settings(settings, len(cells)), moves)
+
+
+@lru_cache(maxsize=256)
+def _read_settings(settings: _Settings, cell_count: int) -> tuple[Any, Any, Any, Any]:
+    values: dict[str, Any] = {"boardsize": board_size_of(cell_count)} if cell_count else {}
     for name, text in settings:
         plain = re.sub(r"([.,]0*)?(e\+?0+)?$|[ _]|player|rule", "", text.lower())
         number = int(plain) if re.fullmatch("[0-9]{1,9}", plain) else None
@@ -54,15 +61,19 @@ def read_row(line: int, board: list[str], settings: list[tuple[str, str]]) -> Ro
                 "X or O, rule freestyle, exact or renju, and board_size the board's side."
             )
     length, first, rule, size = map(values.get, ("winlength", "firstplayer", "rule", "boardsize"))
-    return Row(line, cells, None, length, first, rule, size, moves)
+    return length, first, rule, size
 
 
 def _cells_in(board: list[str]) -> tuple[int, ...]:
     """One field is a board, a few are its rows, and more are its cells."""
-    if len(board) == 1 or (min(map(len, board)) >= len(board) and not any(map(is_cell, board))):
+    if len(board) == 1:
+        return parse_board(board[0])
+    if all(len(field) >= len(board) and not is_cell(field) for field in board):
         return parse_board("\n".join(board))
     board_size_of(len(board))
-    return read_cells([field.replace(",", ".") for field in board])
+    return read_cells(
+        [field.replace(",", ".") for field in board] if "," in "".join(board) else board
+    )
 
 
 @lru_cache(maxsize=256)

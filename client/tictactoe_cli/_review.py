@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 import click
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._cli.game_files import SETTINGS, games_in, text_of, warn_of_doubts
-from tictactoe_client._cli.options import (
+from tictactoe_cli._game_files import SETTINGS, games_in, text_of, warn_of_doubts
+from tictactoe_cli._options import (
     can_redraw,
     encoding_option,
     json_option,
@@ -17,9 +17,9 @@ from tictactoe_client._cli.options import (
     with_client,
     with_limits,
 )
-from tictactoe_client._cli.output import CUT_SHORT, printable, show, show_json
-from tictactoe_client._cli.review_view import review_view
-from tictactoe_client._client import Client
+from tictactoe_cli._output import CUT_SHORT, printable, show, show_json
+from tictactoe_cli._review_view import review_view
+from tictactoe_client import Client
 from tictactoe_game import InputError
 from tictactoe_game.atn import GameRecord, write_atn
 
@@ -72,7 +72,7 @@ def _review(
     client: Client, game: GameRecord, title: str, options: dict[str, Any]
 ) -> pb.ReviewGameResponse:
     if can_redraw(sys.stderr):
-        from tictactoe_client._cli.live import follow_review
+        from tictactoe_cli._live import follow_review
 
         reviews = client.stream_review(write_atn(game), **options)
         answer = follow_review(reviews, title, len(game.moves))

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 import click
 
-from tictactoe_client._cli.output import printable
+from tictactoe_cli._output import printable
 from tictactoe_support.commands import SERVER_MODULES, require_extra
 
 # What it serves may be set as for any server. Where and to whom it serves is ours to say.

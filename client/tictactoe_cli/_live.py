@@ -8,7 +8,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._cli.output import show
+from tictactoe_cli._output import show
 
 
 def progress_bar(disable: bool = False) -> Progress:

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import click
 from click.core import ParameterSource
 
-from tictactoe_client._client import Client
+from tictactoe_client import Client
 from tictactoe_game import InputError, Rule
 from tictactoe_support.tokens import read_tokens
 
@@ -146,7 +146,7 @@ def _is_typed(option: str) -> bool:
 
 
 def _connect_locally(context: click.Context, stack: ExitStack, timeout: float) -> dict[str, Any]:
-    from tictactoe_client._cli.local import local_server
+    from tictactoe_cli._local import local_server
 
     # Without its search, a server is ready in half the time.
     has_limits = any(context.params.get(name) is not None for name in _LIMITS)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tictactoe_client._brain.thinker import Allowance
+from tictactoe_cli._gomocup.thinker import Allowance
 from tictactoe_game import InputError, Rule
 
 _USUAL_TURN_MS = 5000

@@ -8,12 +8,12 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from tictactoe_client._brain.own_engine import OwnEngine
-from tictactoe_client._brain.pipes import Pipes
-from tictactoe_client._brain.protocol import Brain
-from tictactoe_client._brain.server_engine import ServerEngine
-from tictactoe_client._brain.thinker import Thinker
-from tictactoe_client._cli.options import (
+from tictactoe_cli._gomocup.own_engine import OwnEngine
+from tictactoe_cli._gomocup.pipes import Pipes
+from tictactoe_cli._gomocup.protocol import Brain
+from tictactoe_cli._gomocup.server_engine import ServerEngine
+from tictactoe_cli._gomocup.thinker import Thinker
+from tictactoe_cli._options import (
     connect,
     connection_in,
     connection_options,

@@ -1,8 +1,7 @@
 """Thinking on a server."""
 
-from tictactoe_client._brain.thinker import Allowance, Say, Thinker, Thought, progress_line
-from tictactoe_client._client import Client
-from tictactoe_client._fields import Budget
+from tictactoe_cli._gomocup.thinker import Allowance, Say, Thinker, Thought, progress_line
+from tictactoe_client import Budget, Client
 from tictactoe_game import FULL_STRENGTH, GameConfig, Position
 
 _MOST_MS = 30_000  # what a server allows by default

@@ -10,8 +10,8 @@ import click
 from google.protobuf.message import Message
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._cli.options import uses_colour
-from tictactoe_client._fields import config_of
+from tictactoe_cli._options import uses_colour
+from tictactoe_client import config_of
 from tictactoe_game import EMPTY, GameConfig, O, Position, X, board_size_of, player_name
 
 CUT_SHORT = "The search was cut short, by --timeout or by the server's cap on time."

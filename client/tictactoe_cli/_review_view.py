@@ -8,7 +8,7 @@ from textwrap import fill, indent
 import click
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._cli.output import (
+from tictactoe_cli._output import (
     draw_position,
     outcome_name,
     printable,

@@ -8,17 +8,25 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO
 
-from tictactoe_client._cli.board_file import BoardFile
-from tictactoe_client._cli.live import progress_bar
-from tictactoe_client._cli.options import can_redraw
-from tictactoe_client._cli.output import CUT_SHORT, printable
-from tictactoe_client._cli.row_answers import Answerer, Result
+from tictactoe_cli._board_file import BoardFile
+from tictactoe_cli._live import progress_bar
+from tictactoe_cli._options import can_redraw
+from tictactoe_cli._output import CUT_SHORT, printable
+from tictactoe_cli._row_answers import Answerer, Result
+from tictactoe_client import Client
 from tictactoe_game import InputError
 
 
 def answer_file(
-    answerer: Answerer, file: BinaryIO, columns: str | None, encoding: str | None, as_json: bool
+    client: Client,
+    command: str,
+    options: dict[str, Any],
+    file: BinaryIO,
+    columns: str | None,
+    encoding: str | None,
+    as_json: bool,
 ) -> None:
+    answerer = Answerer(client, command, options)
     is_watched = (
         can_redraw(sys.stderr) and not sys.stdout.isatty()
     )  # else the results show progress
@@ -59,6 +67,8 @@ def _count_lines(file: BinaryIO) -> int | None:
 
 
 def _text_line(result: Result) -> str:
+    if "square" in result and "outcome" not in result:
+        return f"{result['line']}\t{result['move']}\t{result['square']}"
     return "\t".join(map(str, [result["line"], *_text_values(result)]))
 
 

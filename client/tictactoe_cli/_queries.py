@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import click
 from google.protobuf.message import Message
 
-from tictactoe_client._cli import views
-from tictactoe_client._cli.boards import read_board
-from tictactoe_client._cli.options import (
+from tictactoe_cli import _views as views
+from tictactoe_cli._boards import read_board
+from tictactoe_cli._options import (
     board_command,
     can_redraw,
     json_option,
@@ -22,9 +22,8 @@ from tictactoe_client._cli.options import (
     with_client,
     with_limits,
 )
-from tictactoe_client._cli.output import show, show_json
-from tictactoe_client._cli.row_answers import Answerer
-from tictactoe_client._client import Client
+from tictactoe_cli._output import show, show_json
+from tictactoe_client import Client
 from tictactoe_game import InputError, Position, config_for
 from tictactoe_game.checks import check_level
 from tictactoe_support.commands import EXIT_FAILURE
@@ -62,13 +61,13 @@ def _board_or_file(
         return read_board(client, board, options)
     if board:
         raise InputError("Give a board or --file, not both.")
-    from tictactoe_client._cli.file_answers import answer_file  # Rich is slow to import
+    from tictactoe_cli._file_answers import answer_file  # Rich is slow to import
 
     if options.get("level") is not None:
         check_level(options["level"])
     encoding = options.pop("encoding")
     command = str(click.get_current_context().command.name)
-    answer_file(Answerer(client, command, options), file, columns, encoding, as_json)
+    answer_file(client, command, options, file, columns, encoding, as_json)
     return None
 
 
@@ -128,7 +127,7 @@ def analyze(client: Client, board: _Words, as_json: bool, **options: Any) -> Non
         return
     view = partial(views.analysis_view, most_lines=options["lines"])
     if can_redraw(sys.stdout) and not as_json:
-        from tictactoe_client._cli.live import follow_analysis
+        from tictactoe_cli._live import follow_analysis
 
         follow_analysis(client.stream_analysis(cells, **options), view)
     else:
@@ -162,6 +161,3 @@ def health(client: Client, as_json: bool) -> None:
     click.echo(json.dumps({"status": status}) if as_json else status)
     if not is_ready:
         raise SystemExit(EXIT_FAILURE)
-
-
-COMMANDS = (move, scores, branch, analyze, solve, models, health)

@@ -1,19 +1,40 @@
-"""The `tictactoe` command."""
+"""The group of subcommands, and how it fails."""
 
 import io
 import sys
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 
 import click
 
-from tictactoe_client._cli import brain, convert, play, queries, review
-from tictactoe_client._cli.options import connection_options
-from tictactoe_client._errors import BadInputError, TicTacToeError
+from tictactoe_cli._options import connection_options
+from tictactoe_client import BadInputError, TicTacToeError
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
 from tictactoe_support.release import DISTRIBUTION
 
+_QUERIES = "move", "scores", "branch", "analyze", "solve", "models", "health"
+_OTHERS = "play", "review", "convert", "brain"
+
+
+class _Subcommands(Mapping[str, click.Command]):
+    """Each is imported only when it is asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in (*_QUERIES, *_OTHERS):
+            raise KeyError(name)
+        module = import_module(f"tictactoe_cli._{'queries' if name in _QUERIES else name}")
+        command: click.Command = getattr(module, name)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*_QUERIES, *_OTHERS))
+
+    def __len__(self) -> int:
+        return len(_QUERIES) + len(_OTHERS)
+
 
 @click.group(
-    commands=[*queries.COMMANDS, play.play, review.review, convert.convert, brain.brain],
+    commands=_Subcommands(),
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name=DISTRIBUTION)
@@ -26,7 +47,7 @@ def cli(**_connection: object) -> None:
     """
 
 
-def main(arguments: list[str] | None = None) -> None:
+def run(arguments: list[str] | None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a comment may have any character
     try:
@@ -37,12 +58,3 @@ def main(arguments: list[str] | None = None) -> None:
         fail(
             f"{error}{where}", EXIT_BAD_INPUT if isinstance(error, BadInputError) else EXIT_FAILURE
         )
-
-
-def pbrain() -> None:
-    """`pbrain-tictactoe`, for managers that start a bare program."""
-    main(["brain", "--local", *sys.argv[1:]])
-
-
-if __name__ == "__main__":
-    main()

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 
 import click
 
-from tictactoe_client._cli.output import printable, show, standing
-from tictactoe_client._client import Client
+from tictactoe_cli._output import printable, show, standing
+from tictactoe_client import Client
 from tictactoe_game import InputError, Position, format_board, parse_board
 from tictactoe_game.atn import MAX_ATN_BYTES, GameRecord, write_atn
 from tictactoe_records import decode_record, read_games

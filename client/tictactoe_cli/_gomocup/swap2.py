@@ -3,7 +3,7 @@
 import time
 from random import Random
 
-from tictactoe_client._brain.thinker import Allowance, Say, Thinker
+from tictactoe_cli._gomocup.thinker import Allowance, Say, Thinker
 from tictactoe_game import GameConfig, Position
 
 # Each round gets the same time, and passes its most even openings on to the next.

@@ -7,7 +7,7 @@ from textwrap import fill
 import click
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._cli.output import (
+from tictactoe_cli._output import (
     COLUMNS,
     CUT_SHORT,
     FORBIDDEN_KEY,
@@ -22,7 +22,7 @@ from tictactoe_client._cli.output import (
     standing,
     table,
 )
-from tictactoe_client._fields import config_of
+from tictactoe_client import config_of
 from tictactoe_game import GameConfig, Position, config_for, player_name
 
 _HEAT = (236, 23, 29, 35, 41, 47)  # of the terminal's 256 colours: grey, then ever brighter greens

@@ -6,9 +6,9 @@ from typing import Any, BinaryIO
 
 import click
 
-from tictactoe_client._cli.game_files import warn, warn_of_doubts
-from tictactoe_client._cli.options import encoding_option, record_options
-from tictactoe_client._cli.output import printable
+from tictactoe_cli._game_files import warn, warn_of_doubts
+from tictactoe_cli._options import encoding_option, record_options
+from tictactoe_cli._output import printable
 from tictactoe_game import InputError, LimitExceededError
 from tictactoe_records import Format, decode_record, left_out, read_each, write_game
 from tictactoe_support.commands import EXIT_BAD_INPUT

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 
 import click
 
-from tictactoe_client._cli.game_files import SaveFile, set_up_moves, with_move
-from tictactoe_client._cli.output import draw_position, show, standing
-from tictactoe_client._cli.views import summary_of
-from tictactoe_client._client import Client
-from tictactoe_client._errors import TicTacToeError
-from tictactoe_client._fields import Budget
+from tictactoe_cli._game_files import SaveFile, set_up_moves, with_move
+from tictactoe_cli._output import draw_position, show, standing
+from tictactoe_cli._views import summary_of
+from tictactoe_client import Budget, Client, TicTacToeError
 from tictactoe_game import InputError, Position, Rule, player_name
 from tictactoe_game.atn import GameRecord
 

@@ -3,14 +3,13 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from tictactoe_client._cli.boards import Setting, end_of
-from tictactoe_client._cli.output import json_number, plain
-from tictactoe_client._cli.rows import Row
-from tictactoe_client._client import Client
-from tictactoe_client._errors import BadInputError, ModelNotFoundError
+from tictactoe_cli._move_lists import Setting, end_of
+from tictactoe_cli._output import json_number, plain
+from tictactoe_cli._rows import Row
+from tictactoe_client import BadInputError, Client, ModelNotFoundError
 from tictactoe_game import GameConfig, InputError, LastMovesNeededError, config_for, player_name
 
 Result = dict[str, Any]
@@ -120,7 +119,7 @@ class Answerer:
         return answer
 
     def _values(self, answer: Any, cell_count: int) -> Iterator[Result]:
-        name = config_for(cell_count).square_name
+        name = cache(config_for(cell_count).square_name)
         if self._command == "scores":
             rows = struct.iter_unpack(f"<{cell_count}f", answer.scores)
             yield from ({"scores": list(map(json_number, row))} for row in rows)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
@@ -25,6 +26,7 @@ def layout_of(header: tuple[str, ...], spec: str | None) -> Layout:
     return _squares(rest) or _numbered(rest) or whole[:1] or [*rest] * bool(settings), settings
 
 
+@lru_cache(maxsize=256)
 def plain_name(name: str) -> str:
     """`Win Length`, `win_length` and `winLength` are one name."""
     return re.sub(r"[\W_]|square", "", name.casefold())
