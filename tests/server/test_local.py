@@ -16,10 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from tictactoe_client import Client
 from tictactoe_server import LocalServer
 
-logging.getLogger("uvicorn.access").addHandler(logging.NullHandler())
 
 def state():
-    loggers = [logging.getLogger(n) for n in ("", "tictactoe", "uvicorn", "uvicorn.access")]
+    loggers = [logging.getLogger(n) for n in ("", "tictactoe", "asyncio")]
     return (
         threading.enumerate(),
         [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],

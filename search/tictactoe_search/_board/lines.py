@@ -34,7 +34,7 @@ _STATE_OF_A_MARK, _STATE_OF_A_FLANK = (1, _COUNTS), (_COUNTS**2, 3 * _COUNTS**2)
 LINES = layout(
     ("at_cell", np.int64, CELLS),
     ("by_state", np.int64, 3 * _STATE_OF_A_FLANK[1]),
-    ("running", np.int64, 2 * LONGEST_SIDE),
+    ("differences", np.int64, 2 * LONGEST_SIDE),  # after `length` zeros
     ("states", np.uint16, (AXES, CELLS)),  # by a line's first cell
     ("spans", np.uint16, (CELLS, AXES, 2)),  # the first line through a cell, and how many do
     ("flanked", np.int16, (CELLS, AXES, 2)),  # the lines that a cell is a flank of
@@ -96,7 +96,8 @@ def count_mark(lines: Record, side: int, cell: int, sign: int) -> None:
     """Add a mark (1), or take it away (-1).
 
     The lines through a cell on one axis start a step apart, so each cell along that axis lies on
-    a run of them, and changes by a difference of two running sums.
+    a run of them, and changes by a running sum. That also keeps LLVM from vectorising so short a
+    loop, which would cost more than the loop.
     """
     change, length = sign * _STATE_OF_A_MARK[side], lines.length
     for axis in range(AXES):
@@ -105,14 +106,16 @@ def count_mark(lines: Record, side: int, cell: int, sign: int) -> None:
         for index in range(count):
             state = lines.states[axis, unsigned(at)]
             lines.states[axis, unsigned(at)] = state + change
-            running += lines.by_state[unsigned(state + change)] - lines.by_state[state]
-            lines.running[unsigned(length + index)] = running
+            difference = lines.by_state[unsigned(state + change)] - lines.by_state[state]
+            lines.differences[unsigned(length + index)] = difference
+            running += difference
             lines.at_cell[unsigned(at)] += running
             at, changes = at + step, changes | running
-        for index in range(count, count + length - 1 if changes else 0):
-            lines.at_cell[unsigned(at)] += running - lines.running[unsigned(index)]
-            at += step
         lines.total += running
+        for index in range(count, count + length - 1 if changes else 0):
+            running -= lines.differences[unsigned(index)]
+            lines.at_cell[unsigned(at)] += running
+            at += step
     if lines.exact_sides >> side & 1:
         _count_flanks(lines, cell, sign * _STATE_OF_A_FLANK[side])
 

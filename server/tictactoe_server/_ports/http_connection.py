@@ -110,7 +110,8 @@ class Connection(asyncio.BufferedProtocol):
     @property
     def awaits_caller(self) -> bool:
         """Whether the caller is to send or to read, and not we to answer."""
-        return not self._exchanges or not self._exchanges[0].is_read or self.is_congested
+        first = self._exchanges[0] if self._exchanges else None
+        return not first or not first.is_read or first.is_answered or self.is_congested
 
     def head(self, status: int, headers: Headers, lines: str) -> bytes:
         for name, value in headers.items():
