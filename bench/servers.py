@@ -59,9 +59,14 @@ class Server:
 
     def resident_mb(self, field: str = "VmRSS") -> float:
         """With its child processes. `VmHWM` is the peak."""
-        pids = [self.pid, *(child.pid for child in psutil.Process(self.pid).children(True))]
-        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
+        statuses = (Path(f"/proc/{each.pid}/status").read_text() for each in self._processes())
         return sum(int(each.partition(f"{field}:")[2].split()[0]) for each in statuses) / 1024
+
+    def processor_seconds(self) -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in self._processes())
+
+    def _processes(self) -> list[psutil.Process]:
+        return [first := psutil.Process(self.pid), *first.children(recursive=True)]
 
 
 def _call(port: int, path: str, body: bytes) -> bytes:

@@ -8,6 +8,7 @@ from statistics import median
 
 import click
 import numpy as np
+import psutil
 from matplotlib.figure import Figure
 
 from bench import requests, servers
@@ -18,6 +19,7 @@ from bench.tables import Figures, number, print_ratios
 from tictactoe_game import GameConfig
 
 BATCH_BOARDS = 256
+MOST_STARTS = 5
 
 # With 32 callers, mosec is faster at one of these, and which depends on the model.
 MOSEC_BATCH_SIZES = 16, 32
@@ -68,6 +70,24 @@ def one_round(
     return {(f"{game.name}: {measure}", name): value for (measure, name), value in figures.items()}
 
 
+def rounds_until_a_crash(
+    game: GameConfig, rounds: list[Figures], random: np.random.Generator, seconds: float
+) -> list[Figures]:
+    """Fill in rounds, and return those that are left. Triton may crash when its callers hang up."""
+    with ExitStack() as stack:
+        ours = stack.enter_context(servers.ours("--no-search"))
+        mosecs = [stack.enter_context(servers.mosec(game, size)) for size in MOSEC_BATCH_SIZES]
+        peers = Peers(stack.enter_context(servers.triton(game)), mosecs)
+        for number, figures in enumerate([{}, *rounds]):  # the first is for each to warm up
+            try:
+                figures |= one_round(game, ours, peers, random, seconds if number else 0.2)
+            except Exception:
+                if psutil.Process(peers.triton.pid).status() != psutil.STATUS_ZOMBIE:
+                    raise
+                return rounds[max(number - 1, 0) :]
+    return []
+
+
 def draw_chart(rounds: list[Figures], games: tuple[str, ...], path: Path) -> None:
     bars: dict[str, dict[str, float]] = defaultdict(dict)
     for measure, name in rounds[0]:
@@ -102,13 +122,14 @@ def draw_chart(rounds: list[Figures], games: tuple[str, ...], path: Path) -> Non
 def main(rounds: int, seconds: float, games: tuple[str, ...], chart: Path) -> None:
     random, results = np.random.default_rng(0), [{} for _ in range(rounds)]
     for game in map(GAMES.__getitem__, games):
-        with ExitStack() as stack:
-            ours = stack.enter_context(servers.ours("--no-search"))
-            mosecs = [stack.enter_context(servers.mosec(game, size)) for size in MOSEC_BATCH_SIZES]
-            peers = Peers(stack.enter_context(servers.triton(game)), mosecs)
-            one_round(game, ours, peers, random, 0.2)  # for each server to warm up
-            for figures in results:
-                figures |= one_round(game, ours, peers, random, seconds)
+        left = results.copy()
+        for _ in range(MOST_STARTS):
+            if left := rounds_until_a_crash(game, left, random, seconds):
+                click.echo("Triton has crashed; starting again.", err=True)
+            else:
+                break
+        else:
+            raise click.ClickException("Triton keeps crashing.")
     print_ratios(results)
     chart.parent.mkdir(exist_ok=True)
     draw_chart(results, games, chart)

@@ -19,12 +19,16 @@ _LOAD = "-c", 8, "-m", 8
 
 def one_round(running: dict[str, Server], random: np.random.Generator, seconds: float) -> Figures:
     moves = [move_request(GAME, board) for board in draw_boards(GAME, 4, random)]
-    return {
-        ("two workers' calls/s", name): drive(
-            server, CHOOSE_MOVE, moves, seconds, *_LOAD
-        ).ok_per_second
-        for name, server in running.items()
-    }
+    figures = {}
+    for name, server in running.items():
+        before = server.processor_seconds()
+        rate = drive(server, CHOOSE_MOVE, moves, seconds, *_LOAD).ok_per_second
+        figures["two workers' calls/s", name] = rate
+        used = server.processor_seconds() - before
+        figures["calls for each second of the server's processor time", name] = (
+            rate * seconds / used
+        )
+    return figures
 
 
 @click.command()
