@@ -116,10 +116,10 @@ def _running(
 def ours(
     *flags: object, commit: str | None = None, cores: int = 1, **variables: str
 ) -> Iterator[Server]:
-    """This checkout's server, or that of an earlier commit, in this environment."""
+    """This checkout's server, or that of an earlier commit."""
     port, http_port = _free_port(), _free_port()
-    command = [BIN / "tictactoe-server", "--port", port, "--http-port", http_port, *flags]
-    variables |= {"PYTHONPATH": _sources_of(commit)} if commit else {}
+    commands = _commands_of(commit) if commit else BIN
+    command = [commands / "tictactoe-server", "--port", port, "--http-port", http_port, *flags]
 
     def is_ready() -> bool:
         return _call(port, HEALTH, b"") == _SAYS_YES
@@ -128,14 +128,15 @@ def ours(
         yield server
 
 
-def _sources_of(commit: str) -> str:
+def _commands_of(commit: str) -> Path:
+    """In an environment of its own, as it may have other dependencies."""
     name = subprocess.check_output(["git", "rev-parse", commit], cwd=ROOT, text=True).strip()
     folder = ROOT / "build" / "commits" / name
-    if not folder.exists():
-        archive = subprocess.check_output(["git", "archive", name], cwd=ROOT)
-        folder.mkdir(parents=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return os.pathsep.join(str(package.parent) for package in folder.glob("*/tictactoe_*"))
+    if not (folder / "bin" / "tictactoe-server").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        package = f"tictactoe-service[server] @ git+file://localhost{ROOT}@{name}"
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", package], check=True)
+    return folder / "bin"
 
 
 @contextmanager

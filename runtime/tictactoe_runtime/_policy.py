@@ -4,7 +4,7 @@ import errno
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -49,6 +49,8 @@ from tictactoe_runtime.history import (
     rows_of,
     suffice,
 )
+
+_SIDES_SWAPPED = bytes.maketrans(b"\1\xff", b"\xff\1")
 
 Turn = tuple[Position, int, int | None]
 """A position, and the level and seed at which to play it."""
@@ -140,11 +142,9 @@ class OnnxPolicy:
     ) -> tuple[Array, float | None]:
         """The same, with the scores as a float32 array."""
         position = self._playable(board)
-        cells = np.frombuffer(position.cell_bytes, np.int8)
-        views = np.multiply(cells, position.player, dtype=np.float32)[None]
-        recent = rows_of([position.last_moves], self.history) if self.history else None
+        views, recent = self._inputs_for(position)
         scores, values, _ = self._session.run(views, recent, with_value and self.has_value)
-        np.putmask(scores, cells.astype(bool), -np.inf)
+        np.putmask(scores, views.astype(np.bool_), -np.inf)
         if forbidden := position.forbidden_cells:
             scores[0, forbidden] = -np.inf
         return scores[0], None if values is None else values.item()
@@ -166,10 +166,8 @@ class OnnxPolicy:
         self, position: Position, level: int = FULL_STRENGTH, seed: int | None = None
     ) -> int:
         """Return what `tictactoe_game.pick_move` makes of the position's `move_scores`."""
-        if level == FULL_STRENGTH and seed is None:
-            return int(self.score_one(position)[0].argmax())  # the same, without listing the moves
-        self._playable(position)
-        return pick_move_lazily(position, lambda: self.move_scores(position), level, seed)
+        inputs = self._inputs_for(self._playable(position))
+        return pick_move_lazily(position, partial(self._session.list_scores, *inputs), level, seed)
 
     def pick_moves(self, turns: Sequence[Turn]) -> list[int]:
         """`pick_move` for each turn, from one batch."""
@@ -257,7 +255,7 @@ class OnnxPolicy:
             check_first_player(first_player)
             first_player = int(first_player)
         players = players_to_move(self.config, rows, first_player, checkpoint)
-        views = np.multiply(rows, players[:, None], dtype=np.float32, order="C")
+        views = (rows * players[:, None]).astype(np.float32, order="C")
         given = recent = None
         if self.history or last_moves is not None:
             given = as_last_moves(last_moves, len(rows))
@@ -317,6 +315,11 @@ class OnnxPolicy:
                 own = scores if len(views) == 1 else self._session.run(views[rows], recent)[0]
                 alone[key] = int(np.where(scores[row] > -np.inf, own[0], -np.inf).argmax())
             moves[row] = alone[key]
+
+    def _inputs_for(self, position: Position) -> tuple[Array, Array | None]:
+        cells = position.cell_bytes.translate(None if position.player == X else _SIDES_SWAPPED)
+        recent = rows_of([position.last_moves], self.history) if self.history else None
+        return np.ndarray((1, len(cells)), np.int8, cells).astype(np.float32), recent
 
     def _playable(self, board: Iterable[int] | Position) -> Position:
         position = position_in(self.config, board)

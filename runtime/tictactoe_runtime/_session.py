@@ -91,6 +91,13 @@ class Session:
             outputs = self._run_in_slices(views, last_moves, names, runs, checkpoint)
         return outputs[0], _in_range(outputs[1]) if with_values else None, _largest(outputs[0])
 
+    def list_scores(self, view: Array, last_moves: Array | None) -> list[float]:
+        """For one board. A lone call finds the caches cold, and numpy's steps are then slow."""
+        scores: list[float] = self._run(view, last_moves, _SCORES)[0].tolist()[0]
+        if not math.isfinite(sum(scores)):
+            raise ModelOutputError(_NOT_FINITE)
+        return scores
+
     def _run_in_slices(
         self,
         views: Array,

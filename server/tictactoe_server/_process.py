@@ -32,8 +32,8 @@ _LIBRARY_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "GRPC_VERBOSITY": "NONE"}
 _SWITCH_SECONDS = 0.0002
 
 # Start-up makes many objects and little garbage, so frequent collections only delay it.
-_START_UP_GC_THRESHOLD = 100_000
-_USUAL_GC_THRESHOLDS = gc.get_threshold()
+# Later, Python's 700 would have it collect in each turn, among the calls in flight.
+_START_UP_GC_THRESHOLD, _GC_THRESHOLD = 100_000, 10_000
 
 _WANTED_DESCRIPTORS = 16_384
 _WARM, _STOP = "warm", "stop"
@@ -134,7 +134,7 @@ def _warm_up(server: "Server", events: _Events) -> None:
 def _settle_collector() -> None:
     """Or each full collection would walk all that start-up made, and copy what workers share."""
     gc.freeze()
-    gc.set_threshold(*_USUAL_GC_THRESHOLDS)
+    gc.set_threshold(_GC_THRESHOLD)
 
 
 def _next_event(events: _Events) -> str | Exception:

@@ -15,6 +15,7 @@ from tictactoe_server._calls.request_ids import request_id_for
 from tictactoe_server._health import Health
 from tictactoe_server._ports.grpc_core import CoreCall, CoreServer
 from tictactoe_server._ports.grpc_standard import HealthService, Reflection
+from tictactoe_server._ports.grpc_threads import CoreThreads
 from tictactoe_server._ports.proxies import Proxies
 from tictactoe_server._ports.tls import Tls
 from tictactoe_server._settings import Settings
@@ -89,6 +90,7 @@ class GrpcPort:
         self._caught_up_to = 0.0  # all that had arrived by then has been read
         # Twice, so that a second call can be taken up before we have asked again.
         self._paused: list[str | None] = [None, *self._standard, *small, *small]
+        self._core_threads = CoreThreads()
         self._stop_by: float | None = None
         self._thread = threading.Thread(target=self._serve, name="grpc", daemon=True)
 
@@ -120,15 +122,17 @@ class GrpcPort:
         self._health.retire("grpc")
 
     def _run_for_a_tick(self) -> None:
-        end = time.monotonic() + _TICK_SECONDS
+        end, shared_calls = time.monotonic() + _TICK_SECONDS, 0
         while time.monotonic() < end:
             if self._paused:
                 self._resume()
             is_dry = self._core.poll(0 if self._work.waiting else _TICK_SECONDS, _EVENTS_PER_TURN)
             if is_dry and self._small_reads:
                 self._caught_up_to = time.monotonic()
-            if self._work.waiting:
+            if waiting := self._work.waiting:
                 self._core.run_corked(self._work.take_turns)
+                shared_calls += waiting * (waiting > 1)
+        self._core_threads.note_calls(shared_calls)
         self._health.beat("grpc")
         self._core.cancel_stalled()
         self._health_service.tell_watchers()

@@ -53,7 +53,7 @@ class QuickWork:
         for (model, group), queue in list(self._queues.items()):
             end = monotonic() + _SLICE_SECONDS
             while queue and monotonic() < end:
-                calls = self._take(queue, _room(model) if group else 0)
+                calls = self._take(queue, _room(model) if group and len(queue) > 1 else 0)
                 if model.seconds_for(1) > _QUICK_SECONDS:
                     for call in calls:
                         self._scheduler.submit(*call)
