@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
+import click
 import grpc
 import numpy as np
 
@@ -79,19 +80,25 @@ def cancelling(server: Server) -> None:
     print(f"a cancelled search works on for at most {max(spent):.0f} ms")
 
 
-def start_up(*flags: str) -> None:
+def start_up(*flags: str, commit: str | None) -> None:
     runs = []
     for _ in range(3):
-        with servers.ours(*flags) as server:
+        with servers.ours(*flags, commit=commit) as server:
             runs.append((server.ready_seconds, server.resident_mb()))
     seconds, memory = map(median, zip(*runs, strict=True))
     print(f"with flags {list(flags)} it is ready in {seconds:.2f} s and {memory:.0f} MB")
 
 
-if __name__ == "__main__":
-    with servers.ours() as running:
+@click.command()
+@click.option("--commit", help="Measure that commit's server.")
+def main(commit: str | None) -> None:
+    with servers.ours(commit=commit) as running:
         overload(running, 64)
         overload(running, 256)
         cancelling(running)
-    start_up("--no-search")
-    start_up()
+    start_up("--no-search", commit=commit)
+    start_up(commit=commit)
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from tictactoe_api import DEDICATED_KEY
@@ -69,6 +70,6 @@ class Channels:
             if has_room and all(each.calls for each in pool):
                 channel = self._connection.open(self._api, only_ready=only_ready)
                 pool.append(_Channel(channel, MoveServiceStub(channel)))
-            taken = min(pool, key=lambda each: each.calls)
+            taken = min(pool, key=attrgetter("calls")) if is_slow else pool[0]
             taken.calls += 1
             return taken

@@ -14,7 +14,7 @@ from tictactoe_client import _batch_plans, _plans
 from tictactoe_client._attempts import Attempts
 from tictactoe_client._channels import Channels
 from tictactoe_client._connection import Connection, FilePath
-from tictactoe_client._errors import TicTacToeError, closed_error, translated_errors
+from tictactoe_client._errors import TicTacToeError, closed_error, translated, translated_errors
 from tictactoe_client._fields import Metadata
 from tictactoe_client._methods import async_streaming, awaitable, blocking, streaming
 from tictactoe_client._plans import Plan, Rpc
@@ -81,10 +81,12 @@ class _BaseClient:
         return monotonic() + min(timeout, _LONGEST_SECONDS)
 
     def _attempts(self, rpc: Rpc, loop: asyncio.AbstractEventLoop | None = None) -> Attempts:
-        with translated_errors(self.address):
+        try:
             channels = self._channels_for(loop, grpc.aio if loop else grpc)
             deadline = self._deadline_of(rpc)
             return Attempts(rpc, deadline, self._connection, channels, lambda: self._is_closed)
+        except InputError as error:
+            raise translated(error, self.address) from None
 
 
 def _slow_seconds(request: Any) -> float:

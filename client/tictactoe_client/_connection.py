@@ -79,8 +79,10 @@ class Connection:
 
     def headers_for(self, metadata: Metadata) -> list[tuple[str, str | bytes]]:
         """A call's own replace the client's. It always has an id, so even a timeout can name it."""
-        own = headers_of(metadata)
-        headers = own + [header for header in self._headers if header[0] not in dict(own)]
+        headers = self._headers.copy()
+        if metadata:
+            own = headers_of(metadata)
+            headers = own + [header for header in headers if header[0] not in dict(own)]
         if REQUEST_ID_KEY not in dict(headers):
             headers.append((REQUEST_ID_KEY, os.urandom(8).hex()))
         return headers

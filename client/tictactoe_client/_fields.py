@@ -32,9 +32,7 @@ _HEADER_NAME, _HEADER_TEXT = re.compile(r"(?!grpc-)[a-z0-9_.-]+"), re.compile(r"
 
 
 def headers_of(metadata: Metadata) -> list[tuple[str, str | bytes]]:
-    if not metadata:
-        return []
-    pairs = metadata.items() if isinstance(metadata, Mapping) else metadata
+    pairs = metadata.items() if isinstance(metadata, Mapping) else metadata or ()
     headers = [(str(name).lower(), value) for name, value in pairs]
     for name, value in headers:
         if not _HEADER_NAME.fullmatch(name):

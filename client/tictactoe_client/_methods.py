@@ -5,8 +5,9 @@ from functools import wraps
 from inspect import Parameter, signature
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from tictactoe_client._errors import translated_errors
+from tictactoe_client._errors import translated, translated_errors
 from tictactoe_client._plans import Plan, as_stream
+from tictactoe_game import InputError
 
 if TYPE_CHECKING:
     from tictactoe_client._client import AsyncClient, Client
@@ -26,8 +27,10 @@ def blocking(
     plan: Callable[_Arguments, Plan[_Response]],
 ) -> Callable[Concatenate["Client", _Arguments], _Response]:
     def method(self: "Client", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Any:
-        with translated_errors(self.address):
+        try:
             return self._run(plan(*args, **kwargs))
+        except InputError as error:
+            raise translated(error, self.address) from None
 
     return _as_method(plan, method)  # type: ignore[no-any-return]
 
@@ -38,8 +41,10 @@ def awaitable(
     async def method(
         self: "AsyncClient", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
     ) -> Any:
-        with translated_errors(self.address):
+        try:
             return await self._run(plan(*args, **kwargs))
+        except InputError as error:
+            raise translated(error, self.address) from None
 
     return _as_method(plan, method)  # type: ignore[no-any-return]
 

@@ -89,7 +89,7 @@ def choose_move(
         level=integer("level", level),
         seed=integer("seed", seed, 64),
     )
-    has_limits = bool(request.limits.ListFields())
+    has_limits = limits is not None and bool(request.limits.ListFields())
     is_slow = request.engine != pb.ENGINE_POLICY if request.engine else has_limits
     return _one(request, CallOptions(timeout, metadata), is_slow)
 

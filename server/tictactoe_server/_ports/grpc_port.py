@@ -131,7 +131,7 @@ class GrpcPort:
                 self._caught_up_to = time.monotonic()
             if waiting := self._work.waiting:
                 self._core.run_corked(self._work.take_turns)
-                shared_calls += waiting * (waiting > 1)
+                shared_calls += (waiting - self._work.waiting) * (waiting > 1)
         self._core_threads.note_calls(shared_calls)
         self._health.beat("grpc")
         self._core.cancel_stalled()

@@ -8,7 +8,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from email.utils import formatdate
+from functools import partial
 
 from tictactoe_server._health import Health
 from tictactoe_server._ports.http_connection import Connection, Exchange
@@ -45,6 +47,7 @@ class HttpPort:
         self.connections: set[Connection] = set()
         self.read_buffer = memoryview(bytearray(_READ_BYTES))
         self._listener, self._health, self._tls, self._cap = listener, health, tls, most_connections
+        self._opening: set[asyncio.Task[None]] = set()  # or the collector might take one
         self._stop_by = math.inf
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
@@ -81,16 +84,14 @@ class HttpPort:
 
     async def _serve(self) -> None:
         self.loop, self.date = asyncio.get_running_loop(), formatdate(usegmt=True)
-        server = await self.loop.create_server(
-            lambda: Connection(self),
-            sock=self._listener,
-            backlog=self._cap,
-            ssl=self._tls,
-            ssl_handshake_timeout=_PATIENCE_SECONDS if self._tls else None,
-        )
+        self._listener.setblocking(False)
+        self._listener.listen(self._cap)
+        accepting = asyncio.create_task(self._accept())
         while self._stop_by == math.inf:
             await self._tick()
-        server.close()
+        accepting.cancel()
+        await asyncio.wait([accepting])
+        self._listener.close()
         while self.connections and time.monotonic() < self._stop_by:
             for connection in self.connections.copy():
                 connection.close_when_idle()
@@ -98,6 +99,32 @@ class HttpPort:
         for connection in self.connections.copy():
             connection.abort()
         self._health.retire(self.name)
+
+    async def _accept(self) -> None:
+        """All that wait. uvloop's server takes one a turn, which leaves a probe behind a flood."""
+        while True:
+            try:
+                self._open((await self.loop.sock_accept(self._listener))[0])
+                for _ in range(self._cap):
+                    self._open(self._listener.accept()[0])
+            except BlockingIOError:
+                pass
+            except OSError:  # such as for want of a descriptor
+                await asyncio.sleep(_TICK_SECONDS)
+
+    def _open(self, accepted: socket.socket) -> None:
+        async def handshake() -> None:
+            patience = _PATIENCE_SECONDS if self._tls else None
+            with suppress(OSError):
+                await self.loop.connect_accepted_socket(
+                    partial(Connection, self),
+                    accepted,
+                    ssl=self._tls,
+                    ssl_handshake_timeout=patience,
+                )
+
+        self._opening.add(task := self.loop.create_task(handshake()))
+        task.add_done_callback(self._opening.discard)
 
     async def _tick(self) -> None:
         await asyncio.sleep(_TICK_SECONDS)

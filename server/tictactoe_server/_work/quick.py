@@ -12,6 +12,7 @@ from tictactoe_server._work.scheduler import Scheduler
 from tictactoe_server._work.together import run_together
 
 _QUICK_SECONDS = 0.002
+_MOST_CELLS = 1 << 17  # more take that long to check and answer, however quick the model
 
 # Bad boards and near ties can make a batch take far longer than its size says.
 _LONGEST_TRY_SECONDS = 0.004
@@ -41,8 +42,7 @@ class QuickWork:
         return self.waiting >= _MOST_WAITING
 
     def submit(self, job: Job, waiter: Waiter) -> None:
-        is_long_batch = type(job) is Batch and job.model.seconds_for(job.boards) > _QUICK_SECONDS
-        if isinstance(job, Search) or is_long_batch:
+        if isinstance(job, Search) or (isinstance(job, Batch) and _is_long(job)):
             self._scheduler.submit(job, waiter)
         else:
             self._queues[job.model, job.group].append((job, waiter))
@@ -92,9 +92,14 @@ class QuickWork:
                 self._scheduler.submit(job, waiter)
 
 
+def _is_long(batch: Batch) -> bool:
+    return batch.cells.size > _MOST_CELLS or batch.model.seconds_for(batch.boards) > _QUICK_SECONDS
+
+
 def _room(model: OnnxPolicy) -> int:
     """How many boards may share an array."""
-    return max(model.boards_per_run, model.boards_in(_QUICK_SECONDS))
+    by_time = max(model.boards_per_run, model.boards_in(_QUICK_SECONDS))
+    return min(by_time, _MOST_CELLS // model.config.cell_count)
 
 
 def _time_limit() -> CancelCheck:
