@@ -71,9 +71,9 @@ def http_app(
         if service != "v2" and service not in connect.services:
             _get(pages, exchange)
             return
-        if origin := exchange.header("origin"):
-            exchange.always = _cors_headers(origin, origins)
-        if exchange.method == "OPTIONS" and origin:
+        if origins:
+            exchange.always = _cors_headers(exchange.header("origin"), origins)
+        if exchange.method == "OPTIONS" and exchange.header("origin"):
             _answer_preflight(exchange)
         elif service == "v2":
             inference.answer(exchange)
