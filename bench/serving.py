@@ -78,13 +78,13 @@ def rounds_until_a_crash(
         ours = stack.enter_context(servers.ours("--no-search"))
         mosecs = [stack.enter_context(servers.mosec(game, size)) for size in MOSEC_BATCH_SIZES]
         peers = Peers(stack.enter_context(servers.triton(game)), mosecs)
-        for number, figures in enumerate([{}, *rounds]):  # the first is for each to warm up
+        for place, figures in enumerate([{}, *rounds]):  # the first is for each to warm up
             try:
-                figures |= one_round(game, ours, peers, random, seconds if number else 0.2)
+                figures |= one_round(game, ours, peers, random, seconds if place else 0.2)
             except Exception:
                 if psutil.Process(peers.triton.pid).status() != psutil.STATUS_ZOMBIE:
                     raise
-                return rounds[max(number - 1, 0) :]
+                return rounds[max(place - 1, 0) :]
     return []
 
 

@@ -24,10 +24,12 @@ _KEPT_SETTINGS = {
         "DEFAULT_MODEL",
         "ROUTING",
         "DEFAULT_SEARCH_MS",
+        "ANALYSIS_THREADS",
         "MAX_SEARCH_MS",
     )
 }
 _SILENT_SECONDS = 6
+_MOST_THREADS = 8
 _UNLOGGED = "unlogged"  # the level of a line that the server's log did not write
 
 _Event = dict[str, str]
@@ -48,6 +50,7 @@ def local_server(needs_search: bool) -> Iterator[str]:
         for name, value in os.environ.items()
         if not name.startswith("TICTACTOE_") or name in _KEPT_SETTINGS
     }
+    variables.setdefault("TICTACTOE_ANALYSIS_THREADS", str(min(_cores(), _MOST_THREADS)))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=variables, **pipes) as server:  # type: ignore[call-overload]
         events = map(_read_event, server.stderr)
@@ -61,6 +64,10 @@ def local_server(needs_search: bool) -> Iterator[str]:
             server.stdin.close()  # on Windows, what we killed is only a launcher
             if relay.is_alive():
                 relay.join()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _await_address(server: "subprocess.Popen[bytes]", events: Iterator[_Event]) -> str:

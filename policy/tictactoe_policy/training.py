@@ -72,7 +72,8 @@ def train_policy(
     Pattern and line networks learn by self-play, for `epochs` rounds of `samples` positions or for
     `minutes`, and can `resume` an interrupted run. The engine searches `nodes` for each move, in
     `workers` processes or under a Dask `scheduler`. A position is trained on about `reuse` times.
-    `records` names files of games to learn from too, and `warn` is told of each bad one.
+    `records` names files of games to learn from too, and `warn` is told of each bad one, and of a
+    cluster that has no worker.
 
     `start_from` names a checkpoint, or a bundled model, whose weights replace random ones.
     `progress` is called with a stage's name, the work done and its total.
@@ -100,8 +101,8 @@ def train_policy(
             run = _new_run(policy, settings, loop, games, is_trained=start_from is not None)
             if files and resume:
                 run.resume(files.state)
-            with workers_for(loop.workers, loop.scheduler) as executor, one_thread():
-                Loop(run, settings, loop, games, files, executor, progress).play_out()
+            with workers_for(loop.workers, loop.scheduler, warn) as players, one_thread():
+                Loop(run, settings, loop, games, files, players, progress).play_out()
             example_count, loss = run.position_count + len(games), run.loss
 
     policy.network.require_finite()

@@ -21,7 +21,7 @@ class Limits:
     Time never ends an alpha-beta before 1,000 nodes.
     Depth and node limits give the same answer every time. Boards up to 4x4 are solved whatever
     the limits, unless `deadline_ms` passes first: then a quick bounded search stands in.
-    `max_table_bytes` ends nothing: it bounds the transposition table, which is 17 MB at most.
+    `max_table_bytes` ends nothing: it is what the transposition table may take, in place of 17 MB.
     """
 
     max_depth: int | None = None

@@ -1,80 +1,119 @@
-"""The transposition table.
+"""The transposition table, which threads share without a lock.
 
 An entry has a key for each side's marks. Up to 8x8 those are the marks themselves. Beyond, they
 are Zobrist hashes of 64 bits each, so a false match has a chance of at most 2^-64.
+
+The first key is stored mixed with a hash of the other three words. So an entry of which two threads
+have each written a part matches no position, again but for a chance of 2^-64.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from tictactoe_search._kernels.compile import Array, Record, entry_point, kernel, layout, new_array
+from tictactoe_search._kernels.compile import (
+    Array,
+    Record,
+    entry_point,
+    int64,
+    kernel,
+    layout,
+    new_array,
+)
 
 AT_LEAST, AT_MOST = 1, 2
 EXACT = AT_LEAST | AT_MOST
 
-# Two entries fill a cache line.
-_ENTRY = layout(
-    ("own", np.int64),
-    ("other", np.int64),
-    ("value", np.int32),
-    ("estimate", np.int32),
-    ("depth", np.int16),
-    ("move", np.int16),
-    ("age", np.int16),  # the marks at the root of the search that stored it
-    ("bound", np.int8),  # 0 in an unused entry
-    ("is_selective", np.int8),
-)
-_MOST_BITS = 19  # 17 MB
+USUAL_TABLE_BYTES = 16 << 20
 
 
-def table_size(entries: int) -> int:
-    return 1 << min(max(entries - 1, 1).bit_length(), _MOST_BITS)
+class Entry(NamedTuple):
+    """Its `bound` is 0 if the position is not in the table."""
+
+    value: int
+    estimate: int
+    depth: int
+    move: int
+    bound: int
+    is_selective: int
 
 
-def largest_table_in(memory_bytes: int) -> int:
-    return table_size(memory_bytes // _ENTRY.itemsize // 2 + 1)
+_ABSENT = Entry(0, 0, 0, -1, 0, 0)
+
+# Two fill a cache line. `values` and `facts` have the fields of an entry, in 32 and 16 bits each.
+# Among the facts is the entry's age: the marks at the root of the search that stored it.
+_SLOT = layout(integers="own other values facts")
+_DEPTH, _MOVE, _AGE, _KIND = range(0, 64, 16)
 
 
-def new_table(entries: int) -> Array:
-    return new_array(_ENTRY, table_size(entries))
+def table_size(entries: int, most_bytes: int = USUAL_TABLE_BYTES) -> int:
+    """The power of two that holds them, or else the largest that fits."""
+    most_bits = max(most_bytes // _SLOT.itemsize, 2).bit_length() - 1
+    return 1 << min(max(entries - 1, 1).bit_length(), most_bits)
+
+
+def new_table(entries: int, most_bytes: int = USUAL_TABLE_BYTES) -> Array:
+    return new_array(_SLOT, table_size(entries, most_bytes))
 
 
 @entry_point
 def clear(table: Array) -> None:
-    for slot in range(len(table)):
-        table[slot].bound = table[slot].depth = 0
+    for index in range(len(table)):
+        table[index].facts = 0
 
 
 @kernel
-def probe(table: Array, board: Record, side: int) -> int:
-    """The slot of this position's entry, or -1."""
-    slot = _first_slot(table, board, side)
-    slot += not _holds(table[slot], board, side)
-    return slot if _holds(table[slot], board, side) else -1
+def probe(table: Array, board: Record, side: int) -> Entry:
+    index = _first_index(table, board, side)
+    values, facts = _read(table[index], board, side)
+    if not facts:
+        values, facts = _read(table[index + 1], board, side)
+    if not facts:
+        return _ABSENT
+    kind, depth, move = _fact(facts, _KIND), _fact(facts, _DEPTH), _fact(facts, _MOVE)
+    return Entry(values >> 32, int64(np.int32(values)), depth, move, kind & EXACT, kind >> 2)
 
 
 @kernel
-def store(
-    table: Array, board: Record, side: int, depth: int, value: int, bound: int, move: int
-) -> Record:
+def store(table: Array, board: Record, side: int, entry: Entry) -> None:
     """Of each pair of slots, the first keeps the deepest result and the second the latest."""
-    slot = _first_slot(table, board, side)
-    first = table[slot]
-    is_kept = depth < first.depth and first.age == board.root_marks
-    entry = table[slot + (is_kept and not _holds(first, board, side))]
-    entry.own, entry.other, entry.age = board.keys[side], board.keys[1 - side], board.root_marks
-    entry.depth, entry.value, entry.bound, entry.move = depth, value, bound, move
-    return entry
+    index = _first_index(table, board, side)
+    earlier = table[index].facts
+    is_kept = entry.depth < _fact(earlier, _DEPTH) and _fact(earlier, _AGE) == board.root_marks
+    slot = table[index + (is_kept and not _read(table[index], board, side)[1])]
+    other, values = board.keys[1 - side], entry.value << 32 | entry.estimate & 0xFFFF_FFFF
+    facts = entry.depth << _DEPTH | (entry.move & 0xFFFF) << _MOVE | board.root_marks << _AGE
+    facts |= (entry.bound | entry.is_selective << 2) << _KIND
+    slot.own = board.keys[side] ^ _hash(_hash(other, values), facts)
+    slot.other, slot.values, slot.facts = other, values, facts
 
 
 @kernel
-def _holds(entry: Record, board: Record, side: int) -> bool:
-    is_same = (entry.own == board.keys[side]) & (entry.other == board.keys[1 - side])
-    return bool(is_same & (entry.bound != 0))
+def _read(slot: Record, board: Record, side: int) -> tuple[int, int]:
+    """Its values and facts, or zeros. Each word is read once, as another thread may be writing."""
+    other, values, facts = slot.other, slot.values, slot.facts
+    if (
+        other != board.keys[1 - side]
+        or slot.own ^ _hash(_hash(other, values), facts) != board.keys[side]
+    ):
+        return int64(0), int64(0)
+    return values, facts
 
 
 @kernel
-def _first_slot(table: Array, board: Record, side: int) -> int:
-    own, other = np.uint64(board.keys[side]), np.uint64(board.keys[1 - side])
-    mixed = own * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(29) ^ other) * np.uint64(0xBF58476D1CE4E5B9)
-    return int(np.int64(mixed >> np.uint64(64 - _MOST_BITS)) & (len(table) - 2))
+def _fact(facts: int, place: int) -> int:
+    return int64(np.int16(facts >> place))
+
+
+@kernel
+def _hash(one: int, other: int) -> int:
+    mixed = np.uint64(one) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29) ^ np.uint64(other)) * np.uint64(0xBF58476D1CE4E5B9)
+    return int64(mixed)
+
+
+@kernel
+def _first_index(table: Array, board: Record, side: int) -> int:
+    """The highest bits of a product are the best mixed, so a small table takes just those."""
+    bits = np.uint64(_hash(board.keys[side], board.keys[1 - side]))
+    return int64(bits >> np.uint64(45) | bits >> np.uint64(32) << np.uint64(19)) & (len(table) - 2)

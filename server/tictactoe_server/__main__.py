@@ -130,6 +130,12 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     help="Searches of each kind that a worker runs at once for one client.",
 )
 @_option(
+    "--analysis-threads",
+    type=click.IntRange(1, 64),
+    default=Settings.analysis_threads,
+    help="Threads that share one analysis, if its only limit is time.",
+)
+@_option(
     "--default-search-ms",
     type=click.IntRange(1),
     help="The time for a move or an analysis whose request sets no limit.  [default: 1000]",

@@ -33,6 +33,7 @@ class Settings:
     memory_budget_mb: int = 256
     search: bool = True
     search_threads: int = 2
+    analysis_threads: int = 1
     default_search_ms: int = 1000
     max_search_ms: int = 30_000
 

@@ -17,7 +17,7 @@ from tictactoe_cli._gomocup.pipes import Pipes
 from tictactoe_cli._gomocup.settings import Settings
 from tictactoe_game import GameConfig, Position
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_search import Limits, choose_move
+from tictactoe_search import Engine, Limits, choose_move
 
 PATIENT = {"TICTACTOE_START_MS": "600000"}
 FOUR_OF_THEIRS = ["BOARD", "0,3,2", "1,3,2", "2,3,2", "3,3,2", "9,9,1", "9,11,1", "12,1,1", "DONE"]
@@ -325,3 +325,17 @@ def test_end_interrupts_a_search(flags):
 def test_a_script_gets_the_moves_that_it_asked_for_before_its_end_but_no_long_search():
     lines = talk("INFO timeout_turn 2000000000", "START 15", *OPEN_GAME, "END")
     assert last_reports(lines)
+
+
+def test_the_managers_threads_and_table_reach_the_engine(monkeypatch):
+    seen, decide = [], Engine.decide
+
+    def noted(engine, position, limits, **options):
+        seen.append((engine.threads, limits.max_table_bytes))
+        return decide(engine, position, limits, **options)
+
+    monkeypatch.setattr(Engine, "decide", noted)
+    more = ["INFO thread_num 3", "INFO hash_size 2048", *OPEN_GAME, "INFO thread_num -1"]
+    more += ["INFO hash_size 0", f"INFO max_memory {10**9}", *OPEN_GAME]
+    talk("INFO max_node 100", "START 15", *OPEN_GAME, *more)
+    assert seen == [(1, 128 << 20), (3, 2 << 20), (1, 750_000_000)]

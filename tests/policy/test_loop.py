@@ -16,6 +16,7 @@ from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._judging.arena import play_match
 from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_policy._training.gate import Gate
+from tictactoe_policy._training.workers import workers_for
 from tictactoe_policy.training import train_policy
 
 NINE = GameConfig(9)
@@ -33,8 +34,8 @@ def log_of(output):
 
 
 @contextmanager
-def running(*command, cwd):
-    options = {"cwd": cwd, "env": environment(), "stderr": subprocess.DEVNULL}
+def running(*command, cwd, stderr=subprocess.DEVNULL):
+    options = {"cwd": cwd, "env": environment(), "stderr": stderr}
     with subprocess.Popen(command, **options) as process:
         try:
             yield process
@@ -172,24 +173,63 @@ def test_a_bad_setting_is_named(options, words):
         train_policy(NINE, **options)
 
 
-@pytest.mark.thorough
-def test_a_cluster_that_loses_a_worker_gives_what_one_machine_does(tmp_path):
-    (alone := tmp_path / "alone").mkdir()
-    options = flags(samples=2048, epochs=4)
-    output_of(*TRAIN, *options, cwd=alone)
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler with no worker yet: its address, a client of it, and what starts a worker."""
+    import distributed  # slow to import
 
     address, quiet = f"tcp://127.0.0.1:{free_port()}", ["--no-dashboard"]
     quiet += ["--dashboard-address", "127.0.0.1:0"]
     worker = ["dask", "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
     with ExitStack() as stack:
-        _, doomed, _ = (
-            stack.enter_context(running(*command, *quiet, cwd=tmp_path))
-            for command in (["dask", "scheduler", "--host", address], worker, worker)
+        stack.enter_context(running("dask", "scheduler", "--host", address, *quiet, cwd=tmp_path))
+        yield (
+            address,
+            stack.enter_context(distributed.Client(address, timeout=120, set_as_default=False)),
+            lambda name: stack.enter_context(
+                running(*worker, *quiet, "--name", name, cwd=tmp_path)
+            ),
         )
-        command = [*TRAIN, *options, "--scheduler", address]
-        trainer = stack.enter_context(running(*command, cwd=tmp_path))
-        wait_until(lambda: log_of(tmp_path / "p.pt") or trainer.poll() is not None, 300)
-        assert (trainer.poll(), doomed.poll()) == (None, None)
+
+
+@pytest.mark.thorough
+def test_a_cluster_that_loses_its_worker_in_mid_round_gives_what_one_machine_does(
+    cluster, tmp_path
+):
+    (alone := tmp_path / "alone").mkdir()
+    options = flags(samples=2048, epochs=2)
+    output_of(*TRAIN, *options, cwd=alone)
+
+    address, client, start_worker = cluster
+    command, said = [*TRAIN, *options, "--scheduler", address], tmp_path / "said"
+    with said.open("w") as file, running(*command, cwd=tmp_path, stderr=file) as trainer:
+        wait_until(lambda: "has no worker" in said.read_text(), 300)
+        doomed = start_worker("doomed")
+        wait_until(lambda: log_of(tmp_path / "p.pt") and any(client.processing().values()), 300)
         os.kill(doomed.pid, signal.SIGKILL)
+        wait_until(lambda: said.read_text().count("has no worker") == 2, 300)
+        start_worker("newcomer")
         assert trainer.wait(300) == 0
     assert (tmp_path / "p.pt").read_bytes() == (alone / "p.pt").read_bytes()
+
+
+@pytest.mark.thorough
+def test_a_cluster_warms_every_worker_up_and_gives_up_on_none(cluster, monkeypatch):
+    address, client, start_worker = cluster
+    with monkeypatch.context() as patch:
+        patch.setattr("tictactoe_policy._training.cluster._PATIENCE_SECONDS", 0)
+        with pytest.raises(ConnectionError, match="has had no worker"):
+            train_policy(NINE, scheduler=address, warn=lambda _: None, **SMALL)
+
+    def is_warm():
+        import sys
+
+        root = sys.modules.get("tictactoe_search._alpha_beta.root")
+        return bool(getattr(getattr(root, "deepen", None), "signatures", ()))
+
+    start_worker("one"), start_worker("two")
+    client.wait_for_workers(2, 120)
+    with workers_for(None, address, pytest.fail):
+        assert list(client.run(is_warm).values()) == [True] * 2
+        start_worker("late")
+        wait_until(lambda: list(client.run(is_warm).values()) == [True] * 3, 120)

@@ -1,13 +1,19 @@
 """One engine behind moves, analyses and reviews, as the service shows it."""
 
 import gc
+import os
+import sys
 import threading
 import weakref
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from tests.support import raw
 from tests.support.models import favourite_cell_model
 from tests.support.searches import GOMOKU_GAME, gomoku_after, untimed
+from tests.support.servers import wait_until
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import BadInputError, Client
 from tictactoe_game import GameConfig, Position
@@ -157,3 +163,27 @@ def test_a_move_with_limits_and_no_engine_is_the_strongest_searchs(client, board
 def test_without_search_a_move_with_limits_is_the_models(start_server):
     with Client(start_server(search=False).address) as client:
         assert client.choose_move(OPENING, limits=FEW).model == "15x15-k5"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc to see the threads")
+def test_analysis_threads_share_an_analysis_and_never_a_move(launch_server):
+    server = launch_server("--analysis-threads", 5)
+    move = pb.ChooseMoveRequest(position=raw.ENDLESS.position, limits=raw.ENDLESS.limits)
+
+    def searching_threads():
+        """Only a search's threads have a lower priority."""
+        count = 0
+        for task in Path(f"/proc/{server.process.pid}/task").iterdir():
+            with suppress(OSError):
+                count += os.getpriority(os.PRIO_PROCESS, int(task.name)) > os.nice(0)
+        return count
+
+    with raw.channel(server.address) as connection:
+        (moving,) = raw.start_calls(connection, move, 1)
+        wait_until(searching_threads)
+        assert raw.call(server.address, pb.ChooseMoveRequest(position=raw.EMPTY)).HasField("move")
+        assert searching_threads() == 1
+        (analysing,) = raw.start_calls(connection, raw.ENDLESS, 1)
+        wait_until(lambda: searching_threads() == 1 + 5)
+        moving.cancel()
+        analysing.cancel()

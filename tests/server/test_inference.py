@@ -241,3 +241,10 @@ def test_a_compressed_request_is_taken(triton, transport, algorithm):
     option = "compression_algorithm" if transport == "grpc" else "request_compression_algorithm"
     moves = triton.infer("3x3-k3", BOARDS, **{option: algorithm}).as_numpy("move")
     assert moves.tolist() == [8, 0]
+
+
+def test_in_json_a_taken_cells_score_fits_a_float32(server):
+    board = {"name": "board", "datatype": "INT32", "shape": [1, 9], "data": [1] + [0] * 8}
+    body = json.dumps({"inputs": [board], "outputs": [{"name": "scores"}]}).encode()
+    (scores,) = json.loads(fetch(f"{server.url}/v2/models/3x3-k3/infer", body)[2])["outputs"]
+    assert scores["data"][0] == float(np.finfo(np.float32).min)

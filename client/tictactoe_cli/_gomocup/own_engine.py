@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from tictactoe_runtime import OnnxPolicy
     from tictactoe_search import Analysis, Engine, StopFlag
 
-_BYTES_WITHOUT_A_TABLE = 250_000_000
+_BYTES_WITHOUT_A_TABLE, _BYTES_A_HELPER = 250_000_000, 3_000_000
+_USUAL_TABLE_BYTES, _MOST_TABLE_BYTES = 128 << 20, 4 << 30
 _SILENT_MS = 100  # the first depths pass too quickly to be read
 
 # With Python's 5 ms, an answer would wait that long for the loading thread, time and again.
@@ -65,7 +66,7 @@ class OwnEngine(Thinker):
         limits = Limits(
             allowance.depth, allowance.nodes, ms, max_table_bytes=self._table_bytes(allowance, say)
         )
-        self._stop = StopFlag()
+        self._stop, engine.threads = StopFlag(), allowance.threads
         self.hurry(self._is_hurried)
         unsaid: list[str] = []
         score = 0.5
@@ -106,14 +107,14 @@ class OwnEngine(Thinker):
                 scores[move] = urgency
         return pick_move(position, scores, self._level, self._seed)
 
-    def _table_bytes(self, allowance: Allowance, say: Say) -> int | None:
+    def _table_bytes(self, allowance: Allowance, say: Say) -> int:
         if not allowance.memory_bytes:
-            return None
-        spare = allowance.memory_bytes - _BYTES_WITHOUT_A_TABLE
-        if spare <= 0 and not self._has_asked_for_memory:
-            say(f"max_memory is too low: the engine needs {_BYTES_WITHOUT_A_TABLE // 10**6} MB.")
+            return min(allowance.table_bytes or _USUAL_TABLE_BYTES, _MOST_TABLE_BYTES)
+        needed = _BYTES_WITHOUT_A_TABLE + _BYTES_A_HELPER * (allowance.threads - 1)
+        if (spare := allowance.memory_bytes - needed) <= 0 and not self._has_asked_for_memory:
+            say(f"max_memory is too low: the engine needs {needed // 10**6} MB.")
             self._has_asked_for_memory = True
-        return max(spare, 1)
+        return max(min(spare, allowance.table_bytes or spare, _MOST_TABLE_BYTES), 1)
 
 
 class _Loading:

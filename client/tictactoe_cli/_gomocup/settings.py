@@ -13,6 +13,8 @@ _MOVES_TO_PLAN_FOR = 20
 _RESERVED_SHARE, _RESERVED_MS = 0.1, 25
 _LEAST_SHARE = 0.05
 
+_MOST_THREADS = 64
+_KEYS = "timeout_turn", "max_node", "max_depth", "max_memory", "hash_size", "thread_num", "rule"
 _RULES = {0: Rule.FREESTYLE, 1: Rule.EXACT, 4: Rule.RENJU, 5: Rule.RENJU}
 _YIXIN_RULES = _RULES | {2: Rule.RENJU}
 
@@ -23,12 +25,14 @@ class UnknownRuleError(InputError):
 
 @dataclass
 class Settings:
-    """The first five fields have the names of their keys."""
+    """The first seven fields have the names of their keys."""
 
     timeout_turn: int | None = None
     max_node: int = 0
     max_depth: int = 0
     max_memory: int = 0
+    hash_size: int = 0  # in kB
+    thread_num: int = 1
     rule: int = 0
     is_yixin_board: bool = False
     start_up_ms: int = 0  # some managers count it against the first move
@@ -42,7 +46,7 @@ class Settings:
         elif key == "timeout_match":
             self._match_ms = max(value, 0)
             self.start_game()
-        elif key in ("timeout_turn", "max_node", "max_depth", "max_memory", "rule"):
+        elif key in _KEYS:
             setattr(self, key, value)
 
     def start_game(self) -> None:
@@ -56,17 +60,16 @@ class Settings:
         self.start_up_ms, self._is_left_fresh = 0, False
 
     def allowance(self) -> Allowance:
-        nodes, depth, memory = (
+        nodes, depth, memory, table = (
             limit if limit > 0 else None
-            for limit in (self.max_node, self.max_depth, self.max_memory)
+            for limit in (self.max_node, self.max_depth, self.max_memory, self.hash_size << 10)
         )
         usual = _ENDLESS_MS if nodes or depth else _USUAL_TURN_MS
         turn = min(usual if self.timeout_turn is None else self.timeout_turn, _ENDLESS_MS)
         allowed = min(turn, min(self._left_ms, _ENDLESS_MS) // _MOVES_TO_PLAN_FOR)
         ms = allowed * (1 - _RESERVED_SHARE) - _RESERVED_MS
-        return Allowance(
-            int(max(ms - self.start_up_ms, ms * _LEAST_SHARE, 1)), nodes, depth, memory
-        )
+        ms, threads = max(ms - self.start_up_ms, ms * _LEAST_SHARE, 1), max(self.thread_num, 1)
+        return Allowance(int(ms), nodes, depth, memory, table, min(threads, _MOST_THREADS))
 
     def known_rule(self) -> Rule:
         if rule := (_YIXIN_RULES if self.is_yixin_board else _RULES).get(self.rule):

@@ -16,6 +16,8 @@ class Allowance:
     nodes: int | None = None
     depth: int | None = None
     memory_bytes: int | None = None
+    table_bytes: int | None = None
+    threads: int = 1
 
     def split(self, parts: int) -> Self:
         nodes = self.nodes and max(1, self.nodes // parts)

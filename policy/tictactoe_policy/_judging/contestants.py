@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tictactoe_policy import TicTacToePolicy
 
 _PISKVORK = "piskvork:PATH"
-_SEARCH_OPTIONS = {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH}
+_SEARCH_OPTIONS = {"depth": None, "nodes": None, "ms": None, "level": FULL_STRENGTH, "threads": 1}
 _OPTIONS: dict[str, Mapping[str, int | None]] = {
     "random": {},
     _PISKVORK: {"ms": None, "nodes": None, "depth": None},
@@ -116,6 +116,7 @@ def _searcher(
         if guide := guide_for(config):
             engine = Engine(config, guide.predict, guide.patterns)
             default = _PATTERN_LIMITS if guide.patterns else _TREE_LIMITS
+        engine.threads = options["threads"]
         return partial(engine.choose_move, limits=_limits(options, default), level=options["level"])
 
     return lambda config, seed: partial(player_for(config), seed=seed)

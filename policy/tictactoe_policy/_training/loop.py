@@ -6,7 +6,7 @@ does not depend on how many workers it has, or on whether it was resumed.
 
 import math
 import time
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future, wait
 from itertools import islice
 
 import numpy as np
@@ -18,11 +18,12 @@ from tictactoe_policy._progress import Report
 from tictactoe_policy._training.learner import BATCH_SIZE
 from tictactoe_policy._training.run import Run, RunFiles
 from tictactoe_policy._training.settings import LoopSettings, Settings, one_cycle
+from tictactoe_policy._training.workers import Workers
 
 _USUAL_ROUNDS = 60
 _POSITIONS_A_TASK = 256
 _SMALLEST_BUFFER, _LARGEST_BUFFER = 100_000, 4_000_000
-_SECONDS_A_PLOT = 60
+_SECONDS_A_PLOT, _SECONDS_A_CHECK = 60, 1.0
 
 # Shares of a run: for its first games, before there is anything to learn from; for its last test.
 _FIRST_GAMES_SHARE, _LAST_TEST_SHARE = 0.2, 0.05
@@ -36,7 +37,7 @@ class Loop:
         loop: LoopSettings,
         records: Examples,
         files: RunFiles | None,
-        workers: Executor,
+        workers: Workers,
         report: Report,
     ) -> None:
         self._run, self._settings, self._loop, self._records = run, settings, loop, records
@@ -96,21 +97,28 @@ class Loop:
         )
         tasks = math.ceil(samples / _POSITIONS_A_TASK)
         return [
-            self._workers.submit(match.play, samples // tasks, *keys, task) for task in range(tasks)
+            self._workers.executor.submit(match.play, samples // tasks, *keys, task)
+            for task in range(tasks)
         ]
 
     def _gather(self, tasks: list[Future[Played]], until: float) -> Played:
         """Those that end in time. With nothing yet to learn from, it waits for one."""
         results: list[Played] = []
         for task in tasks:
-            can_wait = until == math.inf or not (results or self._run.buffer)
-            try:
-                results.append(task.result(None if can_wait else max(until - self._elapsed(), 0)))
-            except TimeoutError:
+            self._await(task, until if results or self._run.buffer else math.inf)
+            if task.done():
+                results.append(task.result())
+            else:
                 task.cancel()
-            self._show()
         half_points = [points for result in results for points in result.half_points]
         return Played(Examples.joined([result.examples for result in results]), half_points)
+
+    def _await(self, task: Future[Played], until: float) -> None:
+        self._show()
+        while not task.done() and (left := until - self._elapsed()) > 0:
+            if wait([task], min(left, _SECONDS_A_CHECK)).not_done or task.cancelled():
+                self._workers.check()
+                self._show()
 
     def _keep(self, played: Played) -> None:
         """The buffer holds the later, and so better, half of all the positions."""

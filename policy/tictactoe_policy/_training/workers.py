@@ -1,25 +1,43 @@
-"""Where self-play runs: in processes of this machine, or on a Dask cluster. Both are executors."""
+"""Where self-play runs: in processes of this machine, or on a Dask cluster."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import closing, contextmanager
+from typing import NamedTuple
 
 import loky
 
-from tictactoe_game import InputError
 from tictactoe_search import warm_up
 from tictactoe_support.commands import require_extra
 
-_CONNECT_SECONDS = 10
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def workers_for(count: int | None, scheduler: str | None) -> AbstractContextManager[Executor]:
-    return _processes(count or loky.cpu_count()) if scheduler is None else _cluster(scheduler)
+class Workers(NamedTuple):
+    """Whoever waits for them calls `check` every so often. It raises if no result can come."""
+
+    executor: Executor
+    check: Callable[[], None] = lambda: None
+
+
+@contextmanager
+def workers_for(
+    count: int | None, scheduler: str | None, warn: Callable[[str], object]
+) -> Iterator[Workers]:
+    if scheduler is None:
+        with _processes(count or loky.cpu_count()) as pool:
+            yield Workers(pool)
+        return
+    require_extra("cluster", "distributed")
+    from tictactoe_policy._training.cluster import Cluster
+
+    with closing(Cluster(scheduler, warn)) as cluster:
+        cluster.warm_up()
+        yield Workers(cluster.executor, cluster.check)
 
 
 @contextmanager
@@ -47,21 +65,3 @@ def _follow(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
-    """The scheduler gives a lost worker's games to the others."""
-    require_extra("cluster", "distributed")
-    from distributed import Client
-
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except ValueError as error:
-        raise InputError(f"{address} is not a scheduler's address, as tcp://HOST:8786.") from error
-    except OSError as error:
-        raise ConnectionError(f"No Dask scheduler answers at {address}.") from error
-    with client:
-        client.wait_for_workers(1)
-        client.submit(warm_up, pure=False).result()  # before the clock starts
-        yield client.get_executor(pure=False)

@@ -9,7 +9,7 @@ from tictactoe_search._board.state import NO_MOVE, make, unmake
 from tictactoe_search._evaluation.evaluator import evaluate
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._limits import NO_LIMIT, is_spent
-from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, probe, store
+from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, Entry, probe, store
 from tictactoe_search._threats.vcf import vcf
 from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, PROVEN, WIN
 
@@ -91,11 +91,10 @@ def _glance(
         value = vcf(board, budget, side, NO_LIMIT)[0] or evaluate(search.evaluator, board, side)
         return True, value, 0, NO_MOVE
 
-    slot = probe(table, board, side)
-    entry, hint = table[slot], int64(table[slot].move) if slot >= 0 else NO_MOVE
-    is_known = slot >= 0 and entry.is_selective == search.is_selective
+    entry = probe(table, board, side)
+    is_known, hint = entry.bound != 0 and entry.is_selective == search.is_selective, entry.move
     if is_known and _settles(search, entry, depth, alpha, beta):
-        return True, int64(entry.value), 0, NO_MOVE
+        return True, entry.value, 0, NO_MOVE
     if search.is_selective and not is_known:
         nodes = tuning.VCF_NODES + tuning.VCF_NODES_A_PLY * max(depth, 0) // PLY
         value, move = vcf(board, budget, side, nodes)
@@ -105,10 +104,10 @@ def _glance(
     if list_defences(board, side) != UNTHREATENED:
         return False, 0, THREATENED, hint
 
-    estimate = int64(entry.estimate) if is_known else evaluate(search.evaluator, board, side)
+    estimate = entry.estimate if is_known else evaluate(search.evaluator, board, side)
     is_better_known = entry.bound & (AT_LEAST if entry.value > estimate else AT_MOST)
     is_better_known *= is_known and abs(entry.value) < MOST_ESTIMATE
-    guess = int64(entry.value) if is_better_known else estimate
+    guess = entry.value if is_better_known else estimate
     is_settled = depth <= 0 or is_futile(search, depth, guess, alpha, beta)
     if is_settled and not is_known and not is_spent(budget):
         remember(search, table, 0, estimate, EXACT, NO_MOVE, estimate)
@@ -116,7 +115,7 @@ def _glance(
 
 
 @kernel
-def _settles(search: Record, entry: Record, depth: int, alpha: int, beta: int) -> bool:
+def _settles(search: Record, entry: Entry, depth: int, alpha: int, beta: int) -> bool:
     value, is_lower, is_upper = entry.value, entry.bound & AT_LEAST, entry.bound & AT_MOST
     if search.is_selective and ((is_lower and value > PROVEN) or (is_upper and value < -PROVEN)):
         return True
@@ -130,5 +129,5 @@ def remember(
     search: Record, table: Array, depth: int, value: int, bound: int, move: int, estimate: int
 ) -> None:
     side = (search.board.marks - search.board.root_marks) & 1
-    entry = store(table, search.board, side, max(depth, 0), value, bound, move)
-    entry.estimate, entry.is_selective = estimate, search.is_selective
+    entry = Entry(value, estimate, max(depth, 0), move, bound, search.is_selective)
+    store(table, search.board, side, entry)

@@ -211,13 +211,12 @@ def _expected_move(board: Record, table: Array, budget: Record, side: int) -> in
     for player in (side, 1 - side):
         if can_win(board, player):
             return find_fives(board, player)[1]
-    slot = probe(table, board, side)
-    entry, is_known = table[slot], slot >= 0
-    if is_known and entry.move != NO_MOVE and entry.bound & AT_LEAST and entry.value > PROVEN:
-        return int64(entry.move)
+    entry = probe(table, board, side)
+    if entry.move != NO_MOVE and entry.bound & AT_LEAST and entry.value > PROVEN:
+        return entry.move
     move = vcf(board, budget, side, _VCF_NODES_FOR_A_LINE)[1]
-    if move == NO_MOVE and is_known:
-        move = int64(entry.move)
+    if move == NO_MOVE:
+        move = entry.move
     if move == NO_MOVE and list_defences(board, side) != UNTHREATENED:
         move = board.defences[0]
     return move

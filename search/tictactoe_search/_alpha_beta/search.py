@@ -1,8 +1,11 @@
 """An alpha-beta that lasts from search to search: its memory, and what it finds in each."""
 
+from functools import partial
+
 import numpy as np
 
 from tictactoe_game import GameConfig
+from tictactoe_search._alpha_beta.helpers import helping
 from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen, find_line
 from tictactoe_search._board import state
 from tictactoe_search._board.lines import CELLS
@@ -12,7 +15,7 @@ from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._findings import Findings, OnDepth
 from tictactoe_search._kernels.compile import Record, layout, new_record
 from tictactoe_search._limits import NO_LIMIT, Limits, StopFlag
-from tictactoe_search._table import clear, largest_table_in, new_table, table_size
+from tictactoe_search._table import USUAL_TABLE_BYTES, clear, new_table, table_size
 from tictactoe_search._values import LIKELY, MOST_ESTIMATE, MOST_SCORE, PROVEN, SCALE
 
 FEW_CELLS = 36
@@ -62,7 +65,9 @@ def new_search(config: GameConfig, patterns: Patterns | None = None) -> Record:
 class AlphaBeta:
     def __init__(self, config: GameConfig, patterns: Patterns | None, is_repeatable: bool) -> None:
         self._size, self._is_repeatable = config.board_size, is_repeatable
-        self.state = new_search(config, patterns)
+        self._new_state = partial(new_search, config, patterns)
+        self.state, self.threads = self._new_state(), 1
+        self._helpers: list[Record] = []
         self._table = self._whole_table = new_table(0)
 
     def search(
@@ -72,20 +77,35 @@ class AlphaBeta:
         self._size_table(limits)
         search, empty_cells = self.state, int(np.count_nonzero(twins.view == 0))
         may_prune = self._size > LARGEST_SMALL_SIZE or limits.max_time_ms or limits.max_nodes
-        search["widest"] = FEW_CELLS if may_prune else NO_LIMIT
-        is_drawn = begin(search, twins.view, (~twins.is_candidate).view(np.int8), lines or 1)
+
+        def set_up(state: Record) -> bool:
+            state["widest"] = FEW_CELLS if may_prune else NO_LIMIT
+            return begin(state, twins.view, (~twins.is_candidate).view(np.int8), lines or 1)
+
+        def help_out(state: Record, budget: Record) -> None:
+            set_up(state)
+            deepen(state, self._table, budget, last, lines is None)
+
+        def findings(is_cut_short: bool = False) -> Findings:
+            nodes = int(budget["nodes"]) + helpers_nodes()
+            return self._findings(twins, is_drawn, nodes, is_cut_short)
+
+        is_drawn = set_up(search)
         last = min(filter(None, (limits.max_depth, is_drawn * _DEPTH_IN_A_DRAW, empty_cells)))
-        with stop._allowing(limits.max_nodes, limits._shortest_ms, _LEAST_NODES) as budget:
+        with (
+            stop._allowing(limits.max_nodes, limits._shortest_ms, _LEAST_NODES) as budget,
+            helping(self._helpers_for(limits), help_out) as helpers_nodes,
+        ):
             for depth in range(1, last + 1) if on_depth else [last]:
                 is_open = deepen(search, self._table, budget, depth, lines is None)
                 if not is_open or search["depth"] < depth:
                     break
                 if on_depth and depth < last:
-                    on_depth(self._findings(twins, is_drawn, int(budget["nodes"]), False))
+                    on_depth(findings())
             is_starved = stop._has_ended() and budget["nodes"] < 1.1 * _LEAST_NODES
             is_unfinished = is_open and search["depth"] < last
             is_cut_short = is_unfinished and (is_starved or stop._has_cut_short(limits))
-        return self._findings(twins, is_drawn, int(budget["nodes"]), bool(is_cut_short))
+        return findings(bool(is_cut_short))
 
     def open_moves(self, found: Findings) -> list[int]:
         """The candidates that the last search left unproven, but for the remote ones."""
@@ -94,15 +114,24 @@ class AlphaBeta:
         is_open = (abs(root["value"]) < PROVEN) & ~is_remote
         return [move for move in order[is_open[order]].tolist() if move not in found.draws]
 
+    def _helpers_for(self, limits: Limits) -> list[Record]:
+        """Under a limit of nodes or depth there are none, so that the answer repeats."""
+        count = 0 if limits.max_nodes or limits.max_depth else self.threads - 1
+        self._helpers += [self._new_state() for _ in range(count - len(self._helpers))]
+        return self._helpers[:count]
+
     def _size_table(self, limits: Limits) -> None:
         """A short search gets a small table, which is quick to clear."""
         by_depth = limits.max_depth and 8 << 2 * min(limits.max_depth, 10)
         by_time = limits.max_time_ms and limits.max_time_ms * _ENTRIES_A_MILLISECOND
-        largest = largest_table_in(limits.max_table_bytes or NO_LIMIT)
-        size = table_size(min(filter(None, (by_depth, limits.max_nodes, by_time, largest))))
+        most_bytes = limits.max_table_bytes or USUAL_TABLE_BYTES
+        largest = table_size(NO_LIMIT, most_bytes)
+        size = table_size(
+            min(filter(None, (by_depth, limits.max_nodes, by_time, largest))), most_bytes
+        )
         must_forget = self._is_repeatable and (limits.max_nodes or limits.max_depth or not by_time)
         if not size <= len(self._whole_table) <= largest:
-            self._table = self._whole_table = new_table(size)
+            self._table = self._whole_table = new_table(size, most_bytes)
         elif must_forget or size > len(self._table):
             self._table = self._whole_table[:size]
             clear(self._table)

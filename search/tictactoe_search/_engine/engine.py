@@ -28,6 +28,7 @@ from tictactoe_search._values import PROVEN
 
 DEFAULT_LIMITS = Limits(max_time_ms=1000)
 DEFAULT_LINES = 5
+MAX_THREADS = 256
 _LAST_RESORT = Limits(max_nodes=10_000)  # a few milliseconds
 
 
@@ -37,6 +38,9 @@ class Engine:
     Up to 4x4 it solves. Beyond, it is an alpha-beta on a policy's `patterns`; or with only its
     `predict` as the `network`, a tree search; or with neither, an alpha-beta on line counts.
     A timed search builds on the earlier ones. So does every search, if it need not be repeatable.
+
+    `threads` share each alpha-beta, but for one with a limit of nodes or depth. It may be changed
+    between searches.
     """
 
     def __init__(
@@ -46,11 +50,22 @@ class Engine:
         patterns: Patterns | None = None,
         *,
         is_repeatable: bool = True,
+        threads: int = 1,
     ) -> None:
-        self.config = config
+        self.config, self.threads = config, threads
         self._network = judge_by(network) if network else None
         self._patterns, self._is_repeatable = patterns, is_repeatable
         self._lock = threading.Lock()
+
+    @property
+    def threads(self) -> int:
+        return self._threads
+
+    @threads.setter
+    def threads(self, count: int) -> None:
+        if not 1 <= count <= MAX_THREADS:
+            raise InputError(f"threads must be from 1 to {MAX_THREADS}, not {count}.")
+        self._threads = count
 
     def choose_move(
         self,
@@ -141,7 +156,7 @@ class Engine:
                 found = self._alpha_beta.search(Twins(position), _LAST_RESORT, stop, lines, None)
                 return replace(found, is_cut_short=True)
 
-        twins = Twins(position)
+        twins, self._alpha_beta.threads = Twins(position), self.threads
         if size > LARGEST_SMALL_SIZE and not position.mark_count and lines in (None, 1):
             twins.keep_only(size // 2 * (size + 1))  # no search can tell the centre from its ring
         if self._network and not self._patterns:

@@ -15,7 +15,7 @@ from tictactoe_search._board.rule import FOURS, THREES, TWOS, can_move, can_win,
 from tictactoe_search._board.state import NO_MOVE, PRIORITY, make, unmake
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._limits import NO_LIMIT, is_spent
-from tictactoe_search._table import AT_LEAST, AT_MOST, probe, store
+from tictactoe_search._table import AT_LEAST, AT_MOST, Entry, probe, store
 from tictactoe_search._threats.vcf import vcf
 from tictactoe_search._values import WIN
 
@@ -46,10 +46,9 @@ def vct(board: Record, proofs: Array, budget: Record, attacker: int, side: int, 
     value = vcf(board, budget, attacker, NO_LIMIT)[0]  # for the defender, this is after a pass
     if is_attacking == (value != 0) or (is_attacking and depth == 0):
         return value
-    slot = probe(proofs, board, side)
-    entry, is_known = proofs[slot], slot >= 0
-    if is_attacking and is_known and (entry.bound == AT_LEAST or entry.depth >= depth):
-        return int64(entry.value)
+    entry = probe(proofs, board, side)
+    if is_attacking and entry.bound and (entry.bound == AT_LEAST or entry.depth >= depth):
+        return entry.value
     value -= not is_attacking  # a real move would add a mark
 
     defences = list_defences(board, side)
@@ -65,7 +64,7 @@ def vct(board: Record, proofs: Array, budget: Record, attacker: int, side: int, 
             board.killers[marks] = move
             break
     if is_attacking and (value or not is_spent(budget)):
-        store(proofs, board, side, depth, value, AT_LEAST if value else AT_MOST, move)
+        store(proofs, board, side, Entry(value, 0, depth, move, AT_LEAST if value else AT_MOST, 0))
     return value if count or defences != UNTHREATENED else 0
 
 

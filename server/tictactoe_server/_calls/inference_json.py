@@ -128,6 +128,6 @@ def _read_data(data: list[Any], shape: list[int]) -> tuple[str, bytes]:
 
 
 def _json_values(array: Array) -> str:
-    """JSON has no -inf."""
-    finite = np.maximum(array, _LOWEST) if array.dtype.kind == "f" else array
+    """JSON has no -inf. In a float32's few digits, the lowest would read as beyond its range."""
+    finite = np.maximum(array, _LOWEST, dtype=np.float64) if array.dtype.kind == "f" else array
     return orjson.dumps(finite, option=orjson.OPT_SERIALIZE_NUMPY).decode()

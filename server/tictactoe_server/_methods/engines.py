@@ -21,10 +21,11 @@ class Engines(threading.local):
     _engine: Engine | None = None
     _guide: OnnxPolicy | None = None
 
-    def get(self, config: GameConfig, guide: OnnxPolicy | None) -> Engine:
+    def get(self, config: GameConfig, guide: OnnxPolicy | None, threads: int = 1) -> Engine:
         if self._engine is None or self._engine.config != config or self._guide is not guide:
             self.release()
             self._engine, self._guide = Engine(config, **guidance_of(guide)), guide
+        self._engine.threads = threads
         return self._engine
 
     def release(self) -> None:

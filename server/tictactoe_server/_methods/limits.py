@@ -21,6 +21,8 @@ _RESERVED_MS = 40
 class SearchLimits:
     default_ms: int
     max_ms: int
+    analysis_threads: int
+    table_bytes: int
 
     def check(self, limits: pb.Limits) -> None:
         caps = {"max_depth": _MAX_DEPTH, "max_nodes": _MAX_NODES, "max_time_ms": self.max_ms}
@@ -51,6 +53,9 @@ class Budget:
         self.max_time_ms = server.default_ms if has_default else asked.max_time_ms or None
         whole_ms = server.max_ms if kind is SearchKind.REVIEW else self.max_time_ms or 0
         self.seconds = whole_ms / 1000 if self.max_time_ms else None
+        # Its size could sway an answer that is to be the same on every replica.
+        is_only_timed = self.max_time_ms and not (asked.max_nodes or asked.max_depth)
+        self.table_bytes = server.table_bytes if is_only_timed else None
         self._started_at, self._usable_ms, self._is_bound_by_deadline = 0.0, 0.0, False
 
     def start(self, context: SearchContext) -> int:

@@ -12,9 +12,14 @@ from tictactoe_server._methods.table import Deadline, Handler, Method, methods_o
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._settings import Settings
 
+_TABLE_BYTES_A_MB = (1 << 20) // 16
+
 
 def move_service(settings: Settings, store: ModelStore) -> list[Method]:
-    limits = SearchLimits(settings.default_search_ms, settings.max_search_ms)
+    table_bytes = max(settings.worker_memory_mb, Settings.memory_budget_mb) * _TABLE_BYTES_A_MB
+    limits = SearchLimits(
+        settings.default_search_ms, settings.max_search_ms, settings.analysis_threads, table_bytes
+    )
     searches = None
     if settings.search:
         from tictactoe_server._methods.searches import Searches  # --no-search never imports numba

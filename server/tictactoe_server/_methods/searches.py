@@ -90,7 +90,8 @@ class Searches:
         budget = Budget(self._limits, SearchKind.ANALYSIS, request.limits, deadline, bool(stream))
 
         def analyze(stop: search.StopFlag, context: SearchContext) -> search.Analysis:
-            analysis = self._engines.get(position.config, guide).analyze(
+            engine = self._engines.get(position.config, guide, self._limits.analysis_threads)
+            analysis = engine.analyze(
                 position,
                 _limits_of(budget, context),
                 lines=lines,
@@ -182,6 +183,7 @@ def _limits_of(budget: Budget, context: SearchContext) -> search.Limits:
         max_nodes=budget.asked.max_nodes or None,
         max_time_ms=budget.max_time_ms,
         deadline_ms=budget.start(context),
+        max_table_bytes=budget.table_bytes,
     )
 
 
