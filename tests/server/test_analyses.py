@@ -171,7 +171,7 @@ def test_analysis_threads_share_an_analysis_and_never_a_move(launch_server):
     move = pb.ChooseMoveRequest(position=raw.ENDLESS.position, limits=raw.ENDLESS.limits)
 
     def searching_threads():
-        """Only a search's threads have a lower priority."""
+        """Only a search's threads, and its timer, have a lower priority."""
         count = 0
         for task in Path(f"/proc/{server.process.pid}/task").iterdir():
             with suppress(OSError):
@@ -180,10 +180,10 @@ def test_analysis_threads_share_an_analysis_and_never_a_move(launch_server):
 
     with raw.channel(server.address) as connection:
         (moving,) = raw.start_calls(connection, move, 1)
-        wait_until(searching_threads)
+        wait_until(lambda: searching_threads() > 1)
         assert raw.call(server.address, pb.ChooseMoveRequest(position=raw.EMPTY)).HasField("move")
-        assert searching_threads() == 1
+        assert searching_threads() == 2
         (analysing,) = raw.start_calls(connection, raw.ENDLESS, 1)
-        wait_until(lambda: searching_threads() == 1 + 5)
+        wait_until(lambda: searching_threads() == 2 + 6)
         moving.cancel()
         analysing.cancel()
