@@ -28,3 +28,8 @@ def deadline_passed() -> RefusalError:
 
 def caller_gone() -> RefusalError:
     return RefusalError("CANCELLED", "The caller has gone.")
+
+
+def drop_frames(error: BaseException) -> None:
+    """They would keep the request alive, in a cycle."""
+    error.__traceback__ = error.__context__ = None

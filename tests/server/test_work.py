@@ -1,7 +1,9 @@
 """The queues, with stand-ins for callers, where real ones could not hit the moment."""
 
+import gc
 import math
 import threading
+import weakref
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -63,3 +65,19 @@ def test_a_search_has_not_met_one_that_was_cancelled_and_has_yet_to_end():
     assert not has_met_others()
     may_end.set()
     scheduler.close()
+
+
+def test_a_batch_that_is_cancelled_as_it_runs_is_freed_without_the_collector():
+    scheduler, caller = Scheduler(1, 8), Caller()
+    cells = np.zeros((8192, 64), np.int8)
+    job, alive = Batch(OnnxPolicy.bundled("8x8-k5"), cells, X, None, True), weakref.ref(cells)
+    gc.disable()
+    try:
+        scheduler.submit(job, caller)
+        wait_until(lambda: job.started_at)
+        vars(caller).pop("leave")()
+        scheduler.close()
+        job = cells = None
+        assert (caller.outcomes, alive()) == (["CANCELLED"], None)
+    finally:
+        gc.enable()

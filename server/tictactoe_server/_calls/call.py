@@ -110,7 +110,10 @@ class Call:
         except Exception as error:
             self.fail(error)
         else:
-            submit(self._job, self) if self._job else self._answer(cast("Message", outcome))
+            if self._job:
+                submit(self._job, self)
+            else:
+                self._answer(cast("Message", outcome))
 
     def finish(self, outcome: Any) -> None:
         assert self._plan
@@ -130,12 +133,12 @@ class Call:
             self._begin()
         model = None if isinstance(error, InputError) else getattr(self._job, "model", None)
         about = {"method": self._route.method.name, "request_id": self.caller.request_id}
-        status = status_of(error, **about, model=model.name if model else "")
+        status = status_of(error, **about, model=(name := model.name if model else ""))
         self.was_shed = status.reason == "OVERLOADED"
         log("call refused", logging.DEBUG, None, **about, reason=status.reason)
         self._end("", status.code.name)
         self.caller.refuse(status)
-        self._record(status, *((model.name, model.version) if model else ("", "")))
+        self._record(status, name, model.version if model else "")
 
     def _begin(self) -> None:
         self._started = perf_counter()

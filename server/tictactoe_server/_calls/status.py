@@ -13,7 +13,7 @@ from grpc import StatusCode
 from tictactoe_api import ERROR_DOMAIN, REASON_KEY
 from tictactoe_game import InputError
 from tictactoe_server._logs import log
-from tictactoe_server._refusals import RefusalError
+from tictactoe_server._refusals import RefusalError, drop_frames
 
 RETRY_AFTER_KEY = "retry-after"
 
@@ -63,5 +63,5 @@ def status_of(error: Exception, **context: Any) -> Status:
     else:
         log("call failed", logging.ERROR, error=error, **context)
         status = Status("INTERNAL", "The server could not answer; its log has the cause.")
-    error.__traceback__ = error.__context__ = None  # they would keep the request alive, in a cycle
+    drop_frames(error)
     return status

@@ -4,9 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 from time import monotonic, thread_time, time
 
-from tictactoe_game.checks import CancelCheck
+from tictactoe_game.checks import CancelCheck, never_cancel
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._refusals import deadline_passed
+from tictactoe_server._refusals import deadline_passed, drop_frames
 from tictactoe_server._work.jobs import Batch, Job, ModelJob, Search, Waiter
 from tictactoe_server._work.scheduler import Scheduler
 from tictactoe_server._work.together import run_together
@@ -42,7 +42,7 @@ class QuickWork:
         return self.waiting >= _MOST_WAITING
 
     def submit(self, job: Job, waiter: Waiter) -> None:
-        if isinstance(job, Search) or (isinstance(job, Batch) and _is_long(job)):
+        if isinstance(job, Search) or _is_long(job):
             self._scheduler.submit(job, waiter)
         else:
             self._queues[job.model, job.group].append((job, waiter))
@@ -54,7 +54,7 @@ class QuickWork:
             end = monotonic() + _SLICE_SECONDS
             while queue and monotonic() < end:
                 calls = self._take(queue, _room(model) if group and len(queue) > 1 else 0)
-                if model.seconds_for(1) > _QUICK_SECONDS:
+                if model.seconds_for(1) > _QUICK_SECONDS:  # it has turned slow
                     for call in calls:
                         self._scheduler.submit(*call)
                 elif calls:
@@ -78,22 +78,23 @@ class QuickWork:
 
     def _run(self, calls: list[_Waiting]) -> None:
         jobs = [job for job, _ in calls]
-        outcomes = (
-            run_together(jobs, _time_limit()) if type(jobs[0]) is Batch else run_together(jobs)
-        )
+        outcomes = run_together(jobs, _time_limit() if isinstance(jobs[0], Batch) else never_cancel)
         for (job, waiter), outcome in zip(calls, outcomes, strict=True):
-            if type(outcome) is not _TooSlowError:
+            if not isinstance(outcome, _TooSlowError):
                 waiter.finish(outcome)
                 continue
-            outcome.__traceback__ = outcome.__context__ = None  # a cycle would hold the request
+            drop_frames(outcome)
             if len(calls) > 1:  # a slow batch must be so alone
                 self._run([(job, waiter)])
             else:
                 self._scheduler.submit(job, waiter)
 
 
-def _is_long(batch: Batch) -> bool:
-    return batch.cells.size > _MOST_CELLS or batch.model.seconds_for(batch.boards) > _QUICK_SECONDS
+def _is_long(job: ModelJob) -> bool:
+    model, boards = job.model, job.boards
+    return (
+        model.seconds_for(boards) > _QUICK_SECONDS or boards * model.config.cell_count > _MOST_CELLS
+    )
 
 
 def _room(model: OnnxPolicy) -> int:

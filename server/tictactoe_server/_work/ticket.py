@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from tictactoe_server._refusals import caller_gone, deadline_passed
+from tictactoe_server._refusals import caller_gone, deadline_passed, drop_frames
 from tictactoe_server._work.jobs import Job, Search, SearchKind, Waiter
 
 _LONGEST_WAIT_SECONDS = 60.0
@@ -59,6 +59,8 @@ class Ticket:
     def close(self, outcome: Any) -> None:
         """Answer with a result or an exception, unless that is done. Work on it then stops."""
         if not self._closed.acquire(blocking=False):
+            if isinstance(outcome, Exception):
+                drop_frames(outcome)
             return
         if isinstance(self.job, Search):
             self.job.stop()
