@@ -96,6 +96,7 @@ def cli() -> None:
 @click.option("--reuse", type=float, help="Times that a position is trained on.  [default: 5]")
 @click.option("--workers", type=int, help="Processes for self-play.  [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers then play.")
+@click.option("--device", default="cpu", help="The torch device of the trainer, such as cuda.")
 @click.argument("more_records", nargs=-1, metavar="")
 def train(more_records: tuple[str, ...], **options: Any) -> None:
     """Train a policy, and save it as a checkpoint.

@@ -17,6 +17,7 @@ from tictactoe_policy._networks.architectures import DENSE, LINES, PATTERNS
 from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
 from tictactoe_policy._training.dense import train_dense
+from tictactoe_policy._training.devices import working_device
 from tictactoe_policy._training.gate import Gate
 from tictactoe_policy._training.learner import Learner
 from tictactoe_policy._training.loop import Loop
@@ -60,6 +61,7 @@ def train_policy(
     reuse: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: Report = silent,
     warn: Callable[[str], object] = warnings.warn,
 ) -> TrainingResult:
@@ -76,6 +78,7 @@ def train_policy(
     cluster that has no worker.
 
     `start_from` names a checkpoint, or a bundled model, whose weights replace random ones.
+    The trainer runs on the torch `device`; the policy that it returns is on the CPU.
     `progress` is called with a stage's name, the work done and its total.
     """
     settings = Settings(
@@ -92,6 +95,7 @@ def train_policy(
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(seed % 2**64)
         policy = starting_policy(config, architecture, hidden_size, start_from)
+        policy.network.to(working_device(device))
         if policy.architecture == DENSE:
             _refuse_for_dense([*given, *["resume"] * resume, *["records"] * bool(records)])
             example_count, loss = train_dense(policy.network, settings, progress)
@@ -105,7 +109,7 @@ def train_policy(
                 Loop(run, settings, loop, games, files, players, progress).play_out()
             example_count, loss = run.position_count + len(games), run.loss
 
-    policy.network.require_finite()
+    policy.network.cpu().require_finite()
     if output is not None:
         policy.save(output)
     if files:

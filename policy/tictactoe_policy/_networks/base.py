@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from tictactoe_game import InputError
@@ -15,6 +16,10 @@ _CELLS_PER_PASS = 8192  # keeps the inner layers in the processor's cache
 class Network(nn.Module):
     architecture: ClassVar[str]
     usual_hidden_size: ClassVar[int]
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
 
     @property
     def parameter_count(self) -> int:
@@ -30,7 +35,8 @@ class Network(nn.Module):
     def score(self, boards: Array) -> Array:
         """Return the logits of an array of boards, of any length."""
         with torch.no_grad():
-            return torch.cat([self(part) for part in in_parts(boards)]).numpy()
+            device = self.device
+            return torch.cat([self(part.to(device)) for part in in_parts(boards)]).cpu().numpy()
 
 
 class ValuedNetwork(Network):
@@ -38,6 +44,11 @@ class ValuedNetwork(Network):
 
     def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         raise NotImplementedError
+
+
+def constant(values: ArrayLike | Tensor, dtype: torch.dtype | None = None) -> Tensor:
+    """A module's own copy, which moves with it to a device, and stays out of its checkpoint."""
+    return nn.Buffer(torch.asarray(values, dtype=dtype, copy=True), persistent=False)
 
 
 def in_parts(boards: Array) -> tuple[Tensor, ...]:

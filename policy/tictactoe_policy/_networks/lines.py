@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, Rule
-from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size
+from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size, constant
 from tictactoe_policy._networks.links import LinkSum
 
 _MAX_WIDTH = 512
@@ -29,8 +29,6 @@ class LineNetwork(ValuedNetwork):
 
     architecture, usual_hidden_size = "lines", 32
 
-    line_states: Tensor
-
     def __init__(self, config: GameConfig, hidden_size: int) -> None:
         super().__init__()
         check_hidden_size(hidden_size, _MAX_WIDTH)
@@ -39,7 +37,7 @@ class LineNetwork(ValuedNetwork):
         self.over_cells, self.over_lines = LinkSum(config), LinkSum(config, to_cells=True)
         self.gather = LinkSum(config, GATHER_SCALE)
         self.scatter = LinkSum(config, SCATTER_SCALE, to_cells=True)
-        self.register_buffer("line_states", _line_states(config.win_length), persistent=False)
+        self.line_states = constant(_line_states(config.win_length))
         self.embedding = nn.Parameter(torch.randn(2 * _MOST_MISSING, hidden_size))
         # A learnt path from each line straight to its cells' scores. On a crowded board, the
         # rounds alone now and then drown out a plain win or block.
@@ -123,7 +121,7 @@ class _Round(nn.Module):
 
 def threats_first(scores: Tensor, lines: Tensor) -> Tensor:
     """`lines[batch, side, cell]` counts those that lack one mark: the mover's, and the other's."""
-    urgency = (lines.clamp(max=1) * torch.tensor([[2.0], [1.0]])).sum(dim=1)
+    urgency = (lines.clamp(max=1) * torch.tensor([[2.0], [1.0]], device=lines.device)).sum(dim=1)
     spread = scores.amax(dim=1, keepdim=True) - scores.amin(dim=1, keepdim=True)
     return scores + urgency * (spread + 1)
 

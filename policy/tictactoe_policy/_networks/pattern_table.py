@@ -11,6 +11,7 @@ from torch.nn.functional import embedding_bag
 
 from tictactoe_game import GameConfig, Rule
 from tictactoe_policy._boards import Array
+from tictactoe_policy._networks.base import constant
 from tictactoe_policy._networks.stars import RayCodes
 from tictactoe_runtime.patterns import WIDTH
 from tictactoe_runtime.rays import LENGTH, PAIRS, STRETCHES, is_exact_for, rays_of
@@ -55,24 +56,25 @@ class PatternTable(nn.Module):
         rays, axes = rays_of(config.rule), axes_of(config.win_length, config.rule)
         self._colours, _, self._kind_count, _ = rays.rows.shape
         self._codes = RayCodes(config.board_size, rays.reach)
-        self._kinds = torch.tensor(rays.kinds, dtype=torch.int32)
-        self._patterns, self._rows = torch.tensor(axes.patterns).int(), torch.tensor(axes.rows)
-        self._urgencies = torch.tensor(axes.urgencies, dtype=torch.float32)
-        self._open_lines = torch.tensor(_open_lines(config.win_length, config.rule))
+        self._kinds = constant(rays.kinds, torch.int32)
+        self._patterns, self._rows = constant(axes.patterns, torch.int32), constant(axes.rows)
+        self._urgencies = constant(axes.urgencies, torch.float32)
+        self._open_lines = constant(_open_lines(config.win_length, config.rule))
         has_marks = [[any(STRETCHES[one] + STRETCHES[other])] for one, other in PAIRS]
-        self._has_marks = torch.tensor(has_marks)
+        self._has_marks = constant(has_marks)
         self.by_lines = nn.Parameter(0.2 * torch.randn(self._colours, 2, LONGEST_WIN, WIDTH))
         self.corrections = nn.Parameter(0.01 * torch.randn(self._colours, 2, len(PAIRS), WIDTH))
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Return the `[cell, batch, feature]` features, and the `[cell, batch]` urgencies."""
         marks = inputs.T.contiguous()
-        one, other = _look_up(self._kinds, self._codes(marks)).chunk(2, dim=1)
+        kinds = _look_up(self._kinds, self._codes(marks))
+        one, other = kinds[:, :4], kinds[:, 4:]
         colours = (-marks.sum(dim=0)).clamp(0, self._colours - 1).int()
         axes = (colours * self._kind_count + one) * self._kind_count + other
         patterns = _look_up(self._patterns, axes * (marks == 0)[:, None])  # 0 has no marks
         by_pattern = self.weights()[self._rows].sum(dim=1)
-        sums = _SumOfRows.apply(by_pattern, patterns.mT.flatten(0, 1))  # type: ignore[no-untyped-call]
+        sums = _sum_rows(by_pattern, patterns.mT.flatten(0, 1))
         return sums.relu_().view(*marks.shape, -1), _look_up(self._urgencies, patterns).amax(dim=1)
 
     def weights(self) -> Tensor:
@@ -88,8 +90,15 @@ class PatternTable(nn.Module):
         self.corrections.copy_(rows.view(-1, *self.corrections.shape[1:]) + 0.1)
 
 
+def _sum_rows(table: Tensor, bags: Tensor) -> Tensor:
+    if not table.is_cpu:
+        return embedding_bag(bags, table, mode="sum")
+    sums: Tensor = _SumOfRows.apply(table, bags)  # type: ignore[no-untyped-call]
+    return sums
+
+
 class _SumOfRows(torch.autograd.Function):
-    """Its gradient is such a sum too, which is far quicker than `embedding_bag`'s own."""
+    """Its gradient is such a sum too, which on a CPU is far quicker than `embedding_bag`'s own."""
 
     @staticmethod
     def forward(context: Any, table: Tensor, bags: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size
+from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size, constant
 from tictactoe_policy._networks.pattern_table import LONGEST_WIN, STEPS, PatternTable
 from tictactoe_policy._networks.stars import RINGS, StarSum
 from tictactoe_runtime.patterns import POOLING, UNIT, WIDTH, Patterns, patterns_of
@@ -45,7 +45,7 @@ class PatternNetwork(ValuedNetwork):
         self.policy, self.policy_bias = _weights(0.02, WIDTH, WIDTH), _weights(0.1, WIDTH)
         self.value = _weights(0.1, WIDTH)
         self.head = _Head(config.board_size, hidden_size)
-        self.centre_prior = _centre_prior(config.board_size)
+        self.centre_prior = constant(_centre_prior(config.board_size))
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.scores_and_value(inputs)[0]

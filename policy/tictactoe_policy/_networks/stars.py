@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
 from tictactoe_policy._boards import Array
+from tictactoe_policy._networks.base import constant
 from tictactoe_runtime.rays import LENGTH
 
 DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1), (0, -1), (-1, 0), (-1, -1), (-1, 1)])
@@ -34,8 +35,8 @@ class RayCodes(nn.Module):
         super().__init__()
         cells, directions, steps, members = _members(size, reach)
         bags = cells * len(DIRECTIONS) + directions
-        self._members, self._place_values = torch.tensor(members), torch.tensor(4.0**steps).float()
-        self._starts = torch.tensor(np.searchsorted(bags, np.arange(size * size * len(DIRECTIONS))))
+        self._members, self._place_values = constant(members), constant(4.0**steps, torch.float32)
+        self._starts = constant(np.searchsorted(bags, np.arange(size * size * len(DIRECTIONS))))
 
     def forward(self, marks: Tensor) -> Tensor:
         codes = _sum_bags(marks + 2, self._members, self._starts, self._place_values)
@@ -50,11 +51,12 @@ class StarSum(nn.Module):
         cells, directions, steps, members = _members(size, LENGTH)
         offsets = size * size * np.arange(channels)[:, None]
         starts = np.searchsorted((offsets + cells).ravel(), np.arange(channels * size * size))
-        self._bags = torch.tensor((offsets + members).ravel()), torch.tensor(starts)
-        self._rings = torch.tensor(ring_of(directions, steps))
+        self._members, self._starts = constant((offsets + members).ravel()), constant(starts)
+        self._rings = constant(ring_of(directions, steps))
 
     def forward(self, features: Tensor, weights: Tensor) -> Tensor:
-        parts = features.flatten(0, 1), weights.index_select(1, self._rings).flatten(), *self._bags
+        by_member = weights.index_select(1, self._rings).flatten()
+        parts = features.flatten(0, 1), by_member, self._members, self._starts
         sums: Tensor = _SymmetricSum.apply(*parts)  # type: ignore[no-untyped-call]
         return sums.view(features.shape)
 

@@ -24,6 +24,7 @@ from tictactoe_policy._examples.sampling import (
 from tictactoe_policy._judging.own_play import OwnPlay
 from tictactoe_policy._networks.base import Network
 from tictactoe_policy._progress import Report
+from tictactoe_policy._training.devices import fused_on
 from tictactoe_policy._training.losses import (
     descend,
     divergence,
@@ -45,7 +46,8 @@ def train_dense(network: Network, settings: Settings, report: Report) -> tuple[i
     """Return the number of examples and the final loss."""
     is_exhaustive = settings.config.board_size == 3
     boards, right = _exhaustive(settings) if is_exhaustive else _sampled(settings, report)
-    inputs, targets = torch.tensor(boards, dtype=torch.float32), torch.tensor(right)
+    inputs = torch.tensor(boards, dtype=torch.float32, device=network.device)
+    targets = torch.tensor(right, device=network.device)
     with one_thread():
         fit = _fit_every_position if is_exhaustive else _fit_sample
         fit(network, settings, inputs, targets, report)
@@ -80,13 +82,13 @@ def _fit_every_position(
 ) -> None:
     """Full-batch steps, with ever more weight on the positions that are still wrong."""
     steps = settings.epochs or _EXACT_STEPS
-    optimizer = torch.optim.Adam(network.parameters(), fused=True)
-    weights = torch.ones(len(inputs))
+    optimizer = torch.optim.Adam(network.parameters(), fused=fused_on(network.device))
+    weights = inputs.new_ones(len(inputs))
     for step in range(steps):
         if step % _STEPS_PER_REWEIGHTING == 0:
             report("Training", step, steps)
             if step >= steps // 6:
-                weights += _extra_weight(network, settings.config, right.numpy())
+                weights += _extra_weight(network, settings.config, right.cpu().numpy())
         losses = wrong_move_loss(log_probabilities(network(inputs), inputs), right)
         rate = settings.peak_rate(0.05) * one_cycle(step / steps)
         descend(losses @ weights / weights.sum(), rate, optimizer)
@@ -103,17 +105,21 @@ def _extra_weight(network: Network, config: GameConfig, right: Array) -> Tensor:
     is_wrong = ~right[np.arange(len(boards)), choose(boards)]
     faced = np.concatenate([OwnPlay(config, choose, first).faced for first in (True, False)])
     is_faced = np.isin(position_numbers(config, boards), position_numbers(config, faced))
-    return torch.tensor(is_wrong * np.where(is_faced, 3, 1), dtype=torch.float32)
+    return torch.tensor(
+        is_wrong * np.where(is_faced, 3, 1), dtype=torch.float32, device=network.device
+    )
 
 
 def _fit_sample(
     network: Network, settings: Settings, inputs: Tensor, right: Tensor, report: Report
 ) -> None:
     epochs = settings.epochs or _SAMPLED_EPOCHS
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
+    optimizer = torch.optim.AdamW(
+        network.parameters(), weight_decay=0.1, fused=fused_on(network.device)
+    )
     equal_shares = right / right.sum(dim=1, keepdim=True)
     for epoch in range(epochs):
-        batches = torch.split(torch.randperm(len(inputs)), _BATCH_SIZE)
+        batches = torch.split(torch.randperm(len(inputs)).to(inputs.device), _BATCH_SIZE)
         for index, rows in enumerate(batches):
             log_chances = log_probabilities(network(inputs[rows]), inputs[rows])
             losses = wrong_move_loss(log_chances, right[rows])

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from tictactoe_policy._examples.self_play import Contender
 from tictactoe_policy._networks.lines import LineNetwork, state_value
 from tictactoe_policy._networks.patterns import PatternNetwork
 from tictactoe_policy._networks.policy import TicTacToePolicy
+from tictactoe_policy._training.devices import copy_on_cpu, fused_on
 from tictactoe_policy._training.gate import Weights
 from tictactoe_policy._training.losses import descend, log_probabilities
 from tictactoe_policy._training.muon import Muon
@@ -34,13 +35,14 @@ class Learner:
         self.optimizers = _optimizers(policy.network)
 
     def weights(self) -> Weights:
-        return copy.deepcopy(self._network.state_dict())
+        weights: Weights = copy_on_cpu(self._network.state_dict())
+        return weights
 
     def contender(self, weights: Weights | None) -> Contender:
         """A pattern network plays inside the engine, and a line network alone."""
         if weights is None:
             return Contender(self._policy.inherited_patterns)
-        network = copy.deepcopy(self._network)
+        network = copy.deepcopy(self._network).cpu()
         network.load_state_dict(weights)
         if isinstance(network, PatternNetwork):
             return Contender(network.patterns())
@@ -55,10 +57,11 @@ class Learner:
 
     def step(self, examples: Examples, rows: Array, rate: float) -> tuple[float, float]:
         """Return the cross-entropy of the moves, and the squared error of the values."""
-        boards = torch.tensor(examples.boards(self._policy.config, rows), dtype=torch.float32)
+        tensor = partial(torch.tensor, device=self._network.device)
+        boards = tensor(examples.boards(self._policy.config, rows), dtype=torch.float32)
         best, targets = (
-            torch.tensor(examples.best[rows]).long(),
-            torch.tensor(examples.values[rows]),
+            tensor(examples.best[rows], dtype=torch.int64),
+            tensor(examples.values[rows]),
         )
 
         def cross_entropy(logits: Tensor) -> Tensor:
@@ -66,11 +69,11 @@ class Learner:
 
         if isinstance(self._network, PatternNetwork):
             scores, values, priors = self._network.scores_value_and_priors(boards)
-            is_searched = torch.tensor(examples.kinds[rows] != Kind.OBVIOUS)
+            is_searched = tensor(examples.kinds[rows] != Kind.OBVIOUS)
             policy_loss = (cross_entropy(scores) * is_searched).mean()
             loss = _HEAD_WEIGHT * policy_loss + (cross_entropy(priors) * is_searched).mean()
         else:
-            with torch.autocast("cpu", torch.bfloat16, enabled=_has_bfloat16()):
+            with torch.autocast("cpu", torch.bfloat16, enabled=boards.is_cpu and _has_bfloat16()):
                 scores, move_values = self._network.scores_and_move_values(boards)
             values = state_value(boards, scores.detach(), move_values)
             loss = policy_loss = cross_entropy(scores).mean()
@@ -80,16 +83,17 @@ class Learner:
 
 
 def _optimizers(network: LineNetwork | PatternNetwork) -> tuple[torch.optim.Optimizer, ...]:
+    fused = fused_on(network.device)
     if isinstance(network, PatternNetwork):
         adam = torch.optim.AdamW(
-            network.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True
+            network.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=fused
         )
         return (adam,)
     matrices = {weight for weight in network.rounds.parameters() if weight.dim() == 2}
     others = [weight for weight in network.parameters() if weight not in matrices]
     return (
         Muon([weight for weight in network.parameters() if weight in matrices], 0.02),
-        torch.optim.Adam(others, betas=(0.9, 0.99), fused=True),
+        torch.optim.Adam(others, betas=(0.9, 0.99), fused=fused),
     )
 
 

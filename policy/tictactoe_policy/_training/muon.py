@@ -27,8 +27,9 @@ class Muon(torch.optim.Optimizer):
         momentum = self.state[matrices[0]].setdefault("momentum", torch.zeros_like(gradients))
         momentum.lerp_(gradients, 1 - _MOMENTUM)
         updates = _orthogonalised(gradients.lerp(momentum, _MOMENTUM))
-        for matrix, update in zip(matrices, updates, strict=True):
-            matrix.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=group["lr"])
+        for index, matrix in enumerate(matrices):
+            matrix.mul_(1 - group["lr"] * group["weight_decay"])
+            matrix.sub_(updates[index], alpha=group["lr"])
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:

@@ -17,6 +17,7 @@ from tictactoe_policy._networks.checkpoint import (
     write_tensors,
 )
 from tictactoe_policy._networks.policy import TicTacToePolicy
+from tictactoe_policy._training.devices import copy_on_cpu
 from tictactoe_policy._training.gate import Gate
 from tictactoe_policy._training.learner import Learner
 from tictactoe_support.files import write_atomically
@@ -46,8 +47,8 @@ class Run:
         parts = policy.config, policy.hidden_size, policy.network, policy.inherited_patterns
         state = checkpoint_of(*parts) | {
             "settings": self.recipe,
-            "network": policy.network.state_dict(),
-            "optimizers": [optimizer.state_dict() for optimizer in self.learner.optimizers],
+            "network": self.learner.weights(),
+            "optimizers": [copy_on_cpu(each.state_dict()) for each in self.learner.optimizers],
             "progress": (self.rounds, self.position_count, self.loss),
             "gate": vars(self.gate),
             "buffer": {name: torch.tensor(column) for name, column in vars(self.buffer).items()},
