@@ -1,5 +1,7 @@
 """Training on another device. torch's lazy one needs no hardware, and is no array to numpy."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -18,21 +20,22 @@ RUNS = {
     "patterns": (GameConfig(9), ROUNDS),
     "lines": (GameConfig(9), ROUNDS | {"architecture": "lines"}),
 }
+start_lazy_backend = cache(ts_backend.init)
 
 
-@pytest.fixture(scope="module")
-def device():
-    ts_backend.init()
+@pytest.fixture
+def device(monkeypatch):
+    start_lazy_backend()
+    monkeypatch.setattr(learner, "_has_bfloat16", bool)
+    # The lazy device makes a double of a loss that is multiplied by a float.
+    monkeypatch.setattr(learner, "_VALUE_WEIGHT", 4)
+    monkeypatch.setattr(learner, "_HEAD_WEIGHT", 1)
     return "lazy"
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(("config", "options"), RUNS.values(), ids=RUNS)
-def test_a_device_learns_what_the_cpu_does(config, options, device, tmp_path, monkeypatch):
-    monkeypatch.setattr(learner, "_has_bfloat16", bool)
-    # The lazy device makes a double of a loss that is multiplied by a float.
-    monkeypatch.setattr(learner, "_VALUE_WEIGHT", 4)
-    monkeypatch.setattr(learner, "_HEAD_WEIGHT", 1)
+def test_a_device_learns_what_the_cpu_does(config, options, device, tmp_path):
     metrics.reset()
     there = train_policy(config, output=tmp_path / "p.pt", device=device, **options)
     assert metrics.counter_value("CreateLtcTensor")
@@ -42,6 +45,19 @@ def test_a_device_learns_what_the_cpu_does(config, options, device, tmp_path, mo
     assert there.policy.network.device.type == "cpu"
     saved = load_checkpoint(tmp_path / "p.pt")
     assert (saved.network.score(board) == there.policy.network.score(board)).all()
+
+
+@pytest.mark.thorough
+def test_a_run_resumes_on_another_device(device, tmp_path):
+    def interrupt(_stage, done, _total):
+        if done:
+            raise KeyboardInterrupt
+
+    config, output = GameConfig(9), tmp_path / "p.pt"
+    with pytest.raises(KeyboardInterrupt):
+        train_policy(config, output=output, progress=interrupt, **ROUNDS)
+    resumed = train_policy(config, output=output, resume=True, device=device, **ROUNDS)
+    assert resumed.final_loss == pytest.approx(train_policy(config, **ROUNDS).final_loss, rel=1e-3)
 
 
 @pytest.mark.parametrize(

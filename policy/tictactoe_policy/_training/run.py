@@ -78,6 +78,8 @@ class Run:
         """The first form of the file has no gate, buffer or log."""
         self.policy.network.load_state_dict(state["network"])
         for optimizer, saved in zip(self.learner.optimizers, state["optimizers"], strict=True):
+            for group in saved["param_groups"]:  # it may have been saved on another device
+                group["fused"] = optimizer.defaults.get("fused")
             optimizer.load_state_dict(saved)
         self.rounds, self.position_count, self.loss = state["progress"]
         self.gate = Gate(**state.get("gate", {"champion": state["network"]}))
