@@ -9,8 +9,8 @@ from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import in_every_orientation
 from tictactoe_policy._examples.sampling import sample_positions
-from tictactoe_policy._networks.pattern_table import _SumOfRows
-from tictactoe_policy._networks.stars import RINGS, StarSum
+from tictactoe_policy._networks.patterns.stars import RINGS, StarSum
+from tictactoe_policy._networks.patterns.table import _SumOfRows
 from tictactoe_runtime.rays import PAIRS, rays_of
 from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
 

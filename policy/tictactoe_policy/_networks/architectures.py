@@ -6,9 +6,9 @@ from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
 from tictactoe_policy._boards import is_large
 from tictactoe_policy._networks.base import Network, check_hidden_size
-from tictactoe_policy._networks.lines import LineNetwork
-from tictactoe_policy._networks.pattern_table import LONGEST_WIN
-from tictactoe_policy._networks.patterns import PatternNetwork
+from tictactoe_policy._networks.lines.network import LineNetwork
+from tictactoe_policy._networks.patterns.network import PatternNetwork
+from tictactoe_policy._networks.patterns.table import LONGEST_WIN
 
 _MAX_HIDDEN_SIZE = 65_536
 

@@ -13,7 +13,7 @@ from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
 from tictactoe_policy._networks.architectures import DENSE, PATTERNS, new_network
 from tictactoe_policy._networks.base import Network
-from tictactoe_policy._networks.lines import LineNetwork
+from tictactoe_policy._networks.lines.network import LineNetwork
 from tictactoe_runtime.patterns import Patterns, from_row, patterns_of, weights_of
 from tictactoe_support.files import write_atomically
 

@@ -17,9 +17,9 @@ from tictactoe_policy._game import TicTacToeGame
 from tictactoe_policy._networks.architectures import DENSE, new_network
 from tictactoe_policy._networks.base import ValuedNetwork, in_parts
 from tictactoe_policy._networks.checkpoint import checkpoint_of, read_checkpoint, write_tensors
-from tictactoe_policy._networks.convolutions import ConvolutionalLines
-from tictactoe_policy._networks.lines import LineNetwork
-from tictactoe_policy._networks.patterns import PatternNetwork
+from tictactoe_policy._networks.lines.graph import ConvolutionalLines
+from tictactoe_policy._networks.lines.network import LineNetwork
+from tictactoe_policy._networks.patterns.network import PatternNetwork
 from tictactoe_runtime.patterns import Patterns
 from tictactoe_runtime.rules import legal_moves
 
@@ -121,7 +121,7 @@ class TicTacToePolicy:
     def for_export(self) -> "nn.Module | ModelProto":
         """A copy of the network, in the form that onnxruntime runs fastest, with any value."""
         if isinstance(self.network, PatternNetwork):
-            from tictactoe_policy._networks.pattern_graph import graph_of  # onnx is slow to import
+            from tictactoe_policy._networks.patterns.graph import graph_of  # onnx imports slowly
 
             return graph_of(self.network)
         network = copy.deepcopy(self.network)

@@ -11,8 +11,8 @@ from torch import Tensor
 from tictactoe_policy._boards import Array
 from tictactoe_policy._examples.examples import Examples, Kind
 from tictactoe_policy._examples.self_play import Contender
-from tictactoe_policy._networks.lines import LineNetwork, state_value
-from tictactoe_policy._networks.patterns import PatternNetwork
+from tictactoe_policy._networks.lines.network import LineNetwork, state_value
+from tictactoe_policy._networks.patterns.network import PatternNetwork
 from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_policy._training.devices import copy_on_cpu, fused_on
 from tictactoe_policy._training.gate import Weights

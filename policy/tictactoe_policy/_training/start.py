@@ -7,7 +7,7 @@ import numpy as np
 from tictactoe_game import GameConfig, InputError
 from tictactoe_policy._networks.architectures import usual_architecture, usual_hidden_size
 from tictactoe_policy._networks.loading import load_checkpoint
-from tictactoe_policy._networks.patterns import PatternNetwork
+from tictactoe_policy._networks.patterns.network import PatternNetwork
 from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_runtime.patterns import patterns_of, shapes_for
 

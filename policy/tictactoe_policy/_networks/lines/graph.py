@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._networks.lines import (
+from tictactoe_policy._networks.lines.network import (
     GATHER_SCALE,
     SCATTER_SCALE,
     VALUE_SCALE,

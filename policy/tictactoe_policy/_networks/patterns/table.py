@@ -12,7 +12,7 @@ from torch.nn.functional import embedding_bag
 from tictactoe_game import GameConfig, Rule
 from tictactoe_policy._boards import Array
 from tictactoe_policy._networks.base import constant
-from tictactoe_policy._networks.stars import RayCodes
+from tictactoe_policy._networks.patterns.stars import RayCodes
 from tictactoe_runtime.patterns import WIDTH
 from tictactoe_runtime.rays import LENGTH, PAIRS, STRETCHES, is_exact_for, rays_of
 

@@ -9,9 +9,14 @@ import onnx
 import onnx.parser
 
 from tictactoe_policy._boards import Array
-from tictactoe_policy._networks.pattern_table import axes_of
-from tictactoe_policy._networks.patterns import FILE_SCALE, MOST_LOGIT, URGENT, PatternNetwork
-from tictactoe_policy._networks.stars import DIRECTIONS, ring_of
+from tictactoe_policy._networks.patterns.network import (
+    FILE_SCALE,
+    MOST_LOGIT,
+    URGENT,
+    PatternNetwork,
+)
+from tictactoe_policy._networks.patterns.stars import DIRECTIONS, ring_of
+from tictactoe_policy._networks.patterns.table import axes_of
 from tictactoe_runtime.patterns import POOLING, UNIT, WIDTH, initializers_of
 from tictactoe_runtime.rays import LENGTH, rays_of
 

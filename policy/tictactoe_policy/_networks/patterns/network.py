@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, InputError
 from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size, constant
-from tictactoe_policy._networks.pattern_table import LONGEST_WIN, STEPS, PatternTable
-from tictactoe_policy._networks.stars import RINGS, StarSum
+from tictactoe_policy._networks.patterns.stars import RINGS, StarSum
+from tictactoe_policy._networks.patterns.table import LONGEST_WIN, STEPS, PatternTable
 from tictactoe_runtime.patterns import POOLING, UNIT, WIDTH, Patterns, patterns_of
 
 # Whatever it has learnt, a win comes first, and then a block.

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, Rule
 from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size, constant
-from tictactoe_policy._networks.links import LinkSum
+from tictactoe_policy._networks.lines.links import LinkSum
 
 _MAX_WIDTH = 512
 _MOST_MISSING = 8

@@ -1,0 +1,1 @@
+"""The line network: as it learns, and as it is exported."""

@@ -1,0 +1,1 @@
+"""The pattern network: as it learns, and as it is exported."""
