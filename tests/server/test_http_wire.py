@@ -178,6 +178,8 @@ def test_head_and_not_modified_have_no_body(server):
     [
         (f"GET {SERVICE}/ChooseMove", 405, "POST"),
         ("POST /readyz", 405, "GET, HEAD"),
+        ("PUT /v2/health/live", 405, "GET, HEAD"),
+        ("DELETE /v2/models/3x3-k3/infer", 405, "POST"),
         ("GET /../pyproject.toml", 404, None),
     ],
 )

@@ -48,14 +48,19 @@ class InferencePaths:
         ]
 
     def answer(self, exchange: Exchange) -> None:
+        allowed = None
         for pattern, route in self._patterns:
-            verbs = ("POST",) if route.method.name in _POSTED else ("GET", "HEAD")
-            if exchange.method in verbs and (match := pattern.fullmatch(exchange.path)):
-                caller = _Caller(exchange, self._calls, route, match.groupdict())
-                caller.start(Call(route, caller, caller.codec))
-                return
-        problem = {"error": "There is no such path, or it takes another verb."}
-        exchange.respond(404, JSON_TYPE, orjson.dumps(problem))
+            if match := pattern.fullmatch(exchange.path):
+                allowed = ("POST",) if route.method.name in _POSTED else ("GET", "HEAD")
+                if exchange.method in allowed:
+                    caller = _Caller(exchange, self._calls, route, match.groupdict())
+                    caller.start(Call(route, caller, caller.codec))
+                    return
+        problem = orjson.dumps({"error": "There is no such path, or it takes another verb."})
+        if allowed and exchange.method not in ("GET", "HEAD", "POST"):
+            exchange.respond(405, JSON_TYPE | {"allow": ", ".join(allowed)}, problem)
+        else:
+            exchange.respond(404, JSON_TYPE, problem)
 
 
 class _Query:
