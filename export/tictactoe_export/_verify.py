@@ -1,6 +1,6 @@
 """Holding an exported model to the one it came from."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +32,7 @@ _BATCH_SIZES = (1, 7, 256, 8192)
 # float32 cannot hold a logit above this to the tolerance, which from there grows with the logit.
 _LARGE_LOGIT = 200
 
-_QUICK_SECONDS = 0.0005
-
-# A very slow model is checked on fewer positions: for about this long.
+# A slow model is checked on fewer positions: about this long for each batch size.
 _MOST_SECONDS, _FEWEST_POSITIONS = 15, 64
 
 
@@ -77,30 +75,20 @@ def _first_difference(exported: OnnxPolicy, conversion: Conversion) -> str | Non
     expected = np.where(is_legal, logits, -np.inf)
     allowed = _TOLERANCE * max(1, np.abs(logits[is_legal]).max() / _LARGE_LOGIT)
 
-    for size, rows in _rows_by_batch_size(len(positions), exported):
-        parts = [
-            exported.predict(*positions[rows[at : at + size]].arrays)
-            for at in range(0, len(rows), size)
-        ]
+    for size in _BATCH_SIZES:
+        starts = range(0, len(positions), size)
+        parts = [exported.predict(*positions[at : at + size].arrays) for at in starts]
         scores = as_given(np.concatenate([part for part, _ in parts]))
-        error = np.abs(scores - logits[rows])[is_legal[rows]].max()
+        error = np.abs(scores - logits)[is_legal].max()
         if not error <= allowed:
             return (
                 f"in batches of {size}, scores differ by {error:.2g}, and {allowed:.2g} is allowed"
             )
-        moves = np.where(is_legal[rows], scores, -np.inf).argmax(axis=1)
-        if (expected[rows].max(axis=1) - expected[rows, moves]).max() > allowed:
+        moves = np.where(is_legal, scores, -np.inf).argmax(axis=1)
+        if (expected.max(axis=1) - expected[np.arange(len(moves)), moves]).max() > allowed:
             return f"in batches of {size}, it chooses another move"
         if values is not None:
             found = np.concatenate([part for _, part in parts if part is not None])
-            if not (error := np.abs(found - values[rows]).max()) <= _TOLERANCE:
+            if not (error := np.abs(found - values).max()) <= _TOLERANCE:
                 return f"in batches of {size}, values differ by {error:.2g}"
     return None
-
-
-def _rows_by_batch_size(count: int, exported: OnnxPolicy) -> Iterator[tuple[int, Array]]:
-    """Every position is checked, and every size. A quick model gets each position at each size."""
-    is_quick = exported.seconds_for(1) < _QUICK_SECONDS
-    shares = 1 if is_quick else len(_BATCH_SIZES)
-    for number, size in enumerate(_BATCH_SIZES):
-        yield size, np.arange(number % shares, count, shares)
