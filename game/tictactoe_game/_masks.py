@@ -49,6 +49,14 @@ def walks_of(size: int, length: int) -> tuple[Walk, ...]:
     return tuple(walks)
 
 
+def filled_starts(starts: int, steps: Iterable[int], marks: int) -> int:
+    """Return the first cells of those lines of a walk that `marks` fill."""
+    runs = starts & marks
+    for step in steps:
+        runs &= marks >> step
+    return runs
+
+
 def has_line(walks: Iterable[Walk], marks: int) -> bool:
     """Follow all the lines of one direction at once."""
     for runs, steps in walks:

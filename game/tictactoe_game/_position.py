@@ -21,7 +21,15 @@ from tictactoe_game._errors import (
     quote,
 )
 from tictactoe_game._last_moves import MAX_LAST_MOVES, checked_last_moves
-from tictactoe_game._masks import Walk, bytes_of, cells_in, has_line, masks_in, walks_of
+from tictactoe_game._masks import (
+    Walk,
+    bytes_of,
+    cells_in,
+    filled_starts,
+    has_line,
+    masks_in,
+    walks_of,
+)
 from tictactoe_game._renju import Foul, forbidden_mask, foul_at
 from tictactoe_game._rule import Rule
 
@@ -155,10 +163,7 @@ class Position:
             return ()
         marks, cells = self.marks_of(winner), 0
         for starts, steps in _winning_walks(self.config, marks, winner == self.first_player):
-            runs = starts & marks
-            for step in steps:
-                runs &= marks >> step
-            if runs:
+            if runs := filled_starts(starts, steps, marks):
                 cells |= reduce(or_, [runs << step for step in steps], runs)
         return cells_in(cells)
 
@@ -343,7 +348,7 @@ def _completed_lines(config: GameConfig, marks: int, is_first_player: bool) -> l
     found = []
     for direction, (starts, steps) in enumerate(_winning_walks(config, marks, is_first_player)):
         shape = sum(1 << step for step in (0, *steps))
-        runs = reduce(and_, (marks >> step for step in steps), starts & marks)
+        runs = filled_starts(starts, steps, marks)
         found += [(start, direction, shape << start) for start in cells_in(runs)]
     return [line for _, _, line in sorted(found)]
 

@@ -104,7 +104,7 @@ class OnnxPolicy:
         return self._session.pace.seconds_for(boards)
 
     def boards_in(self, seconds: float) -> int:
-        """The other way round."""
+        """Estimate how many boards of a batch it scores in that much processor time."""
         return int(seconds / self._session.pace.seconds_in_a_batch)
 
     @property
@@ -132,15 +132,10 @@ class OnnxPolicy:
             raise InputError(f"The model {self.name} has no value.")
         return value
 
-    def scores_and_value(self, board: Iterable[int] | Position) -> tuple[list[float], float | None]:
-        """Return `move_scores` and, if the model has one, `value`, from one run."""
-        scores, value = self.score_one(board, with_value=True)
-        return scores.tolist(), value
-
     def score_one(
         self, board: Iterable[int] | Position, with_value: bool = False
     ) -> tuple[Array, float | None]:
-        """The same, with the scores as a float32 array."""
+        """Return `move_scores` as a float32 array, and if asked any `value`, from one run."""
         position = self._playable(board)
         views, recent = self._inputs_for(position)
         scores, values, _ = self._session.run(views, recent, with_value and self.has_value)
@@ -308,9 +303,8 @@ class OnnxPolicy:
         for row in are_tied.nonzero()[0].tolist():
             rows = slice(row, row + 1)
             recent = None if last_moves is None else last_moves[rows]
-            if (
-                key := (views[row].tobytes(), b"" if recent is None else recent.tobytes())
-            ) not in alone:
+            key = views[row].tobytes(), b"" if recent is None else recent.tobytes()
+            if key not in alone:
                 checkpoint()
                 own = scores if len(views) == 1 else self._session.run(views[rows], recent)[0]
                 alone[key] = int(np.where(scores[row] > -np.inf, own[0], -np.inf).argmax())
