@@ -6,6 +6,7 @@ import math
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import pairwise
 
 import grpc
@@ -189,12 +190,19 @@ def test_a_caller_whose_deadline_passes_is_told_that_and_not_that_it_has_gone(se
     with ThreadPoolExecutor(50) as pool:
         statuses = {status for status, _, _ in pool.map(ask, range(300))}
     assert 504 in statuses <= {200, 429, 504}
-    with raw.channel(server.address) as connection:
+
+    # No channel has more calls than streams: grpcio may never end one that times out in its queue.
+    with ExitStack() as stack:
+        channels = [stack.enter_context(raw.channel(server.address)) for _ in range(16)]
         calls = [
-            raw.method(connection, requests[0]).future(requests[n % 2], timeout=0.001 * (n % 40))
+            raw.method(channels[n // 32], requests[0]).future(
+                requests[n % 2], timeout=0.001 * (n % 40)
+            )
             for n in range(500)
         ]
-        assert grpc.StatusCode.CANCELLED not in {call.code() for call in calls}
+        codes = {call.code() for call in calls}
+    assert grpc.StatusCode.DEADLINE_EXCEEDED in codes
+    assert grpc.StatusCode.CANCELLED not in codes
 
 
 def test_waiting_moves_leave_http_connections_for_health_checks(launch_server):
