@@ -24,7 +24,7 @@ from tictactoe_policy._training.loop import Loop
 from tictactoe_policy._training.losses import one_thread
 from tictactoe_policy._training.run import Run, RunFiles
 from tictactoe_policy._training.settings import LoopSettings, Settings
-from tictactoe_policy._training.start import starting_policy
+from tictactoe_policy._training.start import starting_policy, take_kind_of_run
 from tictactoe_policy._training.workers import workers_for
 from tictactoe_support.files import check_writable
 
@@ -95,6 +95,8 @@ def train_policy(
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(seed % 2**64)
         policy = starting_policy(config, architecture, hidden_size, start_from)
+        if resume and output is not None:
+            take_kind_of_run(policy, RunFiles(Path(output)).state)
         policy.network.to(working_device(device))
         if policy.architecture == DENSE:
             _refuse_for_dense([*given, *["resume"] * resume, *["records"] * bool(records)])

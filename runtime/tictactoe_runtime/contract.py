@@ -10,7 +10,13 @@ from typing import Self
 from tictactoe_game import MAX_LAST_MOVES, GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
 from tictactoe_runtime._model_file import read_initializers
-from tictactoe_runtime.patterns import INITIALIZER_PREFIX, Patterns, from_text, patterns_of
+from tictactoe_runtime.patterns import (
+    INITIALIZER_PREFIX,
+    Patterns,
+    from_text,
+    has_head,
+    patterns_of,
+)
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
 import onnxruntime
@@ -115,7 +121,7 @@ class ModelMetadata:
         if self.has_value:
             values["has_value"] = 1
         if self.patterns:
-            values["has_patterns"] = 1
+            values["has_patterns"] = 1 + has_head(self.patterns)  # a reader of 1 knows no head
         return {_PREFIX + key: str(value) for key, value in values.items()}
 
 
@@ -153,7 +159,7 @@ def _explained(message: str, source: bytes | Path) -> Exception:
 
 
 def _patterns(properties: Mapping[str, str], source: bytes | Path, rule: Rule) -> Patterns | None:
-    if properties.get(_PREFIX + "has_patterns", "").strip() == "1":
+    if properties.get(_PREFIX + "has_patterns", "").strip() in ("1", "2"):
         content = source.read_bytes() if isinstance(source, Path) else source
         return patterns_of(read_initializers(content, INITIALIZER_PREFIX), rule)
     text = properties.get(_PREFIX + "patterns")

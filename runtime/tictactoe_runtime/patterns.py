@@ -16,12 +16,15 @@ from tictactoe_runtime.rays import PAIRS, STRETCHES, is_exact_for, rays_of
 
 __all__ = [
     "INITIALIZER_PREFIX",
+    "MOST_CHANNELS",
+    "NEAR",
     "POOLING",
     "UNIT",
     "WIDTH",
     "Patterns",
     "from_row",
     "from_text",
+    "has_head",
     "initializers_of",
     "patterns_of",
     "shapes_for",
@@ -34,9 +37,13 @@ Patterns = Mapping[str, NDArray[Any]]
 INITIALIZER_PREFIX = "patterns_"
 WIDTH = 32
 POOLING = 1 / 16
+MOST_CHANNELS = 256
+
+NEAR = 2
+"""With a head, it looks only at the cells within so many of a mark."""
 
 UNIT = 1024
-"""The table holds integers, and this one stands for a weight of 1."""
+"""The tables hold integers, and this one stands for a weight of 1."""
 
 _LAYERS = {
     "hidden": (WIDTH, WIDTH),
@@ -47,25 +54,44 @@ _LAYERS = {
 }
 
 
-def shapes_for(rule: Rule) -> dict[str, tuple[int, ...]]:
-    return {"table": (len(is_exact_for(rule)) * 2 * len(PAIRS), WIDTH), **_LAYERS}
+def shapes_for(rule: Rule, channels: int = 0) -> dict[str, tuple[int, ...]]:
+    """Of the trunk, and of any head that has so many `channels`."""
+    rows = len(is_exact_for(rule)) * 2 * len(PAIRS)
+    head = {
+        "gates": (rows, channels),
+        **dict.fromkeys(("from_cell", "from_board", "head_policy"), (WIDTH, channels)),
+        **dict.fromkeys(("message_bias", "mixed_bias", "head_policy_bias"), (channels,)),
+        **dict.fromkeys(("from_self", "from_lines"), (channels, channels)),
+        **dict.fromkeys(("summary_bias", "head_value"), (WIDTH,)),
+        "from_mixed": (channels, WIDTH),
+        "from_hidden": (WIDTH, WIDTH),
+    }
+    return {"table": (rows, WIDTH), **_LAYERS, **(head if channels else {})}
+
+
+def has_head(patterns: Patterns) -> bool:
+    return "gates" in patterns
 
 
 def patterns_of(weights: Mapping[str, NDArray[Any]], rule: Rule) -> Patterns:
     """Check the weights that a file or a network gives."""
-    for name, shape in shapes_for(rule).items():
-        dtype, part = np.dtype("int16" if name == "table" else "float32"), weights.get(name)
-        if part is None or (part.dtype, part.shape) != (dtype, shape):
+    channels = weights["gates"].size // shapes_for(rule)["table"][0] if has_head(weights) else 0
+    if has_head(weights) and not 1 <= channels <= MOST_CHANNELS:
+        raise InputError(f"its patterns' gates do not have from 1 to {MOST_CHANNELS} channels.")
+    shapes = shapes_for(rule, channels)
+    for name, shape in shapes.items():
+        dtype = np.dtype("int16" if name in ("table", "gates") else "float32")
+        if (part := weights.get(name)) is None or (part.dtype, part.shape) != (dtype, shape):
             raise InputError(f"its patterns have no {name} of {dtype} {list(shape)}.")
         if not np.isfinite(part).all():
             raise InputError(f"its patterns' {name} holds a number that is not finite.")
     rays = rays_of(rule)
-    return {**weights_of(weights), "kinds": rays.kinds, "rows": rays.rows}
+    return {**{name: weights[name] for name in shapes}, "kinds": rays.kinds, "rows": rays.rows}
 
 
 def weights_of(patterns: Patterns) -> dict[str, NDArray[Any]]:
     """The parts that a file keeps."""
-    return {name: patterns[name] for name in ("table", *_LAYERS)}
+    return {name: part for name, part in patterns.items() if name not in ("kinds", "rows")}
 
 
 def initializers_of(patterns: Patterns) -> dict[str, NDArray[Any]]:

@@ -46,7 +46,7 @@ def test_format_version_may_be_missing(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"format_version": 4}, "reads 1 to 3"),
+        ({"format_version": 5}, "reads 1 to 4"),
         ({"format_version": 2, "architecture": "other"}, "architecture"),
         ({"board_size": 4}, "do not fit"),
         ({"hidden_size": 10**12}, "hidden_size"),

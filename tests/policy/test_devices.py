@@ -29,7 +29,6 @@ def device(monkeypatch):
     monkeypatch.setattr(learner, "_has_bfloat16", bool)
     # The lazy device makes a double of a loss that is multiplied by a float.
     monkeypatch.setattr(learner, "_VALUE_WEIGHT", 4)
-    monkeypatch.setattr(learner, "_HEAD_WEIGHT", 1)
     return "lazy"
 
 
@@ -68,7 +67,8 @@ def test_no_tensor_stays_behind(size, architecture):
     held = [value for module in network.modules() for value in vars(module).values()]
     parts = [part for value in held for part in (value if isinstance(value, tuple) else [value])]
     assert not any(isinstance(part, torch.Tensor) for part in parts)
-    assert network(torch.zeros(2, size * size, device="meta")).shape == (2, size * size)
+    if architecture != "patterns":  # which reads its boards, to pick their cells
+        assert network(torch.zeros(2, size * size, device="meta")).shape == (2, size * size)
 
 
 @pytest.mark.parametrize("name", ["gpu", "cuda:99", "meta", "xla", "hpu", ""])

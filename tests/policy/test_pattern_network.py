@@ -9,8 +9,8 @@ from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import in_every_orientation
 from tictactoe_policy._examples.sampling import sample_positions
-from tictactoe_policy._networks.patterns.stars import RINGS, StarSum
-from tictactoe_policy._networks.patterns.table import _SumOfRows
+from tictactoe_policy._networks.patterns.axes import axes_of
+from tictactoe_policy._networks.patterns.cells import Cells
 from tictactoe_runtime.rays import PAIRS, rays_of
 from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
 
@@ -65,20 +65,28 @@ def test_a_ray_is_numbered_as_the_format_says():
 
 def test_its_own_gradients_are_the_true_ones():
     torch.manual_seed(0)
-    table, bags = torch.randn(7, 3, dtype=torch.double), torch.randint(7, (20, 4)).int()
-    assert torch.autograd.gradcheck(_SumOfRows.apply, (table.requires_grad_(), bags))
-    features, weights = (torch.randn(shape).double() for shape in ((2, 25, 1), (2, RINGS)))
-    inputs = features.requires_grad_(), weights.requires_grad_()
-    found = StarSum(5, 2)(*inputs)
-    pull = torch.randn_like(found)
-    steps = [torch.randn_like(each) for each in inputs]
-    by_features, by_weights = torch.autograd.grad(found, inputs, pull)
-    # It is linear in each input.
-    for gradient, step, sums in (
-        (by_features, steps[0], StarSum(5, 2)(steps[0], weights)),
-        (by_weights, steps[1], StarSum(5, 2)(features, steps[1])),
+    config = GameConfig(6, 4)
+    views = sample_positions(config, 2, np.random.default_rng(0), skill=0)
+    cells = Cells(config, torch.tensor(views), only_near=True)
+    by_pattern, by_cell = (len(axes_of(config).rows), 1), (len(cells), 1)
+    for function, *shapes in (
+        (cells.look_up, by_pattern),
+        (cells.look_up_sums, by_pattern),
+        (cells.board_sums, by_cell),
+        (cells.spread, (2, 1)),
+        (cells.gated_line_sums, by_cell, (4, *by_cell)),
     ):
-        torch.testing.assert_close((gradient * step).sum(), (sums * pull).sum())
+        inputs = [torch.randn(shape, dtype=torch.double, requires_grad=True) for shape in shapes]
+        assert torch.autograd.gradcheck(function, inputs, fast_mode=True)
+
+
+def test_it_looks_only_near_the_marks():
+    policy = untrained(GameConfig(9))
+    scores = np.reshape(policy.move_scores(after("b8", policy.config)), (9, 9))
+    assert np.argwhere(scores > -20).tolist() == [
+        [row, column] for row in range(4) for column in range(4) if (row, column) != (1, 1)
+    ]
+    assert policy.choose_move([0] * 81) == 40
 
 
 def test_it_refuses_a_longer_row_than_it_sees():

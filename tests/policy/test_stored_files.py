@@ -15,7 +15,9 @@ from tictactoe_game import InputError
 from tictactoe_policy import GameConfig, TicTacToePolicy
 from tictactoe_policy._examples.dataset import label, write_dataset
 from tictactoe_policy._progress import silent
+from tictactoe_policy._training.start import starting_policy
 from tictactoe_policy.training import train_policy
+from tictactoe_runtime.patterns import has_head
 from tictactoe_search import Teacher
 
 NINE_IN_A_ROW = GameConfig(9, 9)
@@ -71,13 +73,22 @@ def test_starting_from_a_checkpoint_keeps_a_pattern_network_of_the_same_win_leng
     assert train_policy(GameConfig(5, 4), **options).policy.patterns is None
 
 
-def test_a_pattern_network_can_start_from_the_one_that_a_checkpoint_carries():
-    options = {"samples": 32, "epochs": 1, "nodes": 50, "learning_rate": 0, "workers": 1}
-    source = SAMPLES / "checkpoint-with-patterns.pt"
-    trained = train_policy(GameConfig(9), architecture="patterns", start_from=source, **options)
-    theirs, ours = TicTacToePolicy.load(source).patterns, trained.policy.patterns
-    assert np.allclose(ours["value"], theirs["value"])
-    assert np.corrcoef(ours["table"].ravel(), theirs["table"].ravel())[0, 1] > 0.9
+@pytest.mark.parametrize("file", ["checkpoint-with-patterns.pt", "checkpoint-3.pt"])
+def test_a_pattern_network_can_start_from_an_older_ones_trunk(file):
+    source = TicTacToePolicy.load(SAMPLES / file)
+    policy = starting_policy(source.config, "patterns", None, SAMPLES / file)
+    assert has_head(policy.patterns)
+    for name in ("value", "hidden", "policy_bias"):
+        assert np.allclose(policy.patterns[name], source.patterns[name])
+    assert np.corrcoef(*(each.patterns["table"].ravel() for each in (policy, source)))[0, 1] > 0.9
+    whole, trunk = policy.network.estimates(-torch.eye(81))
+    torch.testing.assert_close(whole, trunk)
+
+
+def test_unless_another_is_named_a_run_keeps_the_kind_that_it_starts_from():
+    source = TicTacToePolicy.load(SAMPLES / "checkpoint-3.pt")
+    policy = starting_policy(source.config, None, None, SAMPLES / "checkpoint-3.pt")
+    assert np.array_equal(*(each.predict(-np.eye(81))[0] for each in (policy, source)))
 
 
 def test_a_checkpoint_keeps_its_win_length_whatever_the_default(tmp_path):

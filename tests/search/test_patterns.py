@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.support.cases import random_game
+from tests.support.cases import SAMPLES, random_game
 from tests.support.engines import GOMOKU, after, bundled
 from tictactoe_export._convert import to_onnx
 from tictactoe_game import GameConfig
@@ -14,15 +14,18 @@ from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._judging.arena import _random_opening
 from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_runtime import OnnxPolicy
+from tictactoe_runtime.patterns import has_head
+from tictactoe_runtime.rules import legal_moves
 from tictactoe_search import Engine, Limits, choose_move
 from tictactoe_search._alpha_beta.search import new_search
+from tictactoe_search._board.moves import list_legal
 from tictactoe_search._board.state import load
-from tictactoe_search._evaluation import patterns
-from tictactoe_search._evaluation.evaluator import evaluate
+from tictactoe_search._evaluation.evaluator import add_priors, evaluate
 from tictactoe_search._kernels.compile import entry_point
 from tictactoe_search._values import SCALE
 
 GAMES = [GameConfig(6, 4), GameConfig(20), GameConfig(9, 4, "exact"), GameConfig(11, 5, "renju")]
+FIRST_KIND = SAMPLES / "checkpoint-3.pt"
 
 
 def gomoku():
@@ -31,40 +34,42 @@ def gomoku():
 
 def untrained(config):
     torch.manual_seed(config.board_size)
-    policy = TicTacToePolicy(config, architecture="patterns")
+    policy = TicTacToePolicy(config, 2 * config.board_size, architecture="patterns")
     torch.nn.init.normal_(policy.network.table.corrections, std=0.1)
     return policy
 
 
 @entry_point
-def predict(search, view, side, colour, logits):
+def predict(search, view):
     load(search.board, view)
-    value, network = evaluate(search.evaluator, search.board, side), search.evaluator.network
-    weights = patterns.policy_weights(network, colour)
-    for cell in range(len(logits)):
-        logits[cell] = patterns.logit(network, colour, cell, weights)
+    value = evaluate(search.evaluator, search.board, 0)
+    add_priors(search.evaluator, search.board, 0, list_legal(search.board, 0))
     return value
 
 
-@pytest.mark.parametrize("game", [*GAMES, "15x15-k5", "15x15-k5-renju"], ids=str)
+@pytest.mark.parametrize(
+    "game", [*GAMES, "15x15-k5", "15x15-k5-renju", FIRST_KIND], ids=lambda game: str(game)[-40:]
+)
 def test_torch_onnxruntime_and_the_engine_compute_the_same_numbers(game):
     """The engine meets the positions in any order, so marks come and go."""
-    policy = load_checkpoint(game) if isinstance(game, str) else untrained(game)
+    policy = untrained(game) if isinstance(game, GameConfig) else load_checkpoint(game)
     served, config, random = OnnxPolicy(to_onnx(policy), "m"), policy.config, Random(1)
     positions = [each for _ in range(3) for each in random_game(config, random)[:-1]]
     views = np.array([each.movers_view for each in random.choices(positions, k=60)], np.int8)
-    with torch.no_grad():
-        outputs = policy.network.scores_value_and_priors(torch.tensor(views).float())
-    scores, values, priors = (each.numpy() for each in outputs)
-    assert values.std() > 0.01 < priors.std()
+    scores, values = policy.predict(views)
     assert served.predict(views)[0] == pytest.approx(scores, abs=1e-3)
     assert served.predict(views)[1] == pytest.approx(values, abs=1e-4)
 
-    search, found = new_search(config, served.patterns), np.zeros(config.cell_count)
-    for view, value, logits in zip(views, values, priors, strict=True):
-        estimate = predict(search, view, 0, -int(view.sum()), found)
-        assert np.tanh(estimate / SCALE) == pytest.approx(value, abs=1e-3)
-        assert found[view == 0] == pytest.approx(logits[view == 0], abs=1e-3)
+    with torch.no_grad():
+        whole, trunk = policy.network.estimates(torch.tensor(views).float())
+    searched = whole if has_head(served.patterns) else trunk
+    assert searched.values.std() > 0.01 < searched.logits[searched.logits > -20].std()
+    search = new_search(config, served.patterns)
+    for view, logits, value in zip(views, *map(torch.Tensor.numpy, searched), strict=True):
+        assert np.tanh(predict(search, view) / SCALE) == pytest.approx(value, abs=1e-3)
+        is_legal = legal_moves(config, view[None])[0]
+        found = search["evaluator"]["logits"][: config.cell_count]
+        assert found[is_legal] == pytest.approx(logits[is_legal], abs=1e-3)
 
 
 def test_the_bundled_patterns_beat_line_counts_node_for_node():

@@ -7,8 +7,8 @@ from tictactoe_game.checks import quote
 from tictactoe_policy._boards import is_large
 from tictactoe_policy._networks.base import Network, check_hidden_size
 from tictactoe_policy._networks.lines.network import LineNetwork
+from tictactoe_policy._networks.patterns.axes import LONGEST_WIN
 from tictactoe_policy._networks.patterns.network import PatternNetwork
-from tictactoe_policy._networks.patterns.table import LONGEST_WIN
 
 _MAX_HIDDEN_SIZE = 65_536
 
@@ -29,6 +29,9 @@ class PolicyNetwork(Network):
     def forward(self, inputs: Tensor) -> Tensor:
         scores: Tensor = self.layers(inputs)
         return scores
+
+    def of_its_kind(self, config: GameConfig, hidden_size: int) -> Network:
+        return PolicyNetwork(config.board_size, hidden_size)
 
 
 _KINDS = {kind.architecture: kind for kind in (PolicyNetwork, LineNetwork, PatternNetwork)}

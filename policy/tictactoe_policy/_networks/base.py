@@ -6,9 +6,10 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from tictactoe_game import InputError
+from tictactoe_game import GameConfig, InputError
 from tictactoe_game.checks import quote
 from tictactoe_policy._boards import Array
+from tictactoe_runtime.patterns import Patterns
 
 _CELLS_PER_PASS = 8192  # keeps the inner layers in the processor's cache
 
@@ -24,6 +25,18 @@ class Network(nn.Module):
     @property
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
+
+    def patterns(self) -> Patterns | None:
+        """The weights that the engine searches with."""
+        return None
+
+    def of_its_kind(self, config: GameConfig, hidden_size: int) -> "Network":
+        """A new network, which its weights may fit."""
+        return type(self)(config, hidden_size)
+
+    def start_from(self, source: "Network") -> None:
+        """Take its weights. If they do not fit, that is a `RuntimeError`."""
+        self.load_state_dict(source.state_dict())
 
     def is_finite(self) -> bool:
         return all(parameter.isfinite().all() for parameter in self.parameters())
@@ -49,6 +62,11 @@ class ValuedNetwork(Network):
 def constant(values: ArrayLike | Tensor, dtype: torch.dtype | None = None) -> Tensor:
     """A module's own copy, which moves with it to a device, and stays out of its checkpoint."""
     return nn.Buffer(torch.asarray(values, dtype=dtype, copy=True), persistent=False)
+
+
+def drawn(deviation: float, *shape: int) -> nn.Parameter:
+    """Weights to start from."""
+    return nn.Parameter(deviation * torch.randn(shape))
 
 
 def in_parts(boards: Array) -> tuple[Tensor, ...]:

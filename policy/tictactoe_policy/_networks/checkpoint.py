@@ -1,4 +1,4 @@
-"""Checkpoint files: format 1 for the dense network, 2 for lines, and 3 for a rule or patterns."""
+"""Checkpoint files: format 1 for the dense network, 2 for lines, 3 for a rule, 4 for patterns."""
 
 import io
 import os
@@ -11,9 +11,12 @@ import torch
 
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
-from tictactoe_policy._networks.architectures import DENSE, PATTERNS, new_network
+from tictactoe_policy._networks.architectures import DENSE, LINES, PATTERNS, new_network
 from tictactoe_policy._networks.base import Network
 from tictactoe_policy._networks.lines.network import LineNetwork
+from tictactoe_policy._networks.lines.with_trunk import LinesWithTrunk
+from tictactoe_policy._networks.patterns.first_head import FirstPatternNetwork
+from tictactoe_policy._networks.patterns.network import PatternNetwork
 from tictactoe_runtime.patterns import Patterns, from_row, patterns_of, weights_of
 from tictactoe_support.files import write_atomically
 
@@ -22,10 +25,7 @@ class CheckpointError(InputError):
     """A file is not a checkpoint that this release can load."""
 
 
-def checkpoint_of(
-    config: GameConfig, hidden_size: int, network: Network, patterns: Patterns | None
-) -> dict[str, Any]:
-    """`patterns` are those that it has beside its network."""
+def checkpoint_of(config: GameConfig, hidden_size: int, network: Network) -> dict[str, Any]:
     content = {
         "format_version": 1,
         "state_dict": network.state_dict(),
@@ -35,37 +35,45 @@ def checkpoint_of(
     }
     if network.architecture != DENSE:
         content |= {"format_version": 2, "architecture": network.architecture}
-    if config.rule is not Rule.FREESTYLE or patterns or network.architecture == PATTERNS:
+    if config.rule is not Rule.FREESTYLE or network.patterns():
         rule = config.rule.value
         content |= {"format_version": 3, "architecture": network.architecture, "rule": rule}
+    if type(network) is PatternNetwork:
+        content["format_version"] = 4
     if isinstance(network, LineNetwork) and network.puts_threats_first:
         content["puts_threats_first"] = True
-    if patterns:
-        content["patterns"] = {name: torch.tensor(x) for name, x in weights_of(patterns).items()}
+    if isinstance(network, LinesWithTrunk):
+        trunk = weights_of(network.patterns())
+        content["patterns"] = {name: torch.tensor(part) for name, part in trunk.items()}
     return content
 
 
-def read_checkpoint(
-    path: str | os.PathLike[str],
-) -> tuple[GameConfig, int, Network, Patterns | None]:
-    """Return a checkpoint's game, hidden size, network and any pattern network."""
+def read_checkpoint(path: str | os.PathLike[str]) -> tuple[GameConfig, int, Network]:
+    """Return a checkpoint's game, hidden size and network."""
     content = read_tensors(path)
     try:
         version = content.get("format_version", 1)
-        if not isinstance(version, int) or version not in (1, 2, 3):
-            raise InputError(f"its format_version is {quote(version)}; this release reads 1 to 3.")
+        if not isinstance(version, int) or version not in (1, 2, 3, 4):
+            raise InputError(f"its format_version is {quote(version)}; this release reads 1 to 4.")
         size, win_length = _field(content, "board_size", int), _field(content, "win_length", int)
         config = GameConfig(size, win_length, content.get("rule", Rule.FREESTYLE))
         hidden_size = _field(content, "hidden_size", int)
         architecture = DENSE if version == 1 else _field(content, "architecture", str)
-        network = new_network(architecture, config, hidden_size)
+        if (architecture, version) == (PATTERNS, 3):
+            network: Network = FirstPatternNetwork(config, hidden_size)
+        elif "patterns" in content:
+            trunk = _read_patterns(content["patterns"], config)
+            if architecture != LINES:
+                raise InputError(f"it has patterns beside a {architecture} network, not lines.")
+            network = LinesWithTrunk(config, hidden_size, trunk)
+        else:
+            network = new_network(architecture, config, hidden_size)
         _load_weights(network, _field(content, "state_dict", Mapping))
         if isinstance(network, LineNetwork):
             network.puts_threats_first &= content.get("puts_threats_first") is True
-        patterns = _read_patterns(content["patterns"], config) if "patterns" in content else None
     except InputError as error:
         raise CheckpointError(f"Cannot load {path}: {error}") from error
-    return config, hidden_size, network, patterns
+    return config, hidden_size, network
 
 
 def write_tensors(path: str | os.PathLike[str], content: Mapping[str, Any]) -> None:

@@ -46,7 +46,6 @@ class TicTacToePolicy:
         self.hidden_size = hidden_size
         self.game = TicTacToeGame(config)
         self.network = new_network(architecture, config, hidden_size)
-        self.inherited_patterns: Patterns | None = None  # an older file has them beside its network
 
     @property
     def board_size(self) -> int:
@@ -71,9 +70,7 @@ class TicTacToePolicy:
     @property
     def patterns(self) -> Patterns | None:
         """The weights that an `Engine` searches with, if it has any."""
-        if isinstance(self.network, PatternNetwork):
-            return self.network.patterns()
-        return self.inherited_patterns
+        return self.network.patterns()
 
     def choose_move(self, board: Iterable[int] | Position) -> int:
         """Return the best-scored legal move. Ties go to the lowest."""
@@ -111,11 +108,11 @@ class TicTacToePolicy:
         if self.architecture == DENSE and board_size != self.board_size:
             raise InputError(f"A {DENSE} network for {self.config.name} fits no other board.")
         config = GameConfig(board_size, self.win_length, self.config.rule)
-        policy = type(self)(config, self.hidden_size, architecture=self.architecture)
-        policy.network.load_state_dict(self.network.state_dict())
+        policy = type(self)(config, self.hidden_size)
+        policy.network = self.network.of_its_kind(config, self.hidden_size)
+        policy.network.start_from(self.network)
         if isinstance(self.network, LineNetwork) and isinstance(policy.network, LineNetwork):
             policy.network.puts_threats_first = self.network.puts_threats_first
-        policy.inherited_patterns = self.inherited_patterns
         return policy
 
     def for_export(self) -> "nn.Module | ModelProto":
@@ -135,13 +132,12 @@ class TicTacToePolicy:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint. An earlier file stays whole until the new one is."""
-        parts = self.config, self.hidden_size, self.network, self.inherited_patterns
-        write_tensors(path, checkpoint_of(*parts))
+        write_tensors(path, checkpoint_of(self.config, self.hidden_size, self.network))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a checkpoint of any format, without running code from it."""
-        config, hidden_size, network, patterns = read_checkpoint(path)
+        config, hidden_size, network = read_checkpoint(path)
         policy = cls(config, hidden_size)
-        policy.network, policy.inherited_patterns = network, patterns
+        policy.network = network
         return policy

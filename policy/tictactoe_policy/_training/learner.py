@@ -12,7 +12,7 @@ from tictactoe_policy._boards import Array
 from tictactoe_policy._examples.examples import Examples, Kind
 from tictactoe_policy._examples.self_play import Contender
 from tictactoe_policy._networks.lines.network import LineNetwork, state_value
-from tictactoe_policy._networks.patterns.network import PatternNetwork
+from tictactoe_policy._networks.patterns.network import MOST_LOGIT, PatternNetwork
 from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_policy._training.devices import copy_on_cpu, fused_on
 from tictactoe_policy._training.gate import Weights
@@ -20,12 +20,11 @@ from tictactoe_policy._training.losses import descend, log_probabilities
 from tictactoe_policy._training.muon import Muon
 
 BATCH_SIZE = 128
-_VALUE_WEIGHT = 4.0
-_HEAD_WEIGHT = 0.5  # with more, the trunk serves the head at the engine's cost
+_VALUE_WEIGHT = 6.0
 
 # How often a position is drawn. A pattern network need not learn its wins and blocks.
 _PRIORITIES = {Kind.OPEN: 1, Kind.WON: 0.6, Kind.LOST: 0.3}
-_OBVIOUS_PRIORITY = {LineNetwork: 1, PatternNetwork: 0.15}
+_OBVIOUS_PRIORITY = {"lines": 1, "patterns": 0.15}
 
 
 class Learner:
@@ -33,24 +32,33 @@ class Learner:
         assert isinstance(policy.network, LineNetwork | PatternNetwork)
         self._policy, self._network = policy, policy.network
         self.optimizers = _optimizers(policy.network)
+        self._average, self._share = copy.deepcopy(policy.network), 1.0
 
     def weights(self) -> Weights:
         weights: Weights = copy_on_cpu(self._network.state_dict())
         return weights
 
+    def start_average(self, steps: float) -> None:
+        """A running average over about so many steps plays better than the last step's weights."""
+        self._average.load_state_dict(self._network.state_dict())
+        self._share = min(1 / steps, 1)
+
+    def average(self) -> Weights:
+        weights: Weights = copy_on_cpu(self._average.state_dict())
+        return weights
+
     def contender(self, weights: Weights | None) -> Contender:
         """A pattern network plays inside the engine, and a line network alone."""
+        is_led = isinstance(self._network, PatternNetwork)
         if weights is None:
-            return Contender(self._policy.inherited_patterns)
+            return Contender(None if is_led else self._network.patterns())
         network = copy.deepcopy(self._network).cpu()
         network.load_state_dict(weights)
-        if isinstance(network, PatternNetwork):
-            return Contender(network.patterns())
-        return Contender(self._policy.patterns, network.score)
+        return Contender(network.patterns(), None if is_led else network.score)
 
     def batches(self, examples: Examples, random: np.random.Generator) -> Iterator[Array]:
         """Rows of the examples, without end."""
-        priorities = _PRIORITIES | {Kind.OBVIOUS: _OBVIOUS_PRIORITY[type(self._network)]}
+        priorities = _PRIORITIES | {Kind.OBVIOUS: _OBVIOUS_PRIORITY[self._network.architecture]}
         ends = np.array([priorities.get(kind, 0) for kind in Kind])[examples.kinds].cumsum()
         while True:
             yield np.searchsorted(ends, ends[-1] * random.random(BATCH_SIZE), side="right")
@@ -64,22 +72,26 @@ class Learner:
             tensor(examples.values[rows]),
         )
 
-        def cross_entropy(logits: Tensor) -> Tensor:
-            return -log_probabilities(logits, boards).gather(1, best[:, None]).squeeze(1)
+        def losses(logits: Tensor, values: Tensor, has_move: Tensor | int = 1) -> Tensor:
+            surprise = -log_probabilities(logits, boards).gather(1, best[:, None]).squeeze(1)
+            errors = (values - targets.nan_to_num()) * ~targets.isnan()
+            return torch.stack([(surprise * has_move).mean(), errors.square().mean()])
 
         if isinstance(self._network, PatternNetwork):
-            scores, values, priors = self._network.scores_value_and_priors(boards)
-            is_searched = tensor(examples.kinds[rows] != Kind.OBVIOUS)
-            policy_loss = (cross_entropy(scores) * is_searched).mean()
-            loss = _HEAD_WEIGHT * policy_loss + (cross_entropy(priors) * is_searched).mean()
+            whole, trunk = self._network.estimates(boards)
+            is_seen = whole.logits.gather(1, best[:, None]).squeeze(1) != -MOST_LOGIT
+            has_move = is_seen & tensor(examples.kinds[rows] != Kind.OBVIOUS)
+            shown = losses(*whole, has_move)
+            learnt = shown.lerp(losses(*trunk, has_move), self._network.trunk_share)
         else:
             with torch.autocast("cpu", torch.bfloat16, enabled=boards.is_cpu and _has_bfloat16()):
                 scores, move_values = self._network.scores_and_move_values(boards)
-            values = state_value(boards, scores.detach(), move_values)
-            loss = policy_loss = cross_entropy(scores).mean()
-        value_loss = ((values - targets.nan_to_num()) * ~targets.isnan()).square().mean()
-        descend(loss + _VALUE_WEIGHT * value_loss, rate, *self.optimizers)
-        return policy_loss.item(), value_loss.item()
+            shown = learnt = losses(scores, state_value(boards, scores.detach(), move_values))
+        descend(learnt[0] + _VALUE_WEIGHT * learnt[1], rate, *self.optimizers)
+        for mean, now in zip(self._average.parameters(), self._network.parameters(), strict=True):
+            mean.detach().lerp_(now.detach(), self._share)
+        policy_loss, value_loss = shown.tolist()
+        return policy_loss, value_loss
 
 
 def _optimizers(network: LineNetwork | PatternNetwork) -> tuple[torch.optim.Optimizer, ...]:

@@ -23,6 +23,7 @@ from tictactoe_policy._training.workers import Workers
 _USUAL_ROUNDS = 60
 _POSITIONS_A_TASK = 256
 _SMALLEST_BUFFER, _LARGEST_BUFFER = 100_000, 4_000_000
+_AVERAGED_SHARE = 0.25  # of a round's steps
 _SECONDS_A_PLOT, _SECONDS_A_CHECK = 60, 1.0
 
 # Shares of a run: for its first games, before there is anything to learn from; for its last test.
@@ -70,7 +71,7 @@ class Loop:
         self._keep(played)
         run.rounds, run.loss = run.rounds + 1, sum(losses)
         tested = run.gate.after(played.half_points)
-        run.gate = tested.next(run.learner.weights(), is_last=self._progress() >= 1)
+        run.gate = tested.next(run.learner.average(), is_last=self._progress() >= 1)
         self._log(played.examples, losses, tested.challengers_rating, tested.verdict)
 
     def _last_test(self) -> None:
@@ -133,6 +134,7 @@ class Loop:
         examples = Examples.joined([self._records, run.buffer])
         random = random_stream(settings.seed, Stream.REPLAY, run.rounds)
         steps = math.ceil(self._loop.reuse * settings.samples / BATCH_SIZE)
+        run.learner.start_average(_AVERAGED_SHARE * steps)
         for step, rows in enumerate(islice(run.learner.batches(examples, random), steps)):
             rate = settings.peak_rate(0.01) * one_cycle(min(self._progress(step / steps), 1), 0.04)
             losses.append(run.learner.step(examples, rows, rate))

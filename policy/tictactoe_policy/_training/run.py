@@ -44,8 +44,7 @@ class Run:
     def save(self, path: Path) -> None:
         """The file is also a checkpoint, of the champion."""
         policy = self.policy
-        parts = policy.config, policy.hidden_size, policy.network, policy.inherited_patterns
-        state = checkpoint_of(*parts) | {
+        state = checkpoint_of(policy.config, policy.hidden_size, policy.network) | {
             "settings": self.recipe,
             "network": self.learner.weights(),
             "optimizers": [copy_on_cpu(each.state_dict()) for each in self.learner.optimizers],

@@ -1,15 +1,12 @@
 """The policy with which a run starts: a new one, or one with another's weights."""
 
 import os
-
-import numpy as np
+from pathlib import Path
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_policy._networks.architectures import usual_architecture, usual_hidden_size
+from tictactoe_policy._networks.architectures import PATTERNS, usual_architecture, usual_hidden_size
 from tictactoe_policy._networks.loading import load_checkpoint
-from tictactoe_policy._networks.patterns.network import PatternNetwork
 from tictactoe_policy._networks.policy import TicTacToePolicy
-from tictactoe_runtime.patterns import patterns_of, shapes_for
 
 
 def starting_policy(
@@ -18,35 +15,31 @@ def starting_policy(
     hidden_size: int | None,
     start_from: str | os.PathLike[str] | None,
 ) -> TicTacToePolicy:
+    """It is of its source's kind. Asked for by name, a pattern network is of the latest kind."""
     source = None if start_from is None else load_checkpoint(start_from)
-    if architecture is None:
-        architecture = source.architecture if source else usual_architecture(config)
+    usual = source.architecture if source else usual_architecture(config)
+    name = usual if architecture is None else architecture
+    is_alike = source is not None and source.architecture == name
     if hidden_size is None:
-        is_alike = source and source.architecture == architecture
-        hidden_size = source.hidden_size if source and is_alike else usual_hidden_size(architecture)
-    policy = TicTacToePolicy(config, hidden_size, architecture=architecture)
+        hidden_size = source.hidden_size if source and is_alike else usual_hidden_size(name)
+    policy = TicTacToePolicy(config, hidden_size, architecture=name)
     if source:
+        if is_alike and architecture != PATTERNS:
+            policy.network = source.network.of_its_kind(config, hidden_size)
         try:
-            _copy_weights(source, policy)
+            policy.network.start_from(source.network)
         except RuntimeError as error:
             raise InputError(
                 f"Cannot start from {start_from}: the weights of a {source.architecture} network "
                 f"for {source.config.name} with hidden size {source.hidden_size} do not fit "
-                f"this {architecture} network."
+                f"this {name} network."
             ) from error
     return policy
 
 
-def _copy_weights(source: TicTacToePolicy, policy: TicTacToePolicy) -> None:
-    inherited, rule = None, policy.config.rule
-    if source.inherited_patterns and source.win_length == policy.win_length:
-        table = np.resize(source.inherited_patterns["table"], shapes_for(rule)["table"])
-        inherited = patterns_of({**source.inherited_patterns, "table": table}, rule)
-
-    if not isinstance(policy.network, PatternNetwork):
-        policy.network.load_state_dict(source.network.state_dict())
-        policy.inherited_patterns = inherited
-    elif inherited:
-        policy.network.start_from_trunk(inherited)
-    else:
-        policy.network.start_from(source.network.state_dict())
+def take_kind_of_run(policy: TicTacToePolicy, state: Path) -> None:
+    """A run from an earlier release goes on with its own kind of pattern network."""
+    if policy.architecture == PATTERNS and state.exists():
+        stored = TicTacToePolicy.load(state)
+        if stored.architecture == PATTERNS:
+            policy.network = stored.network.of_its_kind(policy.config, policy.hidden_size)

@@ -7,9 +7,9 @@ and unmade just to try a threat cost it nothing.
 import numpy as np
 
 from tictactoe_game import GameConfig
-from tictactoe_search._board.lines import WORDS, count_mark
+from tictactoe_search._board.lines import CELLS, WORDS, count_mark
 from tictactoe_search._board.state import PRIORITY
-from tictactoe_search._evaluation import line_counts, patterns
+from tictactoe_search._evaluation import line_counts, mixer, patterns
 from tictactoe_search._kernels.compile import Record, int64, kernel, layout, unsigned
 from tictactoe_search._kernels.simd import WIDTH, lowest_bit
 from tictactoe_search._values import MOST_ESTIMATE, SCALE
@@ -18,19 +18,24 @@ LOGIT = 4096
 """Of two moves whose priors differ by this, one is about e times as likely to be the best."""
 
 _MOST_PRIOR = 1 << 20
+_UNSEEN_LOGIT, _NOBODY = -24, -1
 
 EVALUATOR = layout(
-    ("network", patterns.NETWORK),  # first, so that its rows start on cache lines
+    ("mixer", mixer.MIXER),  # first, so that the networks' rows start on cache lines
+    ("trunk", patterns.TRUNK),
     ("counts", line_counts.COUNTS),
-    ("seen", np.uint32, (2, 2, WORDS)),  # for each view: the viewer's marks, and the other's
-    integers="has_patterns is_plain",
+    ("logits", np.float32, CELLS),
+    ("seen", np.uint32, (2, WORDS)),  # the marks: by their colours, or for line counts by sides
+    integers="has_patterns is_plain colour estimate",  # the last two, of the networks' last run
 )
 
 
 def set_up(evaluator: Record, config: GameConfig, weights: patterns.Patterns | None) -> None:
     if weights:
         evaluator["has_patterns"] = True
-        patterns.set_up(evaluator["network"], config, weights)
+        unit, evaluator["colour"] = patterns.set_up(evaluator["trunk"], config, weights), _NOBODY
+        if "gates" in weights:
+            mixer.set_up(evaluator["mixer"], weights, unit)
     else:
         line_counts.set_up(evaluator["counts"], config)
 
@@ -38,7 +43,7 @@ def set_up(evaluator: Record, config: GameConfig, weights: patterns.Patterns | N
 @kernel
 def follow_rule(evaluator: Record, board: Record) -> None:
     """After a position is loaded, as the sides may have changed colours."""
-    lines, seen = evaluator.counts.lines, evaluator.seen[0]
+    lines, seen = evaluator.counts.lines, evaluator.seen
     if evaluator.has_patterns or lines.exact_sides == board.lines.exact_sides:
         return
     for owner in range(2):
@@ -54,7 +59,7 @@ def evaluate(evaluator: Record, board: Record, side: int) -> int:
     """An estimate for the side to move, of a position in which it is not threatened."""
     _update(evaluator, board, side)
     if evaluator.has_patterns:
-        value = int64(patterns.value(evaluator.network, _colour(board, side)) * SCALE)
+        value = evaluator.estimate
     else:
         value = line_counts.value(evaluator.counts, board, side, evaluator.is_plain)
     return max(-MOST_ESTIMATE, min(value, MOST_ESTIMATE))
@@ -66,10 +71,12 @@ def add_priors(evaluator: Record, board: Record, side: int, count: int) -> None:
     _update(evaluator, board, side)
     moves, middle = board.moves[board.marks], 0 if knows_gains(evaluator) else 2 * _MOST_PRIOR
     if evaluator.has_patterns:
-        colour = _colour(board, side)
-        weights = patterns.policy_weights(evaluator.network, colour)
         for index in range(count):
-            logit = patterns.logit(evaluator.network, colour, int64(moves[index]), weights)
+            evaluator.logits[unsigned(moves[index])] = _UNSEEN_LOGIT
+        patterns.write_logits(evaluator.trunk, evaluator.logits)
+        mixer.add_logits(evaluator.mixer, evaluator.trunk, evaluator.logits)
+        for index in range(count):
+            logit = evaluator.logits[unsigned(moves[index])]
             moves[index] += _priority(int64(logit * np.float32(LOGIT)), middle)
     else:
         for index in range(count):
@@ -111,17 +118,37 @@ def _colour(board: Record, side: int) -> int:
 @kernel
 def _update(evaluator: Record, board: Record, side: int) -> None:
     """Marks come off before others go on, as a cell may have changed hands."""
-    viewer, colour = side * evaluator.has_patterns, _colour(board, side)
-    seen = evaluator.seen[unsigned(colour * evaluator.has_patterns)]
+    swap, colour, changes = _colour(board, 0) * evaluator.has_patterns, _colour(board, side), 0
     for sign in (-1, 1):
         for owner in range(2):
+            seen = evaluator.seen[unsigned(owner ^ swap)]
             for word in range(board.words):
-                now, before = int64(board.marked[owner, word]), int64(seen[owner ^ viewer, word])
+                now, before = int64(board.marked[owner, word]), int64(seen[word])
                 cells = now & ~before if sign > 0 else before & ~now
-                seen[owner ^ viewer, word] = before ^ cells
+                seen[word], changes = before ^ cells, changes | cells
                 while cells:
                     cell, cells = word * WIDTH + lowest_bit(cells), cells & cells - 1
                     if evaluator.has_patterns:
-                        patterns.update(evaluator.network, colour, owner == side, cell, sign)
+                        patterns.toggle(evaluator.trunk, owner ^ swap, cell)
                     else:
                         count_mark(evaluator.counts.lines, owner, cell, sign)
+    if evaluator.has_patterns and (changes or colour != evaluator.colour):
+        _run_network(evaluator, board, colour)
+
+
+@kernel
+def _run_network(evaluator: Record, board: Record, colour: int) -> None:
+    """One with a head looks only near the marks."""
+    trunk, count, has_head = evaluator.trunk, 0, evaluator.mixer.blocks > 0
+    for word in range(board.words):
+        cells = int64(board.near[board.marks, word]) * (board.marks > 0) if has_head else -1
+        cells &= (1 << min(board.cell_count - word * WIDTH, WIDTH)) - 1
+        cells &= ~int64(board.marked[0, word] | board.marked[1, word])
+        while cells:
+            trunk.cells[unsigned(count)], count = word * WIDTH + lowest_bit(cells), count + 1
+            cells &= cells - 1
+    trunk.count = count
+    value = patterns.run(trunk, colour)
+    if has_head:
+        value += mixer.run(evaluator.mixer, trunk)
+    evaluator.colour, evaluator.estimate = colour, int64(value * SCALE)

@@ -9,15 +9,11 @@ import onnx
 import onnx.parser
 
 from tictactoe_policy._boards import Array
-from tictactoe_policy._networks.patterns.network import (
-    FILE_SCALE,
-    MOST_LOGIT,
-    URGENT,
-    PatternNetwork,
-)
-from tictactoe_policy._networks.patterns.stars import DIRECTIONS, ring_of
-from tictactoe_policy._networks.patterns.table import axes_of
-from tictactoe_runtime.patterns import POOLING, UNIT, WIDTH, initializers_of
+from tictactoe_policy._networks.patterns.axes import AXES, DIRECTIONS, axes_of
+from tictactoe_policy._networks.patterns.first_head import RingHead
+from tictactoe_policy._networks.patterns.head_graphs import mixer_graph, ring_head_graph
+from tictactoe_policy._networks.patterns.network import MOST_LOGIT, URGENT, PatternNetwork
+from tictactoe_runtime.patterns import NEAR, POOLING, UNIT, WIDTH, initializers_of
 from tictactoe_runtime.rays import LENGTH, rays_of
 
 _GRAPH = """
@@ -30,7 +26,7 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     pattern_of = Cast <to = 6> (axis_patterns)
     bonus_of = Mul(urgencies, urgent)
 
-    # A cell's four patterns. A marked cell gets pattern 0, which has no features.
+    # A cell's four patterns. One that is not looked at gets pattern 0, which has no features.
     line = Reshape(board, line_shape)
     square = Reshape(board, square_shape)
     digits = Add(square, two)
@@ -43,10 +39,11 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     kinds = Reshape(kind_list, rays_shape)
     ahead, behind = Split <axis = 1, num_outputs = 2> (kinds)
     {axes}
-    is_empty = Equal(line, zero)
-    empty = Cast <to = 6> (is_empty)
-    empty_axes = Mul(axes, empty)
-    axis_list = Reshape(empty_axes, any_length)
+    {is_seen}
+    seen_cells = Cast <to = 6> (is_seen)
+    seen_line = Cast <to = 1> (is_seen)
+    seen_axes = Mul(axes, seen_cells)
+    axis_list = Reshape(seen_axes, any_length)
     pattern_list = GatherElements(pattern_of, axis_list)
     cell_patterns = Reshape(pattern_list, axes_shape)
 
@@ -64,29 +61,22 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     h0 = MatMul(pooled, patterns_hidden)
     h1 = Add(h0, patterns_hidden_bias)
     hidden = Relu(h1)
-    v0 = MatMul(hidden, patterns_value)
-    v1 = Reshape(v0, any_length)
-    value = Tanh(v1)
+    trunk_value = MatMul(hidden, patterns_value)
     w0 = MatMul(hidden, patterns_policy)
     weights = Add(w0, patterns_policy_bias)
     column = Reshape(weights, column_shape)
-    prior_rows = MatMul(features, column)
-    priors = Reshape(prior_rows, board_shape)
+    priors = MatMul(features, column)
 
-    # The head
-    c0 = MatMul(features, from_cell)
-    b0 = MatMul(hidden, from_board)
-    b1 = Add(b0, head_bias)
-    c1 = Add(c0, b1)
-    c2 = Relu(c1)
-    c3 = Reshape(c2, channels_shape)
-    cells0 = Transpose <perm = [0, 3, 1, 2]> (c3)
-    {rounds}
-    head_square = Conv(cells{round_count}, output)
-    head = Reshape(head_square, board_shape)
-
-    logits = Add(priors, head)
-    learnt = Clip(logits, least_logit, most_logit)
+    {head}
+    value_list = Reshape(board_value, any_length)
+    value = Tanh(value_list)
+    logits = Add(priors, to_logits)
+    l0 = Reshape(logits, line_shape)
+    l1 = Clip(l0, least_logit, most_logit)
+    l2 = Sub(l1, least_logit)
+    l3 = Mul(l2, seen_line)
+    l4 = Add(l3, least_logit)
+    learnt = Reshape(l4, board_shape)
     bonus_list = GatherElements(bonus_of, pattern_list)
     bonuses = Reshape(bonus_list, axes_shape)
     u0, u1, u2, u3 = Split <axis = 1, num_outputs = 4> (bonuses)
@@ -119,44 +109,40 @@ _AXES_BY_COLOUR = """
     axes = Add(either_axes, colour_offset)
 """
 
-# A star is four 3x3 kernels, each more dilated than the last.
-_RING = """
-    ring{n}_{d} = Conv <group = {width}, dilations = [{d}, {d}], pads = [{d}, {d}, {d}, {d}]>
-        (cells{n}, rings{n}_{d})
-"""
-_ROUND = """
-    near{n} = Add(ring{n}_2, ring{n}_1)
-    middle{n} = Add(ring{n}_3, near{n})
-    star{n} = Add(ring{n}_4, middle{n})
-    kept{n} = Conv(cells{n}, from_self{n}, bias{n})
-    heard{n} = Conv(star{n}, from_star{n})
-    total{n} = Add(heard{n}, kept{n})
-    cells{next} = Relu(total{n})
+_EMPTY_CELLS = "is_seen = Equal(line, zero)"
+
+_NEAR_CELLS = """
+    mark_square = Abs(square)
+    near_along_rows = MatMul(mark_square, band)
+    near_square = MatMul(band, near_along_rows)
+    marks_nearby = Reshape(near_square, line_shape)
+    is_near = Greater(marks_nearby, zero)
+    is_empty = Equal(line, zero)
+    is_seen = And(is_near, is_empty)
 """
 
 
 def graph_of(network: PatternNetwork) -> onnx.ModelProto:
-    config, (round_count, width, _) = network.config, network.head.rings.shape
-    rays, distances = rays_of(config.rule), range(1, LENGTH + 1)
-    rounds = (
-        "".join(_RING.format(n=n, d=d, width=width) for d in distances)
-        + _ROUND.format(n=n, next=n + 1)
-        for n in range(round_count)
-    )
+    config, rays = network.config, rays_of(network.config.rule)
+    if isinstance(network.head, RingHead):
+        head, weights = ring_head_graph(network.head)
+    else:
+        head, weights = mixer_graph(network.channels)
     model = onnx.parser.parse_model(
         _GRAPH.format(
             cells=config.cell_count,
             rays=_RAYS_OF_FOUR if rays.reach == LENGTH else _RAYS_OF_FIVE,
             axes=_AXES_BY_COLOUR if len(rays.rows) > 1 else _AXES,
-            rounds="".join(rounds),
-            round_count=round_count,
+            is_seen=_NEAR_CELLS if network.looks_only_near else _EMPTY_CELLS,
+            head=head,
         )
     )
-    trunk = initializers_of(network.patterns())
-    tensors = trunk | _head_weights(network) | _look_ups(network) | _constants(network)
+    tensors = initializers_of(network.patterns()) | _look_ups(network) | _constants(network)
     used = {name for node in model.graph.node for name in node.input}
     model.graph.initializer.extend(
-        onnx.numpy_helper.from_array(array, name) for name, array in tensors.items() if name in used
+        onnx.numpy_helper.from_array(array, name)
+        for name, array in (tensors | weights).items()
+        if name in used
     )
     # onnxruntime fuses an Add with its convolution only if it knows that their shapes are the same.
     size = config.board_size
@@ -164,27 +150,9 @@ def graph_of(network: PatternNetwork) -> onnx.ModelProto:
         onnx.helper.make_tensor_value_info(
             name, onnx.TensorProto.FLOAT, ["batch", channels, size, size]
         )
-        for name, channels in (("square", 1), ("cells0", width))
+        for name, channels in (("square", 1), ("planes0", network.channels))
     )
     return model
-
-
-def _head_weights(network: PatternNetwork) -> dict[str, Array]:
-    head = {name: weights.numpy() for name, weights in network.head.state_dict().items()}
-    tensors = {
-        "from_cell": head["from_cell"].T * np.float32(FILE_SCALE),
-        "from_board": head["from_board"].T,
-        "head_bias": head["bias"][:, 0],
-        "output": head["output"][:, :, None, None],
-    }
-    for n, rings in enumerate(head["rings"]):
-        tensors[f"bias{n}"] = head["round_biases"][n, :, 0]
-        for name in ("from_self", "from_star"):
-            tensors[f"{name}{n}"] = head[name][n, :, :, None, None]
-        for steps in range(LENGTH):
-            by_direction = rings[:, ring_of(np.arange(len(DIRECTIONS)), np.array(steps))]
-            tensors[f"rings{n}_{steps + 1}"] = _kernels(by_direction)
-    return tensors
 
 
 def _kernels(weights: Array) -> Array:
@@ -197,7 +165,7 @@ def _kernels(weights: Array) -> Array:
 def _look_ups(network: PatternNetwork) -> dict[str, Array]:
     """A ray that points behind has its kind in the second half of `kind_of`."""
     config = network.config
-    rays, axes = rays_of(config.rule), axes_of(config.win_length, config.rule)
+    rays, axes = rays_of(config.rule), axes_of(config)
     kinds, kind_count = rays.kinds.astype(np.int32), rays.rows.shape[-1]
     neighbours, itself = _kernels(np.eye(len(DIRECTIONS))), np.pad(np.ones((1, 1), np.float32), 1)
     return {
@@ -205,11 +173,11 @@ def _look_ups(network: PatternNetwork) -> dict[str, Array]:
         "doubling1": itself + 4 * neighbours,
         "doubling2": itself + 16 * neighbours,
         "one_further": 4 * neighbours,
-        "ray_offsets": np.repeat(np.array([0, len(kinds)], np.float32), len(DIRECTIONS) // 2),
+        "ray_offsets": np.repeat(np.array([0, len(kinds)], np.float32), AXES),
         "kind_of": np.concatenate([kinds * kind_count, kinds]),
         "first_colour": np.array(0, np.int32),
         "second_colour": np.array(kind_count**2, np.int32),
-        "axis_patterns": axes.patterns,
+        "axis_patterns": axes.patterns.ravel(),
         "rows": axes.rows.astype(np.int32),
         "urgencies": axes.urgencies.astype(np.float32),
     }
@@ -225,6 +193,7 @@ def _constants(network: PatternNetwork) -> dict[str, Array]:
         "least_logit": -MOST_LOGIT,
         "most_logit": MOST_LOGIT,
         "pooling": [[POOLING] * cells],
+        "band": abs(np.arange(size) - np.arange(size)[:, None]) <= NEAR,
         "centre_prior": network.centre_prior.numpy(),
     }
     integers = {
@@ -234,9 +203,12 @@ def _constants(network: PatternNetwork) -> dict[str, Array]:
         "board_shape": [-1, cells],
         "square_shape": [-1, 1, size, size],
         "rays_shape": [-1, len(DIRECTIONS), cells],
-        "axes_shape": [-1, len(DIRECTIONS) // 2, cells],
+        "axes_shape": [-1, AXES, cells],
         "column_shape": [-1, 1, WIDTH, 1],
-        "channels_shape": [-1, size, size, network.head.rings.shape[1]],
+        "channels_last": [-1, size, size, network.channels],
+        "channel_rows": [-1, 1, cells, network.channels],
+        "channel_column": [-1, 1, network.channels, 1],
+        "cell_column": [-1, 1, cells, 1],
         "line_shape": [-1, 1, cells],
     }
     return {name: np.array(x, np.float32) for name, x in floats.items()} | {

@@ -1,15 +1,32 @@
 """The pattern network, in the form that learns. docs/formats.md says what it computes."""
 
-from collections.abc import Mapping
+from typing import ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_policy._networks.base import ValuedNetwork, check_hidden_size, constant
-from tictactoe_policy._networks.patterns.stars import RINGS, StarSum
-from tictactoe_policy._networks.patterns.table import LONGEST_WIN, STEPS, PatternTable
-from tictactoe_runtime.patterns import POOLING, UNIT, WIDTH, Patterns, patterns_of
+from tictactoe_policy._networks.base import (
+    Network,
+    ValuedNetwork,
+    check_hidden_size,
+    constant,
+    drawn,
+)
+from tictactoe_policy._networks.patterns.axes import LONGEST_WIN, axes_of
+from tictactoe_policy._networks.patterns.cells import Cells
+from tictactoe_policy._networks.patterns.mixer import Mixer
+from tictactoe_policy._networks.patterns.table import STEPS, FeatureTable
+from tictactoe_runtime.patterns import (
+    MOST_CHANNELS,
+    POOLING,
+    UNIT,
+    WIDTH,
+    Patterns,
+    patterns_of,
+    shapes_for,
+)
 
 # Whatever it has learnt, a win comes first, and then a block.
 MOST_LOGIT, URGENT = 24.0, 50.0
@@ -17,108 +34,100 @@ MOST_LOGIT, URGENT = 24.0, 50.0
 FILE_SCALE = UNIT / STEPS
 """A file's features are this many times smaller, so what reads them is as much larger."""
 
-_MAX_HEAD_WIDTH = 256
-_ROUNDS = 2
+_FILE_SCALES = dict.fromkeys(("hidden", "policy", "policy_bias"), FILE_SCALE)
 _CENTRE_PULL = 0.002
 
 
-class PatternNetwork(ValuedNetwork):
-    """The engine searches with its trunk: a table of patterns, pooled into a value and priors.
+class Estimate(NamedTuple):
+    logits: Tensor  # [batch, cell]
+    values: Tensor
 
-    Alone it has no search to see how threats combine. So its scores also pass through a head,
-    in which each cell hears from those on its rays. It is symmetric by construction.
+
+class PatternNetwork(ValuedNetwork):
+    """Its trunk is a table of patterns, pooled into a value and priors.
+
+    Its head corrects both, by what each cell hears from the others on its lines. It is symmetric
+    by construction, and its weights fit any board.
     """
 
     architecture, usual_hidden_size = "patterns", 16
+    trunk_share: ClassVar[float] = 0.1  # of the loss
+    looks_only_near: ClassVar[bool] = True
 
     def __init__(self, config: GameConfig, hidden_size: int) -> None:
         super().__init__()
-        check_hidden_size(hidden_size, _MAX_HEAD_WIDTH)
+        check_hidden_size(hidden_size, MOST_CHANNELS)
         if config.win_length > LONGEST_WIN:
             raise InputError(
                 f"A pattern network sees rows of up to {LONGEST_WIN}, not {config.win_length}; "
                 "use the lines architecture."
             )
-        self.config = config
-        self.table = PatternTable(config)
-        self.hidden, self.hidden_bias = _weights(0.2, WIDTH, WIDTH), _weights(0.1, WIDTH)
-        self.policy, self.policy_bias = _weights(0.02, WIDTH, WIDTH), _weights(0.1, WIDTH)
-        self.value = _weights(0.1, WIDTH)
-        self.head = _Head(config.board_size, hidden_size)
+        self.config, self.channels = config, hidden_size
+        self.table = FeatureTable(config)
+        self.hidden, self.hidden_bias = drawn(0.2, WIDTH, WIDTH), drawn(0.1, WIDTH)
+        self.policy, self.policy_bias = drawn(0.02, WIDTH, WIDTH), drawn(0.1, WIDTH)
+        self.value = drawn(0.1, WIDTH)
+        self.head = self._new_head(hidden_size)
         self.centre_prior = constant(_centre_prior(config.board_size))
+        self._urgencies = constant(axes_of(config).urgencies, torch.float32)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.scores_and_value(inputs)[0]
 
     def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        return self.scores_value_and_priors(inputs)[:2]
+        cells = Cells(self.config, inputs, self.looks_only_near)
+        (logits, values), _ = self._estimates(cells)
+        has_begun = -inputs.amin(dim=1, keepdim=True)  # the first move is left to the prior
+        urgencies = cells.on_boards(self._urgencies[cells.patterns].amax(dim=0), 0)
+        learnt = has_begun * logits.clamp(-MOST_LOGIT, MOST_LOGIT)
+        return learnt + URGENT * urgencies + self.centre_prior, values
 
-    def scores_value_and_priors(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Also return the logits by which the engine orders its moves."""
-        features, urgencies = self.table(inputs)
-        hidden = (POOLING * features.sum(dim=0) @ self.hidden + self.hidden_bias).relu()
-        priors = (features * (hidden @ self.policy + self.policy_bias)).sum(dim=2)
-        learnt = (priors + self.head(features, hidden)).clamp(-MOST_LOGIT, MOST_LOGIT)
-        has_begun = -inputs.amin(dim=1)  # the first move is left to the prior
-        scores = (has_begun * learnt + URGENT * urgencies).T + self.centre_prior
-        return scores, (hidden @ self.value).tanh(), priors.T
+    def estimates(self, inputs: Tensor) -> tuple[Estimate, Estimate]:
+        """Those of the whole network, and of its trunk alone."""
+        return self._estimates(Cells(self.config, inputs, self.looks_only_near))
 
     @torch.no_grad()
     def patterns(self) -> Patterns:
-        """The trunk, for the engine."""
-        weights = {
-            "table": (self.table.weights() * STEPS).short(),
-            "hidden": self.hidden * FILE_SCALE,
-            "hidden_bias": self.hidden_bias.clone(),
-            "policy": self.policy * FILE_SCALE,
-            "policy_bias": self.policy_bias * FILE_SCALE,
-            "value": self.value.clone(),
-        }
-        return patterns_of({name: part.numpy() for name, part in weights.items()}, self.config.rule)
+        """The weights that the engine searches with."""
+        layers = self.named_parameters(recurse=False)
+        weights = {name: each * _FILE_SCALES.get(name, 1) for name, each in layers}
+        weights["table"] = (self.table.weights() * STEPS).short()
+        if isinstance(self.head, Mixer):
+            weights |= self.head.for_a_file(FILE_SCALE)
+        arrays = {name: part.cpu().numpy() for name, part in weights.items()}
+        return patterns_of(arrays, self.config.rule)
 
     @torch.no_grad()
-    def start_from_trunk(self, patterns: Patterns) -> None:
-        self.table.set_weights(torch.tensor(patterns["table"]) / UNIT)
-        for name, weights in self.named_parameters(recurse=False):
-            weights.copy_(torch.tensor(patterns[name]))
+    def start_from(self, source: Network) -> None:
+        """From a network of another kind it takes the trunk, to which its head adds nothing yet."""
+        if type(source) is not type(self) and (trunk := source.patterns()):
+            rows = np.resize(trunk["table"], shapes_for(self.config.rule)["table"])
+            self.table.set_weights(torch.tensor(rows) / STEPS)
+            for name, weights in self.named_parameters(recurse=False):
+                weights.copy_(torch.tensor(trunk[name]) / _FILE_SCALES.get(name, 1))
+            for name in ("head_value", "head_policy", "head_policy_bias"):
+                self.head.get_parameter(name).zero_()
+            return
+        theirs = source.state_dict()
+        for name, own in self.named_parameters():  # renju has each table once for each colour
+            if own.dim() == 4 and name in theirs and len(theirs[name]) != len(own):
+                theirs[name] = theirs[name].mean(dim=0).expand_as(own)
+        self.load_state_dict(theirs)
 
-    def start_from(self, weights: Mapping[str, Tensor]) -> None:
-        """Take the weights of any game's network. Renju's has a table for each colour."""
-        tables = {
-            name: weights[name].mean(dim=0).expand_as(own)
-            for name, own in self.table.named_parameters(prefix="table")
-            if name in weights and len(weights[name]) != len(own)
-        }
-        self.load_state_dict({**weights, **tables})
+    def _new_head(self, width: int) -> nn.Module:
+        return Mixer(self.config, width)
 
-
-class _Head(nn.Module):
-    """Its matrices are `[output, input]`, and its features `[channel, cell, batch]`."""
-
-    def __init__(self, size: int, width: int) -> None:
-        super().__init__()
-        self._star_sum = StarSum(size, width)
-        self.from_cell, self.from_board = _weights(0.1, width, WIDTH), _weights(0.02, width, WIDTH)
-        self.bias = _weights(0.01, width, 1)
-        self.rings = _weights(0.15, _ROUNDS, width, RINGS)
-        self.from_star = _weights(width**-0.5, _ROUNDS, width, width)
-        self.from_self = nn.Parameter(torch.eye(width).repeat(_ROUNDS, 1, 1))
-        self.round_biases = _weights(0.01, _ROUNDS, width, 1)
-        self.output = _weights(0.02, 1, width)
-
-    def forward(self, features: Tensor, hidden: Tensor) -> Tensor:
-        shape = -1, *features.shape[:2]
-        board = self.from_board @ hidden.T + self.bias
-        cells = ((self.from_cell @ features.flatten(0, 1).T).view(shape) + board[:, None]).relu_()
-        for each in range(_ROUNDS):
-            heard = self._star_sum(cells, self.rings[each]).flatten(1)
-            kept = torch.addmm(self.round_biases[each], self.from_self[each], cells.flatten(1))
-            cells = kept.addmm_(self.from_star[each], heard).relu_().view(shape)
-        return (self.output @ cells.flatten(1)).view(shape[1:])
-
-
-def _weights(deviation: float, *shape: int) -> nn.Parameter:
-    return nn.Parameter(deviation * torch.randn(shape))
+    def _estimates(self, cells: Cells) -> tuple[Estimate, Estimate]:
+        features = cells.look_up_sums(self.table()).relu_()
+        pooled = POOLING * cells.board_sums(features)
+        hidden = torch.addmm(self.hidden_bias, pooled, self.hidden).relu()
+        weights = torch.addmm(self.policy_bias, hidden, self.policy)
+        priors, values = (features * cells.spread(weights)).sum(dim=1), hidden @ self.value
+        to_logits, to_values = self.head(cells, features, hidden)
+        return (
+            Estimate(cells.on_boards(priors + to_logits, -MOST_LOGIT), (values + to_values).tanh()),
+            Estimate(cells.on_boards(priors, -MOST_LOGIT), values.tanh()),
+        )
 
 
 def _centre_prior(size: int) -> Tensor:
