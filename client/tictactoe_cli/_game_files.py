@@ -10,9 +10,9 @@ import click
 
 from tictactoe_cli._output import printable, show, standing
 from tictactoe_client import Client
-from tictactoe_game import InputError, Position, format_board, parse_board
+from tictactoe_game import InputError, parse_board
 from tictactoe_game.atn import MAX_ATN_BYTES, GameRecord, write_atn
-from tictactoe_records import decode_record, read_games
+from tictactoe_records import Format, decode_record, read_games
 from tictactoe_support.files import write_atomically
 
 SETTINGS = ("board_size", "win_length", "rule")
@@ -21,7 +21,7 @@ _START_BOARD = "StartBoard"
 
 def text_of(file: BinaryIO, encoding: str | None) -> str:
     content = file.read(4 * MAX_ATN_BYTES + 4)  # past the limit in any encoding, if it is cut
-    return decode_record(content, encoding)
+    return decode_record(content, encoding, str(getattr(file, "name", "")))
 
 
 def games_in(client: Client, text: str, options: dict[str, Any]) -> list[GameRecord]:
@@ -32,7 +32,7 @@ def games_in(client: Client, text: str, options: dict[str, Any]) -> list[GameRec
 
 def overruled_flags(games: Iterable[GameRecord], options: dict[str, Any]) -> list[str]:
     """A sentence for each flag that a game's own setting comes before."""
-    configs = dict.fromkeys(GameRecord(game.headers).positions()[0].config for game in games)
+    configs = dict.fromkeys(game.start.config for game in games)
     return [
         f"The game's own {name.replace('_', ' ')} is {value}; leave out --{name.replace('_', '-')}."
         for name in SETTINGS
@@ -44,6 +44,11 @@ def overruled_flags(games: Iterable[GameRecord], options: dict[str, Any]) -> lis
 def warn_of_doubts(games: Sequence[GameRecord], options: dict[str, Any]) -> None:
     for doubt in chain(overruled_flags(games, options), *(game.warnings for game in games)):
         warn(doubt)
+
+
+def warn_of_losses(losses: Iterable[str], to: Format) -> None:
+    if names := ", ".join(dict.fromkeys(losses)):
+        warn(f"{to.in_words} has no place for: {names}.")
 
 
 def warn(doubt: object) -> None:
@@ -60,21 +65,8 @@ def game_to_resume(path: Path, games: Sequence[GameRecord]) -> GameRecord:
     return game
 
 
-def game_from(position: Position) -> GameRecord:
-    moves = position.moves_to_reach()
-    headers = [
-        (_START_BOARD, format_board(position.cells)),
-        (
-            "Note",
-            f"Play began from {_START_BOARD}. The moves that reach it were made up, not played.",
-        ),
-    ]
-    start = Position.empty(position.config, position.first_player)
-    return GameRecord.of(start, moves, headers if moves else ())
-
-
 def set_up_moves(game: GameRecord) -> int:
-    """How many of its moves only lead to the board from which play began."""
+    """In a game that an earlier release saved: how many moves were made up, to reach its start."""
     try:
         return sum(map(abs, parse_board(dict(game.headers).get(_START_BOARD, ""))))
     except InputError:
@@ -83,7 +75,7 @@ def set_up_moves(game: GameRecord) -> int:
 
 def with_move(game: GameRecord, move: int) -> GameRecord:
     """The game's notes stay as they are."""
-    bare = GameRecord.of(game.positions()[0], [*(each.move for each in game.moves), move])
+    bare = GameRecord.of(game.start, [*(each.move for each in game.moves), move])
     return replace(game, moves=(*game.moves, bare.moves[-1]), result=bare.result)
 
 

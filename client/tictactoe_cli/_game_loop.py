@@ -48,7 +48,7 @@ class GameLoop:
             elif not self._take_turn():
                 break
         show(standing(self.position) if self.position.is_over else "The game is unfinished.")
-        if self.save and self.game.moves:
+        if self.save and any(self.position.cells):
             self.save.write(self.game)
             show(f"Saved in {self.save.path}.")
 

@@ -8,11 +8,15 @@ from tictactoe_client import Client
 from tictactoe_game import (
     GameConfig,
     GameOverError,
+    InputError,
     O,
     Position,
+    player_name,
 )
 from tictactoe_game.atn import GameRecord
 from tictactoe_records import Format, format_of, read_game
+
+_FLAGS = (*SETTINGS, "first_player", "next_player")
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,12 @@ class Setting:
     rule: str | None = None
     first_player: str = "X"
     usual: GameConfig | None = None
+    next_player: str | None = None
 
     @classmethod
     def of(cls, client: Client, options: dict[str, Any]) -> Self:
         usual = client.policy(options["model"]).config if options["model"] else None
-        return cls(**{name: options[name] for name in (*SETTINGS, "first_player")}, usual=usual)
+        return cls(**{name: options[name] for name in _FLAGS}, usual=usual)
 
     def game_in(self, text: str) -> GameRecord:
         game = read_game(
@@ -39,9 +44,15 @@ class Setting:
             usual=self.usual,
         )
         if self.first_player == "O" and format_of(text) is Format.MOVES:
-            start = Position.empty(game.positions()[0].config, O)
+            start = Position.empty(game.start.config, O)
             moves = [each.move for each in game.moves]
-            return replace(GameRecord.of(start, moves), warnings=game.warnings)
+            game = replace(GameRecord.of(start, moves), warnings=game.warnings)
+        if self.next_player and self.next_player != (
+            due := player_name(game.positions()[-1].player)
+        ):
+            raise InputError(
+                f"After these moves it is {due}'s turn; to change that, end them with a pass."
+            )
         return game
 
 
@@ -49,7 +60,7 @@ def end_of(game: GameRecord) -> Position:
     """The cells alone would not show that a forbidden move has ended the game."""
     *_, end = game.positions()
     if end.is_forfeited:
-        square = end.config.square_name(game.moves[-1].move)
+        square = end.config.square_name(end.last_moves[-1])
         raise GameOverError(f"The game is over: {end.status.value}, as {square} is forbidden.")
     return end
 
@@ -63,6 +74,6 @@ def position_after(
         setting = replace(setting, usual=GameConfig(usual_size))
     game = setting.game_in(text)
     warn_of_doubts([game], options)
-    for name in (*SETTINGS, "first_player"):
+    for name in _FLAGS:
         del options[name]
     return end_of(game)

@@ -66,6 +66,11 @@ game_options = stacked(
     click.option(
         "--first-player", type=click.Choice(["X", "O"], case_sensitive=False), default="X"
     ),
+    click.option(
+        "--next-player",
+        type=click.Choice(["X", "O"], case_sensitive=False),
+        help="Whose turn it is. The board is then a set-up, and may have any marks.",
+    ),
 )
 record_options = stacked(
     click.option(

@@ -22,6 +22,8 @@ _CELL_WIDTH = 3
 _MARK_COLOURS = {X: "cyan", O: "magenta"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
+_SIDES = {pb.PLAYER_X: X, pb.PLAYER_O: O}
+
 
 def show(*lines: str) -> None:
     click.echo("\n".join(lines), color=uses_colour())
@@ -64,18 +66,10 @@ def _plain_value(field: Any, value: Any) -> Any:
     return json_number(value) if field.type == field.TYPE_FLOAT else value
 
 
-def start_of(state: pb.GameState) -> Position:
-    """The empty board of the state's game."""
-    config = config_of(board_size_of(len(state.position.cells)), state.position)
-    return Position.empty(config, O if state.position.first_player == pb.PLAYER_O else X)
-
-
-def position_of(state: pb.GameState) -> Position:
-    start = start_of(state)
-    config = start.config
-    return Position.from_cells(
-        state.position.cells, config.win_length, start.first_player, config.rule
-    )
+def position_of(message: pb.Position) -> Position:
+    config = config_of(board_size_of(len(message.cells)), message)
+    first, following = (_SIDES.get(each) for each in (message.first_player, message.next_player))
+    return Position.from_cells(message.cells, config.win_length, first or X, config.rule, following)
 
 
 def side_name(player: "pb.Player.ValueType") -> str:

@@ -14,12 +14,12 @@ from tictactoe_cli._boards import cells_in, is_play
 from tictactoe_cli._engines import can_search, strongest_search
 from tictactoe_cli._game_files import (
     SaveFile,
-    game_from,
     game_to_resume,
     games_in,
     overruled_flags,
     text_of,
     warn_of_doubts,
+    warn_of_losses,
 )
 from tictactoe_cli._game_loop import HUMAN, GameLoop
 from tictactoe_cli._move_lists import Setting, end_of
@@ -44,7 +44,7 @@ from tictactoe_game import (
 )
 from tictactoe_game.atn import GameRecord
 from tictactoe_game.checks import check_level, require_game
-from tictactoe_records import Format, format_of, read_game
+from tictactoe_records import Format, format_of, left_out, read_game
 from tictactoe_support.files import check_writable
 
 _PLAYERS = [HUMAN, "policy", "guided", "minimax", "quantum"]
@@ -92,7 +92,7 @@ def play(client: Client, resume: Path | None, save: Path | None, **options: Any)
         raise InputError("Choose --o or --engine, not both.")
     options["o"] = options["o"] or {"search": "minimax"}.get(options["engine"], options["engine"])
     game = _resumed(client, resume, text, options) if resume else _new_game(client, options)
-    config = game.positions()[0].config
+    config = game.start.config
     if options["level"] is not None:
         check_level(options["level"])
     if options["model"]:
@@ -126,28 +126,30 @@ def _new_game(client: Client, options: dict[str, Any]) -> GameRecord:
     usual_length = min(usual.win_length, size) if usual else None
     win_length = usual_length if setting.win_length is None else setting.win_length
     config = GameConfig(size, win_length, rule)
-    first_player = X if setting.first_player == "X" else O
-    return game_from(
-        Position.from_cells(
-            cells or [0] * config.cell_count, config.win_length, first_player, config.rule
-        )
-    )
+    sides = {"X": X, "O": O}
+    first_player, next_player = sides[setting.first_player], sides.get(setting.next_player or "")
+    cells = cells or (0,) * config.cell_count
+    start = Position.from_cells(cells, config.win_length, first_player, config.rule, next_player)
+    start.require_in_progress()
+    return GameRecord.of(start, ())
 
 
 def _resumed(client: Client, path: Path, text: str, options: dict[str, Any]) -> GameRecord:
     """The file says which game it is. It also fills in any choice that `options` leave open."""
     context = click.get_current_context()
-    for name, flag in (("board", "from"), ("first_player", "first-player")):
+    flags = {"board": "from", "first_player": "first-player", "next_player": "next-player"}
+    for name, flag in flags.items():
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             raise InputError(f"--resume takes the game from its file; leave out --{flag}.")
     games = games_in(client, text, options)
     with suppress(InputError):  # ATN that fits 3x3 is tic-tac-toe, and its file is written over
-        if (plain := read_game(text)).positions()[0].config == GameConfig(3):
+        if (plain := read_game(text)).start.config == GameConfig(3):
             games = [plain]
     game = game_to_resume(path, games)
     for contradiction in overruled_flags([game], options):
         raise InputError(contradiction)
     warn_of_doubts([game], options)
+    warn_of_losses(left_out(game, Format.ATN), Format.ATN)
     headers = dict(game.headers)
     for side in "xo":
         if player := headers.get(f"Player{side.upper()}"):

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import click
 
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_cli._game_files import SETTINGS, games_in, text_of, warn_of_doubts
+from tictactoe_cli._game_files import SETTINGS, games_in, text_of, warn_of_doubts, warn_of_losses
 from tictactoe_cli._options import (
     can_redraw,
     encoding_option,
@@ -22,6 +22,7 @@ from tictactoe_cli._review_view import review_view
 from tictactoe_client import Client
 from tictactoe_game import InputError
 from tictactoe_game.atn import GameRecord, write_atn
+from tictactoe_records import Format, left_out
 
 
 @click.command()
@@ -46,12 +47,14 @@ def review(
 ) -> None:
     """Judge each move of the games in FILE, or in standard input if FILE is -.
 
-    It reads ATN, SGF, PSQ and lists of moves.
+    It reads ATN, SGF, PSQ, RIF and lists of moves.
     """
     if as_json and as_atn:
         raise InputError("Choose --json or --atn, not both.")
     games = games_in(client, text_of(file, encoding), options)
     warn_of_doubts(games, {name: options.pop(name) for name in SETTINGS})
+    if as_atn:
+        warn_of_losses((lost for game in games for lost in left_out(game, Format.ATN)), Format.ATN)
     for number, game in enumerate(games, 1):
         name = f"Game {number} of {len(games)}" if len(games) > 1 else ""
         answer = _review(client, game, name or "Moves", options)

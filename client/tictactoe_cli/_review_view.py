@@ -11,12 +11,13 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_cli._output import (
     draw_position,
     outcome_name,
+    position_of,
     printable,
     side_name,
     standing,
-    start_of,
 )
 from tictactoe_game import Position
+from tictactoe_game.atn import move_name
 
 _SLIPS = {
     pb.JUDGEMENT_BLUNDER: ("blunder", "blunders", "red"),
@@ -28,8 +29,8 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
 def review_view(answer: pb.ReviewGameResponse, every_board: bool) -> list[str]:
-    start = start_of(answer.state)
-    end = reduce(Position.play_or_forfeit, (move.move for move in answer.moves), start)
+    start = position_of(answer.start)
+    end = reduce(Position.play_or_forfeit, map(_cell_of, answer.moves), start)
     lines = [printable(f"{header.key}: {header.value}") for header in answer.headers]
     result = f" Result: {answer.result}." if answer.result else ""
     lines += [printable(answer.comment)] * bool(answer.comment)
@@ -40,7 +41,13 @@ def review_view(answer: pb.ReviewGameResponse, every_board: bool) -> list[str]:
     ]
     if answer.moves:
         lines += ["", *_graph(answer)]
+    if start.mark_count:
+        lines += ["", f"At the start: {standing(start)}", draw_position(start, None)]
     return lines + _moves(answer, start, every_board)
+
+
+def _cell_of(move: pb.ReviewedMove) -> int | None:
+    return move.move if move.HasField("move") else None
 
 
 def _tally(answer: pb.ReviewGameResponse, player: "pb.Player.ValueType") -> str:
@@ -71,8 +78,8 @@ def _moves(answer: pb.ReviewGameResponse, position: Position, every_board: bool)
     lines: list[str] = []
     quiet: list[str] = []
     for ply, move in enumerate(answer.moves):
-        position = position.play_or_forfeit(move.move)
-        name = f"{side_name(move.player)}{position.config.square_name(move.move)}{move.suffix}"
+        name = move_name(position, _cell_of(move)) + move.suffix
+        position = position.play_or_forfeit(_cell_of(move))
         number = f"{ply // 2 + 1}{'...' if ply % 2 else '.'}"
         is_drawn = every_board or move.judgement or ply == len(answer.moves) - 1
         if not is_drawn and not move.comment:
@@ -86,7 +93,7 @@ def _moves(answer: pb.ReviewGameResponse, position: Position, every_board: bool)
         if move.comment:
             lines.append(indent(printable(move.comment), "   "))
         if is_drawn:
-            lines.append(draw_position(position, move.move))
+            lines.append(draw_position(position, _cell_of(move)))
     return lines
 
 

@@ -13,6 +13,7 @@ from tictactoe_client import BadInputError, Client, ModelNotFoundError
 from tictactoe_game import GameConfig, InputError, LastMovesNeededError, config_for, player_name
 
 Result = dict[str, Any]
+_Players = tuple[str, str | None]  # the first, and in a set-up the next
 
 _NEEDS_MOVES = LastMovesNeededError.reason  # then an alias may have another model that does not
 _ROWS_PER_BATCH = 4096
@@ -32,7 +33,7 @@ class Answerer:
         self._model, self._win_length, self._rule, self._first_player = (
             self._options.pop(name) for name in ("model", "win_length", "rule", "first_player")
         )
-        self._board_size = self._options.pop("board_size")
+        self._board_size, self._next_player = map(self._options.pop, ("board_size", "next_player"))
         self._pinned: dict[_Game, str] = {}
         choices = [options.get("level"), options.get("seed"), *options.get("limits", {}).values()]
         is_plain = (
@@ -44,7 +45,7 @@ class Answerer:
         self.rows_per_call = _ROWS_PER_BATCH if is_plain else 1
 
     def answer(self, rows: list[Row]) -> list[Result]:
-        games: dict[tuple[_Game, str], list[Row]] = defaultdict(list)
+        games: dict[tuple[_Game, _Players], list[Row]] = defaultdict(list)
         results = {}
         for row in map(self._played_out, rows):
             if row.error:
@@ -52,10 +53,14 @@ class Answerer:
             else:
                 win_length = self._win_length if row.win_length is None else row.win_length
                 game = _Game(len(row.cells), win_length, row.rule or self._rule)
-                games[game, row.first_player or self._first_player].append(row)
-        for (game, first_player), members in games.items():
+                players = (
+                    row.first_player or self._first_player,
+                    row.next_player or self._next_player,
+                )
+                games[game, players].append(row)
+        for (game, players), members in games.items():
             lines = (row.line for row in members)
-            results.update(zip(lines, self._answer_game(members, game, first_player), strict=True))
+            results.update(zip(lines, self._answer_game(members, game, players), strict=True))
         return [{"line": row.line} | results[row.line] for row in rows]
 
     @cached_property
@@ -71,6 +76,7 @@ class Answerer:
             row.rule or self._rule,
             row.first_player or self._first_player,
             self._usual,
+            row.next_player or self._next_player,
         )
         try:
             game = setting.game_in(row.moves)
@@ -80,23 +86,29 @@ class Answerer:
         except InputError as error:
             return Row(row.line, error=error)
         config, first_player = end.config, player_name(end.first_player)
-        settings = config.win_length, first_player, config.rule
+        settings = (
+            config.win_length,
+            first_player,
+            player_name(end.player) if end.is_set_up else None,
+            config.rule,
+        )
         return Row(row.line, end.cells, None, *settings, last_moves=end.last_moves)
 
-    def _answer_game(self, rows: list[Row], game: _Game, first_player: str) -> list[Result]:
+    def _answer_game(self, rows: list[Row], game: _Game, players: _Players) -> list[Result]:
         model = self._pinned.get(game, self._model)
-        settings = {"win_length": game.win_length, "rule": game.rule, "first_player": first_player}
+        settings = {"win_length": game.win_length, "rule": game.rule}
+        settings |= {"first_player": players[0], "next_player": players[1]}
         try:
             answer = self._ask(rows, settings | {"model": model})
         except BadInputError as error:
             if error.reason == _NEEDS_MOVES and self._pinned.pop(game, ""):
-                return self._answer_game(rows, game, first_player)
+                return self._answer_game(rows, game, players)
             if model and isinstance(error, ModelNotFoundError):
                 raise  # no fault of these rows
             return [{"reason": error.reason, "message": error.message}] * len(rows)
         reasons = {refusal.reason for refusal in getattr(answer, "errors", ())}
         if _NEEDS_MOVES in reasons and self._pinned.pop(game, ""):
-            return self._answer_game(rows, game, first_player)
+            return self._answer_game(rows, game, players)
         if answer.model:
             self._pinned[game] = f"{answer.model}@{answer.model_version}"
 

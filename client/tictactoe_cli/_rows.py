@@ -15,7 +15,11 @@ CELL_COUNTS = {size * size for size in BOARD_SIZES}
 
 _PLAYERS = {"x": "X", "1": "X", "o": "O", "2": "O", "-1": "O"}
 _RULES = {rule.value: rule for rule in Rule}
-_NAMED_VALUES: dict[str, Mapping[str, object]] = {"firstplayer": _PLAYERS, "rule": _RULES}
+_NAMED_VALUES: dict[str, Mapping[str, object]] = {
+    "firstplayer": _PLAYERS,
+    "nextplayer": _PLAYERS,
+    "rule": _RULES,
+}
 _MARK = re.compile(r"[-xob._+*/|×○·❌⭕⬜]", re.IGNORECASE)
 _LIST = re.compile(r"[{\[].*|[0-9]{8,}|(-?[012][,; ]+){4}.*|(.{3}/){2}.{3}")
 _MOVE = re.compile(r"(?<![\w.-])[0-9]{1,3}(?![\w.-])")
@@ -35,6 +39,7 @@ class Row(NamedTuple):
     error: InputError | None = None
     win_length: int | None = None
     first_player: str | None = None
+    next_player: str | None = None
     rule: Rule | None = None
     board_size: int | None = None
     moves: str = ""
@@ -48,7 +53,7 @@ def read_row(line: int, board: list[str], settings: _Settings = ()) -> Row:
 
 
 @lru_cache(maxsize=256)
-def _read_settings(settings: _Settings, cell_count: int) -> tuple[Any, Any, Any, Any]:
+def _read_settings(settings: _Settings, cell_count: int) -> tuple[Any, Any, Any, Any, Any]:
     values: dict[str, Any] = {"boardsize": board_size_of(cell_count)} if cell_count else {}
     for name, text in settings:
         plain = re.sub(r"([.,]0*)?(e\+?0+)?$|[ _]|player|rule", "", text.lower())
@@ -58,10 +63,11 @@ def _read_settings(settings: _Settings, cell_count: int) -> tuple[Any, Any, Any,
         if not is_unset and (value is None or values.setdefault(name, value) != value):
             raise InputError(
                 f"The setting {quote(text)} does not fit: win_length is one number, first_player "
-                "X or O, rule freestyle, exact or renju, and board_size the board's side."
+                "and next_player X or O, rule freestyle, exact or renju, and board_size the side."
             )
-    length, first, rule, size = map(values.get, ("winlength", "firstplayer", "rule", "boardsize"))
-    return length, first, rule, size
+    names = "winlength", "firstplayer", "nextplayer", "rule", "boardsize"
+    length, first, following, rule, size = map(values.get, names)
+    return length, first, following, rule, size
 
 
 def _cells_in(board: list[str]) -> tuple[int, ...]:

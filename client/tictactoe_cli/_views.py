@@ -30,7 +30,7 @@ _OUTCOME_COLOURS = {pb.OUTCOME_WIN: "green", pb.OUTCOME_DRAW: "yellow", pb.OUTCO
 
 
 def move_view(answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse) -> list[str]:
-    position = position_of(answer.state)
+    position = position_of(answer.state.position)
     square = position.config.square_name(answer.move)
     lines = [
         draw_position(position, answer.move),
@@ -66,7 +66,7 @@ def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str
 
 
 def analysis_view(answer: pb.AnalyzeResponse, most_lines: int) -> list[str]:
-    position = position_of(answer.state)
+    position = position_of(answer.state.position)
     if position.is_over:
         return [draw_position(position), "", standing(position)]
     width = label_width(position.config.cell_count)

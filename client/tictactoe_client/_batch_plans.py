@@ -19,6 +19,8 @@ from tictactoe_client._fields import (
     integer,
     last_moves_of,
     listed_moves,
+    mover_of,
+    next_player_of,
     player_of,
     rule_of,
     text,
@@ -45,13 +47,14 @@ def batch_choose_move(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Iterable[Moves] | None = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.BatchChooseMoveResponse]:
     """Pick a move on each of any number of boards of one game. A bad board gets -1."""
     request = pb.BatchChooseMoveRequest()
-    asked = _Game(win_length, rule, first_player)
+    asked = _Game(win_length, rule, first_player, next_player)
     return _batch(request, boards, last_moves, model, asked, CallOptions(timeout, metadata))
 
 
@@ -62,13 +65,14 @@ def batch_move_scores(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Iterable[Moves] | None = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.BatchMoveScoresResponse]:
     """Score each of any number of boards of one game, as little-endian float32 bytes."""
     request = pb.BatchMoveScoresRequest()
-    asked = _Game(win_length, rule, first_player)
+    asked = _Game(win_length, rule, first_player, next_player)
     return _batch(request, boards, last_moves, model, asked, CallOptions(timeout, metadata))
 
 
@@ -76,6 +80,7 @@ class _Game(NamedTuple):
     win_length: int | None = None
     rule: Choice = None
     first_player: Choice = None
+    next_player: Choice = None
 
 
 @dataclass
@@ -102,9 +107,10 @@ def _batch(
         boards = _as_list(boards)
         asked = _game_of(boards, asked)
     packed = _pack(boards)
-    packed.last_moves = _pack_last_moves(boards, asked.first_player, last_moves)
+    packed.last_moves = _pack_last_moves(boards, asked, last_moves)
     request.rule = rule_of(asked.rule) or pb.RULE_UNSPECIFIED
     request.first_player = player_of(asked.first_player) or pb.PLAYER_UNSPECIFIED
+    request.next_player = player_of(asked.next_player, "next_player") or pb.PLAYER_UNSPECIFIED
     if packed.content or not model:
         request.board_size = board_size_of(packed.cell_count)
     if asked.win_length is not None:
@@ -197,7 +203,19 @@ def _game_of(boards: list[Board], asked: _Game) -> _Game:
         own_length if asked.win_length is None else asked.win_length,
         asked.rule or next(filter(None, rules), None),
         asked.first_player or own_player,
+        asked.next_player or (_mover_of_set_ups(boards) if rules else None),
     )
+
+
+def _mover_of_set_ups(boards: list[Board]) -> Choice:
+    """One set-up makes all the boards set-ups, so they must agree on whose turn it is."""
+    positions = [board for board in boards if isinstance(board, pb.Position | game.Position)]
+    if not any(map(next_player_of, positions)):
+        return None
+    mover, *others = set(map(mover_of, positions))
+    if others or len(positions) < len(boards):
+        raise InputError("Beside a set-up, all the boards of a batch must share their next_player.")
+    return int(mover)
 
 
 def _pack(boards: Any) -> _Packed:
@@ -217,9 +235,7 @@ def _pack(boards: Any) -> _Packed:
     return packed
 
 
-def _pack_last_moves(
-    boards: Any, first_player: Choice, given: Iterable[Moves] | None
-) -> list[bytes]:
+def _pack_last_moves(boards: Any, asked: _Game, given: Iterable[Moves] | None) -> list[bytes]:
     """A row for each board, or none if no board has a move."""
     if given is None and (_is_integer_array(boards) or not _has_positions(boards)):
         return []
@@ -227,7 +243,7 @@ def _pack_last_moves(
     if len(lists) != len(boards):
         raise InputError(f"last_moves has {len(lists):,} lists, for {len(boards):,} boards.")
     rows = [
-        last_moves_of(board, first_player, moves)
+        last_moves_of(board, asked.first_player, asked.next_player, moves)
         for board, moves in zip(boards, lists, strict=True)
     ]
     width = max(map(len, rows), default=0)

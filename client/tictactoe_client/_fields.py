@@ -89,7 +89,12 @@ def _plain_cells(cells: list[Any]) -> list[int]:
 
 
 def position_of(
-    board: Board, win_length: int | None, rule: Choice, first_player: Choice, last_moves: Moves
+    board: Board,
+    win_length: int | None,
+    rule: Choice,
+    first_player: Choice,
+    next_player: Choice,
+    last_moves: Moves,
 ) -> pb.Position:
     """The arguments, where given, override what a position says."""
     position = pb.Position.FromString(packed_cells(cells_of(board)))
@@ -99,25 +104,45 @@ def position_of(
         position.win_length = board.config.win_length
         position.rule = rule_of(board.config.rule)
         position.first_player = player_of(board.first_player)
+        position.next_player = next_player_of(board)
     if (length := integer("win_length", win_length)) is not None:
         position.win_length = length
     if rule is not None:
         position.rule = rule_of(rule)
     if first_player is not None:
         position.first_player = player_of(first_player)
+    if next_player is not None:
+        position.next_player = player_of(next_player, "next_player")
     if last_moves is not None or isinstance(board, pb.Position | game.Position):
-        position.last_moves[:] = last_moves_of(board, first_player, last_moves)
+        position.last_moves[:] = last_moves_of(board, first_player, next_player, last_moves)
     return position
 
 
-def last_moves_of(board: Board, first_player: Choice, given: Moves) -> list[int]:
-    """A position's own are not those of a game that the other side began."""
+def next_player_of(board: pb.Position | game.Position) -> Any:
+    """Unset, unless it is set up."""
+    if isinstance(board, pb.Position):
+        return board.next_player
+    return player_of(board.player) if board.is_set_up else pb.PLAYER_UNSPECIFIED
+
+
+def mover_of(board: pb.Position | game.Position) -> Any:
+    if isinstance(board, game.Position):
+        return player_of(board.player)
+    is_o = (board.first_player == pb.PLAYER_O) != bool(sum(board.cells))
+    return board.next_player or (pb.PLAYER_O if is_o else pb.PLAYER_X)
+
+
+def last_moves_of(
+    board: Board, first_player: Choice, next_player: Choice, given: Moves
+) -> list[int]:
+    """A position's own are not those of a game that the other side began, or is to move in."""
     if given is not None:
         return [whole_number("Each of last_moves", move, 16) for move in listed_moves(given)]
     if not isinstance(board, pb.Position | game.Position):
         return []
     is_o = player_of(board.first_player) == pb.PLAYER_O
     is_overridden = first_player is not None and (player_of(first_player) == pb.PLAYER_O) != is_o
+    is_overridden |= bool(next_player) and player_of(next_player, "next_player") != mover_of(board)
     return [] if is_overridden else list(board.last_moves)
 
 
@@ -140,8 +165,8 @@ def config_of(board_size: int, message: pb.Position | pb.ModelInfo) -> GameConfi
     return GameConfig(board_size, message.win_length, rule)
 
 
-def player_of(player: Choice) -> Any:
-    return pb.PLAYER_O if player == game.O else enum_value("first_player", pb.Player, player)
+def player_of(player: Choice, field: str = "first_player") -> Any:
+    return pb.PLAYER_O if player == game.O else enum_value(field, pb.Player, player)
 
 
 def enum_value(field: str, enum: Any, choice: Choice) -> Any:

@@ -69,6 +69,7 @@ def choose_move(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Moves = None,
     engine: Choice = None,
     limits: Budget = None,
@@ -82,7 +83,7 @@ def choose_move(
     With no engine, `limits` ask for the strongest search. Without them, the model plays alone.
     """
     request = pb.ChooseMoveRequest(
-        position=position_of(board, win_length, rule, first_player, last_moves),
+        position=position_of(board, win_length, rule, first_player, next_player, last_moves),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
@@ -101,12 +102,13 @@ def move_scores(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Moves = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.MoveScoresResponse]:
     """Get a model's logit and probability for each cell."""
-    position = position_of(board, win_length, rule, first_player, last_moves)
+    position = position_of(board, win_length, rule, first_player, next_player, last_moves)
     return _one(
         pb.MoveScoresRequest(position=position, model=text("model", model)),
         CallOptions(timeout, metadata),
@@ -120,6 +122,7 @@ def quantum_branch(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Moves = None,
     weighting: Choice = None,
     temperature: float | None = None,
@@ -129,7 +132,7 @@ def quantum_branch(
 ) -> Plan[pb.QuantumBranchResponse]:
     """Draw a random legal move, weighted `uniform`, by `games` or by `policy`."""
     request = pb.QuantumBranchRequest(
-        position=position_of(board, win_length, rule, first_player, last_moves),
+        position=position_of(board, win_length, rule, first_player, next_player, last_moves),
         model=text("model", model),
         weighting=enum_value("weighting", pb.Weighting, weighting),
         temperature=temperature,
@@ -146,13 +149,14 @@ def play_move(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Moves = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.PlayMoveResponse]:
     """Get the state after `move`, or with no move the state of the board as it is."""
     request = pb.PlayMoveRequest(
-        position=position_of(board, win_length, rule, first_player, last_moves),
+        position=position_of(board, win_length, rule, first_player, next_player, last_moves),
         model=text("model", model),
         move=integer("move", move),
     )
@@ -166,6 +170,7 @@ def analyze(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Moves = None,
     engine: Choice = None,
     limits: Budget = None,
@@ -179,7 +184,7 @@ def analyze(
     The `engine` is `search` or `guided`; by default, the stronger for the game.
     """
     request = pb.AnalyzeRequest(
-        position=position_of(board, win_length, rule, first_player, last_moves),
+        position=position_of(board, win_length, rule, first_player, next_player, last_moves),
         model=text("model", model),
         engine=enum_value("engine", pb.Engine, engine),
         limits=limits_of(limits),
@@ -196,12 +201,13 @@ def count_games(
     win_length: int | None = None,
     rule: Choice = None,
     first_player: Choice = None,
+    next_player: Choice = None,
     last_moves: Moves = None,
     timeout: float | None = None,
     metadata: Metadata = None,
 ) -> Plan[pb.CountGamesResponse]:
     """Count every game that can follow a position, on a board up to 4x4."""
-    position = position_of(board, win_length, rule, first_player, last_moves)
+    position = position_of(board, win_length, rule, first_player, next_player, last_moves)
     request = pb.CountGamesRequest(position=position, model=text("model", model))
     return _one(request, CallOptions(timeout, metadata), is_slow=True)
 

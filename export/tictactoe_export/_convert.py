@@ -42,7 +42,7 @@ def to_onnx(policy: TicTacToePolicy) -> bytes:
     if isinstance(model, nn.Module):
         model = trace(model.eval(), (policy.config.cell_count,), policy.has_value)
     facts = policy.config, policy.architecture, policy.parameter_count, policy.has_value
-    return finished(model, ModelMetadata(*facts, policy.patterns))
+    return finished(model, ModelMetadata(*facts, policy.patterns, plays_set_ups=True))
 
 
 def trace(

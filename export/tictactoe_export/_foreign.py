@@ -49,7 +49,8 @@ def convert_foreign(path: Path, config: GameConfig, io_spec: IoSpec) -> Conversi
         return _with_only(model, trial.heads.names)
 
     weights = sum(math.prod(tensor.dims) for tensor in model.graph.initializer)
-    metadata = _what_it_states(model, path, config) or ModelMetadata(config, "", weights)
+    new = ModelMetadata(config, "", weights, plays_set_ups=True)
+    metadata = _what_it_states(model, path, config) or new
     return fitted(Original(run, to_graph, stated_shape(board)), metadata, io_spec)
 
 

@@ -14,6 +14,7 @@ from tictactoe_export._heads import Heads
 from tictactoe_export._meaning import LEAST_LOGIT, LEAST_PROBABILITY, Meaning
 from tictactoe_export._planes import Array, Encoding
 from tictactoe_runtime.contract import (
+    COLOUR_NAME,
     HISTORY_NAME,
     INPUT_NAME,
     OUTPUT_NAME,
@@ -73,6 +74,9 @@ def wrapped(
     before, after = _Nodes("planes"), _Nodes("outputs")
     seen = _planes(before, encoding)
     before.add("Cast", seen, name=board.name, to=board.type.tensor_type.elem_type)
+    for tensor in [each for each in graph.initializer if each.name == _PREFIX + COLOUR_NAME]:
+        before.add("Identity", COLOUR_NAME, name=tensor.name)  # it was exported before
+        graph.initializer.remove(tensor)
     del graph.input[:]
     graph.input.append(_batch_of(INPUT_NAME, cells))
     if encoding.history:
@@ -93,6 +97,10 @@ def wrapped(
 
 def finished(model: onnx.ModelProto, metadata: ModelMetadata) -> bytes:
     onnx.helper.set_model_props(model, metadata.to_properties())
+    if any(COLOUR_NAME in node.input for node in model.graph.node):
+        # An input that has a value in the file is optional.
+        model.graph.initializer.append(numpy_helper.from_array(np.zeros(1, "f"), COLOUR_NAME))
+        model.graph.input.append(helper.make_tensor_value_info(COLOUR_NAME, TensorProto.FLOAT, [1]))
     if metadata.patterns:  # the engine reads them by name, whether or not the graph uses them
         present = {tensor.name for tensor in model.graph.initializer}
         model.graph.initializer.extend(
@@ -201,9 +209,11 @@ def _planes(nodes: _Nodes, encoding: Encoding) -> str:
 
     @cache
     def second() -> str:
-        """The other side is a mark ahead only if it began the game."""
+        """Unless it is told: the other side is a mark ahead only if it began the game."""
         lead = nodes.add("MatMul", INPUT_NAME, nodes.constant([[1]] * cells))
-        return nodes.add("Sub", zeros(), lead)
+        counted = nodes.add("Mul", lead, nodes.one_less(nodes.add("Abs", COLOUR_NAME)))
+        told = nodes.add("Relu", nodes.add("Neg", COLOUR_NAME))
+        return nodes.add("Sub", zeros(), nodes.add("Sub", counted, told))
 
     def zeros() -> str:
         return nodes.add("Sub", INPUT_NAME, INPUT_NAME)

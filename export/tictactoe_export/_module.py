@@ -64,7 +64,7 @@ def convert_module(
 
     name = getattr(module, "original_name", type(module).__name__)  # TorchScript keeps the class's
     parameter_count = sum(parameter.numel() for parameter in module.parameters())
-    metadata = ModelMetadata(config, name, parameter_count)
+    metadata = ModelMetadata(config, name, parameter_count, plays_set_ups=True)
     return fitted(Original(run, to_graph, input_shape), metadata, io_spec)
 
 

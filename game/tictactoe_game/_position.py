@@ -38,6 +38,7 @@ O = -1
 EMPTY = 0
 
 _MOST_DEAD_ENDS = 2000
+_BOTH_HAVE_WON = "Both X and O have a line, but play stops at the first."
 
 
 class Status(Enum):
@@ -62,8 +63,9 @@ def player_name(player: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """A board that play can reach. Make one with `empty`, `from_cells` or `play`, which check it.
+    """A board, and whose turn it is. Make one with `empty`, `from_cells` or `play`, which check it.
 
+    `player` is to move, or would be if the game were not over. In renju `first_player` is black.
     `x_marks` and `o_marks` are bit masks: bit i is cell i, counted by rows from the top left.
     `last_moves` are the latest that are known, oldest first. Equal boards are equal without them.
     """
@@ -72,6 +74,7 @@ class Position:
     x_marks: int
     o_marks: int
     first_player: int
+    player: int
     status: Status
     last_moves: tuple[int, ...] = field(default=(), compare=False)
 
@@ -88,19 +91,35 @@ class Position:
         win_length: int | None = None,
         first_player: int = X,
         rule: Rule | str = Rule.FREESTYLE,
+        next_player: int | None = None,
     ) -> Self:
-        """Check a board of 1 (X), -1 (O) and 0 (empty), given row by row."""
+        """Check a board of 1 (X), -1 (O) and 0 (empty), given row by row.
+
+        With a `next_player` it is a set-up, of any marks. Without, play must be able to reach it.
+        """
         cells = cells if isinstance(cells, array) else tuple(cells)
         config = config_for(len(cells), win_length, rule)
         x_marks, o_marks = _masks_of(cells)
-        _check_counts(x_marks.bit_count(), o_marks.bit_count(), first_player)
-        status = _status_of(config, x_marks, o_marks, first_player)
-        position = cls(config, x_marks, o_marks, first_player, status)
-        if status in _WINS:
-            _check_win(position)
-        if config.rule is not _FREESTYLE:
-            _check_overlines(position)
+        check_player("first_player", first_player)
+        if next_player is not None:
+            check_player("next_player", next_player)
+            return cls._set_up(config, x_marks, o_marks, first_player, next_player)
+        player = _player_by_counts(x_marks.bit_count(), o_marks.bit_count(), first_player)
+        status = _status_of(config, x_marks, o_marks, first_player, player)
+        position = cls(config, x_marks, o_marks, first_player, player, status)
+        if status is not _IN_PROGRESS or config.rule is not _FREESTYLE:
+            _check_lines(position)
         return position
+
+    @classmethod
+    def _set_up(
+        cls, config: GameConfig, x_marks: int, o_marks: int, first_player: int, player: int
+    ) -> Self:
+        status = _status_of(config, x_marks, o_marks, first_player, player)
+        if status is Status.X_WON and _has_won(config, o_marks, first_player == O):
+            raise UnreachablePositionError(_BOTH_HAVE_WON + _win_length_note(config))
+        loser = {Status.X_WON: O, Status.O_WON: X}.get(status)
+        return cls(config, x_marks, o_marks, first_player, loser or int(player), status)
 
     def with_last_moves(self, moves: Iterable[int]) -> Self:
         """Return this board as reached by up to 16 latest moves, oldest first. It checks them."""
@@ -110,8 +129,8 @@ class Position:
             raise InputError(
                 f"last_moves ends in cell {checked[-1]}, but the game was over by then."
             )
-        fields = self.config, self.x_marks, self.o_marks, self.first_player, self.status
-        return type(self)(*fields, checked)
+        fields = self.config, self.x_marks, self.o_marks, self.first_player, self.player
+        return type(self)(*fields, self.status, checked)
 
     @property
     def cells(self) -> tuple[int, ...]:
@@ -133,10 +152,21 @@ class Position:
         return (self.x_marks | self.o_marks).bit_count()
 
     @property
-    def player(self) -> int:
-        """Whose turn it is, or would be if the game were not over."""
-        is_odd = (self.x_marks | self.o_marks).bit_count() & 1
-        return -self.first_player if is_odd else self.first_player
+    def counts_tell_the_turn(self) -> bool:
+        lead = (self.x_marks.bit_count() - self.o_marks.bit_count()) * self.first_player
+        return lead == (self.player != self.first_player)
+
+    @property
+    def is_set_up(self) -> bool:
+        """Whether `from_cells` would need its `next_player` to give this board."""
+        if not self.counts_tell_the_turn:
+            return True
+        try:
+            if not self.is_forfeited:
+                _check_lines(self)
+        except UnreachablePositionError:
+            return True
+        return False
 
     @property
     def is_over(self) -> bool:
@@ -187,10 +217,10 @@ class Position:
     def moves_to_reach(self) -> list[int]:
         """One legal game that leads to this unfinished board, by its `last_moves` if it can."""
         self.require_in_progress()
-        if (moves := self._moves_to_reach(dead_ends=set())) is None:
+        if self.is_set_up or (moves := self._moves_to_reach(dead_ends=set())) is None:
             raise UnreachablePositionError(
                 f"No order of moves was found that reaches this board in {self.config.name}: "
-                "each one tried wins, or is forbidden, on the way."
+                "it is set up, or each one tried wins or is forbidden on the way."
             )
         return moves
 
@@ -233,17 +263,22 @@ class Position:
             x_marks |= 1 << move
         else:
             o_marks |= 1 << move
-        status = _status_of(config, x_marks, o_marks, self.first_player)
+        fields = config, x_marks, o_marks, self.first_player, -self.player
         last_moves = (*self.last_moves[1 - MAX_LAST_MOVES :], move)
-        return type(self)(config, x_marks, o_marks, self.first_player, status, last_moves)
+        return type(self)(*fields, _status_of(*fields), last_moves)
 
-    def play_or_forfeit(self, move: int) -> Self:
-        """`play`, for a game's record: a forbidden move stands on the board, and loses the game."""
+    def play_or_forfeit(self, move: int | None) -> Self:
+        """`play`, for a game's record: `None` passes, and a forbidden move stands but loses."""
+        if move is None:
+            self.require_in_progress()
+            fields = self.config, self.x_marks, self.o_marks, self.first_player, -self.player
+            return type(self)(*fields, _status_of(*fields))
         try:
             return self.play(move)
         except ForbiddenMoveError:
             mark = 1 << index(move)
-            after = replace(self, last_moves=(*self.last_moves[1 - MAX_LAST_MOVES :], index(move)))
+            last_moves = (*self.last_moves[1 - MAX_LAST_MOVES :], index(move))
+            after = replace(self, player=-self.player, last_moves=last_moves)
             if self.player == X:
                 return replace(after, x_marks=self.x_marks | mark, status=Status.O_WON)
             return replace(after, o_marks=self.o_marks | mark, status=Status.X_WON)
@@ -255,9 +290,9 @@ class Position:
         marks = cells_in(self.marks_of(-self.player))
         for move in (*self.last_moves[-1:], *reversed(marks)):
             x_marks, o_marks = self.x_marks & ~(1 << move), self.o_marks & ~(1 << move)
-            status = _status_of(self.config, x_marks, o_marks, self.first_player)
+            fields = self.config, x_marks, o_marks, self.first_player, -self.player
             earlier = self.last_moves[:-1] if move in self.last_moves[-1:] else ()
-            before = type(self)(self.config, x_marks, o_marks, self.first_player, status, earlier)
+            before = type(self)(*fields, _status_of(*fields), earlier)
             if before.is_over or before in dead_ends or before._foul_at(move):
                 continue
             if (moves := before._moves_to_reach(dead_ends)) is not None:
@@ -357,7 +392,9 @@ def _has_won(config: GameConfig, marks: int, is_first_player: bool) -> bool:
     return has_line(_winning_walks(config, marks, is_first_player), marks)
 
 
-def _status_of(config: GameConfig, x_marks: int, o_marks: int, first_player: int) -> Status:
+def _status_of(
+    config: GameConfig, x_marks: int, o_marks: int, first_player: int, mover: int
+) -> Status:
     # Few boards have a line at all, and only then does it matter what the rule makes of it.
     for player, marks in ((X, x_marks), (O, o_marks)):
         if (
@@ -370,32 +407,40 @@ def _status_of(config: GameConfig, x_marks: int, o_marks: int, first_player: int
         return Status.DRAW
     if config.rule is _FREESTYLE:
         return _IN_PROGRESS
-    position = Position(config, x_marks, o_marks, first_player, _IN_PROGRESS)
+    position = Position(config, x_marks, o_marks, first_player, mover, _IN_PROGRESS)
     empty = (cell for cell in range(config.cell_count) if not (x_marks | o_marks) >> cell & 1)
     return Status.DRAW if all(map(position._foul_at, empty)) else _IN_PROGRESS
 
 
-def check_first_player(first_player: int) -> None:
-    if first_player not in (X, O):
-        raise InputError(f"first_player must be 1 (X) or -1 (O), not {quote(first_player)}.")
+def check_player(name: str, player: int) -> None:
+    if player not in (X, O):
+        raise InputError(f"{name} must be 1 (X) or -1 (O), not {quote(player)}.")
 
 
-def _check_counts(x_count: int, o_count: int, first_player: int) -> None:
-    check_first_player(first_player)
+def _player_by_counts(x_count: int, o_count: int, first_player: int) -> int:
     lead = (x_count - o_count) * first_player
     if lead not in (0, 1):
         hint = f"; if {player_name(-first_player)} started, set first_player" if lead == -1 else ""
         raise UnreachablePositionError(
             f"The board has {x_count} X and {o_count} O, but {player_name(first_player)} starts "
-            f"and so has as many marks as the other, or one more{hint}."
+            f"and so has as many marks as the other, or one more{hint}. "
+            "To set a position up, give next_player."
         )
+    return -first_player if lead else first_player
+
+
+def _check_lines(position: Position) -> None:
+    if position.status in _WINS:
+        _check_win(position)
+    if position.config.rule is not _FREESTYLE:
+        _check_overlines(position)
 
 
 def _check_win(position: Position) -> None:
     config, winner = position.config, position.winner
     name, is_first_player = player_name(winner), winner == position.first_player
     if _has_won(config, position.marks_of(-winner), not is_first_player):
-        problem = "Both X and O have a line, but play stops at the first."
+        problem = _BOTH_HAVE_WON
     elif position.player == winner:
         problem = f"{player_name(-winner)} moved after {name} had won, but play stops at a win."
     elif not _last_moves_of_a_win(position):

@@ -103,7 +103,7 @@ def train_policy(
             example_count, loss = train_dense(policy.network, settings, progress)
         else:
             files = _files_for(output, resume)
-            games = read_records(records, config, warn)
+            games = read_records(records, config, warn, progress)
             run = _new_run(policy, settings, loop, games, is_trained=start_from is not None)
             if files and resume:
                 run.resume(files.state)

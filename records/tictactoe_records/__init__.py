@@ -1,13 +1,8 @@
-"""Games as people have them: ATN, SGF, PSQ and lists of moves, told apart by their content."""
+"""Games as people have them: ATN, SGF, PSQ, RIF and lists of moves, told apart by their content."""
 
+from tictactoe_records._files import decode_record, read_file
 from tictactoe_records._formats import Format, format_of
-from tictactoe_records._reader import (
-    RecordError,
-    decode_record,
-    read_each,
-    read_game,
-    read_games,
-)
+from tictactoe_records._reader import RecordError, read_each, read_game, read_games
 from tictactoe_records._writer import left_out, write_game
 
 __all__ = [
@@ -17,6 +12,7 @@ __all__ = [
     "format_of",
     "left_out",
     "read_each",
+    "read_file",
     "read_game",
     "read_games",
     "write_game",

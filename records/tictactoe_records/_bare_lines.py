@@ -73,7 +73,7 @@ def _paragraphs_of(stones: list[Stone], text: str) -> list[list[_Line]]:
 
 def _share_squares(lines: list[_Line]) -> bool:
     """A single repeat is more likely a slip, unless two lines open with it."""
-    squares = [[stone.text.lower() for stone in line if stone.text] for line in lines]
+    squares = [[stone.text.lower() for stone in line if stone.square] for line in lines]
     counts = Counter(chain(*map(set, squares)))
     first_squares = [each[0] for each in squares if each]
     return counts.total() - len(counts) > 1 or len(set(first_squares)) < len(first_squares)

@@ -1,28 +1,21 @@
 """One way in for every format."""
 
-import re
-from array import array
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_game.atn import AtnError, GameRecord, check_atn_size, scan_atn
+from tictactoe_game.atn.building import ParseError, PlaceOf, Places
 from tictactoe_game.checks import CancelCheck, never_cancel
-from tictactoe_records._draft import SlipError
+from tictactoe_records._assembly import record_of
+from tictactoe_records._draft import Draft
 from tictactoe_records._formats import Format, format_of, plain_text
 from tictactoe_records._move_lists import read_move_lists
 from tictactoe_records._psq import read_psq
-from tictactoe_records._referee import record_of
-from tictactoe_records._sgf import read_sgf
-from tictactoe_support.files import decode
+from tictactoe_records._rif import place_in_rif, read_rif
+from tictactoe_records._sgf.reader import read_sgf
 
 _READERS = {Format.SGF: read_sgf, Format.PSQ: read_psq, Format.MOVES: read_move_lists}
-_SGF_CHARSET = re.compile(rb"\(\s*+;[^()]{0,2000}?(?<![A-Z])CA\[([-\w]{1,30})\]")
-
-# What programs write under these names is nearly always the larger set that Windows has.
-_WIDER_CHARSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
+CHUNK = 1 << 16
 
 _Place = tuple[int, int]
 
@@ -34,16 +27,6 @@ class RecordError(AtnError):
         self.game, self.format = game, taken_for
         subject = "The text is" if game == 1 else f"Game {game},"
         super().__init__(*place, f"{problem} ({subject} read as {taken_for.in_words}.)")
-
-
-def decode_record(content: bytes, encoding: str | None = None) -> str:
-    """A file's text. An SGF file that is not in UTF-8 names its encoding."""
-    if not encoding and (named := _SGF_CHARSET.search(content, 0, 4000)):
-        charset = named[1].decode().lower()
-        for each in ("utf-8", _WIDER_CHARSETS.get(charset, charset)):
-            with suppress(ValueError, LookupError):
-                return content.decode(each)
-    return decode(content, encoding)
 
 
 def read_each(
@@ -61,7 +44,7 @@ def read_each(
     After them the `usual` game does, such as a model's, unless the text is ATN.
     `checkpoint` is called all through the work, and may raise to end it.
     """
-    reading = _Reading(text, board_size, win_length, rule, usual, checkpoint)
+    reading = Reading(text, board_size, win_length, rule, usual, checkpoint)
     return (game for _, game in reading.games())
 
 
@@ -76,7 +59,7 @@ def read_games(
 ) -> list[GameRecord]:
     """Read one game or more, from at most 1 MB. The first bad one raises its `RecordError`."""
     check_atn_size(text)
-    reading = _Reading(text, board_size, win_length, rule, usual, checkpoint)
+    reading = Reading(text, board_size, win_length, rule, usual, checkpoint)
     return [_checked(game) for _, game in reading.games()]
 
 
@@ -91,7 +74,7 @@ def read_game(
 ) -> GameRecord:
     """`read_games`, for a text that must hold just one."""
     check_atn_size(text)
-    reading = _Reading(text, board_size, win_length, rule, usual, checkpoint)
+    reading = Reading(text, board_size, win_length, rule, usual, checkpoint)
     games = reading.games()
     first = _checked(next(games)[1])
     for place, _ in games:
@@ -106,7 +89,7 @@ def _checked(game: GameRecord | RecordError) -> GameRecord:
     return game
 
 
-class _Reading:
+class Reading:
     def __init__(
         self,
         text: str,
@@ -128,35 +111,40 @@ class _Reading:
 
     def games(self) -> Iterator[tuple[_Place, GameRecord | RecordError]]:
         """There is at least one, each with the place where it starts."""
-        games = self._atn_games() if self.format is Format.ATN else self._other_games()
+        text, checkpoint = self._text, self._checkpoint
+        if self.format is Format.RIF:
+            return self.games_of_a_database(
+                text[at : at + CHUNK] for at in range(0, len(text), CHUNK)
+            )
+        if self.format is Format.ATN:
+            return self._numbered(scan_atn(text, self._defaults, checkpoint))
+        return self._numbered(self._built(_READERS[self.format](text, checkpoint), Places(text)))
+
+    def games_of_a_database(
+        self, chunks: Iterable[bytes] | Iterable[str]
+    ) -> Iterator[tuple[_Place, GameRecord | RecordError]]:
+        return self._numbered(self._built(read_rif(chunks, self._checkpoint), place_in_rif))
+
+    def _numbered(
+        self, games: Iterable[tuple[_Place, GameRecord | AtnError]]
+    ) -> Iterator[tuple[_Place, GameRecord | RecordError]]:
         for number, (place, game) in enumerate(games, 1):
             if isinstance(game, AtnError):
-                yield (
-                    place,
-                    RecordError((game.line, game.column), game.problem, number, self.format),
-                )
+                at = game.line, game.column
+                yield place, RecordError(at, game.problem, number, self.format)
             else:
                 yield place, game
 
-    def _atn_games(self) -> Iterator[tuple[_Place, GameRecord | AtnError]]:
-        return scan_atn(self._text, self._defaults, self._checkpoint)
-
-    def _other_games(self) -> Iterator[tuple[_Place, GameRecord | AtnError]]:
+    def _built(
+        self, drafts: Iterable[Draft], place_of: PlaceOf
+    ) -> Iterator[tuple[_Place, GameRecord | AtnError]]:
         draft = None
-        for draft in _READERS[self.format](self._text, self._checkpoint):
-            self._checkpoint()
+        for draft in drafts:
+            game: GameRecord | AtnError
             try:
-                game: GameRecord | AtnError = record_of(draft, self._defaults, self._place_of)
-            except SlipError as slip:
-                game = AtnError(*self._place_of(slip.offset), slip.problem)
-            yield self._place_of(draft.offset), game
+                game = record_of(draft, self._defaults, place_of, self._checkpoint)
+            except ParseError as error:
+                game = AtnError(*place_of(error.offset), error.problem)
+            yield place_of(draft.offset), game
         if not draft:
             yield (1, 1), AtnError(1, 1, "there is no game.")
-
-    def _place_of(self, offset: int) -> _Place:
-        line = bisect_right(self._line_starts, offset)
-        return line, offset - self._line_starts[line - 1] + 1
-
-    @cached_property
-    def _line_starts(self) -> Sequence[int]:
-        return array("I", (match.end() for match in re.finditer(r"\A|\n", self._text)))

@@ -3,7 +3,7 @@
 numpy is slow to reduce rows as short as a board, so the work is done on `[cell, board]` arrays.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tictactoe_game import GameConfig, InputError, Position, Rule
-from tictactoe_game.checks import CancelCheck, require_last_moves
+from tictactoe_game.checks import CancelCheck
 from tictactoe_runtime.history import NO_MOVE
 from tictactoe_runtime.rules import forbidden_cells, movers
 
@@ -58,29 +58,35 @@ class Evaluation:
 
 
 def players_to_move(
-    config: GameConfig, boards: Array, first_player: Array | int, checkpoint: CancelCheck
+    config: GameConfig,
+    boards: Array,
+    first_player: Array | int,
+    next_player: int | None,
+    checkpoint: CancelCheck,
 ) -> Array:
     """`movers`, in slices."""
     step = _LINE_CELLS_PER_SLICE // (len(config.lines) * config.win_length)
     if len(boards) <= step:
-        return movers(config, boards, first_player)
-    first_players, parts = np.broadcast_to(first_player, len(boards)), []
+        return movers(config, boards, first_player, next_player)
+    parts = []
     for start in range(0, len(boards), step):
         checkpoint()
         rows = slice(start, start + step)
-        parts.append(movers(config, boards[rows], first_players[rows]))
+        first = first_player if isinstance(first_player, int) else first_player[rows]
+        parts.append(movers(config, boards[rows], first, next_player))
     return np.concatenate(parts)
 
 
-def mask_illegal(config: GameConfig, scores: Array, views: Array, checkpoint: CancelCheck) -> Array:
+def mask_illegal(
+    config: GameConfig, scores: Array, views: Array, is_first: bool | None, checkpoint: CancelCheck
+) -> None:
     """Adding is several times as fast as a masked write, which mispredicts on every other cell."""
     illegal = views != 0
     if config.rule is Rule.RENJU:
         for start in range(0, len(views), _RENJU_BOARDS_PER_SLICE):
             rows = slice(start, start + _RENJU_BOARDS_PER_SLICE)
-            illegal[rows] |= forbidden_cells(config, views[rows], checkpoint)
+            illegal[rows] |= forbidden_cells(config, views[rows], is_first, checkpoint)
     scores += (illegal * _MINUS_INFINITY).view(np.float32)
-    return scores
 
 
 def best_cells(scores: Array, margin: float) -> tuple[Array, Array]:
@@ -95,8 +101,9 @@ def refusals(
     config: GameConfig,
     boards: Array,
     first_player: Array | int,
+    next_player: int | None,
     last_moves: Array | None,
-    history: int,
+    require_fit: Callable[[Position], None],
     rows: Iterable[int],
     checkpoint: CancelCheck,
 ) -> dict[int, InputError]:
@@ -107,12 +114,12 @@ def refusals(
         try:
             first = first_player if isinstance(first_player, int) else int(first_player[row])
             position = Position.from_cells(
-                boards[row].tolist(), config.win_length, first, config.rule
+                boards[row].tolist(), config.win_length, first, config.rule, next_player
             )
             if last_moves is not None:
                 position = position.with_last_moves(last_moves[row, last_moves[row] != NO_MOVE])
             position.require_in_progress()
-            require_last_moves(history, len(position.last_moves), position.mark_count)
+            require_fit(position)
         except InputError as error:
             errors[row] = error.with_traceback(None)
     return errors

@@ -22,7 +22,7 @@ from tictactoe_game import (
 )
 from tictactoe_game.checks import (
     CancelCheck,
-    check_first_player,
+    check_player,
     never_cancel,
     position_in,
     require_last_moves,
@@ -80,6 +80,7 @@ class OnnxPolicy:
         self.board_size, self.win_length = self.config.board_size, self.config.win_length
         self.architecture, self.parameter_count = metadata.architecture, metadata.parameter_count
         self.has_value, self.patterns = metadata.has_value, metadata.patterns
+        self.plays_set_ups = metadata.plays_set_ups
 
     @classmethod
     def bundled(cls, name: str) -> Self:
@@ -112,10 +113,12 @@ class OnnxPolicy:
         """How many boards make a slice: work of some milliseconds that cannot be interrupted."""
         return self._session.pace.boards_per_run
 
-    def require_history(self, position: Position) -> None:
-        """Raise `LastMovesNeededError` unless the position has the moves that the model needs."""
+    def require_fit(self, position: Position) -> None:
+        """Raise if the model cannot play it: for want of last moves, or as it is set up."""
         if self.history:
             require_last_moves(self.history, len(position.last_moves), position.mark_count)
+        if not (self.plays_set_ups or position.counts_tell_the_turn):
+            raise self._set_up_error()
 
     def choose_move(self, board: Iterable[int] | Position) -> int:
         """Return the best-scored legal move. Ties go to the lowest."""
@@ -137,25 +140,32 @@ class OnnxPolicy:
     ) -> tuple[Array, float | None]:
         """Return `move_scores` as a float32 array, and if asked any `value`, from one run."""
         position = self._playable(board)
-        views, recent = self._inputs_for(position)
-        scores, values, _ = self._session.run(views, recent, with_value and self.has_value)
+        views, recent, is_first = self._inputs_for(position)
+        scores, values, _ = self._session.run(
+            views, recent, is_first, with_value and self.has_value
+        )
         np.putmask(scores, views.astype(np.bool_), -np.inf)
         if forbidden := position.forbidden_cells:
             scores[0, forbidden] = -np.inf
         return scores[0], None if values is None else values.item()
 
     def predict(
-        self, views: ArrayLike, last_moves: ArrayLike | None = None
+        self, views: ArrayLike, last_moves: ArrayLike | None = None, *, is_first: bool | None = None
     ) -> tuple[Array, Array | None]:
-        """Return the bare logits and any values, for unchecked boards in the mover's view."""
-        rows = np.ascontiguousarray(views, np.float32)
-        if not self.history:
-            return self._session.run(rows, None, self.has_value)[:2]
-        moves = as_last_moves(last_moves, len(rows))
-        for row in np.flatnonzero(~suffice(rows, moves, self.history))[:1]:
-            given = int((moves[row] != NO_MOVE).sum())
-            require_last_moves(self.history, given, int(np.count_nonzero(rows[row])))
-        return self._session.run(rows, latest(moves, self.history), self.has_value)[:2]
+        """Return the bare logits and any values, for unchecked boards in the mover's view.
+
+        `is_first` says whether the mover began the game. If it is not given, the counts do.
+        """
+        rows, recent = np.ascontiguousarray(views, np.float32), None
+        if is_first is not None and not np.all(self._can_play(rows, is_first)):
+            raise self._set_up_error()
+        if self.history:
+            moves = as_last_moves(last_moves, len(rows))
+            for row in np.flatnonzero(~suffice(rows, moves, self.history))[:1]:
+                given = int((moves[row] != NO_MOVE).sum())
+                require_last_moves(self.history, given, int(np.count_nonzero(rows[row])))
+            recent = latest(moves, self.history)
+        return self._session.run(rows, recent, is_first, self.has_value)[:2]
 
     def pick_move(
         self, position: Position, level: int = FULL_STRENGTH, seed: int | None = None
@@ -165,7 +175,7 @@ class OnnxPolicy:
         return pick_move_lazily(position, partial(self._session.list_scores, *inputs), level, seed)
 
     def pick_moves(self, turns: Sequence[Turn]) -> list[int]:
-        """`pick_move` for each turn, from one batch."""
+        """`pick_move` for each turn, from one batch. A set-up goes alone."""
         positions = [self._playable(position) for position, _, _ in turns]
         found = self.evaluate(
             [position.cells for position in positions],
@@ -174,7 +184,9 @@ class OnnxPolicy:
         )
         assert found.are_tied is not None
         return [
-            self.pick_move(*turn) if is_tied else pick_move(turn[0], scores, *turn[1:])
+            self.pick_move(*turn)
+            if is_tied or turn[0].is_set_up
+            else pick_move(turn[0], scores, *turn[1:])
             for turn, scores, is_tied in zip(
                 turns, found.scores.tolist(), found.are_tied, strict=True
             )
@@ -185,6 +197,7 @@ class OnnxPolicy:
         boards: ArrayLike,
         first_player: int = X,
         *,
+        next_player: int | None = None,
         last_moves: ArrayLike | None = None,
         checkpoint: CancelCheck = never_cancel,
     ) -> BatchResult:
@@ -192,7 +205,13 @@ class OnnxPolicy:
 
         `checkpoint` is called between slices of the work, and may raise to end it.
         """
-        found = self.evaluate(boards, first_player, last_moves=last_moves, checkpoint=checkpoint)
+        found = self.evaluate(
+            boards,
+            first_player,
+            next_player=next_player,
+            last_moves=last_moves,
+            checkpoint=checkpoint,
+        )
         assert found.moves is not None
         return BatchResult(found.moves, found.errors)
 
@@ -201,12 +220,18 @@ class OnnxPolicy:
         boards: ArrayLike,
         first_player: int = X,
         *,
+        next_player: int | None = None,
         last_moves: ArrayLike | None = None,
         checkpoint: CancelCheck = never_cancel,
     ) -> BatchResult:
         """Return float32 `[board, cell]` scores: -inf where illegal, and all over a bad board."""
         found = self.evaluate(
-            boards, first_player, last_moves=last_moves, with_moves=False, checkpoint=checkpoint
+            boards,
+            first_player,
+            next_player=next_player,
+            last_moves=last_moves,
+            with_moves=False,
+            checkpoint=checkpoint,
         )
         return BatchResult(found.scores, found.errors)
 
@@ -215,6 +240,7 @@ class OnnxPolicy:
         boards: ArrayLike,
         first_player: int = X,
         *,
+        next_player: int | None = None,
         last_moves: ArrayLike | None = None,
         checkpoint: CancelCheck = never_cancel,
     ) -> tuple[Array, Array, Array | None]:
@@ -223,7 +249,12 @@ class OnnxPolicy:
         Unlike the other batch methods it raises for a bad board, and gives its index.
         """
         found = self.evaluate(
-            boards, first_player, last_moves=last_moves, with_values=True, checkpoint=checkpoint
+            boards,
+            first_player,
+            next_player=next_player,
+            last_moves=last_moves,
+            with_values=True,
+            checkpoint=checkpoint,
         )
         found.require_good_boards()
         assert found.moves is not None
@@ -234,24 +265,31 @@ class OnnxPolicy:
         boards: ArrayLike,
         first_player: Array | int = X,
         *,
+        next_player: int | None = None,
         last_moves: ArrayLike | None = None,
         with_moves: bool = True,
         with_values: bool = False,
         runs: Sequence[int] = (),
         checkpoint: CancelCheck = never_cancel,
     ) -> Evaluation:
-        """Check, score and pick: the one path of all batches. `first_player` may be each board's.
+        """Check, score and pick: the one path of all batches. `first_player` may be each board's,
+        unless a `next_player` makes them all set-ups.
 
         Scores depend, by rounding, on what shares a run of the model. `runs` are the sizes of the
         groups of boards that must not share one. A move never depends on it.
         """
         rows = self._as_rows(boards)
         if not isinstance(first_player, np.ndarray):
-            check_first_player(first_player)
+            check_player("first_player", first_player)
             first_player = int(first_player)
-        players = players_to_move(self.config, rows, first_player, checkpoint)
+        given = recent = is_first = None
+        if next_player is not None:
+            check_player("next_player", next_player)
+            is_first = bool(next_player == first_player)
+        players = players_to_move(self.config, rows, first_player, next_player, checkpoint)
+        if is_first is not None:
+            players *= self._can_play(rows * players[:, None], is_first)
         views = (rows * players[:, None]).astype(np.float32, order="C")
-        given = recent = None
         if self.history or last_moves is not None:
             given = as_last_moves(last_moves, len(rows))
             fit = fit_their_boards(views, given)
@@ -262,16 +300,21 @@ class OnnxPolicy:
                 )
             views[~fit] = players[~fit] = 0
         bad = (players == 0).nonzero()[0].tolist()
-        errors = refusals(self.config, rows, first_player, given, self.history, bad, checkpoint)
+        errors = refusals(
+            self.config, rows, first_player, next_player, given, self.require_fit, bad, checkpoint
+        )
 
         with_values &= self.has_value
-        scores, values, largest = self._session.run(views, recent, with_values, runs, checkpoint)
-        found = Evaluation(players, errors, mask_illegal(self.config, scores, views, checkpoint))
+        scores, values, largest = self._session.run(
+            views, recent, is_first, with_values, runs, checkpoint
+        )
+        mask_illegal(self.config, scores, views, is_first, checkpoint)
+        found = Evaluation(players, errors, scores)
         if with_moves:
             found.moves, found.are_tied = best_cells(scores, margin_for(self._rounding, largest))
             if bad:
                 found.moves[bad], found.are_tied[bad] = -1, False
-            self._break_ties(found.moves, found.are_tied, scores, views, recent, checkpoint)
+            self._break_ties(found, views, recent, is_first, checkpoint)
         if values is not None:
             found.x_expected_scores = (1 + players * values) / 2
         if bad:
@@ -291,14 +334,16 @@ class OnnxPolicy:
 
     def _break_ties(
         self,
-        moves: Array,
-        are_tied: Array,
-        scores: Array,
+        found: Evaluation,
         views: Array,
         last_moves: Array | None,
+        is_first: bool | None,
         checkpoint: CancelCheck,
     ) -> None:
         """As each board's scores alone would."""
+        moves, are_tied, scores = found.moves, found.are_tied, found.scores
+        assert moves is not None
+        assert are_tied is not None
         alone: dict[tuple[bytes, bytes], int] = {}
         for row in are_tied.nonzero()[0].tolist():
             rows = slice(row, row + 1)
@@ -306,19 +351,33 @@ class OnnxPolicy:
             key = views[row].tobytes(), b"" if recent is None else recent.tobytes()
             if key not in alone:
                 checkpoint()
-                own = scores if len(views) == 1 else self._session.run(views[rows], recent)[0]
+                own = (
+                    scores
+                    if len(views) == 1
+                    else self._session.run(views[rows], recent, is_first)[0]
+                )
                 alone[key] = int(np.where(scores[row] > -np.inf, own[0], -np.inf).argmax())
             moves[row] = alone[key]
 
-    def _inputs_for(self, position: Position) -> tuple[Array, Array | None]:
+    def _inputs_for(self, position: Position) -> tuple[Array, Array | None, bool]:
         cells = position.cell_bytes.translate(None if position.player == X else _SIDES_SWAPPED)
         recent = rows_of([position.last_moves], self.history) if self.history else None
-        return np.ndarray((1, len(cells)), np.int8, cells).astype(np.float32), recent
+        view = np.ndarray((1, len(cells)), np.int8, cells).astype(np.float32)
+        return view, recent, position.player == position.first_player
+
+    def _can_play(self, views: Array, is_first: bool) -> Array | bool:
+        return self.plays_set_ups or views.sum(axis=1) == (0 if is_first else -1)
+
+    def _set_up_error(self) -> ModelMismatchError:
+        return ModelMismatchError(
+            f"The model {self.name} may take its colour from the counts of the marks, and here "
+            "they do not tell whose turn it is. Export it again from its source, or use a search."
+        )
 
     def _playable(self, board: Iterable[int] | Position) -> Position:
         position = position_in(self.config, board)
         position.require_in_progress()
-        self.require_history(position)
+        self.require_fit(position)
         return position
 
     def _as_rows(self, boards: ArrayLike) -> Array:

@@ -14,6 +14,7 @@ from tictactoe_game.checks import CancelCheck, never_cancel
 from tictactoe_runtime._batches import Array
 from tictactoe_runtime._pace import Pace
 from tictactoe_runtime.contract import (
+    COLOUR_NAME,
     HISTORY_NAME,
     INPUT_NAME,
     OUTPUT_NAME,
@@ -46,6 +47,7 @@ class Session:
     """Opens a model and checks its signature. It is safe to share between threads.
 
     Many boards' `last_moves` are `None` if the model looks at none, and else just those it does.
+    `is_first` says whether the mover began the game, on boards whose counts may not tell.
     """
 
     def __init__(self, source: bytes | Path) -> None:
@@ -54,6 +56,8 @@ class Session:
         self.metadata = ModelMetadata.from_properties(properties, source)
         self.pace = Pace(most_boards=_LINES_PER_RUN // len(self.metadata.config.lines))
         self._history, inputs = self.metadata.history, self._session.get_inputs()
+        optional = self._session.get_overridable_initializers()
+        self._takes_colour = any(each.name == COLOUR_NAME for each in optional)
         if self._history:
             self._check_history_signature(inputs)
             inputs = [each for each in inputs if each.name != HISTORY_NAME]
@@ -70,12 +74,13 @@ class Session:
         several = -np.eye(_WARM_UP_BOARDS, cells), first_moves
         for views, games in ((np.zeros((1, cells)), [()]), several):
             last_moves = rows_of(games, self._history) if self._history else None
-            self.run(views.astype(np.float32), last_moves, self.metadata.has_value)
+            self.run(views.astype(np.float32), last_moves, None, self.metadata.has_value)
 
     def run(
         self,
         views: Array,
         last_moves: Array | None,
+        is_first: bool | None = None,
         with_values: bool = False,
         runs: Sequence[int] = (),
         checkpoint: CancelCheck = never_cancel,
@@ -86,14 +91,14 @@ class Session:
         """
         names = _SCORES_AND_VALUE if with_values else _SCORES
         if len(runs) < 2 and 0 < len(views) <= self.pace.boards_per_run:
-            outputs = self._run(views, last_moves, names)
+            outputs = self._run(views, last_moves, is_first, names)
         else:
-            outputs = self._run_in_slices(views, last_moves, names, runs, checkpoint)
+            outputs = self._run_in_slices(views, last_moves, is_first, names, runs, checkpoint)
         return outputs[0], _in_range(outputs[1]) if with_values else None, _largest(outputs[0])
 
-    def list_scores(self, view: Array, last_moves: Array | None) -> list[float]:
+    def list_scores(self, view: Array, last_moves: Array | None, is_first: bool) -> list[float]:
         """For one board. A lone call finds the caches cold, and numpy's steps are then slow."""
-        scores: list[float] = self._run(view, last_moves, _SCORES)[0].tolist()[0]
+        scores: list[float] = self._run(view, last_moves, is_first, _SCORES)[0].tolist()[0]
         if not math.isfinite(sum(scores)):
             raise ModelOutputError(_NOT_FINITE)
         return scores
@@ -102,6 +107,7 @@ class Session:
         self,
         views: Array,
         last_moves: Array | None,
+        is_first: bool | None,
         names: list[str],
         runs: Sequence[int],
         checkpoint: CancelCheck,
@@ -113,15 +119,20 @@ class Session:
                 slices_left = math.ceil((end - done) / self.pace.boards_per_run)
                 rows = slice(done, done + math.ceil((end - done) / slices_left))
                 moves = None if last_moves is None else last_moves[rows]
-                for output, part in zip(outputs, self._run(views[rows], moves, names), strict=True):
+                parts = self._run(views[rows], moves, is_first, names)
+                for output, part in zip(outputs, parts, strict=True):
                     output[rows] = part
                 done = rows.stop
         return outputs
 
-    def _run(self, views: Array, last_moves: Array | None, names: list[str]) -> list[Array]:
+    def _run(
+        self, views: Array, last_moves: Array | None, is_first: bool | None, names: list[str]
+    ) -> list[Array]:
         count, started, inputs = len(views), thread_time(), {INPUT_NAME: views}
         if last_moves is not None:
             inputs[HISTORY_NAME] = last_moves
+        if self._takes_colour and is_first is not None:
+            inputs[COLOUR_NAME] = np.array([1 if is_first else -1], np.float32)
         try:
             outputs: list[Array] = self._session.run(names, inputs)
         except Exception as error:

@@ -22,6 +22,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
 import onnxruntime
 
 __all__ = [
+    "COLOUR_NAME",
     "HISTORY_NAME",
     "INPUT_NAME",
     "MAX_FILE_BYTES",
@@ -34,6 +35,7 @@ __all__ = [
 
 INPUT_NAME = "board"
 HISTORY_NAME = "last_moves"
+COLOUR_NAME = "is_first"
 OUTPUT_NAME = "scores"
 VALUE_NAME = "value"
 MAX_FILE_BYTES = 256 << 20
@@ -45,6 +47,7 @@ _PREFIX = "tictactoe."
 # A file is of format 2 only if a reader of format 1 would misread it: for its rule or history.
 _FORMAT_VERSIONS = (1, 2)
 _LONGEST_ARCHITECTURE = 64
+_COLOUR_BLIND = ("dense", "lines")
 _FATAL_ONLY = 4
 
 # What onnxruntime says of a file that it cannot open, and the cause and remedy for a person.
@@ -80,6 +83,8 @@ class ModelMetadata:
     patterns: Patterns | None = field(default=None, compare=False, repr=False)
     history: int = 0
     """How many of the latest moves it looks at."""
+    plays_set_ups: bool = False
+    """Whether it is sure not to take its colour from the counts of the marks."""
 
     @classmethod
     def from_properties(cls, properties: Mapping[str, str], source: bytes | Path) -> Self:
@@ -97,13 +102,16 @@ class ModelMetadata:
                 f"its {_PREFIX}history is {history}, and a position carries {MAX_LAST_MOVES} moves."
             )
         config = GameConfig(size, win_length, properties.get(_PREFIX + "rule", Rule.FREESTYLE))
+        architecture = properties.get(_PREFIX + "architecture", "")[:_LONGEST_ARCHITECTURE]
+        plays_set_ups = properties.get(_PREFIX + "plays_set_ups", "").strip() == "1"
         return cls(
             config,
-            properties.get(_PREFIX + "architecture", "")[:_LONGEST_ARCHITECTURE],
+            architecture,
             _integer(properties, "parameter_count") if has_count else 0,
             properties.get(_PREFIX + "has_value", "").strip() == "1",
             _patterns(properties, source, config.rule),
             history,
+            plays_set_ups or architecture in _COLOUR_BLIND,
         )
 
     def to_properties(self) -> dict[str, str]:
@@ -120,6 +128,8 @@ class ModelMetadata:
             values |= {"format_version": 2, "history": self.history}
         if self.has_value:
             values["has_value"] = 1
+        if self.plays_set_ups and self.architecture not in _COLOUR_BLIND:
+            values["plays_set_ups"] = 1
         if self.patterns:
             values["has_patterns"] = 1 + has_head(self.patterns)  # a reader of 1 knows no head
         return {_PREFIX + key: str(value) for key, value in values.items()}

@@ -1,6 +1,6 @@
 """The rules over arrays. Boards are `[position, cell]`, with 1 for the player to move.
 
-That player is the one who moved first if both have as many marks.
+That player is the one who moved first if both have as many marks, unless `is_first` says.
 """
 
 from functools import lru_cache
@@ -62,24 +62,27 @@ def is_unfinished(config: GameConfig, boards: Array) -> Array:
     return unfinished
 
 
-def legal_moves(config: GameConfig, boards: Array) -> Array:
+def legal_moves(config: GameConfig, boards: Array, is_first: bool | None = None) -> Array:
     """Boolean `[position, cell]`: the empty cells that are not forbidden, on unfinished boards."""
-    legal: Array = (boards == 0) & ~forbidden_cells(config, boards)
+    legal: Array = (boards == 0) & ~forbidden_cells(config, boards, is_first)
     return legal
 
 
 def forbidden_cells(
-    config: GameConfig, boards: Array, checkpoint: CancelCheck = never_cancel
+    config: GameConfig,
+    boards: Array,
+    is_first: bool | None = None,
+    checkpoint: CancelCheck = never_cancel,
 ) -> Array:
     """Boolean `[position, cell]`: the empty cells that the player to move may not play."""
     forbidden = np.zeros(boards.shape, np.bool_)
     if config.rule.forbids_moves(is_first_player=True):
-        rows = np.flatnonzero(_any_in_row(_may_be_forbidden(config, boards)))
+        rows = np.flatnonzero(_any_in_row(_may_be_forbidden(config, boards, is_first)))
         sides = (np.packbits(boards[rows] == side, axis=1, bitorder="little") for side in (1, -1))
         for row, *marks in zip(rows.tolist(), *sides, strict=True):
             checkpoint()
             own, other = (int.from_bytes(each, "little") for each in marks)
-            if cells := Position(config, own, other, X, Status.IN_PROGRESS).forbidden_cells:
+            if cells := Position(config, own, other, X, X, Status.IN_PROGRESS).forbidden_cells:
                 forbidden[row, cells] = True
     return forbidden
 
@@ -121,21 +124,26 @@ def winning_cells(config: GameConfig, boards: Array) -> Array:
     return cells
 
 
-def movers(config: GameConfig, boards: Array, first_player: Array | int) -> Array:
+def movers(
+    config: GameConfig, boards: Array, first_player: Array | int, next_player: int | None = None
+) -> Array:
     """For boards of X and O: the player to move, or 0 where a board needs no move.
 
-    It may be finished, or beyond the rules.
+    It may be finished, or beyond the rules. With a `next_player`, they are all set-ups.
     """
     cells = _by_cell(boards if boards.dtype == np.int8 else boards.clip(-2, 2))
     marks, sums = np.abs(cells).view(np.uint8), _line_sums(config, cells)
     if config.rule is Rule.EXACT:  # under the others, an overline ends the game as a line does
         sums *= ~np.where(sums > 0, *(_is_overline(config, boards * x).T for x in (1, -1)))
-    due = first_player - 2 * cells.sum(axis=0, dtype=np.int32)
-    playable = (np.abs(due) == 1) & (np.abs(sums).max(axis=0) < config.win_length)
+    elif config.rule is Rule.RENJU and next_player:  # but one of black's may be set up
+        sums *= ~((sums * first_player > 0) & _is_overline(config, boards * first_player).T)
+    due = next_player or first_player - 2 * cells.sum(axis=0, dtype=np.int32)
+    playable = (abs(due) == 1) & (np.abs(sums).max(axis=0) < config.win_length)
     playable &= (marks.max(axis=0) <= 1) & (marks.min(axis=0) == 0)
     players: Array = (due * playable).astype(np.int8)
     if config.rule is Rule.RENJU:
-        players *= _has_a_legal_move(config, cells.T * players[:, None])
+        is_first = bool(next_player == first_player) if next_player else None
+        players *= _has_a_legal_move(config, cells.T * players[:, None], is_first)
     return players
 
 
@@ -199,20 +207,21 @@ def _cells_beyond_lines(config: GameConfig) -> Array:
     return matrix
 
 
-def _has_a_legal_move(config: GameConfig, boards: Array) -> Array:
+def _has_a_legal_move(config: GameConfig, boards: Array, is_first: bool | None = None) -> Array:
     is_empty = boards == 0
     if not config.rule.forbids_moves(is_first_player=True):
         return _any_in_row(is_empty)
-    has_move: Array = (is_empty & ~_may_be_forbidden(config, boards)).any(axis=1)
-    has_move[~has_move] = legal_moves(config, boards[~has_move]).any(axis=1)
+    has_move: Array = (is_empty & ~_may_be_forbidden(config, boards, is_first)).any(axis=1)
+    has_move[~has_move] = legal_moves(config, boards[~has_move], is_first).any(axis=1)
     return has_move
 
 
-def _may_be_forbidden(config: GameConfig, boards: Array) -> Array:
+def _may_be_forbidden(config: GameConfig, boards: Array, is_first: bool | None) -> Array:
     """Boolean `[position, cell]`. It spares most boards the rule itself, which is not of arrays."""
     lines = cell_lines(config)
     own, other = (boards == 1) @ lines, (boards == -1) @ lines
     # Every foul has two lines through its cell, each with two black marks or more and no white.
     is_promising = ((own > 1) & (other == 0)).astype(np.float32)
-    suspects: Array = (is_promising @ lines.T > 1) & (boards == 0) & _moves_first(boards)[:, None]
+    is_black = _moves_first(boards)[:, None] if is_first is None else is_first
+    suspects: Array = (is_promising @ lines.T > 1) & (boards == 0) & is_black
     return suspects

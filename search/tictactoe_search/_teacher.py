@@ -148,7 +148,7 @@ def _label(
         if is_spent(budget):
             return
         clear(table)
-        begin(search, views[row], views[row], lines)
+        begin(search, views[row], -views[row].sum(), views[row], lines)
         deepen(search, table, budget, min(depth, len(views[row]) - search.board.marks), True)
         if threat_depth:
             clear(proofs)

@@ -4,25 +4,31 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from tictactoe_game import InputError
 
+# Unicode's, and Windows' own. Among all that chardet knows, a short name gets an unlikely one.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030", "big5hkscs"),
+)
+
 
 def decode(content: bytes, encoding: str | None = None) -> str:
-    """Without an `encoding`: UTF-8, UTF-16 or Windows-1252, as the bytes show."""
+    """Without an `encoding`: in the one that the bytes show."""
     if encoding:
         try:
             return content.decode(encoding)
         except UnicodeError as error:
             raise InputError(f"The text is not {encoding}: {error}.") from None
-    from bs4 import UnicodeDammit  # slow to import
+    import chardet  # slow to import
 
-    dammit = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), "windows-1252"])
-    return dammit.unicode_markup or ""
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    return content.decode(found["encoding"] or "utf-8", "replace")
 
 
 def numbered_lines(file: BinaryIO, encoding: str | None, longest: int) -> Iterator[tuple[int, str]]:
@@ -61,7 +67,7 @@ def _set_aside(path: Path) -> Path:
 
 
 def write_atomically(
-    path: str | os.PathLike[str], content: bytes, *, keep_old: bool = False
+    path: str | os.PathLike[str], content: bytes | Iterable[bytes], *, keep_old: bool = False
 ) -> Path | None:
     """Replace the file. If that fails, as on a full disk, the old one is as and where it was.
 
@@ -86,10 +92,10 @@ def write_atomically(
     return aside
 
 
-def _write_draft(draft: Path, content: bytes, like: Path) -> None:
+def _write_draft(draft: Path, content: bytes | Iterable[bytes], like: Path) -> None:
     with draft.open("xb") as file:
         if like.exists():
             shutil.copymode(like, draft)
-        file.write(content)
+        file.writelines([content] if isinstance(content, bytes) else content)
         file.flush()
         os.fsync(file.fileno())

@@ -61,15 +61,20 @@ def test_a_resumed_game_keeps_its_file_its_notes_and_its_players(tictactoe, tmp_
     assert_refused(tictactoe("play", "--resume", path), "is over")
 
 
-def test_a_game_from_a_board_is_saved_as_legal_moves_that_undo_leaves_alone(tictactoe, tmp_path):
+def test_a_game_from_a_board_is_saved_as_a_set_up_that_undo_leaves_alone(tictactoe, tmp_path):
     path, flags = tmp_path / "game.atn", ["--first-player", "O", "--o", "human"]
     output = tictactoe(
         "play", "--from", "OO./XX./...", *flags, "--save", path, stdin="undo\nc3\n"
     ).stdout
     game = read_atn(path.read_text())
     assert "no move of yours" in output
-    assert (game.positions()[4].cells[:6], game.result) == ((-1, -1, 0, 1, 1, 0), "0-1")
-    assert dict(game.headers)["StartBoard"] == "OO./XX./..."
+    assert (game.start.cells[:6], game.result) == ((-1, -1, 0, 1, 1, 0), "0-1")
+    assert (dict(game.headers)["Board"], len(game.moves)) == ("OO./XX./...", 1)
+
+
+def test_undo_leaves_alone_the_moves_that_an_earlier_release_made_up(tictactoe, tmp_path):
+    (path := tmp_path / "game.atn").write_text('[StartBoard "X../.O./..."]\n1. Xa3 Ob2\n')
+    assert "no move of yours" in tictactoe("play", "--resume", path, stdin="undo\n").stdout
 
 
 def test_review_takes_several_games_and_gives_warnings_with_the_files_lines(tictactoe):

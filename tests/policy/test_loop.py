@@ -150,10 +150,10 @@ def test_records_of_any_format_are_learnt_and_a_bad_game_is_named(tmp_path):
 
 
 def test_records_teach_a_move_that_self_play_would_not(tmp_path):
-    (tmp_path / "corner.sgf").write_text("(;GM[4]SZ[9];B[ee];W[aa])" * 300)
+    (tmp_path / "corner.sgf").write_text("(;GM[4]SZ[9];B[ee];W[cc])" * 300)
     options = {"samples": 32, "epochs": 1, "nodes": 50, "reuse": 400, "workers": 1}
     policy = train_policy(NINE, records=[tmp_path / "corner.sgf"], **options).policy
-    assert policy.choose_move([0] * 40 + [1] + [0] * 40) in (0, 8, 72, 80)
+    assert policy.choose_move([0] * 40 + [1] + [0] * 40) in (20, 24, 56, 60)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_its_own_gradients_are_the_true_ones():
     torch.manual_seed(0)
     config = GameConfig(6, 4)
     views = sample_positions(config, 2, np.random.default_rng(0), skill=0)
-    cells = Cells(config, torch.tensor(views), only_near=True)
+    cells = Cells(config, torch.tensor(views), None, only_near=True)
     by_pattern, by_cell = (len(axes_of(config).rows), 1), (len(cells), 1)
     for function, *shapes in (
         (cells.look_up, by_pattern),

@@ -17,6 +17,7 @@ from tictactoe_policy._examples.dataset import label, write_dataset
 from tictactoe_policy._progress import silent
 from tictactoe_policy._training.start import starting_policy
 from tictactoe_policy.training import train_policy
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_runtime.patterns import has_head
 from tictactoe_search import Teacher
 
@@ -55,6 +56,15 @@ def test_a_stored_pattern_network_opens_with_its_rule_head_and_trunk(file):
     assert policy.move_scores(board)[30] == pytest.approx(0.26822, abs=1e-4)
     assert policy.value(board) == pytest.approx(0.05068, abs=1e-4)
     assert policy.patterns["table"].sum() == -1_052_818
+
+
+def test_a_stored_network_with_a_head_for_the_engine_opens_from_either_file():
+    checkpoint = TicTacToePolicy.load(SAMPLES / "checkpoint-4.pt").on_board(9)
+    board = [0] * 38 + [1, 0, 1, -1] + [0] * 39
+    for policy in (checkpoint, OnnxPolicy.load(SAMPLES / "model-with-head.onnx")):
+        assert policy.move_scores(board)[30] == pytest.approx(7.01952, abs=1e-3)
+        assert policy.value(board) == pytest.approx(-0.17124, abs=1e-4)
+        assert policy.patterns["gates"].sum() == 242_116
 
 
 def test_a_stored_run_of_a_pattern_network_resumes_with_its_log(tmp_path):

@@ -39,8 +39,7 @@ HABITS = {
     "ATN with no size": "1. Xh8 Oi9 2. Xj10",
     "SGF with no facts": "(;B[hh];W[ig];B[jf])",
     "SGF in a mail": "See h8:\n( ;GM[4]\xa0SZ[15:15]\n;B[hh]\n;W[ig] ;B[jf];W[resign])\nBye",
-    "SGF with long names": "(;GaMe[4]SiZe[15];Black[hh];White[ig];Black[jf];W[tt])",
-    "SGF with stones set up": "(;GM[4]AB[hh]AW[ig];B[jf])",
+    "SGF with long names": "(;GaMe[4]SiZe[15];Black[hh];White[ig];Black[jf])",
     "PSQ from a spreadsheet": '"Piskvorky 15x15";" 11:11";0\n8;8;0\n\n9;7;120\n;;\n10;6;80\n-1;;\n',
     "PSQ with no times": "```\nPiskvorky 15x15, 0:0, 0\n8, 8\n9, 7\n10, 6\n```",
 }
@@ -67,7 +66,8 @@ def as_atn(moves, headers=""):
 @pytest.mark.parametrize("case", cases("records", "reads"), ids=why)
 def test_each_format_is_told_by_its_content(case):
     record = read_game(case["text"])
-    assert (squares(record), config_of(record)) == (case["moves"], GameConfig(15, 5))
+    rule = "exact" if "GameType" in case["text"] else "freestyle"
+    assert (squares(record), config_of(record)) == (case["moves"], GameConfig(15, 5, rule))
     assert record.warnings == ()
 
 
@@ -99,7 +99,7 @@ def test_a_comment_does_not_choose_the_format():
         ('[WinLength "5"] 1. Xh8', {}, "15x15-k5"),
         ('[BoardSize "9"] 1. Xb2', {"board_size": 20, "rule": "exact"}, "9x9-k5-exact"),
         ("t20", {"board_size": 20}, "20x20-k5"),
-        ('[GameType "61,19"]\n1. s19', {"board_size": 15}, "19x19-k5"),
+        ('[GameType "61,19"]\n1. s19', {"board_size": 15}, "19x19-k5-exact"),
         ("Rule: Renju\nSize: 13x13\nh8", {}, "13x13-k5-renju"),
         ("(;SZ[8];B[aa])", {}, "8x8-k5"),
         ("(;SZ[20]RU[1];B[tt])", {"rule": "renju"}, "20x20-k5-exact"),
@@ -124,7 +124,7 @@ def test_names_results_and_comments_are_kept():
 
     record = read_game(PSQ + "ONE.zip\nTWO.zip\n-1\n2,Fastgame\n")
     assert record.headers[:2] == (("PlayerX", "ONE.zip"), ("PlayerO", "TWO.zip"))
-    assert record.result == "0-1"
+    assert record.result == "1-0"  # white moved first after the opening, so is the judge's 1
     assert read_game(PSQ.replace("11, 0", "11, 1")).positions()[0].first_player == O
 
 
@@ -169,7 +169,7 @@ def test_play_that_goes_on_past_an_overline_shows_the_rule():
         ("h8 {open\ni9", 1, "never closed"),
         (f"1. {FIVE}\no15", 2, "after the end of the game: X has won"),
         ("(;SZ[15]\n;B[hh]\n;W[hh])", 3, r"W\[hh\] is illegal.*read as SGF"),
-        ("(;SZ[15]\n;B[hh]\n;B[ii])", 3, "it is white's move"),
+        ("(;SZ[15]\n;B[hh]\n;B[ii])", 3, "it is O's move"),
         ("(;SZ[15]C[é\né]\n;B[h8])", 3, "two small letters"),
         ("(;SZ[15]\n;B[hh]\n;W[ii]\n", 3, "cut short"),
         ("(;SZ[15]\n;B[hh]\n;W[ii", 3, "never closed"),
@@ -177,8 +177,15 @@ def test_play_that_goes_on_past_an_overline_shows_the_rule():
         ("(;SZ[15]\n;B[hh])\n;W[ii])", 3, "outside the game"),
         ("\n(;SZ[25];B[hh])", 2, "from 3 to 20"),
         ("(;SZ[15:20];B[hh])", 1, "square"),
-        ("(;GM[1]SZ[19];B[pd];W[dp])", 1, r"GM\[1\] is not gomoku"),
-        ("(;GM[4]AB[aa][bb][cc];W[hh])", 1, "not those of moves in turn"),
+        ("(;GM[1]SZ[19]RE[B+3.5];B[pd];W[dp])", 1, r"GM\[1\] is not gomoku"),
+        ("(;GM[4];B[hh]\n;AW[aa])", 2, "only a start can be set up"),
+        ("(;GM[4]AB[aa][hh]\n;W[hh])", 2, "taken in the set-up"),
+        ("(;GM[4]\nAB[aa:ae]AW[ba:be])", 2, "Both X and O have a line"),
+        ("(;GM[4]\nAB[aa:zz])", 2, "is off the 15x15 board"),
+        ("(;B[hh];W[];B[]\n;W[])", 2, "a third pass"),
+        ('[Board "XO./.X./O.."]\n[BoardSize "4"]\n1. Xc1', 1, "BoardSize is 4"),
+        ('[Event "A"]\n[Board "XX./.../..."]\n1. Oc3', 2, "give NextPlayer"),
+        ('[Board "XO./.X?/O.."]\n1. Xc1', 1, "Cell 5"),
         (PSQ + "16,1,0\n", 5, "16,1 is off the 15x15 board.*read as PSQ"),
         (PSQ + "0,1,0\n", 5, "0,1 is off"),
         (PSQ + "1O,1,0\n-1", 5, "'1O,1,0' is not a move"),
@@ -201,6 +208,12 @@ def test_an_error_names_its_line_and_the_format(text, line, words):
         ("h8 i9 j10\nk9 l8 m7", "goes on with the game above"),
         ("h8 i9\nthen came j10", "j10 is not played"),
         ("(;RU[Caro];B[hh])", "sets no rule"),
+        ("(;GM[1]SZ[19];B[pd];W[dp])", "GM[1] is not gomoku"),
+        ("(;RE[adjourned];B[hh])", "sets no result"),
+        ("(;AB[aa][bb][cc])", "nothing says whose turn it is"),
+        ("(;AB[aa]PL[B];W[hh])", "PL names the other side"),
+        ("(;B[hh]LB[aa:A];W[ii]LB[bb:B])", "'LB[aa:A]' is left out"),
+        ("(;B[hh](;W[ii])(;W[ij];B[ij]))", "Its variation is left out from here"),
         (as_sgf(FIVE, "RE[W+]"), "the result is 1-0, not 0-1"),
         ("1. Xb2 Od3 2. Xa1", "d3 is not on 3x3"),
     ],
@@ -321,14 +334,15 @@ def test_a_long_list_is_read_in_parts_as_a_short_one_is_and_goes_on_past_a_bad_g
     assert not any(game.warnings for game in read)
 
 
-@pytest.mark.parametrize("node", [";", ";B[]", ";Black[aa]"])
+@pytest.mark.parametrize("node", [";B[]", ";Black[aa]"])
 def test_an_endless_main_line_is_refused_and_the_next_game_is_read(node):
     bad, good = read_each(f"(;B[aa]{node * 60_000})(;B[hh];W[ii])")
-    assert ("50,000 nodes" in str(bad), len(good.moves)) == (True, 2)
+    assert (bad.column < 20, len(good.moves)) == (True, 2)
 
 
-def test_a_game_with_long_side_lines_is_its_main_line():
+def test_a_game_may_have_many_side_lines():
     game = read_game("(;GM[4];B[hh]C[a ) b](;W[ii];B[jj])" + "(;W[aa];B[bb])" * 9000 + ")")
+    assert len(game.moves[1].variations) == 9000
     assert [(each.move, each.comment) for each in game.moves] == [
         (112, "a ) b"),
         (128, ""),

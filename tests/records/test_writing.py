@@ -14,6 +14,7 @@ ANNOTATED = read_game(
     '[PlayerX "Zoë [2]"]\n[PlayerO "B\\\\"]\n[Table "7"]\n[Termination "time"]\n[Rule "renju"]\n'
     "{Round one}\n1. Xh8! {a ] and\na \\\\} Oi9?! 2. Xa1 0-1"
 )
+WRITTEN = [each for each in Format if each is not Format.RIF]
 CONFIGS = [GameConfig(*game) for game in [(3,), (6, 4), (9, 5, "renju"), (9, 5, "exact")]]
 
 
@@ -30,7 +31,7 @@ def test_each_format_is_laid_out_as_its_programs_read_it():
         "Piskvorky 15x15, 0:0, 0", "8,8,0", "9,7,0", "1,15,0", "A", "B", "-1", "2,Freestyle",
     ]  # fmt: skip
     assert write_game(record, "sgf").replace("\n", "") == (
-        "(;FF[4]CA[UTF-8]GM[4]PB[A]PW[B]RE[W+]RU[Freestyle]SZ[15];B[hh]C[centre];W[ig];B[ao])"
+        "(;FF[4]GM[4]CA[UTF-8]SZ[15]RU[Freestyle]RE[W+]PB[A]PW[B];B[hh]C[centre];W[ig];B[ao])"
     )
 
 
@@ -58,10 +59,10 @@ def test_a_name_in_psq_is_never_read_as_play(name):
 
 
 @settings(max_examples=20)
-@given(games(CONFIGS), st.sampled_from(Format))
+@given(games(CONFIGS), st.sampled_from(WRITTEN))
 def test_games_read_back_from_every_format(positions, to):
     record, config = record_of(positions), positions[0].config
-    text = "\n".join([write_game(record, to)] * 2)
+    text = "\n".join([write_game(record, to, is_one_of_many=True)] * 2)
     is_bare = to in ("psq", "moves")
     options = {
         "board_size": config.board_size,
@@ -75,7 +76,7 @@ def test_games_read_back_from_every_format(positions, to):
 
 
 @settings(max_examples=150)
-@given(st.sampled_from(Format), st.data())
+@given(st.sampled_from(WRITTEN), st.data())
 def test_a_damaged_file_gives_errors_or_games_that_atn_can_hold(to, data):
     text = write_game(ANNOTATED, to)
     for _ in range(3):

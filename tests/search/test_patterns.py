@@ -41,7 +41,7 @@ def untrained(config):
 
 @entry_point
 def predict(search, view):
-    load(search.board, view)
+    load(search.board, view, -view.sum())
     value = evaluate(search.evaluator, search.board, 0)
     add_priors(search.evaluator, search.board, 0, list_legal(search.board, 0))
     return value

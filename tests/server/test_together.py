@@ -38,7 +38,7 @@ def boards_of(config, random):
             cells[random.randrange(len(cells))] = random.choice([1, -1, 0, 2, -64, 63])
         elif random.random() < 0.1:
             moves = random.choice([moves[:-1], moves[::-1], (*moves[1:], 400), moves[-2:] * 2])
-        yield Board(config, cells.tobytes(), position.first_player, list(moves), False)
+        yield Board(config, cells.tobytes(), position.first_player, None, list(moves), False)
 
 
 def alone(model, job):

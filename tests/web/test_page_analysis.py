@@ -168,3 +168,20 @@ def test_lines_that_meet_their_deadline_after_a_move_stay_and_say_that_they_were
     point(page, "i9").click()
     expect(page.locator(".effort")).to_have_text(re.compile("For Black.*, cut short"))
     expect(page.locator(".line")).to_have_count(3)
+
+
+def test_a_set_up_is_pasted_as_rows_or_a_record_and_lasts_through_a_reload_and_a_review(visit):
+    page = visit("analysis?game=3x3-k3")
+    page.get_by_label("Next player, for rows").select_option("PLAYER_O")
+    paste_position(page, "XX./.../...")
+    expect_stones(page, 2)
+    page.reload()
+    expect(page.locator(".status")).to_have_text("O to move.")
+    paste_position(page, "(;SZ[15]AB[aa][bb][cc];B[hh];W[];B[ii])")
+    expect_stones(page, 5)
+    page.get_by_role("button", name="Review", exact=True).click()
+    expect(page.locator(".tally")).to_be_visible()
+    expect(page.locator(".move")).to_contain_text(["h8", "pass", "i7"])
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.locator(".status")).to_have_text("Black played i7. White to move.")
+    expect_stones(page, 5)

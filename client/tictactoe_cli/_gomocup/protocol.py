@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, takewhile, zip_longest
 from typing import NoReturn
 
 from tictactoe_cli._gomocup import swap2
@@ -14,7 +14,17 @@ from tictactoe_cli._gomocup.pipes import Pipes
 from tictactoe_cli._gomocup.settings import Settings, UnknownRuleError
 from tictactoe_cli._gomocup.thinker import Allowance, Thinker, coordinates
 from tictactoe_client import TicTacToeError
-from tictactoe_game import EMPTY, MAX_LAST_MOVES, GameConfig, InputError, O, Position, Status, X
+from tictactoe_game import (
+    EMPTY,
+    MAX_LAST_MOVES,
+    GameConfig,
+    InputError,
+    O,
+    Position,
+    Rule,
+    Status,
+    X,
+)
 from tictactoe_game.checks import quote
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE
 from tictactoe_support.release import version
@@ -199,12 +209,16 @@ class Brain:
         return f"FORBID {''.join(f'{column:02}{row:02}' for row, column in places)}."
 
     def _position_of(self, stones: _Stones) -> Position:
-        """We are X, and to move."""
+        """We are X, and to move. The protocol does not say who is black, which only renju needs."""
         config = self._game()
         cells = [stones.get(cell, EMPTY) for cell in range(config.cell_count)]
-        if sum(cells) not in (0, -1):
-            raise InputError("The side to move must have as many marks as the other, or one fewer.")
-        return Position.from_cells(cells, config.win_length, O if sum(cells) else X, config.rule)
+        is_set_up = sum(cells) not in (0, -1)
+        if is_set_up and config.rule is Rule.RENJU:
+            raise InputError(
+                "In renju the side to move must have as many marks as the other, or one fewer."
+            )
+        players = (O if sum(cells) else X), config.rule, X if is_set_up else None
+        return Position.from_cells(cells, config.win_length, *players)
 
     def _end_turn(self, stones: _Stones) -> None:
         self._stones = stones
@@ -240,7 +254,8 @@ class Brain:
 def _in_turns(stones: _Stones) -> list[int]:
     """The other's last. Outside renju a manager may list one side and then the other."""
     sides = ([cell for cell in reversed(stones) if stones[cell] == side] for side in (_OTHER, _OWN))
-    return [cell for cell in chain(*zip_longest(*sides)) if cell is not None][::-1]
+    in_turns = takewhile(lambda cell: cell is not None, chain(*zip_longest(*sides)))
+    return [*in_turns][::-1]
 
 
 def _numbers(text: str, count: int) -> list[int]:

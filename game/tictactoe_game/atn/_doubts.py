@@ -4,8 +4,9 @@ import re
 
 from tictactoe_game._errors import quote
 from tictactoe_game._position import Position, player_name
-from tictactoe_game.atn._near_moves import due_move_in, has_a_move, turn_of
-from tictactoe_game.atn._record import RESULTS, Header, has_header, rule_named
+from tictactoe_game.atn._headers import Header, has_header, rule_named
+from tictactoe_game.atn._near_moves import Due, due_move_in, has_a_move
+from tictactoe_game.atn._record import RESULTS
 from tictactoe_game.atn._tokens import Token
 
 Doubt = tuple[int, str]
@@ -35,7 +36,8 @@ class Doubts:
     def found(self) -> list[Doubt]:
         return sorted(self._settled + self._open)[:_MOST_DOUBTS]
 
-    def see(self, token: Token, position: Position) -> None:
+    def see(self, token: Token, due: Due) -> None:
+        position = due.position
         if len(self._settled) + len(self._open) < _MOST_DOUBTS or token.kind == "move":
             if token.kind == "move":
                 self._see_move(token, position)
@@ -44,7 +46,7 @@ class Doubts:
             elif token.kind != "result" and not position.is_over:
                 if token.kind in ("text", "variation"):
                     self._see_text(token)
-                self._look_for_the_due_move(token, position)
+                self._look_for_the_due_move(token, due)
         self._last = token
 
     def see_header(self, offset: int, header: Header, is_repeated: bool) -> None:
@@ -77,9 +79,9 @@ class Doubts:
     def _is_in_a_sentence(self, token: Token) -> bool:
         return self._last.kind == "text" and not token.starts_line
 
-    def see_next_game(self, token: Token, position: Position) -> None:
+    def see_next_game(self, token: Token, due: Due) -> None:
         """It starts at a first move, with no header, result or blank line before it."""
-        advice = f"if this game goes on, it is at turn {turn_of(position)}"
+        advice = f"if this game goes on, it is at turn {due.turn}"
         self._settled.append((token.start, f"{quote(token.text)} starts another game; {advice}."))
 
     def _see_move(self, token: Token, position: Position) -> None:
@@ -88,7 +90,8 @@ class Doubts:
             self._open.clear()
             self.missed_move = None
         start, end = token.match.span("played")
-        may_be_cut_short = 10 * int(token.match["played"][2:]) <= position.config.board_size
+        row = token.match["played"][2:]
+        may_be_cut_short = row.isdigit() and 10 * int(row) <= position.config.board_size
         if may_be_cut_short and (rest := _REST_OF_A_ROW.match(self._source, end)):
             typed = quote(self._source[start : rest.end()])
             self._settled.append((start, f"{typed} is read as {self._source[start:end]}."))
@@ -108,11 +111,11 @@ class Doubts:
         if token.kind == "text" and token.text.rfind("(") > token.text.rfind(")"):
             self._has_open_variation |= has_a_move(token.text, token.text.rfind("("))
 
-    def _look_for_the_due_move(self, token: Token, position: Position) -> None:
-        if not (near := due_move_in(self._source, token, position)):
+    def _look_for_the_due_move(self, token: Token, due: Due) -> None:
+        if not (near := due_move_in(self._source, token, due)):
             return
-        mover = player_name(position.player)
-        turn = f"{turn_of(position)}{'...' if position.mark_count % 2 else '.'}"
+        mover = player_name(due.position.player)
+        turn = f"{due.turn}{'...' if due.ply % 2 else '.'}"
         problem = f"{quote(near.text)} looks like {mover}'s move, but is read as a comment"
         advice = f"write a move as {turn} {mover}{near.square or 'b2'}, or a comment in {{braces}}"
         doubt = near.offset, f"{problem}; {advice}."

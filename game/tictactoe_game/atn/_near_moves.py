@@ -27,6 +27,17 @@ _LETTER = re.compile("[A-Za-z]")
 _SENTENCE_OPENER = re.compile(r"(?i:o(?:[fhknr]|dd|ff|ld|ne|oh))[,.!?]? [^\W\d]")
 
 
+class Due(NamedTuple):
+    """The position in which a move is due, and how many came before it."""
+
+    position: Position
+    ply: int
+
+    @property
+    def turn(self) -> int:
+        return self.ply // 2 + 1
+
+
 class NearMove(NamedTuple):
     """`is_in_place` if it stands where a move would; `may_be_meant` if it may well be prose."""
 
@@ -37,40 +48,40 @@ class NearMove(NamedTuple):
     may_be_meant: bool = False
 
 
-def due_move_in(source: str, token: Token, position: Position) -> NearMove | None:
+def due_move_in(source: str, token: Token, due: Due) -> NearMove | None:
     """A slip may cut a move into several tokens, so this looks past the token's end."""
     if token.kind == "braced":
-        return _after_a_stray_brace(source, token, position)
+        return _after_a_stray_brace(source, token, due)
     if token.kind == "remark":
-        return _in_a_remark(source, token, position)
+        return _in_a_remark(source, token, due)
     if token.kind == "glyph":
         return None
-    near = _mistyped_at(source, token.start, position)
+    near = _mistyped_at(source, token.start, due)
     if near and not near.may_be_meant:
         return near
-    return _after_its_turn(source, token, position) or _loose_in(token, position) or near
+    return _after_its_turn(source, token, due) or _loose_in(token, due) or near
 
 
-def _after_a_stray_brace(source: str, token: Token, position: Position) -> NearMove | None:
+def _after_a_stray_brace(source: str, token: Token, due: Due) -> NearMove | None:
     """Such a { runs on to the end of the next comment in braces, and so holds a second {."""
     if "{" not in token.text[1:].replace("\\{", ""):
         return None
-    near = _mistyped_at(source, token.start, position) or _loose_in(token, position)
+    near = _mistyped_at(source, token.start, due) or _loose_in(token, due)
     return near and NearMove(token.start, source[token.start : near.offset + len(near.text)])
 
 
-def _in_a_remark(source: str, token: Token, position: Position) -> NearMove | None:
-    near = _mistyped_at(source, token.start, position)
+def _in_a_remark(source: str, token: Token, due: Due) -> NearMove | None:
+    near = _mistyped_at(source, token.start, due)
     if token.text[1:2].strip():  # as in ;Oh6, where the ; is the slip
         return near
     if near and not token.starts_line and not _PROSE.match(source, near.offset + len(near.text)):
         return near  # as in 1. Xb2 ; Ob3
-    near = _loose_in(token, position)
+    near = _loose_in(token, due)
     return near._replace(may_be_meant=True) if near and not token.starts_line else None
 
 
-def _mistyped_at(source: str, offset: int, position: Position) -> NearMove | None:
-    pattern = _one_slip(player_name(position.player), position.config.board_size)
+def _mistyped_at(source: str, offset: int, due: Due) -> NearMove | None:
+    pattern = _one_slip(player_name(due.position.player), due.position.config.board_size)
     if match := pattern.match(source, offset):
         return NearMove(offset, match[0], may_be_meant=bool(_SENTENCE_OPENER.match(source, offset)))
     return None
@@ -87,21 +98,23 @@ def _one_slip(player: str, board_size: int) -> re.Pattern[str]:
                    | {player}{column}[0-9].[0-9] | {move}\S
                    | {player}{row} | {player}{column}
                    | \S{column}{row} | {player}.{row} | {player}{column}\S
-                   | {column}{player}{row} | {player}[0-9]{column}[0-9]? )
+                   | {column}{player}{row} | {player}{row}{column}[0-9]?
+                   | \Spass | {player}\Spass | {player}pass\S{{1,5}}
+                   | {player}(?:\S?ass|p\S{{0,2}}ss|pa\S{{0,2}}s|pas\S) )
                | \S? [0-9.…]{{0,6}} .? [0-9.…]{{0,6}} [ ]? {move}  # a slip in the turn's number
              ) [\#!?]{{0,2}} (?=[,;]?(?!\S))""",
         re.VERBOSE | re.IGNORECASE | re.DOTALL,
     )
 
 
-def _after_its_turn(source: str, token: Token, position: Position) -> NearMove | None:
+def _after_its_turn(source: str, token: Token, due: Due) -> NearMove | None:
     if token.kind == "variation":
         return None
     for turn in islice(_TURN.finditer(token.text), _MOST_PLACES_TRIED):
         offset = token.start + turn.start()
-        if int(turn[1]) != turn_of(position):
+        if int(turn[1]) != due.turn:
             continue
-        if near := _mistyped_at(source, offset, position):
+        if near := _mistyped_at(source, offset, due):
             return near
         word = token.text[turn.end() : turn.end() + 12].partition(" ")[0]
         if turn.start() == 0 and (not word or word[0] in _PLAYERS or _LOOSE_MOVE.match(word)):
@@ -109,17 +122,17 @@ def _after_its_turn(source: str, token: Token, position: Position) -> NearMove |
     return None
 
 
-def _loose_in(token: Token, position: Position) -> NearMove | None:
+def _loose_in(token: Token, due: Due) -> NearMove | None:
     """A variation starts from an earlier move, so only its first can be the one that is due."""
     if not _LETTER.search(token.text):
         return None
-    turn, mover = str(turn_of(position)), player_name(position.player)
+    turn, mover = str(due.turn), player_name(due.position.player)
     most = 1 if token.kind == "variation" else _MOST_PLACES_TRIED
     for match in islice(_LOOSE_MOVE.finditer(token.text), most):
         player, square = _PLAYERS.get(match["player"], ""), match["square"].replace(" ", "").lower()
         is_in_place = match["turn"] == turn or not token.text[: match.start()].strip(" .…,;-")
         with suppress(InputError):
-            is_empty = not position.cells[position.config.parse_square(square)]
+            is_empty = not due.position.cells[due.position.config.parse_square(square)]
             if is_empty and (player == mover or (is_in_place and not player)):
                 return NearMove(token.start + match.start(), match[0], square, is_in_place)
     return None
@@ -127,7 +140,3 @@ def _loose_in(token: Token, position: Position) -> NearMove | None:
 
 def has_a_move(text: str, start: int) -> bool:
     return bool(_LOOSE_MOVE.search(text, start))
-
-
-def turn_of(position: Position) -> int:
-    return position.mark_count // 2 + 1

@@ -10,13 +10,15 @@ from tictactoe_game._cancelling import CancelCheck, never_cancel
 from tictactoe_game._config import GameConfig
 from tictactoe_game._errors import InputError, LimitExceededError
 from tictactoe_game._rule import Rule
+from tictactoe_game.atn._builder import ParseError
 from tictactoe_game.atn._record import AtnWarning, GameRecord
 from tictactoe_game.atn._replay import Replay
-from tictactoe_game.atn._tokens import SlipError, Source
+from tictactoe_game.atn._tokens import Source
 
 MAX_ATN_BYTES = 1_000_000
 
 _GOMOKU_SIZE = 15
+_MOVE = re.compile(r"(?<![^\W_])[XO][a-o][0-9]{1,2}\b", re.IGNORECASE)
 _MOVE_BEYOND_3X3 = re.compile(r"(?<![^\W_])[XO](?![a-c][1-3]\b)[a-o][0-9]{1,2}\b", re.IGNORECASE)
 
 
@@ -66,7 +68,7 @@ def scan_atn(
     while True:
         try:
             replay = _replay_on_a_board_that_fits(source, start)
-        except SlipError as slip:
+        except ParseError as slip:
             yield source.place_of(start), _error(source, slip)
             end = source.game_after(start, slip.offset)
         else:
@@ -85,7 +87,7 @@ def parse(text: str, checkpoint: CancelCheck) -> GameRecord:
     return replay.record
 
 
-def _error(source: Source, slip: SlipError) -> AtnError:
+def _error(source: Source, slip: ParseError) -> AtnError:
     return AtnError(*source.place_of(slip.offset), slip.problem)
 
 
@@ -94,7 +96,7 @@ def _replays(source: Source) -> Iterator[Replay]:
     while True:
         try:
             replay = _replay(source, start)
-        except SlipError as slip:
+        except ParseError as slip:
             raise _error(source, slip) from None
         yield replay
         if (start := replay.end) == len(source.text):
@@ -104,14 +106,18 @@ def _replays(source: Source) -> Iterator[Replay]:
 def _replay_on_a_board_that_fits(source: Source, start: int) -> Replay:
     try:
         return _replay(source, start)
-    except SlipError as on_3x3:
+    except ParseError as on_3x3:
         try:
             replay = _replay(source, start, _GOMOKU_SIZE)
-        except SlipError as slip:
-            is_larger = _MOVE_BEYOND_3X3.search(source.text, start, slip.offset + len("15. Xo15 "))
+        except ParseError as slip:
+            # One such square after others is more likely mistyped than a sign of a larger board.
+            squares = _MOVE.findall(source.text, start, slip.offset + len("15. Xo15 "))
+            beyond = list(filter(_MOVE_BEYOND_3X3.fullmatch, squares))
+            is_larger = len(beyond) > 1 or (beyond and beyond[0] == squares[0])
             raise slip if is_larger else on_3x3 from None
         *_, end = replay.record.positions()
-        squares = [f"X{end.config.square_name(each.move)}" for each in replay.record.moves]
+        cells = (each.move for each in replay.record.moves if each.move is not None)
+        squares = [f"X{end.config.square_name(cell)}" for cell in cells]
         beyond = list(filter(_MOVE_BEYOND_3X3.fullmatch, squares))
         if not beyond and end.config.rule is not Rule.RENJU:
             raise
@@ -126,8 +132,8 @@ def _replay(source: Source, start: int, board_size: int | None = None) -> Replay
     """A stored game with no `WinLength` may be one of a whole row. Its last move shows that."""
     try:
         return _replay_by_its_layout(source, start, board_size)
-    except SlipError:
-        with suppress(SlipError):
+    except ParseError:
+        with suppress(ParseError):
             replay = Replay(source, start, board_size, is_literal=True, needs_whole_row=True)
             end = replay.record.positions()[-1]
             usual_length = GameConfig(end.config.board_size).win_length
@@ -143,13 +149,13 @@ def _replay_by_its_layout(source: Source, start: int, board_size: int | None) ->
     habits in mind, unless it makes sense only literally.
     """
     literal = None
-    with suppress(SlipError):
+    with suppress(ParseError):
         literal = Replay(source, start, board_size, is_literal=True)
     if literal and (literal.is_as_written or not source.may_have_pgn):
         return literal
     try:
         return Replay(source, start, board_size, is_literal=False)
-    except SlipError:
+    except ParseError:
         if literal is None or literal.end < len(source.text):
             raise
         return literal

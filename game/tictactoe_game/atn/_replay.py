@@ -1,25 +1,17 @@
-"""One reading of one game's tokens, replayed against the rules."""
+"""One reading of one game's tokens, fed to the builder."""
 
 import re
 from typing import NoReturn
 
 from tictactoe_game._config import BOARD_SIZES
-from tictactoe_game._errors import InputError, quote
-from tictactoe_game._position import Position, player_name
+from tictactoe_game._errors import quote
+from tictactoe_game._position import O, Position, X
+from tictactoe_game.atn._builder import LineBuilder, OutOfTurnError, ParseError
 from tictactoe_game.atn._doubts import Doubts
-from tictactoe_game.atn._near_moves import turn_of
-from tictactoe_game.atn._record import (
-    RESULTS,
-    AtnWarning,
-    GameRecord,
-    Header,
-    HeaderError,
-    RecordedMove,
-    count_lines,
-    has_header,
-    start_of,
-)
-from tictactoe_game.atn._tokens import SlipError, Source, Token, unescape
+from tictactoe_game.atn._headers import Header, HeaderError, has_header, setting_in, start_of
+from tictactoe_game.atn._near_moves import Due
+from tictactoe_game.atn._record import RESULTS, AtnWarning, GameRecord, RecordedMove, count_lines
+from tictactoe_game.atn._tokens import Source, Token, unescape
 
 _SUFFIXES = ("##", "#", "!!", "!?", "?!", "!", "??", "?")
 _BARE_COMMENTS = {"text", "variation", "glyph", "remark"}
@@ -28,6 +20,13 @@ _GLYPHS = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
 
 def _result_of(token: Token) -> str:
     return {"10": "1-0", "01": "0-1"}.get(token.text[0] + token.text[2], "1/2-1/2")
+
+
+def _square_of(played: str, size: int) -> tuple[int, int] | None:
+    if played[1:].lower() == "pass":
+        return None
+    row = 0 if played[2] == "0" else int(played[2:])  # 01 may be a slip for 10
+    return ord(played[1].lower()) - ord("a"), size - row
 
 
 class _NextGame(Exception):  # noqa: N818 (it is no error)
@@ -58,11 +57,11 @@ class Replay:
         self._headers: dict[int, Header] = {}
         self._header_keys: dict[str, int] = {}
         self._last_header_block = start
-        self._moves: list[tuple[int, str]] = []
-        self._played_at: dict[int, int] = {}
+        self._moves: list[tuple[int | None, str]] = []
         self._last_opening_comment: Token | None = None
         self._comments: list[list[str]] = [[]]  # the opening one, and then each move's
-        self._position: Position | None = None
+        self._line: LineBuilder | None = None
+        self._plies_before = 0  # 1 where a set-up's first move is numbered 1...
         self._result, self._has_ended = "", False
         self._last = Token("", start, "", "")
         self.end, self.is_as_written = len(source.text), True
@@ -93,16 +92,16 @@ class Replay:
         self._last = token
 
     def _comes_after_a_foul(self, token: Token) -> bool:
-        if self._has_ended or not (self._position and self._position.is_forfeited):
+        if self._has_ended or not (self._line and self._line.position.is_forfeited):
             return False
         if token.kind == "result":
-            return _result_of(token) != RESULTS[self._position.status]
+            return _result_of(token) != RESULTS[self._line.position.status]
         return token.kind == "move" and not re.match(r"1\s*\.(?!\.)", token.text)
 
     def _read_after_a_foul(self, token: Token) -> None:
         """The players may have missed it, and played on. The rest is kept as a comment."""
         position = self._current_position()
-        self._doubts.see_foul(token, position.config.square_name(self._moves[-1][0]))
+        self._doubts.see_foul(token, position.config.square_name(position.last_moves[-1]))
         self._comments[-1].append(" " * bool(self._comments[-1]) + token.text)
         if token.kind == "result":
             self._result, self._has_ended = RESULTS[position.status], True
@@ -135,7 +134,7 @@ class Replay:
 
     def _read_header(self, token: Token) -> None:
         assert token.match
-        if self._position or self._has_ended:
+        if self._line or self._has_ended:
             raise _NextGame(token.start)
         key, value = token.match["key"].strip(), token.match["value"]
         if not key:
@@ -164,7 +163,7 @@ class Replay:
 
     def _read_comment(self, token: Token) -> None:
         if self._moves:
-            self._doubts.see(token, self._current_position())
+            self._doubts.see(token, self._due())
         elif token.kind in ("braced", "remark"):
             self._last_opening_comment = token
         elif self._headers or token.start >= self._source.first_fence:
@@ -179,8 +178,7 @@ class Replay:
     def _text_of(self, comment: Token) -> str:
         if comment.kind == "braced":
             return unescape(comment.text[1:-1], "{}")
-        is_in_a_sentence = self._last.kind == "text" and not comment.starts_line
-        if comment.kind == "remark" and not (self._is_literal or is_in_a_sentence):
+        if comment.kind == "remark" and not (self._is_literal or self._is_in_a_sentence(comment)):
             return comment.text.lstrip(comment.text[0]).lstrip()
         return "\n".join(filter(None, map(str.strip, comment.text.split("\n"))))
 
@@ -197,54 +195,51 @@ class Replay:
 
     def _read_move(self, token: Token) -> None:
         assert token.match
-        position = self._current_position()
-        played, offset = token.match["played"], token.match.start("played")
-        self._check_turn(token, played[0].upper(), position)
+        line, (number, played) = self._current_line(), token.match.group("number", "played")
+        is_reply = bool(re.search(r"\.\.|…", token.text))
+        if is_reply and not self._moves and line.position.player != line.position.first_player:
+            self._plies_before = 1
+        due, offset = self._due(), token.match.start("played")
+        mover, is_in_a_sentence = X if played[0] in "Xx" else O, self._is_in_a_sentence(token)
+        start = line.plies[0].before if line.plies else line.position
+        is_first_move = number and int(number) == 1 and not is_reply and mover == start.player
+        if is_first_move and (self._has_ended or (self._moves and not is_in_a_sentence)):
+            self._start_next_game(token, due, is_due=mover == due.position.player)
+
+        advice = " If it is part of a comment, put that in {braces}." * is_in_a_sentence
+        if self._result and not due.position.is_over:
+            ending = f"the result is {self._result}"
+            self._fail(offset, f"{played} comes after the end of the game: {ending}.{advice}")
         try:
-            move = position.config.parse_square(played[1:])
-        except InputError as error:
-            self._fail(offset, f"{played} is illegal. {error}{self._assumed('BoardSize')}")
-        if move in self._played_at:
-            line, column = self._source.place_of(self._played_at[move])
-            taken = f"The square was taken at line {line}, column {column}."
-            self._fail(offset, f"{played} is illegal. {taken}")
-        self._position, self._played_at[move] = position.play_or_forfeit(move), offset
-        self._check_suffix(token.match["suffix"], token.match.start("suffix"), self._position)
-        self._doubts.see(token, position)
+            line.check_turn(offset, played, mover)
+        except OutOfTurnError as error:
+            header = "NextPlayer" if start.mark_count else "FirstPlayer"
+            hint = f' If {played[0].upper()} starts, add [{header} "{played[0].upper()}"].'
+            self._fail_out_of_step(offset, error.problem + (advice if self._moves else hint))
+        except ParseError as error:
+            self._fail(offset, error.problem + advice)
+        if number and int(number) != due.turn:
+            problem = f"this is turn {due.turn}, not turn {number}, at {quote(token.text)}.{advice}"
+            self._fail_out_of_step(token.start, problem)
+        try:
+            move = line.play(offset, played, _square_of(played, start.config.board_size))
+        except ParseError as error:
+            self._fail(offset, error.problem)
+        self._check_suffix(token.match["suffix"], token.match.start("suffix"), line.position)
+        self._doubts.see(token, due)
         self._moves.append((move, token.match["suffix"]))
         self._comments.append([])
         self._has_ended = False
 
-    def _check_turn(self, token: Token, mover: str, position: Position) -> None:
-        assert token.match
-        number, played = token.match.group("number", "played")
-        offset = token.match.start("played")
-        turn, due = turn_of(position), player_name(position.player)
-        opens_turn_one = number and int(number) == 1 and not re.search(r"\.\.|…", token.text)
-        is_first_move = opens_turn_one and mover == player_name(position.first_player)
-        is_in_a_sentence = self._last.kind == "text" and not token.starts_line
-        if is_first_move and (self._has_ended or (self._moves and not is_in_a_sentence)):
-            self._start_next_game(token, position, is_due=mover == due)
-        advice = " If it is part of a comment, put that in {braces}." * is_in_a_sentence
-        if position.is_over or self._result:
-            ending = position.status.value if position.is_over else f"the result is {self._result}"
-            if position.is_over and not position.is_forfeited:
-                advice += self._assumed("WinLength")
-            self._fail(offset, f"{played} comes after the end of the game: {ending}.{advice}")
-        if mover != due:
-            hint = "" if self._moves else f'; if {mover} starts, add [FirstPlayer "{mover}"]'
-            problem = f"it is {due}'s move, not {mover}'s, at {quote(played)}{hint}.{advice}"
-            self._fail_out_of_step(offset, problem)
-        if number and int(number) != turn:
-            problem = f"this is turn {turn}, not turn {number}, at {quote(token.text)}.{advice}"
-            self._fail_out_of_step(token.start, problem)
+    def _is_in_a_sentence(self, token: Token) -> bool:
+        return self._last.kind == "text" and not token.starts_line
 
-    def _start_next_game(self, token: Token, position: Position, *, is_due: bool) -> None:
+    def _start_next_game(self, token: Token, due: Due, *, is_due: bool) -> None:
         """Unless the turn after it shows that its `1.` is a slip."""
-        if is_due and not (self._has_ended or position.is_over or token.gap.count("\n") > 1):
-            if self._source.next_turn(token.start + len(token.text)) == turn_of(position) + 1:
+        if is_due and not (self._has_ended or due.position.is_over or token.gap.count("\n") > 1):
+            if self._source.next_turn(token.start + len(token.text)) == due.turn + 1:
                 return
-            self._doubts.see_next_game(token, position)
+            self._doubts.see_next_game(token, due)
         raise _NextGame(token.start)
 
     def _check_suffix(self, suffix: str, offset: int, position: Position) -> None:
@@ -254,60 +249,81 @@ class Replay:
         if suffix.count("#") > lines:
             claim = "a line" if suffix == "#" else "two lines"
             problem = f"{suffix} claims {claim}, but the move completes {lines}."
-            self._fail_out_of_step(offset, problem + self._assumed("WinLength"))
+            self._fail_out_of_step(offset, problem + self._current_line().assumed_of_the_end())
 
     def _read_result(self, token: Token) -> None:
-        result, position = _result_of(token), self._current_position()
+        result, line = _result_of(token), self._current_line()
         if self._result:
             self._fail(token.start, "the game has a result already; put a comment's in {braces}.")
-        if RESULTS.get(position.status, result) != result:
-            problem = f"{result} contradicts the board: {position.status.value}."
-            self._fail(token.start, problem + self._assumed("WinLength"))
-        self._doubts.see(token, position)
+        if line.contradicts(result):
+            problem = f"{result} contradicts the board: {line.position.status.value}."
+            self._fail(token.start, problem + line.assumed_of_the_end())
+        self._doubts.see(token, self._due())
         self._result, self._has_ended = result, True
 
     def _current_position(self) -> Position:
-        if not self._position:
-            for key, value in self._source.defaults.items():
-                self._fill_in(key, value)
-            if self._board_size:
-                self._fill_in("BoardSize", str(self._board_size))
-            try:
-                if self._needs_whole_row:
-                    side = start_of(self._headers.values()).config.board_size
-                    self._fill_in("WinLength", str(side))
-                self._position = start_of(self._headers.values())
-            except HeaderError as error:
-                offset = list(self._headers)[error.index]
-                is_filled_in = offset >= len(self._source.text)
-                raise SlipError(self._start if is_filled_in else offset, str(error)) from None
+        return self._current_line().position
+
+    def _due(self) -> Due:
+        return Due(self._current_position(), self._plies_before + len(self._moves))
+
+    def _current_line(self) -> LineBuilder:
+        if not self._line:
+            start = self._read_start()
+            self._line = LineBuilder(start, self._source.place_of, self._assumptions(start))
             if self._last_opening_comment:  # until now, the game that it is about was unknown
-                self._doubts.see(self._last_opening_comment, self._position)
-        return self._position
+                self._doubts.see(self._last_opening_comment, self._due())
+        return self._line
+
+    def _read_start(self) -> Position:
+        for key, value in self._source.defaults.items():
+            self._fill_in(key, value)
+        if self._board_size:
+            self._fill_in("BoardSize", str(self._board_size))
+        try:
+            if self._needs_whole_row:
+                self._fill_in("WinLength", str(start_of(self._headers.values()).config.board_size))
+            return start_of(self._headers.values())
+        except HeaderError as error:
+            offset = list(self._headers)[error.index]
+            is_filled_in = offset >= len(self._source.text)
+            raise ParseError(self._start if is_filled_in else offset, str(error)) from None
 
     def _fill_in(self, key: str, value: str) -> None:
         """A header that is not in the text gets a place past its end."""
-        if not has_header(self._headers.values(), key):
+        if not self._says(key):
             self._headers[len(self._source.text) + len(self._headers)] = key, value
 
-    def _assumed(self, header: str) -> str:
-        """A sentence for an error that the lack of this header may have caused."""
-        config = self._current_position().config
-        value = config.board_size if header == "BoardSize" else config.win_length
-        is_plainly_classic = header == "WinLength" and config.board_size == BOARD_SIZES[0]
-        if has_header(self._headers.values(), header) or is_plainly_classic:
-            return ""
-        return f' With no {header} header, [{header} "{value}"] is assumed.'
+    def _says(self, key: str) -> bool:
+        headers = self._headers.values()
+        is_drawn = key == "BoardSize" and any(setting_in(*each)[0] == "Board" for each in headers)
+        return is_drawn or has_header(headers, key)
+
+    def _assumptions(self, start: Position) -> dict[str, str]:
+        values = {"BoardSize": start.config.board_size}
+        if start.config.board_size > BOARD_SIZES[0]:
+            values["WinLength"] = start.config.win_length
+        stated = {}
+        for offset, header in self._headers.items():
+            if offset < len(self._source.text) and has_header([header], "BoardSize"):
+                stated["BoardSize"] = (
+                    f" Its size is given at line {self._source.place_of(offset)[0]}."
+                )
+        return stated | {
+            key: f' With no {key} header, [{key} "{value}"] is assumed.'
+            for key, value in values.items()
+            if not self._says(key)
+        }
 
     def _fail_out_of_step(self, offset: int, problem: str) -> NoReturn:
         """A move that was read as a comment shows only in what follows, but is the one to mend."""
         if not self._doubts.missed_move:
             self._fail(offset, problem)
         at, doubt = self._doubts.missed_move
-        raise SlipError(at, f"{doubt} Without that move, the game cannot go on: {problem}")
+        raise ParseError(at, f"{doubt} Without that move, the game cannot go on: {problem}")
 
     def _fail(self, offset: int, problem: str) -> NoReturn:
         for at, doubt in self._doubts.found[:1]:
             line, column = self._source.place_of(at)
             problem += f" It may follow from line {line}, column {column}, where {doubt}"
-        raise SlipError(offset, problem) from None
+        raise ParseError(offset, problem) from None

@@ -1,20 +1,20 @@
 """Cutting ATN into tokens. No pattern backtracks, so this takes linear time."""
 
 import re
-from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from tictactoe_game._cancelling import CancelCheck
+from tictactoe_game.atn._builder import ParseError, Places
 
 _LOOK_AHEAD = 1000
 
 _DASH = r"[-‐‑–—−]"
 _DOTS = r"(?:\.{2,4}+|…)"
 _BLANK = r"[^\S\n]"
-_SHAPE = r"[XOxo][A-Za-z][0-9]{1,2}+(?!\w)"
+_SHAPE = r"[XOxo](?:[A-Za-z][0-9]{1,2}+|(?i:pass))(?!\w)"
 _RESULT = rf"(?:1{_DASH}0|0{_DASH}1|1/2{_DASH}1/2|½{_DASH}½)(?=\.?+(?:\s|\Z))\.?"
 
 _NUMBER = rf"[0-9]{{1,9}}+ {_BLANK}*+ (?:{_DOTS}|\.)"
@@ -79,14 +79,6 @@ class Token(NamedTuple):
         return bool(_NUMBERED_MOVE.search(self.text))
 
 
-class SlipError(Exception):
-    """What is wrong at an offset. Its line is worked out only if it comes to be reported."""
-
-    def __init__(self, offset: int, problem: str) -> None:
-        super().__init__(offset, problem)
-        self.offset, self.problem = offset, problem
-
-
 class Source:
     """The text of one or more games, and `defaults` for the headers that they leave out."""
 
@@ -95,7 +87,7 @@ class Source:
     ) -> None:
         self.defaults = defaults or {}
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        self._checkpoint = checkpoint
+        self._checkpoint, self.place_of = checkpoint, Places(self.text)
 
     @cached_property
     def may_have_pgn(self) -> bool:
@@ -123,11 +115,6 @@ class Source:
             has_begun = bool(not is_in_headers and (has_begun or _HAS_A_MOVE.search(line[0])))
         return len(self.text)
 
-    def place_of(self, offset: int) -> tuple[int, int]:
-        """The line and the column, from 1."""
-        line = bisect_right(self._line_starts, offset)
-        return line, offset - self._line_starts[line - 1] + 1
-
     def tokens(self, end: int, *, is_literal: bool) -> Iterator[Token]:
         """Yield every token from an offset. Free text ends with its line, or at a turn or result.
 
@@ -154,7 +141,7 @@ class Source:
         if self.text[start] == "{":
             end = self._skip(_IN_BRACES, start + 1, self._last_brace + 1) + 1
             if self.text[end - 1 : end] != "}":
-                raise SlipError(start, "this { is never closed by a }.")
+                raise ParseError(start, "this { is never closed by a }.")
             return "braced", end, None
         if is_literal:
             return "text", self._skip(_FREE_TEXT, start + 1), None
@@ -195,10 +182,6 @@ class Source:
     def _last_brace(self) -> int:
         """Without it, each of many open braces would be followed to the end of the text."""
         return self.text.rfind("}")
-
-    @cached_property
-    def _line_starts(self) -> Sequence[int]:
-        return array("I", (match.end() for match in re.finditer(r"\A|\n", self.text)))
 
 
 def escape(text: str, special: str) -> str:

@@ -1,6 +1,7 @@
 """Writing a game so that it reads back the same."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from tictactoe_game._cancelling import CancelCheck, never_cancel
 from tictactoe_game._errors import InputError
@@ -11,7 +12,12 @@ from tictactoe_game.atn._tokens import escape
 
 
 def write_atn(record: GameRecord, *, checkpoint: CancelCheck = never_cancel) -> str:
-    """Write a game, a turn to a line. A record that would not read back is an `InputError`."""
+    """Write a game's main line, a turn to a line. ATN has no place for variations or times.
+
+    A record that would not otherwise read back is an `InputError`.
+    """
+    moves = tuple(RecordedMove(each.move, each.suffix, each.comment) for each in record.moves)
+    record = replace(record, moves=moves)
     text = _text_of(record, lambda comment: _reads_back(comment, checkpoint))
     read_back = parse(text, checkpoint)
     if read_back.warnings:  # a comment may look like the move that is due where it stands
@@ -22,9 +28,10 @@ def write_atn(record: GameRecord, *, checkpoint: CancelCheck = never_cancel) -> 
     return text
 
 
-def move_name(position: Position, move: int) -> str:
-    """Name a move of the player whose turn it is, such as `Xb2`."""
-    return player_name(position.player) + position.config.square_name(move)
+def move_name(position: Position, move: int | None) -> str:
+    """Name a move of the player whose turn it is, such as `Xb2` or `Xpass`."""
+    square = "pass" if move is None else position.config.square_name(move)
+    return player_name(position.player) + square
 
 
 def _text_of(record: GameRecord, may_be_bare: Callable[[str], bool]) -> str:

@@ -10,6 +10,9 @@ import numpy as np
 from tictactoe_game import GameConfig
 from tictactoe_policy._boards import Array
 
+PASS = -1
+"""In place of a move. Set-ups are unlabelled moves and passes."""
+
 
 class Kind(IntEnum):
     """How a position stands, which decides how much there is to learn from it."""
@@ -72,6 +75,6 @@ class Examples:
         """`[row, cell]`, in the mover's view."""
         plies = self.plies[rows]
         which, ago = (np.arange(plies.max()) < plies[:, None]).nonzero()
-        boards = np.zeros((len(rows), config.cell_count), np.int8)
+        boards = np.zeros((len(rows), config.cell_count + 1), np.int8)  # the last takes passes
         boards[which, self.played[rows[which] - 1 - ago]] = np.where(ago % 2, 1, -1)
-        return boards
+        return boards[:, :PASS]

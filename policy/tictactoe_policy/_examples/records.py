@@ -3,44 +3,60 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import Any
 
-from tictactoe_game import GameConfig, InputError, LimitExceededError, O, X
+from tictactoe_game import GameConfig, InputError, O, Position, X
 from tictactoe_game.atn import GameRecord
-from tictactoe_policy._examples.examples import Examples, Kind
-from tictactoe_records import decode_record, read_each
+from tictactoe_policy._examples.examples import PASS, Examples, Kind
+from tictactoe_policy._progress import Report, silent
+from tictactoe_records import read_file
 
-_MAX_BYTES = 256_000_000
+_MAX_BYTES, _GAMES_AT_A_TIME = 256_000_000, 1000
 _WINNERS = {"1-0": X, "0-1": O, "1/2-1/2": 0}
 
 
 def read_records(
-    paths: Sequence[str | os.PathLike[str]], config: GameConfig, warn: Callable[[str], object]
+    paths: Sequence[str | os.PathLike[str]],
+    config: GameConfig,
+    warn: Callable[[str], object],
+    report: Report = silent,
 ) -> Examples:
     """`warn` is told of each game that is passed over."""
-    examples = Examples.joined(
-        [game for path in paths for game in _games(Path(path), config, warn)]
-    )
+    games = (game for path in paths for game in _games(Path(path), config, warn, report))
+    parts = iter(lambda: [*islice(games, _GAMES_AT_A_TIME)], [])
+    examples = Examples.joined([Examples.joined(part) for part in parts])
     if paths and not examples:
         raise InputError(f"The records hold no game of {config.name} to learn from.")
     return examples
 
 
-def _games(path: Path, config: GameConfig, warn: Callable[[str], object]) -> Iterator[Examples]:
+def _games(
+    path: Path, config: GameConfig, warn: Callable[[str], object], report: Report
+) -> Iterator[Examples]:
     if not path.exists() or path.is_dir():
         raise InputError(f"The file of records {path} does not exist.")
-    if path.stat().st_size > _MAX_BYTES:
-        raise LimitExceededError(f"A file of records may be at most 256 MB; split {path}.")
-    text = decode_record(path.read_bytes())
-    size, win_length = config.board_size, config.win_length
-    records = read_each(text, board_size=size, win_length=win_length, rule=config.rule)
-    for number, record in enumerate(records, 1):
+    settings: dict[str, Any] = {"board_size": config.board_size, "win_length": config.win_length}
+    size = path.stat().st_size
+    with path.open("rb") as file:
         try:
-            if isinstance(record, InputError):
-                raise record
-            yield _examples_of(record, config)
+            records = read_file(
+                file,
+                _MAX_BYTES,
+                rule=config.rule,
+                on_progress=lambda done: report(f"Reading {path.name}", done, max(size, done)),
+                **settings,
+            )
         except InputError as error:
-            warn(f"Passed over game {number} of {path}: {error}")
+            raise type(error)(f"{path}: {error}") from None
+        for number, record in enumerate(records, 1):
+            try:
+                if isinstance(record, InputError):
+                    raise record
+                yield _examples_of(record, config)
+            except InputError as error:
+                warn(f"Passed over game {number} of {path}: {error}")
 
 
 def _examples_of(record: GameRecord, config: GameConfig) -> Examples:
@@ -48,6 +64,19 @@ def _examples_of(record: GameRecord, config: GameConfig) -> Examples:
     if end.config != config:
         raise InputError(f"it is a game of {end.config.name}, not {config.name}.")
     winner = end.winner if end.is_over else _WINNERS.get(record.result, math.nan)
-    moves = [recorded.move for recorded in record.moves][: len(positions) - end.is_forfeited]
+    moves = [PASS if each.move is None else each.move for each in record.moves]
+    moves = moves[: len(positions) - end.is_forfeited]
     values = [winner * position.player for position in positions[: len(moves)]]
-    return Examples.of_game(moves, moves, values, [Kind.OPEN] * len(moves))
+    kinds = [Kind.UNLABELLED if move == PASS else Kind.OPEN for move in moves]
+    if Kind.OPEN not in kinds:
+        raise InputError("it has no move to learn from.")
+    set_up = _plies_to(record.start)
+    values, kinds = [math.nan] * len(set_up) + values, [Kind.UNLABELLED] * len(set_up) + kinds
+    return Examples.of_game(set_up + moves, set_up + moves, values, kinds)
+
+
+def _plies_to(start: Position) -> list[int]:
+    """Each side's marks in turn, and passes where it has run out."""
+    cells, first = list(enumerate(start.cells)), start.first_player
+    sides = ([cell for cell, mark in cells if mark == side] for side in (first, -first))
+    return [*chain(*zip_longest(*sides, fillvalue=PASS))] + [PASS] * (start.player != first)

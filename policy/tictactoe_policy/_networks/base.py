@@ -55,7 +55,10 @@ class Network(nn.Module):
 class ValuedNetwork(Network):
     """It also expects a result for the mover, from -1 to 1, and so can learn by self-play."""
 
-    def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def scores_and_value(
+        self, inputs: Tensor, is_first: ArrayLike | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """`is_first`: whether the mover began the game, on each board or all. Else counts tell."""
         raise NotImplementedError
 
 

@@ -21,7 +21,6 @@ from tictactoe_policy._networks.lines.graph import ConvolutionalLines
 from tictactoe_policy._networks.lines.network import LineNetwork
 from tictactoe_policy._networks.patterns.network import PatternNetwork
 from tictactoe_runtime.patterns import Patterns
-from tictactoe_runtime.rules import legal_moves
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -81,27 +80,32 @@ class TicTacToePolicy:
         """Return a logit for each cell, and -inf where it is occupied or forbidden."""
         position = position_in(self.config, board)
         position.require_in_progress()
-        view = np.array([position.movers_view])
-        legal = legal_moves(self.config, view)
-        scores: list[float] = np.where(legal, self.network.score(view), -math.inf)[0].tolist()
-        return scores
+        scores, legal = self._predict_for(position)[0][0].tolist(), set(position.legal_moves)
+        return [score if cell in legal else -math.inf for cell, score in enumerate(scores)]
 
     def value(self, board: Iterable[int] | Position) -> float:
         """Return the mover's expected result, from -1 (a loss) to 1 (a win)."""
         position = position_in(self.config, board)
         position.require_in_progress()
-        if (values := self.predict(np.array([position.movers_view]))[1]) is None:
+        if (values := self._predict_for(position)[1]) is None:
             raise InputError(f"A {self.architecture} network has no value.")
         return float(values[0])
 
-    def predict(self, views: Array) -> tuple[Array, Array | None]:
-        """Return the bare logits and any values, for unchecked boards in the mover's view."""
+    def predict(self, views: Array, *, is_first: bool | None = None) -> tuple[Array, Array | None]:
+        """Return the bare logits and any values, for unchecked boards in the mover's view.
+
+        `is_first` says whether the mover began the game. If it is not given, the counts do.
+        """
         if not isinstance(self.network, ValuedNetwork):
             return self.network.score(views), None
         with torch.no_grad():
-            parts = [self.network.scores_and_value(part) for part in in_parts(views)]
+            parts = [self.network.scores_and_value(part, is_first) for part in in_parts(views)]
         scores, values = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
         return scores, values
+
+    def _predict_for(self, position: Position) -> tuple[Array, Array | None]:
+        is_first = position.player == position.first_player
+        return self.predict(np.array([position.movers_view]), is_first=is_first)
 
     def on_board(self, board_size: int) -> Self:
         """The same weights for a board of another size. A dense network's fit only its own."""

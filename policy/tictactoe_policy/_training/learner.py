@@ -78,7 +78,7 @@ class Learner:
             return torch.stack([(surprise * has_move).mean(), errors.square().mean()])
 
         if isinstance(self._network, PatternNetwork):
-            whole, trunk = self._network.estimates(boards)
+            whole, trunk = self._network.estimates(boards, examples.plies[rows] % 2 == 0)
             is_seen = whole.logits.gather(1, best[:, None]).squeeze(1) != -MOST_LOGIT
             has_move = is_seen & tensor(examples.kinds[rows] != Kind.OBVIOUS)
             shown = losses(*whole, has_move)

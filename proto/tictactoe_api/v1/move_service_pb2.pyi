@@ -238,6 +238,7 @@ class Position(google.protobuf.message.Message):
     FIRST_PLAYER_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
     LAST_MOVES_FIELD_NUMBER: builtins.int
+    NEXT_PLAYER_FIELD_NUMBER: builtins.int
     win_length: builtins.int
     """How many in a row win. Unset: the named model's; else the side up to 8x8, and 5 beyond or in
     renju.
@@ -246,6 +247,10 @@ class Position(google.protobuf.message.Message):
     """Who moved first. Unset: X."""
     rule: global___Rule.ValueType
     """Unset: the named model's; else freestyle."""
+    next_player: global___Player.ValueType
+    """Whose turn it is. Set, it makes the board a set-up, whose counts may be any. Unset, the counts
+    tell, and play must be able to reach the board. A returned position has it only where needed.
+    """
     @property
     def cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """Row by row: 1 is X, -1 is O, 0 is empty. There are N*N, with N from 3 to 20."""
@@ -264,9 +269,10 @@ class Position(google.protobuf.message.Message):
         first_player: global___Player.ValueType = ...,
         rule: global___Rule.ValueType = ...,
         last_moves: collections.abc.Iterable[builtins.int] | None = ...,
+        next_player: global___Player.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "cells", b"cells", "first_player", b"first_player", "last_moves", b"last_moves", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "cells", b"cells", "first_player", b"first_player", "last_moves", b"last_moves", "next_player", b"next_player", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___Position = Position
@@ -288,7 +294,7 @@ class GameState(google.protobuf.message.Message):
     """Whose turn it is. Unset once the game is over."""
     @property
     def position(self) -> global___Position:
-        """Has every field filled in, ready to send back."""
+        """Ready to send back."""
 
     @property
     def winning_cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
@@ -650,7 +656,7 @@ class PlayMoveRequest(google.protobuf.message.Message):
     """The cell to mark. Unset: describe the position as it is."""
     @property
     def position(self) -> global___Position:
-        """Any position that play can reach; an unfinished one if there is a move."""
+        """Any position; an unfinished one if there is a move."""
 
     def __init__(
         self,
@@ -708,7 +714,7 @@ class AnalyzeRequest(google.protobuf.message.Message):
     """Chooses among equally good moves, as for a move."""
     @property
     def position(self) -> global___Position:
-        """Any position that play can reach."""
+        """Any position."""
 
     @property
     def limits(self) -> global___Limits:
@@ -856,7 +862,7 @@ class CountGamesRequest(google.protobuf.message.Message):
     """A model whose game the position must belong to."""
     @property
     def position(self) -> global___Position:
-        """Any position that play can reach, on 3x3 or 4x4."""
+        """Any position, on 3x3 or 4x4."""
 
     def __init__(
         self,
@@ -1129,6 +1135,7 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
     MODEL_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
     LAST_MOVES_FIELD_NUMBER: builtins.int
+    NEXT_PLAYER_FIELD_NUMBER: builtins.int
     boards: builtins.bytes
     """The boards end to end, one int8 for each cell."""
     board_size: builtins.int
@@ -1145,6 +1152,8 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
     """Each board's latest moves, oldest first, as little-endian int16: equally many for each, up to
     16, with -1 where a board has fewer. Only a model with a `history` needs them.
     """
+    next_player: global___Player.ValueType
+    """Whose turn it is on every board, which makes them set-ups: as in `Position`."""
     def __init__(
         self,
         *,
@@ -1155,9 +1164,10 @@ class BatchChooseMoveRequest(google.protobuf.message.Message):
         model: builtins.str = ...,
         rule: global___Rule.ValueType = ...,
         last_moves: builtins.bytes = ...,
+        next_player: global___Player.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "last_moves", b"last_moves", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "last_moves", b"last_moves", "model", b"model", "next_player", b"next_player", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___BatchChooseMoveRequest = BatchChooseMoveRequest
@@ -1209,6 +1219,7 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
     MODEL_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
     LAST_MOVES_FIELD_NUMBER: builtins.int
+    NEXT_PLAYER_FIELD_NUMBER: builtins.int
     boards: builtins.bytes
     """The boards end to end, one int8 for each cell."""
     board_size: builtins.int
@@ -1225,6 +1236,8 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
     """Each board's latest moves, oldest first, as little-endian int16: equally many for each, up to
     16, with -1 where a board has fewer. Only a model with a `history` needs them.
     """
+    next_player: global___Player.ValueType
+    """Whose turn it is on every board, which makes them set-ups: as in `Position`."""
     def __init__(
         self,
         *,
@@ -1235,9 +1248,10 @@ class BatchMoveScoresRequest(google.protobuf.message.Message):
         model: builtins.str = ...,
         rule: global___Rule.ValueType = ...,
         last_moves: builtins.bytes = ...,
+        next_player: global___Player.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "last_moves", b"last_moves", "model", b"model", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "boards", b"boards", "first_player", b"first_player", "last_moves", b"last_moves", "model", b"model", "next_player", b"next_player", "rule", b"rule", "win_length", b"win_length"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
 
 global___BatchMoveScoresRequest = BatchMoveScoresRequest
@@ -1372,7 +1386,7 @@ class ReviewedMove(google.protobuf.message.Message):
     JUDGEMENT_FIELD_NUMBER: builtins.int
     X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
     move: builtins.int
-    """The cell."""
+    """The cell. Unset for a pass."""
     player: global___Player.ValueType
     """Who made the move."""
     suffix: builtins.str
@@ -1442,7 +1456,7 @@ global___AtnWarning = AtnWarning
 @typing.final
 class ReviewGameResponse(google.protobuf.message.Message):
     """A judged game. Before its last message, StreamReview sets only `moves` (without suffixes and
-    comments), `moves_left`, `state`, `model` and `model_version`.
+    comments), `moves_left`, `start`, `state`, `model` and `model_version`.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -1459,6 +1473,7 @@ class ReviewGameResponse(google.protobuf.message.Message):
     MODEL_VERSION_FIELD_NUMBER: builtins.int
     EFFORT_FIELD_NUMBER: builtins.int
     MOVES_LEFT_FIELD_NUMBER: builtins.int
+    START_FIELD_NUMBER: builtins.int
     result: builtins.str
     """`1-0`, `0-1` or `1/2-1/2`, from the text or else the board; empty if neither has one."""
     annotated_atn: builtins.str
@@ -1466,7 +1481,7 @@ class ReviewGameResponse(google.protobuf.message.Message):
     comment: builtins.str
     """The author's comment before the first move."""
     x_expected_score: builtins.float
-    """Of the empty board; see `ReviewedMove`."""
+    """Of the start; see `ReviewedMove`."""
     model: builtins.str
     """The model that led the search, if one did."""
     model_version: builtins.str
@@ -1479,7 +1494,7 @@ class ReviewGameResponse(google.protobuf.message.Message):
 
     @property
     def moves(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ReviewedMove]:
-        """In the order of play. The first is the one that follows `moves_left` others."""
+        """The main line, in the order of play. The first is the one that follows `moves_left` others."""
 
     @property
     def state(self) -> global___GameState:
@@ -1492,6 +1507,10 @@ class ReviewGameResponse(google.protobuf.message.Message):
     @property
     def effort(self) -> global___Effort:
         """Of the whole review."""
+
+    @property
+    def start(self) -> global___Position:
+        """The position before the first move."""
 
     def __init__(
         self,
@@ -1508,9 +1527,10 @@ class ReviewGameResponse(google.protobuf.message.Message):
         model_version: builtins.str = ...,
         effort: global___Effort | None = ...,
         moves_left: builtins.int = ...,
+        start: global___Position | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "effort", b"effort", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "annotated_atn", b"annotated_atn", "comment", b"comment", "effort", b"effort", "headers", b"headers", "model", b"model", "model_version", b"model_version", "moves", b"moves", "moves_left", b"moves_left", "result", b"result", "state", b"state", "warnings", b"warnings", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "effort", b"effort", "start", b"start", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "annotated_atn", b"annotated_atn", "comment", b"comment", "effort", b"effort", "headers", b"headers", "model", b"model", "model_version", b"model_version", "moves", b"moves", "moves_left", b"moves_left", "result", b"result", "start", b"start", "state", b"state", "warnings", b"warnings", "x_expected_score", b"x_expected_score"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___ReviewGameResponse = ReviewGameResponse

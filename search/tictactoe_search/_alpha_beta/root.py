@@ -28,10 +28,10 @@ _has_exact_distance = kernel(has_exact_distance)
 
 
 @entry_point
-def begin(search: Record, view: Array, is_left_out: Array, lines: int) -> bool:
+def begin(search: Record, view: Array, colour: int, is_left_out: Array, lines: int) -> bool:
     """Set up a position, and value its moves at a glance. Return whether they all draw."""
     board, evaluator = search.board, search.evaluator
-    load(board, view)
+    load(board, view, colour)
     follow_rule(evaluator, board)
     search.is_selective = list_moves(board, 0, UNTHREATENED, False) > search.widest
     evaluator.is_plain = not search.is_selective

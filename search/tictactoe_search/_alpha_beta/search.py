@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from tictactoe_game import GameConfig
+from tictactoe_game import GameConfig, Rule
 from tictactoe_search._alpha_beta.helpers import helping
 from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen, find_line
 from tictactoe_search._board import state
@@ -68,6 +68,7 @@ class AlphaBeta:
         self._new_state = partial(new_search, config, patterns)
         self.state, self.threads = self._new_state(), 1
         self._helpers: list[Record] = []
+        self._has_colours, self._blacks_lead = config.rule is Rule.RENJU, 0
         self._table = self._whole_table = new_table(0)
 
     def search(
@@ -75,12 +76,14 @@ class AlphaBeta:
     ) -> Findings:
         """With no `lines` it only chooses a move, so it ends once there is no choice."""
         self._size_table(limits)
+        self._keep_colours_apart(twins)
         search, empty_cells = self.state, int(np.count_nonzero(twins.view == 0))
         may_prune = self._size > LARGEST_SMALL_SIZE or limits.max_time_ms or limits.max_nodes
 
         def set_up(state: Record) -> bool:
             state["widest"] = FEW_CELLS if may_prune else NO_LIMIT
-            return begin(state, twins.view, (~twins.is_candidate).view(np.int8), lines or 1)
+            left_out = (~twins.is_candidate).view(np.int8)
+            return begin(state, twins.view, twins.colour, left_out, lines or 1)
 
         def help_out(state: Record, budget: Record) -> None:
             set_up(state)
@@ -135,6 +138,14 @@ class AlphaBeta:
         elif must_forget or size > len(self._table):
             self._table = self._whole_table[:size]
             clear(self._table)
+
+    def _keep_colours_apart(self, twins: Twins) -> None:
+        """The table's keys have no colour. The counts tell it, but only after set-ups alike."""
+        if self._has_colours:
+            lead = int(twins.view.sum())
+            earlier, self._blacks_lead = self._blacks_lead, -lead - 1 if twins.colour else lead
+            if earlier != self._blacks_lead:
+                clear(self._table)
 
     def _findings(self, twins: Twins, is_drawn: bool, nodes: int, is_cut_short: bool) -> Findings:
         search, root = self.state, self.state["root"][: len(twins.view)]

@@ -31,7 +31,7 @@ BOARD = layout(
     ("moves", np.int32, (CELLS, CELLS)),
     ("killers", np.int16, CELLS),  # the last move that refuted another
     ("defences", np.int64, 3),
-    integers="size cell_count words marks root_marks black",
+    integers="size cell_count words marks root_marks root_colour black",
 )
 
 
@@ -55,14 +55,12 @@ def _keys_and_surroundings(size: int) -> tuple[Array, Array]:
 
 
 @kernel
-def load(board: Record, view: Array) -> None:
-    """Set up a position in which 1 is the mover's own."""
+def load(board: Record, view: Array, colour: int) -> None:
+    """Set up a position in which 1 is the mover's own. Its `colour` is 0 if it began the game."""
     while board.marks:
         unmake(board)
-    first_player = 0
-    for cell in range(board.cell_count if rule.has_forbidden_cells(board) else 0):
-        first_player ^= view[cell] & 1
-    rule.take_colours(board, first_player)
+    board.root_colour = colour
+    rule.take_colours(board, colour)
     for cell in range(board.cell_count):
         board.killers[cell] = NO_MOVE
         if view[cell]:

@@ -20,6 +20,7 @@ class Twins:
 
     def __init__(self, position: Position) -> None:
         self.view = view = np.array(position.movers_view, np.int8)
+        self.colour = int(position.player != position.first_player)
         permutations = _permutations(position.config.board_size)
         self._kept = permutations[(view[permutations] == view).all(axis=1)]
         self.candidate_of: Array = self._kept.min(axis=0)

@@ -179,7 +179,8 @@ class Engine:
         """
         preferences = [0.0] * self.config.cell_count
         if self._network and is_solved(self.config):
-            logits, _ = self._network(np.array(position.movers_view), position.last_moves)
+            is_first = position.player == position.first_player
+            logits, _ = self._network(np.array(position.movers_view), position.last_moves, is_first)
             preferences = game.softmax(logits[0].tolist())
         best_moves = found.best_moves
         blocks = position.winning_moves(-position.player) if len(best_moves) > 1 else ()

@@ -112,7 +112,7 @@ def _priority(prior: int, middle: int) -> int:
 @kernel
 def _colour(board: Record, side: int) -> int:
     """0 for the side that began the game."""
-    return int64((board.root_marks + side) & 1)
+    return int64(board.root_colour ^ side)
 
 
 @kernel

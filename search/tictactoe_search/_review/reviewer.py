@@ -29,7 +29,7 @@ _MS_BESIDE_A_SEARCH = 2.5  # kept back from a deadline, for each position
 class Review:
     """A verdict for each move, and the record with the engine's notes beside the author's.
 
-    `x_expected_score` is that of the empty board. The `effort` has the greatest depth reached.
+    `x_expected_score` is that of the start. The `effort` has the greatest depth reached.
     """
 
     verdicts: tuple[Verdict, ...]
@@ -98,22 +98,23 @@ class _Reviewer:
             self.worths[index] = proven or self._worth_of(position)
             return
         move, analysis = self._moves[index], self._analyze(position)
-        outcomes = {each.move: each.outcome for each in analysis.moves}
+        outcomes: dict[int | None, Outcome] = {each.move: each.outcome for each in analysis.moves}
         outcome = outcomes.get(move, Outcome.LOSS)  # a record may end in a forbidden move
         outcome = Outcome.LOSS if proven and proven.outcome is Outcome.LOSS else outcome
+        outcome = Outcome.UNKNOWN if move is None else outcome  # no search tries a pass
         if outcome is not Outcome.UNKNOWN and not self.worths[index + 1].is_proven:
             self.appraise(index + 1, Worth.of(outcome).opposite())
 
         found, after = Appraisal.of(position, analysis), self.worths[index + 1].opposite()
         if after.opposite().is_lost and not found.worth.is_proven:
-            found = Appraisal(after, (move,), after)
+            found = Appraisal(after, _cells(move), after)
         elif not found.worth.is_proven and found.verdict(position, after).judgement:
             found = self._second_look(position, analysis, move, after)
         found = found._replace(worth=proven or found.worth)
         self.worths[index], self.verdicts[index] = found.worth, found.verdict(position, after)
 
     def _second_look(
-        self, position: Position, analysis: Analysis, move: int, after: Worth
+        self, position: Position, analysis: Analysis, move: int | None, after: Worth
     ) -> Appraisal:
         """A move is no better for being less well known, so its rivals get a search each too."""
         hoped, known = Appraisal.of(position, analysis).worth.score, {move: after}
@@ -129,7 +130,7 @@ class _Reviewer:
                 break
 
         best = max(known.values(), key=lambda worth: worth.score)
-        moves = tuple(sorted(each for each, worth in known.items() if worth == best))
+        moves = _cells(*(each for each, worth in known.items() if worth == best))
         others = {each.outcome for each in analysis.moves if each.move not in known}
         is_all_proven = others <= {Outcome.LOSS} and all(each.is_proven for each in known.values())
         if best.outcome is Outcome.WIN or is_all_proven:
@@ -137,7 +138,7 @@ class _Reviewer:
         if not after.is_lost:
             return Appraisal(Worth.of(Outcome.UNKNOWN, min(best.score, hoped)), moves, best)
         if best.is_lost:  # none holds, so the game was lost by an earlier move
-            return Appraisal(Worth.of(Outcome.UNKNOWN), (move,), after)
+            return Appraisal(Worth.of(Outcome.UNKNOWN), _cells(move), after)
         return Appraisal(
             Worth.of(Outcome.UNKNOWN, min(best.score, max(hoped, LEAST_FALL))), moves, best
         )
@@ -181,3 +182,7 @@ class _Reviewer:
         depth, is_cut_short = max(total.depth, own.depth), total.is_cut_short or own.is_cut_short
         self.effort = Effort(depth, total.nodes + own.nodes, ms_since(self._started), is_cut_short)
         return analysis
+
+
+def _cells(*moves: int | None) -> tuple[int, ...]:
+    return tuple(sorted(move for move in moves if move is not None))

@@ -1,7 +1,7 @@
 """What a move did to its player's prospects, as a verdict and then in words and marks."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple, Self
 
@@ -131,7 +131,7 @@ def annotated(
         is_certain = verdict.outcome is Outcome.LOSS or verdict.is_blunder
         advice = "Better:" if is_certain else "The engine prefers"
         note += f" {advice} {', '.join(better[:_MOST_MOVES_NAMED])}."
-    return RecordedMove(played.move, mark, " ".join(filter(None, (comment, note))))
+    return replace(played, suffix=mark, comment=" ".join(filter(None, (comment, note))))
 
 
 def _authors_notes(played: RecordedMove) -> tuple[str, str]:
@@ -141,7 +141,7 @@ def _authors_notes(played: RecordedMove) -> tuple[str, str]:
     return mark, _ENGINES_NOTE.sub("", played.comment).strip()
 
 
-def _harm(position: Position, move: int, verdict: Verdict, before: Worth) -> str:
+def _harm(position: Position, move: int | None, verdict: Verdict, before: Worth) -> str:
     if move in position.forbidden_cells:
         return "this move is forbidden"
     if verdict.is_blunder:

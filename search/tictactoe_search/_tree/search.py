@@ -185,7 +185,9 @@ class TreeSearch:
         """Line counts stand in for a network that has no value."""
         self._visits += 1
         logits, values = self._network(
-            self._view, [*self._last_moves, *self._path[:depth].tolist()]
+            self._view,
+            [*self._last_moves, *self._path[:depth].tolist()],
+            depth % 2 == self._twins.colour,
         )
         logits = logits[0, moves]
         order = (-logits).argsort(kind="stable")

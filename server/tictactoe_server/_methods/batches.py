@@ -1,7 +1,7 @@
 """The methods about many boards."""
 
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,11 +9,16 @@ from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import BOARD_SIZES, MAX_LAST_MOVES, GameConfig, InputError, LimitExceededError
 from tictactoe_runtime import Evaluation, OnnxPolicy
-from tictactoe_server._methods.messages import read_first_player, read_game, read_rule
+from tictactoe_server._methods.messages import (
+    read_first_player,
+    read_game,
+    read_next_player,
+    read_rule,
+)
 from tictactoe_server._methods.packed import packed_sint32s
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
-from tictactoe_server._models.split import Split, has_history_for_all
+from tictactoe_server._models.split import Split, can_play_all
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Batch
 
@@ -39,13 +44,14 @@ class Batches:
         scores = found.scores.astype("<f4", copy=False).tobytes()
         return _completed(pb.BatchMoveScoresResponse(scores=scores), job.model, found)
 
-    def _job_for(self, request: _Request, **outputs: bool) -> Batch:
+    def _job_for(self, request: _Request, **outputs: Any) -> Batch:
         split = self._models_for(request)
         boards = _read_boards(request.boards, split.config)
         first_player = read_first_player(request.first_player)
+        next_player = read_next_player(request.next_player)
         last_moves = _read_last_moves(request.last_moves, len(boards))
-        model = split.draw(None, partial(has_history_for_all, boards, last_moves))
-        return Batch(model, boards, first_player, last_moves, **outputs)
+        model = split.draw(None, partial(can_play_all, boards, last_moves, bool(next_player)))
+        return Batch(model, boards, first_player, last_moves, **outputs, next_player=next_player)
 
     def _models_for(self, request: _Request) -> Split:
         catalog = self._store.catalog

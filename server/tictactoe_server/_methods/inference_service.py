@@ -23,7 +23,7 @@ from tictactoe_server._methods.inference_statistics import Inference, Statistics
 from tictactoe_server._methods.messages import read_game
 from tictactoe_server._methods.table import Deadline, Handler, Method, Plan, methods_of
 from tictactoe_server._methods.tensors import Array, add_tensor, read_tensor
-from tictactoe_server._models.split import Split, has_history_for_all
+from tictactoe_server._models.split import Split, can_play_all
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Batch
 from tictactoe_support.release import version
@@ -68,20 +68,21 @@ def _timed_inference(
 def _infer(request: Any, split: Split, inference: Inference) -> Plan[Any]:
     if len(request.id) > _LONGEST_ID:
         raise InputError(f"id may have {_LONGEST_ID:,} characters at most.")
-    boards, first_player = _read_boards(request, split.config)
+    boards, first_player, next_player = _read_boards(request, split.config)
     last_moves = _read_last_moves(request, boards)
 
     def can_take(model: OnnxPolicy) -> bool:
         has_outputs = all(output.name in outputs_of(model) for output in request.outputs)
-        return has_outputs and has_history_for_all(boards, last_moves, model)
+        return has_outputs and can_play_all(boards, last_moves, bool(next_player), model)
 
     model = inference.model = split.draw(None, can_take)
     wanted = _wanted_outputs(request, model)
     inference.boards = len(boards)
     inference.end_stage()
 
-    outputs = (name in wanted for name in OUTPUTS)
-    found = yield (job := Batch(model, boards, first_player, last_moves, *outputs))
+    moves, scores, values = (name in wanted for name in OUTPUTS)
+    job = Batch(model, boards, first_player, last_moves, moves, scores, values, next_player)
+    found = yield job
     found.require_good_boards()
     inference.end_stage(job.started_at)
     inference.end_stage()
@@ -107,15 +108,15 @@ def _wanted_outputs(request: Any, model: OnnxPolicy) -> list[str]:
     return list(dict.fromkeys(output.name for output in request.outputs)) or offered
 
 
-def _read_parameters(request: Any) -> tuple[int | None, Rule | None, int]:
-    """The win length, the rule and the first player. The model fixes the game, so the first two
-    can only catch a caller who means another. Any that is on an input counts too."""
+def _read_parameters(request: Any) -> tuple[int | None, Rule | None, int, int | None]:
+    """The win length, the rule, and the first and next players. The model fixes the game, so the
+    first two can only catch a caller who means another. Any that is on an input counts too."""
     given = [each.parameters for each in (request, *request.inputs[:3]) if each.parameters]
     if not given:
-        return None, None, X
-    lengths, rules, players = (
+        return None, None, X, None
+    lengths, rules, first, following = (
         [each[name] for each in given if name in each]
-        for name in ("win_length", "rule", "first_player")
+        for name in ("win_length", "rule", "first_player", "next_player")
     )
     length = {each.int64_param or each.uint64_param for each in lengths}
     if 0 in length or len(length) > 1:
@@ -123,13 +124,18 @@ def _read_parameters(request: Any) -> tuple[int | None, Rule | None, int]:
     rule = {each.string_param.lower() for each in rules}
     if rule - set(Rule) or len(rule) > 1:
         raise InputError('The parameter rule must be the string "freestyle", "exact" or "renju".')
-    player = {each.string_param.upper() for each in players}
+    players = _player("first_player", first) or X, _player("next_player", following)
+    return max(length, default=None), Rule(*rule) if rule else None, *players
+
+
+def _player(name: str, parameters: list[Any]) -> int | None:
+    player = {each.string_param.upper() for each in parameters}
     if player - {"X", "O"} or len(player) > 1:
-        raise InputError('The parameter first_player must be the string "X" or "O".')
-    return max(length, default=None), Rule(*rule) if rule else None, O if "O" in player else X
+        raise InputError(f'The parameter {name} must be the string "X" or "O".')
+    return (O if "O" in player else X) if player else None
 
 
-def _read_boards(request: Any, game: GameConfig) -> tuple[Array, int]:
+def _read_boards(request: Any, game: GameConfig) -> tuple[Array, int, int | None]:
     names = [tensor.name for tensor in request.inputs[:3]]
     if sorted(names) not in (["board"], ["board", "last_moves"]):
         raise InputError("The request needs one input named board, and may have last_moves.")
@@ -137,7 +143,7 @@ def _read_boards(request: Any, game: GameConfig) -> tuple[Array, int]:
     if len(shape := tensor.shape[:9]) != 2 or min(shape) < 0:
         wanted = f"[batch, {game.cell_count}]"
         raise InputError(f"board needs the shape {wanted}, not {quote(shape)}.")
-    win_length, rule, first_player = _read_parameters(request)
+    win_length, rule, first_player, next_player = _read_parameters(request)
     check_batch_size(shape[0], read_game(shape[1], win_length, rule, game))
     boards = read_tensor(request, names.index("board"))
     if np.count_nonzero(is_wrong := np.sign(boards) != boards):  # as int8 it might pass for a cell
@@ -146,7 +152,7 @@ def _read_boards(request: Any, game: GameConfig) -> tuple[Array, int]:
             check_cells(boards[row].tolist())
         except CellValueError as error:
             raise CellValueError(f"Board {row}: {error}") from None
-    return boards.astype(np.int8, copy=False), first_player
+    return boards.astype(np.int8, copy=False), first_player, next_player
 
 
 def _read_last_moves(request: Any, boards: Array) -> Array | None:

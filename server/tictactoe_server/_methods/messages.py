@@ -11,7 +11,7 @@ from tictactoe_game import GameConfig, InputError, O, Position, Rule, Status, X,
 from tictactoe_game.checks import check_cells, require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._models.catalog import Catalog
-from tictactoe_server._models.split import Split, has_history_for
+from tictactoe_server._models.split import Split, can_play
 from tictactoe_server._work.boards import Board, Played
 
 if TYPE_CHECKING:
@@ -53,6 +53,10 @@ def read_first_player(value: "pb.Player.ValueType") -> int:
     return read_enum("first_player", value, _FIRST_PLAYERS)
 
 
+def read_next_player(value: "pb.Player.ValueType") -> int | None:
+    return read_enum("next_player", value, _FIRST_PLAYERS) if value else None
+
+
 def read_rule(value: "pb.Rule.ValueType") -> Rule | None:
     return read_enum("rule", value, _RULES_READ)
 
@@ -87,7 +91,8 @@ def read_board(
         check_cells(message.cells)
         cells = array("b", message.cells).tobytes()
     needs_last_moves = bool(named and named.least_history)
-    return Board(config, cells, first_player, message.last_moves[:], needs_last_moves), named
+    players = first_player, read_next_player(message.next_player)
+    return Board(config, cells, *players, message.last_moves[:], needs_last_moves), named
 
 
 def read_position(
@@ -107,17 +112,21 @@ def choose_guide(
     """The model that leads a search. Unasked, only one with a pattern network makes it stronger."""
     if engine == pb.ENGINE_SEARCH:
         return None
-    if engine == pb.ENGINE_GUIDED:
-        split = named or catalog.guide_for(position.config)
-        return split.for_position(position, seed) if split else None
-    split = named or catalog.defaults.get(position.config)
+    is_asked = engine == pb.ENGINE_GUIDED
+    split = named or (catalog.guide_for if is_asked else catalog.defaults.get)(position.config)
     if not split:
         return None
-    model = split.draw(seed, lambda m: m.patterns is None or has_history_for(position, m))
-    if model.patterns is None:
-        return None
-    model.require_history(position)
-    return model
+
+    def can_lead(model: OnnxPolicy) -> bool:
+        """With a pattern network a search asks the graph nothing, unless the game is solved."""
+        if model.patterns and not model.history and position.config.board_size > 4:
+            return True
+        return can_play(position, model) or not (is_asked or model.patterns)
+
+    model = split.draw(seed, can_lead)
+    if not can_lead(model):
+        model.require_fit(position)
+    return model if is_asked or model.patterns else None
 
 
 def credited(response: _Answer, model: OnnxPolicy | None) -> _Answer:
@@ -131,13 +140,19 @@ def write_effort(message: pb.Effort, effort: "Effort") -> None:
     message.time_ms, message.is_cut_short = effort.time_ms, effort.is_cut_short
 
 
-def write_state(state: pb.GameState, position: Position | Played) -> None:
+def write_position(message: pb.Position, position: Position | Played) -> None:
     """Fill in a message in place, which spares a copy of it."""
-    message, config, status = state.position, position.config, position.status
     message.MergeFromString(
-        _setting(config, position.first_player) + packed_cells(position.cell_bytes)
+        _setting(position.config, position.first_player) + packed_cells(position.cell_bytes)
     )
     message.last_moves.extend(position.last_moves)
+    if position.is_set_up:
+        message.next_player = PLAYERS[position.player]
+
+
+def write_state(state: pb.GameState, position: Position | Played) -> None:
+    write_position(state.position, position)
+    status = position.status
     if status is _IN_PROGRESS:
         state.status, state.next_player = pb.GAME_STATUS_IN_PROGRESS, PLAYERS[position.player]
         if forbidden := position.forbidden_cells:

@@ -26,7 +26,7 @@ from tictactoe_server._methods.messages import (
 from tictactoe_server._methods.packed import packed_floats, packed_int32s
 from tictactoe_server._methods.table import Deadline, Plan
 from tictactoe_server._methods.tensors import Array
-from tictactoe_server._models.split import has_history_for
+from tictactoe_server._models.split import can_play
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._refusals import RefusalError
 from tictactoe_server._work.boards import Board, Played
@@ -160,7 +160,7 @@ class Moves:
 
 
 def _can_take(board: Board, model: OnnxPolicy) -> bool:
-    return not model.history or has_history_for(board.playable(), model)
+    return not (model.history or board.next_player) or can_play(board.playable(), model)
 
 
 def _move_response(after: Position | Played) -> pb.ChooseMoveResponse:

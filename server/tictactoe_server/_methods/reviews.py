@@ -18,6 +18,7 @@ from tictactoe_server._methods.messages import (
     read_game,
     read_rule,
     write_effort,
+    write_position,
     write_state,
 )
 from tictactoe_server._methods.table import Stream
@@ -97,6 +98,7 @@ def _review_so_far(record: GameRecord, verdicts: Sequence[Verdict]) -> pb.Review
             judgement=_JUDGEMENTS[verdict.judgement] if verdict.judgement else None,
             x_expected_score=verdict.x_expected_score,
         )
+    write_position(response.start, record.start)
     write_state(response.state, end)
     return response
 

@@ -134,7 +134,7 @@ class Searches:
                 return budget.ms_left(context)
 
             record = listed or read_text(request, game, context.check_cancelled)
-            start = record.positions()[0]
+            start = record.start
             if game:
                 require_game(game, start.config)
             guide = choose_guide(catalog, request.engine, named, start)

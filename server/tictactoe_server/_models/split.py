@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tictactoe_game import LastMovesNeededError, Position
+from tictactoe_game import InputError, Position
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_runtime.history import as_last_moves, suffice
 
@@ -45,23 +45,25 @@ class Split:
         return model
 
     def for_position(self, position: Position, seed: int | None = None) -> OnnxPolicy:
-        """Raise if the position lacks the last moves that each of the models needs."""
-        model = self.draw(seed, partial(has_history_for, position))
-        model.require_history(position)
+        """Raise if none of the models can play it."""
+        model = self.draw(seed, partial(can_play, position))
+        model.require_fit(position)
         return model
 
 
-def has_history_for(position: Position, model: OnnxPolicy) -> bool:
+def can_play(position: Position, model: OnnxPolicy) -> bool:
     try:
-        model.require_history(position)
-    except LastMovesNeededError:
+        model.require_fit(position)
+    except InputError:
         return False
     return True
 
 
-def has_history_for_all(
-    boards: NDArray[Any], last_moves: NDArray[Any] | None, model: OnnxPolicy
+def can_play_all(
+    boards: NDArray[Any], last_moves: NDArray[Any] | None, are_set_up: bool, model: OnnxPolicy
 ) -> bool:
+    if are_set_up and not model.plays_set_ups:
+        return False
     if not model.history:
         return True
     return bool(suffice(boards, as_last_moves(last_moves, len(boards)), model.history).all())

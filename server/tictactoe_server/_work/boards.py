@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from tictactoe_game import GameConfig, InputError, Position, Status
 
@@ -14,6 +15,7 @@ class Board:
     config: GameConfig
     cells: bytes
     first_player: int
+    next_player: int | None
     last_moves: Sequence[int]
     needs_last_moves: bool
 
@@ -23,7 +25,9 @@ class Board:
         They are then one move behind, and are dropped unless the model needs them.
         """
         config, cells = self.config, array("b", self.cells)
-        position = Position.from_cells(cells, config.win_length, self.first_player, config.rule)
+        position = Position.from_cells(
+            cells, config.win_length, self.first_player, config.rule, self.next_player
+        )
         if not self.last_moves:
             return position
         try:
@@ -32,7 +36,7 @@ class Board:
             if self.needs_last_moves or position.mark_count <= len(self.last_moves):
                 raise
             try:
-                replace(position, first_player=-self.first_player).with_last_moves(self.last_moves)
+                replace(position, player=-position.player).with_last_moves(self.last_moves)
             except InputError:
                 raise error from None
             return position
@@ -45,6 +49,8 @@ class Board:
 @dataclass(slots=True)
 class Played:
     """What a reply tells of a `Position`, worked out for a whole array at once."""
+
+    is_set_up: ClassVar[bool] = False
 
     config: GameConfig
     cell_bytes: bytes

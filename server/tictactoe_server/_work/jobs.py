@@ -29,7 +29,8 @@ class PickMove:
         """A model's jobs of one group may share an array. Those of none run alone."""
         moves = self.board.last_moves  # in an array, -1 would pass for a gap
         fits = not moves or (len(moves) <= MAX_LAST_MOVES and min(moves) >= 0)
-        return "moves" if fits and self.level == FULL_STRENGTH else None
+        is_plain = self.level == FULL_STRENGTH and not self.board.next_player
+        return "moves" if fits and is_plain else None
 
 
 @dataclass(slots=True)
@@ -56,6 +57,7 @@ class Batch:
     with_moves: bool = False
     with_scores: bool = False
     with_values: bool = False
+    next_player: int | None = None
     started_at: float = 0.0
 
     @property
@@ -65,7 +67,7 @@ class Batch:
     @property
     def group(self) -> Hashable:
         outputs = self.with_moves, self.with_scores, self.with_values
-        return outputs if self.last_moves is None else None
+        return outputs if self.last_moves is None and not self.next_player else None
 
 
 class SearchKind(Enum):

@@ -41,6 +41,7 @@ def _evaluate(jobs: Sequence[Batch], check: CancelCheck) -> list[Evaluation]:
     whole = first.model.evaluate(
         first.cells if is_alone else np.concatenate([job.cells for job in jobs]),
         first.first_player if is_alone else np.repeat([job.first_player for job in jobs], sizes),
+        next_player=first.next_player,
         last_moves=first.last_moves,
         with_moves=first.with_moves,
         with_values=first.with_values,

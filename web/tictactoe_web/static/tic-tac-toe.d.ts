@@ -25,6 +25,8 @@ export interface TicTacToeProperties {
   firstPlayer: Player | undefined;
   /** A board to start from, such as `XO./.X./O..`. */
   position: string | undefined;
+  /** Who moves first from `position`, which may then have any marks. */
+  nextPlayer: Player | undefined;
   /** Moves to start with, such as `h8 i9`. */
   moves: string | undefined;
 
@@ -48,7 +50,7 @@ export interface TicTacToeProperties {
   heatMap: boolean;
 }
 
-/** Cells run by rows from the top left: 1 is X, -1 is O and 0 is empty. A move is a cell's index. */
+/** Cells run by rows from the top left: 1 is X, -1 is O and 0 is empty. A move is a cell's index, or -1 for a pass. */
 export interface TicTacToeEventMap {
   move: CustomEvent<{ move: number; player: Player; cells: number[] }>;
   gameover: CustomEvent<{ status: Status; winningCells: number[] }>;
@@ -59,6 +61,9 @@ export interface TicTacToeEventMap {
     firstPlayer: Player;
     cells: number[];
     status: Status;
+    nextPlayer: Player;
+    /** The board before the first move. */
+    start: { cells: number[]; nextPlayer: Player };
     /** Those that lead to the board on show. */
     moves: number[];
     allMoves: number[];

@@ -3,6 +3,7 @@
 from typing import cast
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, Rule
@@ -51,7 +52,9 @@ class LineNetwork(ValuedNetwork):
     def forward(self, inputs: Tensor) -> Tensor:
         return self._with_threats_first(inputs, self.scores_and_features(inputs)[0])
 
-    def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def scores_and_value(
+        self, inputs: Tensor, is_first: ArrayLike | None = None
+    ) -> tuple[Tensor, Tensor]:
         scores, move_values = self.scores_and_move_values(inputs)
         return self._with_threats_first(inputs, scores), state_value(inputs, scores, move_values)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
@@ -22,7 +23,9 @@ from tictactoe_runtime.rays import LENGTH, rays_of
 class Cells:
     """The empty cells near a mark, or else all the empty ones, of `[batch, cell]` boards."""
 
-    def __init__(self, config: GameConfig, boards: Tensor, only_near: bool) -> None:
+    def __init__(
+        self, config: GameConfig, boards: Tensor, is_first: ArrayLike | None, only_near: bool
+    ) -> None:
         rays, size, self._device = rays_of(config.rule), config.board_size, boards.device
         marks = boards.cpu().numpy().astype(np.int8).reshape(-1, size, size)
         digits = np.pad(marks + 2, [(0, 0), *[(rays.reach,) * 2] * 2]).astype(np.int16)
@@ -36,7 +39,8 @@ class Cells:
         steps = (DIRECTIONS @ (digits.shape[2], 1))[:, None] * np.arange(1, rays.reach + 1)
         seen = digits.take(places + steps[:, :, None])
         kinds = rays.kinds.take(sum(seen[:, step] << 2 * step for step in range(rays.reach)))
-        colours = (marks.sum(axis=(1, 2)) < 0)[self._boards] * (len(rays.rows) - 1)
+        is_first = marks.sum(axis=(1, 2)) >= 0 if is_first is None else is_first
+        colours = ~np.broadcast_to(is_first, len(marks))[self._boards] * (len(rays.rows) - 1)
         self._patterns = axes_of(config).patterns[colours, kinds[:AXES], kinds[AXES:]]
         self._places, self._steps = places, steps[:AXES, 0]
         self._row_at = np.full(digits.size, len(places), np.int32)

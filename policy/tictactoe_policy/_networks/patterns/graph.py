@@ -20,15 +20,19 @@ _GRAPH = """
 <ir_version: 8, opset_import: ["" : 18]>
 patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[batch] value) {{
     table = Cast <to = 1> (patterns_table)
+    rows = Cast <to = 6> (table_rows)
     by_side = Gather(table, rows)
     in_units = ReduceSum <keepdims = 0> (by_side, second_axis)
     by_pattern = Div(in_units, unit)
     pattern_of = Cast <to = 6> (axis_patterns)
-    bonus_of = Mul(urgencies, urgent)
+    urgency_of = Cast <to = 1> (urgencies)
+    bonus_of = Mul(urgency_of, urgent)
+    kind_of = Cast <to = 6> (ray_kinds)
 
     # A cell's four patterns. One that is not looked at gets pattern 0, which has no features.
     line = Reshape(board, line_shape)
     square = Reshape(board, square_shape)
+    marks = Abs(board)
     digits = Add(square, two)
     rays1 = Conv <pads = [1, 1, 1, 1]> (digits, neighbours)
     rays2 = Conv <group = 8, pads = [1, 1, 1, 1]> (rays1, doubling1)
@@ -82,9 +86,9 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     u0, u1, u2, u3 = Split <axis = 1, num_outputs = 4> (bonuses)
     largest = Max(u0, u1, u2, u3)
     bonus = Reshape(largest, board_shape)
-    least_mark = ReduceMin(board, second_axis)
-    negated = Mul(learnt, least_mark)
-    with_bonus = Sub(bonus, negated)
+    has_begun = ReduceMax(marks, second_axis)
+    once_begun = Mul(learnt, has_begun)
+    with_bonus = Add(bonus, once_begun)
     scores = Add(with_bonus, centre_prior)
 }}
 """
@@ -103,7 +107,9 @@ _RAYS_OF_FIVE = """
 _AXES = "axes = Add(ahead, behind)"
 _AXES_BY_COLOUR = """
     lead = ReduceSum(line, board_axes)
-    is_second = Less(lead, zero)
+    is_untold = Equal(is_first, zero)
+    colour = Where(is_untold, lead, is_first)
+    is_second = Less(colour, zero)
     colour_offset = Where(is_second, second_colour, first_colour)
     either_axes = Add(ahead, behind)
     axes = Add(either_axes, colour_offset)
@@ -112,7 +118,7 @@ _AXES_BY_COLOUR = """
 _EMPTY_CELLS = "is_seen = Equal(line, zero)"
 
 _NEAR_CELLS = """
-    mark_square = Abs(square)
+    mark_square = Reshape(marks, square_shape)
     near_along_rows = MatMul(mark_square, band)
     near_square = MatMul(band, near_along_rows)
     marks_nearby = Reshape(near_square, line_shape)
@@ -163,10 +169,10 @@ def _kernels(weights: Array) -> Array:
 
 
 def _look_ups(network: PatternNetwork) -> dict[str, Array]:
-    """A ray that points behind has its kind in the second half of `kind_of`."""
+    """A ray that points behind has its kind in the second half of `ray_kinds`."""
     config = network.config
     rays, axes = rays_of(config.rule), axes_of(config)
-    kinds, kind_count = rays.kinds.astype(np.int32), rays.rows.shape[-1]
+    kinds, kind_count = rays.kinds.astype(np.int16), rays.rows.shape[-1]
     neighbours, itself = _kernels(np.eye(len(DIRECTIONS))), np.pad(np.ones((1, 1), np.float32), 1)
     return {
         "neighbours": neighbours,
@@ -174,12 +180,12 @@ def _look_ups(network: PatternNetwork) -> dict[str, Array]:
         "doubling2": itself + 16 * neighbours,
         "one_further": 4 * neighbours,
         "ray_offsets": np.repeat(np.array([0, len(kinds)], np.float32), AXES),
-        "kind_of": np.concatenate([kinds * kind_count, kinds]),
+        "ray_kinds": np.concatenate([kinds * kind_count, kinds]),
         "first_colour": np.array(0, np.int32),
         "second_colour": np.array(kind_count**2, np.int32),
         "axis_patterns": axes.patterns.ravel(),
-        "rows": axes.rows.astype(np.int32),
-        "urgencies": axes.urgencies.astype(np.float32),
+        "table_rows": axes.rows.astype(np.int16),
+        "urgencies": axes.urgencies.astype(np.int8),
     }
 
 

@@ -4,6 +4,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from tictactoe_game import GameConfig, InputError
@@ -74,17 +75,21 @@ class PatternNetwork(ValuedNetwork):
     def forward(self, inputs: Tensor) -> Tensor:
         return self.scores_and_value(inputs)[0]
 
-    def scores_and_value(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        cells = Cells(self.config, inputs, self.looks_only_near)
+    def scores_and_value(
+        self, inputs: Tensor, is_first: ArrayLike | None = None
+    ) -> tuple[Tensor, Tensor]:
+        cells = Cells(self.config, inputs, is_first, self.looks_only_near)
         (logits, values), _ = self._estimates(cells)
-        has_begun = -inputs.amin(dim=1, keepdim=True)  # the first move is left to the prior
+        has_begun = inputs.abs().amax(dim=1, keepdim=True)  # the first move is left to the prior
         urgencies = cells.on_boards(self._urgencies[cells.patterns].amax(dim=0), 0)
         learnt = has_begun * logits.clamp(-MOST_LOGIT, MOST_LOGIT)
         return learnt + URGENT * urgencies + self.centre_prior, values
 
-    def estimates(self, inputs: Tensor) -> tuple[Estimate, Estimate]:
+    def estimates(
+        self, inputs: Tensor, is_first: ArrayLike | None = None
+    ) -> tuple[Estimate, Estimate]:
         """Those of the whole network, and of its trunk alone."""
-        return self._estimates(Cells(self.config, inputs, self.looks_only_near))
+        return self._estimates(Cells(self.config, inputs, is_first, self.looks_only_near))
 
     @torch.no_grad()
     def patterns(self) -> Patterns:

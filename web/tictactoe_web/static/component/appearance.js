@@ -1,6 +1,6 @@
 // Marks or stones, and the words that go with each.
 import { textOf } from "./attributes.js";
-import { playerToMove, squareName } from "./rules.js";
+import { opponentOf, PASS, squareName } from "./rules.js";
 
 /** @import { Game, Player, State } from "./rules.js" */
 /** @typedef {Record<Player, string> & { black?: Player }} Sides their names; `black` only for stones */
@@ -21,15 +21,16 @@ export function goalOf({ winLength, rule }) {
 }
 
 /** @param {State} state @returns {Player} who made the move that led to it */
-export const lastPlayer = (state) => (playerToMove(state) === "X" ? "O" : "X");
+export const lastPlayer = (state) => opponentOf(state.player);
 
 /** @param {State} state @param {Sides} sides @param {string} [prompt] for a game that goes on */
-export function describe(state, sides, prompt = `${sides[playerToMove(state)]} to move.`) {
+export function describe(state, sides, prompt = `${sides[state.player]} to move.`) {
   const { game, moves, status, winningCells } = state;
   const endings = { X_WON: `${sides.X} wins.`, O_WON: `${sides.O} wins.`, DRAW: "A draw." };
   const outlook = status === "IN_PROGRESS" ? prompt : endings[status];
   const lastMove = moves.at(-1);
   if (lastMove === undefined) return outlook;
+  if (lastMove === PASS) return `${sides[lastPlayer(state)]} passed. ${outlook}`;
   const isForfeit = status.endsWith("_WON") && winningCells.length === 0;
   const move = squareName(game, lastMove) + (isForfeit ? ", which is forbidden" : "");
   return `${sides[lastPlayer(state)]} played ${move}. ${outlook}`;

@@ -5,7 +5,7 @@ const OF_THE_GAME = {
   ...{ quantum: "flag", "auto-play": "flag", solve: "flag", analysis: "flag" },
   ...{ "board-size": "number", "win-length": "number", rule: "text", "first-player": "text" },
   ...{ human: "text", model: "text", server: "text" },
-  ...{ record: "text", position: "text", moves: "text" },
+  ...{ record: "text", position: "text", "next-player": "text", moves: "text" },
 };
 
 /** @type {typeof OF_THE_GAME} */

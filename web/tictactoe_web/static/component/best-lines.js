@@ -1,7 +1,7 @@
 // The engine's best lines for one board, as they deepen: listed, and drawn on the board.
 import { judged, toPosition } from "./contract.js";
 import { arrange, button, make, setText } from "./dom.js";
-import { playerToMove, SCORES, squareName } from "./rules.js";
+import { SCORES, squareName } from "./rules.js";
 
 /** @import { Sides } from "./appearance.js" */
 /** @import { Note } from "./board.js" */
@@ -69,7 +69,7 @@ export class BestLines {
     const chosen = this.#lines[this.#pointedAt ?? -1];
     const shown = chosen ? [chosen] : this.#lines;
     if (!this.#state || !shown.length) return notes;
-    const isX = playerToMove(this.#state) === "X";
+    const isX = this.#state.player === "X";
     movesOf(shown[0])
       .slice(0, chosen ? Infinity : MOVES_DRAWN)
       .forEach((cell, ply) => {
@@ -93,7 +93,7 @@ export class BestLines {
     const effort = `depth ${depth}, ${COMPACT.format(Number(nodes))} positions`;
     const ending = this.#analysis?.effort?.isCutShort ? ", cut short" : "";
     const goesOn = isPending && !error ? "…" : ending;
-    setText(this.#effort, `For ${sides[playerToMove(state)]}: ${effort}${goesOn}`);
+    setText(this.#effort, `For ${sides[state.player]}: ${effort}${goesOn}`);
     const rows = this.#lines.map((line, rank) => {
       const [worth, moves] = this.#rows[rank].children;
       const squares = movesOf(line).map((cell) => squareName(state.game, cell));

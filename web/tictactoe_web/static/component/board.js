@@ -3,7 +3,7 @@ import { goalOf, LARGEST_SMALL_SIZE } from "./appearance.js";
 import { isOn } from "./attributes.js";
 import { BoardInput } from "./board-input.js";
 import { arrange, enable, make, setAttributes, setText, shape } from "./dom.js";
-import { playerToMove, squareName } from "./rules.js";
+import { PASS, squareName } from "./rules.js";
 
 /** @import { Sides } from "./appearance.js" */
 /** @import { Game, Player, State } from "./rules.js" */
@@ -52,7 +52,7 @@ export class Board {
     setAttributes(this.#grid, {
       "aria-label": `${game.size} by ${game.size} board, ${goalOf(game)} wins`,
       "aria-busy": String(isBusy),
-      "data-side": playerToMove(state),
+      "data-side": state.player,
     });
     const numbers = isOn(this.#host, "move-numbers") ? moveNumbers(state) : new Map();
     this.#cells.forEach((element, cell) => {
@@ -119,7 +119,7 @@ function contentOf(mark, sides, isForbidden) {
 
 /** A starting position's stones count, but have no number. @param {State} state */
 function moveNumbers({ cells, moves }) {
-  const first = cells.filter(Boolean).length - moves.length + 1;
+  const first = cells.filter(Boolean).length - moves.filter((move) => move !== PASS).length + 1;
   return new Map(moves.map((cell, ply) => [cell, String(first + ply)]));
 }
 

@@ -1,6 +1,7 @@
 // Games and positions, to and from the contract's JSON.
+import { PASS, stateOf } from "./rules.js";
 
-/** @import { Game, Rule, State } from "./rules.js" */
+/** @import { Game, Player, Rule, State } from "./rules.js" */
 
 /**
  * @typedef {object} ModelInfo
@@ -33,16 +34,26 @@
 
 const MOST_LAST_MOVES = 16;
 
-/** @param {Pick<State, "game" | "cells" | "moves">} state @returns {object} the contract's Position */
-export function toPosition({ game, cells, moves }) {
+/** @param {State} state @returns {object} the contract's Position */
+export function toPosition({ game, cells, moves, player, isSetUp }) {
   return {
     cells,
-    lastMoves: moves.slice(-MOST_LAST_MOVES),
+    lastMoves: moves.slice(moves.lastIndexOf(PASS) + 1).slice(-MOST_LAST_MOVES),
     winLength: game.winLength,
     rule: ruleName(game.rule),
     firstPlayer: `PLAYER_${game.firstPlayer}`,
+    nextPlayer: isSetUp ? `PLAYER_${player}` : undefined,
   };
 }
+
+/** @param {any} position the contract's @returns {State} */
+export function stateIn(position) {
+  const nextPlayer = /^PLAYER_([XO])$/.exec(position.nextPlayer ?? "")?.[1];
+  return stateOf(gameIn(position), position.cells, /** @type {Player | undefined} */ (nextPlayer));
+}
+
+/** @param {{ moves: ReviewedMove[] }} review the contract's, in which a pass has no `move` */
+export const movesIn = ({ moves }) => moves.map((each) => ({ ...each, move: each.move ?? PASS }));
 
 /** @param {Rule} rule @returns {string} as the contract names it */
 export function ruleName(rule) {
@@ -55,7 +66,7 @@ export function ruleIn({ rule = "RULE_FREESTYLE" }) {
 }
 
 /** @param {any} position the contract's @returns {Game} */
-export function gameIn(position) {
+function gameIn(position) {
   const { cells, winLength, firstPlayer } = position;
   return {
     size: Math.sqrt(cells.length),

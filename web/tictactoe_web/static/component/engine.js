@@ -1,7 +1,7 @@
 // Who chooses moves and judges boards: the browser on plain 3×3, and otherwise the server.
 import { judged, toPosition } from "./contract.js";
 import { bestMoves, valueOf } from "./minimax.js";
-import { playerToMove, SCORES } from "./rules.js";
+import { SCORES } from "./rules.js";
 
 /** @import { Game, State } from "./rules.js" */
 /** @import { CallOptions, Service } from "./service.js" */
@@ -47,7 +47,7 @@ export class Engine {
   /** @param {State} state @param {AbortSignal} signal @returns {Promise<number>} X's */
   async score(state, signal) {
     if (state.status !== "IN_PROGRESS") return SCORES[state.status];
-    const side = playerToMove(state) === "X" ? 1 : -1;
+    const side = state.player === "X" ? 1 : -1;
     if (this.#isClassic) return (1 + side * Math.sign(valueOf(state))) / 2;
     const { xExpectedScore } = await this.#analyze(state, GLANCE_MS, "MoveScores", signal);
     if (xExpectedScore === undefined) throw new Error("This model cannot say who is winning.");

@@ -1,7 +1,7 @@
 // The model's chance for each cell of the board on show, and never of any other.
 import { toPosition } from "./contract.js";
 import { make, setText } from "./dom.js";
-import { playerToMove, squareName } from "./rules.js";
+import { squareName } from "./rules.js";
 
 /** @import { Sides } from "./appearance.js" */
 /** @import { Note } from "./board.js" */
@@ -55,7 +55,7 @@ export class HeatMap {
     const [state, scores] = [this.#state, this.#scores];
     if (state?.status !== "IN_PROGRESS") return undefined;
     const best = scores && squareName(state.game, scores.rankedMoves[0]);
-    const liking = `For ${sides[playerToMove(state)]}, ${scores?.model} likes ${best} best.`;
+    const liking = `For ${sides[state.player]}, ${scores?.model} likes ${best} best.`;
     const excuse = this.#task.error?.message ?? "Asking the model…";
     setText(this.#caption, scores ? `${liking} Figures are percentages.` : excuse);
     return this.#caption;

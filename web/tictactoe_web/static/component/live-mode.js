@@ -6,7 +6,7 @@ import { HeatMap } from "./heat-map.js";
 import { Mode } from "./mode.js";
 import { MoveList } from "./move-list.js";
 import { playMoves, startOf } from "./notation.js";
-import { play, playerToMove } from "./rules.js";
+import { play } from "./rules.js";
 import { ScoreBar } from "./score-bar.js";
 import { gameOf, readSettings } from "./settings.js";
 
@@ -34,7 +34,7 @@ export class LiveMode extends Mode {
       signal.throwIfAborted();
       const moves = textOf(this.host, "moves") ?? "";
       if (!this.timeline.state)
-        this.timeline.reset(playMoves(startOf(game, settings.cells), moves));
+        this.timeline.reset(playMoves(startOf(game, settings.cells, settings.nextPlayer), moves));
       this.settings = readSettings(this.host);
       this.proceed();
     });
@@ -90,7 +90,7 @@ export class LiveMode extends Mode {
     this.timeline.push(next);
     this.proceed();
     const { cells, status, winningCells } = next;
-    this.emit("move", { move: cell, player: playerToMove(state), cells: [...cells] });
+    this.emit("move", { move: cell, player: state.player, cells: [...cells] });
     if (status !== "IN_PROGRESS") this.emit("gameover", { status, winningCells });
   }
 

@@ -1,5 +1,5 @@
 // Perfect play on 3×3: win soonest, lose latest.
-import { legalMoves, play, playerToMove } from "./rules.js";
+import { legalMoves, play } from "./rules.js";
 
 /** @import { State } from "./rules.js" */
 
@@ -16,7 +16,7 @@ export function bestMoves(state) {
 export function valueOf(state) {
   if (state.status === "DRAW") return 0;
   if (state.status !== "IN_PROGRESS") return state.cells.filter(Boolean).length - 10;
-  const key = playerToMove(state) + state.cells.join();
+  const key = state.player + state.cells.join();
   let value = values.get(key);
   if (value === undefined) {
     value = Math.max(...legalMoves(state).map((move) => -valueOf(play(state, move))));

@@ -143,6 +143,13 @@ export class Mode {
     const { state, states, moves, index } = this.timeline;
     const shown = { cells: [...state.cells], status: state.status, moves: moves.slice(0, index) };
     const wholeGame = { allMoves: [...moves], finalStatus: states[states.length - 1].status };
-    this.emit("position", { ...state.game, ...shown, ...wholeGame });
+    const start = { cells: [...states[0].cells], nextPlayer: states[0].player };
+    this.emit("position", {
+      ...state.game,
+      ...shown,
+      nextPlayer: state.player,
+      start,
+      ...wholeGame,
+    });
   }
 }

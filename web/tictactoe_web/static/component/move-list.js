@@ -26,9 +26,10 @@ export class MoveList {
   /** @param {Sides} sides @param {ReviewedMove[]} reviewed the first moves' verdicts */
   draw(sides, reviewed = [], result = "") {
     const { states, state, index } = this.#timeline;
+    const before = states[0].isSetUp ? 0 : states[0].cells.filter(Boolean).length;
     this.#buttons = states.slice(1).map((after, ply) => {
       const element = this.#buttons[ply] ?? button({}, "", () => this.#timeline.goTo(ply + 1));
-      drawMove(element, after, sides, reviewed[ply]);
+      drawMove(element, after, before + ply + 1, sides, reviewed[ply]);
       element.setAttribute("aria-current", ply === index - 1 ? "step" : "false");
       element.tabIndex = ply === Math.max(0, index - 1) ? 0 : -1;
       return element;
@@ -54,10 +55,11 @@ export class MoveList {
 
 /**
  * Gomoku players number each stone. Marks go by turns, as in ATN.
- * @param {Element} element @param {State} after @param {Sides} sides @param {ReviewedMove} [verdict]
+ * @param {Element} element @param {State} after @param {number} number
+ * @param {Sides} sides @param {ReviewedMove} [verdict]
  */
-function drawMove(element, after, sides, verdict) {
-  const [player, number] = [lastPlayer(after), after.cells.filter(Boolean).length];
+function drawMove(element, after, number, sides, verdict) {
+  const player = lastPlayer(after);
   const move =
     squareName(after.game, after.moves[after.moves.length - 1]) + (verdict?.suffix ?? "");
   const slip = verdict && slipOf(verdict);

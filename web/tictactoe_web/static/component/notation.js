@@ -1,9 +1,9 @@
 // Moves and boards as plain text. Whole records are read by the server.
-import { firstMark, play, squareName, stateOf } from "./rules.js";
+import { firstMark, isWon, linesOf, PASS, play, squareName, stateOf } from "./rules.js";
 
-/** @import { Game, State } from "./rules.js" */
+/** @import { Game, Player, State } from "./rules.js" */
 
-const SQUARES = /[a-z]\d+|[^\s,]+/g;
+const SQUARES = /[a-z]\d+|pass|[^\s,]+/g;
 const [FEWEST_ROWS, MOST_ROWS] = [3, 20];
 
 /** @type {Record<string, number | undefined>} */
@@ -26,7 +26,8 @@ export function playMoves(start, text) {
   for (const square of text.toLowerCase().match(SQUARES) ?? []) {
     const [state, cell] = [states[states.length - 1], names.indexOf(square)];
     const place = `Move ${states.length}, ${square.slice(0, 20)},`;
-    if (cell < 0) throw new Error(`${place} is not a square from a1 to ${names[game.size - 1]}.`);
+    if (cell === PASS && square !== "pass")
+      throw new Error(`${place} is not a square from a1 to ${names[game.size - 1]}.`);
     if (state.status !== "IN_PROGRESS") throw new Error(`${place} comes after the game's end.`);
     if (state.cells[cell]) throw new Error(`${place} is on a square that is taken.`);
     states.push(play(state, cell));
@@ -62,13 +63,20 @@ export function readBoard(text) {
   return cells;
 }
 
-/** @param {Game} game @param {number[]} [cells] @returns {State} checked as far as counting goes */
-export function startOf(game, cells) {
-  if (!cells) return stateOf(game);
+/**
+ * @param {Game} game @param {number[]} [cells] @param {Player} [nextPlayer] makes it a set-up
+ * @returns {State} checked as far as counting goes
+ */
+export function startOf(game, cells = Array(game.size ** 2).fill(0), nextPlayer) {
   if (cells.length !== game.size ** 2)
     throw new Error(`The position has ${cells.length} cells, not ${game.size}×${game.size}.`);
   const [xs, os] = [1, -1].map((mark) => cells.filter((each) => each === mark).length);
-  if (![0, firstMark(game)].includes(xs - os))
-    throw new Error(`No game that ${game.firstPlayer} starts has ${xs} X and ${os} O.`);
-  return stateOf(game, cells);
+  if (!nextPlayer && ![0, firstMark(game)].includes(xs - os))
+    throw new Error(
+      `No game that ${game.firstPlayer} starts has ${xs} X and ${os} O. For a set-up, say who is next.`,
+    );
+  const won = linesOf(game).filter((line) => isWon(game, cells, line));
+  if (nextPlayer && new Set(won.map((line) => cells[line.cells[0]])).size > 1)
+    throw new Error("Both X and O have a line, but play stops at the first.");
+  return stateOf(game, cells, nextPlayer);
 }

@@ -5,7 +5,7 @@ import { control } from "./controls.js";
 import { enable, make, setText, sleep } from "./dom.js";
 import { Engine } from "./engine.js";
 import { LiveMode } from "./live-mode.js";
-import { playerToMove, randomMove, squareName } from "./rules.js";
+import { randomMove, squareName } from "./rules.js";
 
 /** @import { Note } from "./board.js" */
 /** @import { State } from "./rules.js" */
@@ -47,7 +47,7 @@ export class PlayMode extends LiveMode {
 
   /** @param {State} state */
   isPersonsTurn(state) {
-    return state.status === "IN_PROGRESS" && playerToMove(state) === this.#human;
+    return state.status === "IN_PROGRESS" && state.player === this.#human;
   }
 
   work() {
@@ -109,7 +109,7 @@ export class PlayMode extends LiveMode {
 
   #news() {
     const [{ state, index, isAtEnd }, sides] = [this.timeline, this.sides];
-    const mover = sides[playerToMove(state)];
+    const mover = sides[state.player];
     if (this.#isPaused) return `Paused. ${describe(state, sides)}`;
     if (this.#hint !== undefined) return `Hint: try ${squareName(state.game, this.#hint)}.`;
     if (this.#hinting.isPending) return "Looking for a hint…";

@@ -2,12 +2,12 @@
 import { describe } from "./appearance.js";
 import { isOn, textOf } from "./attributes.js";
 import { BestLines, searchEngine } from "./best-lines.js";
-import { gameIn, ruleName } from "./contract.js";
+import { ruleName, stateIn } from "./contract.js";
 import { make, setText } from "./dom.js";
 import { Mode } from "./mode.js";
 import { MoveList } from "./move-list.js";
 import { Review } from "./review.js";
-import { play, stateOf } from "./rules.js";
+import { play } from "./rules.js";
 import { ScoreBar } from "./score-bar.js";
 import { readSettings, requireAgreement } from "./settings.js";
 
@@ -49,7 +49,7 @@ export class ReplayMode extends Mode {
       const response = await this.#ask(settings, signal);
       signal.throwIfAborted();
       const review = new Review(response, this.timeline, (cell) => this.pick(cell));
-      requireAgreement(this.host, review.game);
+      requireAgreement(this.host, review.states[0]);
       this.#done = { review, settings };
       this.timeline.reset(review.states, this.#opensAtEnd ? undefined : 0);
       this.stepped();
@@ -107,14 +107,13 @@ export class ReplayMode extends Mode {
     const news = "Reviewing the game…";
     if (this.task.error) return { news };
     if (!this.#soFar) return { news, parts: [this.#progress] };
-    const { moves, movesLeft, state } = this.#soFar;
+    const { moves, movesLeft, start, state } = this.#soFar;
     this.#meter.max = moves.length + movesLeft;
     this.#meter.value = moves.length;
     setText(this.#count, `${moves.length} of ${this.#meter.max} moves judged`);
-    const cells = this.#opensAtEnd ? state.position.cells : undefined;
     return {
       news,
-      state: stateOf(gameIn(state.position), cells),
+      state: stateIn(this.#opensAtEnd ? state.position : start),
       parts: [this.#progress],
       isListed: true,
     };

@@ -1,7 +1,7 @@
 // A finished review, and the parts that show what it found.
-import { gameIn, slipOf } from "./contract.js";
+import { movesIn, slipOf, stateIn } from "./contract.js";
 import { arrange, button, enable, make, setText } from "./dom.js";
-import { play, squareName, stateOf } from "./rules.js";
+import { play, squareName } from "./rules.js";
 import { ScoreGraph } from "./score-graph.js";
 
 /** @import { Sides } from "./appearance.js" */
@@ -37,11 +37,11 @@ export class Review {
     this.#response = response;
     this.#timeline = timeline;
     this.#onTry = onTry;
-    this.moves = response.moves;
+    this.moves = movesIn(response);
     /** @type {string} */
     this.result = response.result;
-    this.game = gameIn(response.state.position);
-    this.states = [stateOf(this.game)];
+    this.states = [stateIn(response.start)];
+    this.game = this.states[0].game;
     for (const { move } of this.moves)
       this.states.push(play(this.states[this.states.length - 1], move));
     /** @type {number[]} X's, of each state */

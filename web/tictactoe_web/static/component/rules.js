@@ -10,11 +10,16 @@ import { forbiddenCells } from "./renju.js";
  * @typedef {object} State
  * @property {Game} game
  * @property {number[]} cells
+ * @property {Player} player who is to move, or would be
+ * @property {boolean} isSetUp whether that was named, or follows a pass, and was not counted
  * @property {Status} status
  * @property {number[]} winningCells
  * @property {number[]} forbiddenCells what the player to move may not play
  * @property {number[]} moves all that led here
  */
+
+/** In place of a cell, among moves. */
+export const PASS = -1;
 
 /** @type {Game} */
 export const CLASSIC = { size: 3, winLength: 3, rule: "freestyle", firstPlayer: "X" };
@@ -77,42 +82,31 @@ export function isWon(game, cells, line) {
   return !mustBeExact || line.beyond.every((cell) => cells[cell] !== mark);
 }
 
-/** @param {Game} game @param {number[]} cells @returns {State} */
-export function stateOf(game, cells = Array(game.size ** 2).fill(0)) {
+/**
+ * @param {Game} game @param {number[]} cells @param {Player} [nextPlayer] makes it a set-up
+ * @returns {State}
+ */
+export function stateOf(game, cells = Array(game.size ** 2).fill(0), nextPlayer) {
+  const isEven = cells.filter(Boolean).length % 2 === 0;
+  const player = nextPlayer ?? (isEven ? game.firstPlayer : opponentOf(game.firstPlayer));
+  const board = { game, cells, player, isSetUp: Boolean(nextPlayer), moves: [] };
   const won = linesOf(game).filter((line) => isWon(game, cells, line));
   if (won.length > 0) {
     const winningCells = [...new Set(won.flatMap((line) => line.cells))].sort((a, b) => a - b);
-    return ended(game, cells, cells[winningCells[0]] === 1 ? "X_WON" : "O_WON", winningCells);
+    const status = cells[winningCells[0]] === 1 ? "X_WON" : "O_WON";
+    return { ...board, status, winningCells, forbiddenCells: [] };
   }
   const forbidden =
-    game.rule === "renju" && playerToMove({ game, cells }) === game.firstPlayer
+    game.rule === "renju" && player === game.firstPlayer
       ? forbiddenCells(game.size, cells, firstMark(game), DIRECTIONS)
       : [];
   if (cells.filter((mark) => mark === 0).length === forbidden.length)
-    return ended(game, cells, "DRAW");
-  return {
-    game,
-    cells,
-    status: "IN_PROGRESS",
-    winningCells: [],
-    forbiddenCells: forbidden,
-    moves: [],
-  };
+    return { ...board, status: "DRAW", winningCells: [], forbiddenCells: [] };
+  return { ...board, status: "IN_PROGRESS", winningCells: [], forbiddenCells: forbidden };
 }
 
-/**
- * @param {Game} game @param {number[]} cells @param {Status} status @param {number[]} winningCells
- * @returns {State}
- */
-function ended(game, cells, status, winningCells = []) {
-  return { game, cells, status, winningCells, forbiddenCells: [], moves: [] };
-}
-
-/** @param {Pick<State, "game" | "cells">} state @returns {Player} */
-export function playerToMove({ game, cells }) {
-  const isFirstPlayersTurn = cells.filter(Boolean).length % 2 === 0;
-  return isFirstPlayersTurn === (game.firstPlayer === "X") ? "X" : "O";
-}
+/** @param {Player} player @returns {Player} */
+export const opponentOf = (player) => (player === "X" ? "O" : "X");
 
 /** @param {State} state @returns {number[]} */
 export function legalMoves({ cells, status, forbiddenCells }) {
@@ -126,15 +120,17 @@ export function legalMoves({ cells, status, forbiddenCells }) {
  */
 export function play(state, move) {
   const cells = [...state.cells];
-  cells[move] = playerToMove(state) === "X" ? 1 : -1;
-  const next = state.forbiddenCells.includes(move)
-    ? ended(state.game, cells, cells[move] === 1 ? "O_WON" : "X_WON")
-    : stateOf(state.game, cells);
-  return { ...next, moves: [...state.moves, move] };
+  if (move !== PASS) cells[move] = state.player === "X" ? 1 : -1;
+  const isSetUp = state.isSetUp || move === PASS;
+  const after = stateOf(state.game, cells, opponentOf(state.player));
+  const next = { ...after, isSetUp, moves: [...state.moves, move] };
+  if (!state.forbiddenCells.includes(move)) return next;
+  return { ...next, status: `${after.player}_WON`, winningCells: [], forbiddenCells: [] };
 }
 
 /** @param {Game} game @param {number} cell @returns {string} as in chess: a1 is the bottom left */
 export function squareName({ size }, cell) {
+  if (cell === PASS) return "pass";
   return "abcdefghijklmnopqrst"[cell % size] + (size - Math.floor(cell / size));
 }
 

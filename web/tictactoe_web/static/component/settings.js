@@ -5,7 +5,7 @@ import { readBoard } from "./notation.js";
 import { defaultWinLength } from "./rules.js";
 
 /** @import { ModelInfo } from "./contract.js" */
-/** @import { Game, Player, Rule } from "./rules.js" */
+/** @import { Game, Player, Rule, State } from "./rules.js" */
 /** @import { Service } from "./service.js" */
 
 /**
@@ -14,6 +14,7 @@ import { defaultWinLength } from "./rules.js";
  * @property {boolean} autoPlay
  * @property {Player} human
  * @property {Player} firstPlayer
+ * @property {Player} [nextPlayer] makes the board a set-up
  * @property {boolean} opensAtEnd
  * @property {number[]} [cells] the board to start from
  * @property {number} [size]
@@ -76,6 +77,7 @@ export function readSettings(element) {
     autoPlay: isOn(element, "auto-play"),
     human: player("human"),
     firstPlayer: player("first-player"),
+    nextPlayer: textOf(element, "next-player") ? player("next-player") : undefined,
     opensAtEnd: read(element, "open-at", ["start", "end"]) === "END",
     cells,
     size,
@@ -89,14 +91,16 @@ export function readSettings(element) {
 
 /**
  * A record's headers choose its game, so an attribute may only agree with them.
- * @param {Element} element @param {Game} game
+ * @param {Element} element @param {State} start
  */
-export function requireAgreement(element, { size, winLength, rule, firstPlayer }) {
+export function requireAgreement(element, { game, player }) {
+  const { size, winLength, rule, firstPlayer } = game;
   for (const [name, header, value] of [
     ["board-size", "BoardSize", `${size}`],
     ["win-length", "WinLength", `${winLength}`],
     ["rule", "Rule", rule],
     ["first-player", "FirstPlayer", firstPlayer],
+    ["next-player", "NextPlayer", player],
   ]) {
     const asked = element.getAttribute(name)?.trim();
     if (asked && asked.toUpperCase() !== value.toUpperCase())

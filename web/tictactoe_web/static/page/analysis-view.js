@@ -1,6 +1,6 @@
 // The analysis board, and setting it up from pasted text.
-import { gameIn, ruleName } from "../component/contract.js";
-import { readBoard, writeBoard } from "../component/notation.js";
+import { movesIn, ruleName, stateIn } from "../component/contract.js";
+import { readBoard } from "../component/notation.js";
 import { defaultWinLength } from "../component/rules.js";
 import { Task } from "../component/task.js";
 import { go, keep } from "./address.js";
@@ -8,7 +8,7 @@ import { atnOf } from "./files.js";
 import { kindOf } from "./games.js";
 import { byId } from "./lookup.js";
 import { savedGames, today } from "./saved-games.js";
-import { boardFor, setupOf, statesOf } from "./setup.js";
+import { boardFor, setupOf, setupShown, statesOf } from "./setup.js";
 import { forGood } from "./storage.js";
 import { TextForm } from "./text-form.js";
 
@@ -40,8 +40,8 @@ export class AnalysisView {
   open(fields) {
     const usual = { game: savedGames()[0]?.match.game ?? this.#offer.firstGame };
     const last = forGood.read("analysis", /** @type {Fields} */ (usual));
-    const { game = usual.game, first, position, moves } = fields.game ? fields : last;
-    const setup = { game, first, position, moves };
+    const { game = usual.game, first, position, next, moves } = fields.game ? fields : last;
+    const setup = { game, first, position, next, moves };
     statesOf(setup);
     const model = this.#offer.modelFor((this.#game = game));
     const board = Object.assign(boardFor(setup), { analysis: true });
@@ -52,7 +52,7 @@ export class AnalysisView {
       heatMap: model ? undefined : false,
     });
     board.addEventListener("position", ({ detail }) =>
-      this.#keep(setupOf(detail, detail.allMoves, position)),
+      this.#keep(setupShown(detail, detail.allMoves)),
     );
     this.#form.complain();
     return game;
@@ -83,14 +83,14 @@ export class AnalysisView {
     keep("analysis", { ...setup });
     const record = () => atnOf(statesOf(setup), { Date: today() });
     const file = () => ({ name: `${setup.game}-${today()}-analysis.atn`, text: record() });
-    this.#desk.offer(setup.moves && !setup.position ? { file, record } : {});
+    this.#desk.offer(setup.moves ? { file, record } : {});
   }
 
   /** Plain squares belong to the game on the board, if they fit it. @param {string} moves */
   #asMoves(moves) {
     try {
-      const [end] = statesOf({ game: this.#game, moves }).slice(-1);
-      return setupOf(end.game, end.moves);
+      const states = statesOf({ game: this.#game, moves });
+      return setupOf(states[0], states[states.length - 1].moves);
     } catch {
       return undefined; // the server reads more, and says where a slip is
     }
@@ -104,9 +104,9 @@ export class AnalysisView {
     const read = (game, fallbacks = {}) =>
       this.#service.call("ReviewGame", { ...request, ...game }, { signal, fallbacks });
     const { rule } = kindOf(this.#game);
-    const { state, moves } = await read({ rule: ruleName(rule) }, { ATN_INVALID: () => read({}) });
-    const cells = moves.map((/** @type {{ move: number }} */ { move }) => move);
-    return setupOf(gameIn(state.position), cells);
+    const review = await read({ rule: ruleName(rule) }, { ATN_INVALID: () => read({}) });
+    const moves = movesIn(review).map(({ move }) => move);
+    return setupOf(stateIn(review.start), moves);
   }
 
   /** @param {string} text @param {AbortSignal} signal */
@@ -121,14 +121,16 @@ export class AnalysisView {
             rule: /** @type {const} */ ("freestyle"),
           };
     const lead = cells.reduce((sum, mark) => sum + mark);
+    const nextPlayer = byId("paste-position").elements.next.value || undefined;
     const position = {
       cells,
       winLength,
       rule: ruleName(rule),
-      firstPlayer: lead < 0 ? "PLAYER_O" : "PLAYER_X",
+      firstPlayer: lead < 0 && !nextPlayer ? "PLAYER_O" : "PLAYER_X",
+      nextPlayer,
     };
-    // The server says whether play can reach it.
+    // The server says whether it can be played.
     const { state } = await this.#service.call("PlayMove", { position }, { signal });
-    return setupOf(gameIn(state.position), [], writeBoard(cells));
+    return setupOf(stateIn(state.position), []);
   }
 }

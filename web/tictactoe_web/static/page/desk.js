@@ -1,12 +1,11 @@
 // What the views share: the board on show, the buttons beside it, and the choice of what it shows.
 import { enable } from "../component/dom.js";
-import { playerToMove } from "../component/rules.js";
 import { go } from "./address.js";
 import { Display } from "./display.js";
 import { download } from "./files.js";
 import { byId } from "./lookup.js";
 import { notify } from "./notice.js";
-import { setupOf } from "./setup.js";
+import { setupShown } from "./setup.js";
 
 /** @import { TicTacToeElement } from "../tic-tac-toe.js" */
 /** @import { Shown } from "./setup.js" */
@@ -72,11 +71,11 @@ export class Desk {
   }
 
   #setupOnShow() {
-    return this.#shown && setupOf(this.#shown, this.#shown.moves, this.board?.position);
+    return this.#shown && setupShown(this.#shown, this.#shown.moves);
   }
 
   #sideToMove() {
-    return this.#shown && playerToMove({ game: this.#shown, cells: this.#shown.cells });
+    return this.#shown && this.#shown.nextPlayer;
   }
 
   #nameSides() {

@@ -1,25 +1,28 @@
 // Games to and from files.
 import { make } from "../component/dom.js";
-import { playerToMove, squareName } from "../component/rules.js";
+import { writeBoard } from "../component/notation.js";
+import { squareName } from "../component/rules.js";
 
 /** @import { State } from "../component/rules.js" */
 
 const RESULTS = { X_WON: "1-0", O_WON: "0-1", DRAW: "1/2-1/2", IN_PROGRESS: "" };
 const MOST_BYTES = 1_000_000;
 
-/** @param {State[]} states from the empty board @param {Record<string, string | undefined>} about */
+/** @param {State[]} states @param {Record<string, string | undefined>} about */
 export function atnOf(states, about) {
   const { game, moves, status } = states[states.length - 1];
+  const [{ cells, player, isSetUp }] = states;
   const headers = {
     ...{ ...about, BoardSize: `${game.size}`, WinLength: `${game.winLength}` },
     Rule: game.rule === "freestyle" ? undefined : game.rule,
     FirstPlayer: game.firstPlayer === "X" ? undefined : "O",
+    ...((isSetUp || cells.some(Boolean)) && { Board: writeBoard(cells), NextPlayer: player }),
   };
   const lines = Object.entries(headers).flatMap(([key, value]) =>
     value ? `[${key} "${value.replace(/["\\]/g, "\\$&")}"]` : [],
   );
   const turns = moves.map((move, ply) => {
-    const written = playerToMove(states[ply]) + squareName(game, move);
+    const written = states[ply].player + squareName(game, move);
     return ply % 2 === 0 ? `\n${ply / 2 + 1}. ${written}` : ` ${written}`;
   });
   return `${[...lines, turns.join(""), RESULTS[status]].join("\n").trim()}\n`;

@@ -1,13 +1,12 @@
 // A game against the engine: who the opponent is, and keeping the game.
 import { button, make } from "../component/dom.js";
-import { playerToMove } from "../component/rules.js";
 import { go, keep } from "./address.js";
 import { atnOf } from "./files.js";
 import { kindOf, nameOf } from "./games.js";
 import { byId } from "./lookup.js";
 import { gameOfModel } from "./offer.js";
 import { asLeftHere, gameWith, save, savedGames, today } from "./saved-games.js";
-import { boardFor, setupOf, statesOf } from "./setup.js";
+import { boardFor, setupShown, statesOf } from "./setup.js";
 import { forGood } from "./storage.js";
 
 /** @import { Fields } from "./address.js" */
@@ -73,21 +72,21 @@ export class PlayView {
 
   /** The latest game with a move in it, for a review. */
   get latestRecord() {
-    const game = savedGames().find(({ match }) => match.moves && !match.position);
+    const game = savedGames().find(({ match }) => match.moves);
     return game && this.#recordOf(game);
   }
 
   /** A link may come from another server, so what this one lacks is dropped.
    * @param {Fields} fields @returns {Match} */
-  #checked({ game = this.#offer.firstGame, first, position, moves, ...opponent }) {
-    statesOf({ game, first, position, moves });
+  #checked({ game = this.#offer.firstGame, first, position, next, moves, ...opponent }) {
+    statesOf({ game, first, position, next, moves });
     if (!this.#offer.plays(game))
       throw new Error(`This server has no opponent for ${nameOf(game)}.`);
     const level = opponent.level ?? savedGames()[0]?.match.level ?? USUAL_LEVEL;
     if (!/^[1-5]$/.test(level)) throw new Error("A level is a number from 1 to 5.");
     const model = this.#offer.modelFor(game, opponent.model);
     return {
-      ...{ game, first, position, level, human: opponent.human === "O" ? "O" : "X" },
+      ...{ game, first, position, next, level, human: opponent.human === "O" ? "O" : "X" },
       model: model?.name === opponent.model ? opponent.model : undefined,
       engine: this.#offer.enginesFor(model).find((engine) => engine === opponent.engine),
       moves,
@@ -136,7 +135,7 @@ export class PlayView {
   #follow(shown) {
     const game = this.#game;
     if (!game) return;
-    const match = { ...game.match, ...setupOf(shown, shown.allMoves, game.match.position) };
+    const match = { ...game.match, moves: setupShown(shown, shown.allMoves).moves };
     const before = statesOf(game.match).at(-1)?.moves ?? [];
     const parting = before.findIndex((move, ply) => move !== shown.allMoves[ply]);
     const dropped = parting < 0 ? 0 : before.length - parting;
@@ -157,7 +156,7 @@ export class PlayView {
       file: () => ({ name, text: this.#fileOf(game) }),
       record: () => this.#recordOf(game),
     };
-    this.#desk.offer(match.moves && !match.position ? papers : {});
+    this.#desk.offer(match.moves ? papers : {});
     this.#listGames();
   }
 
@@ -187,7 +186,7 @@ export class PlayView {
     if (!this.#game) return;
     const { match } = this.#game;
     const states = statesOf(match);
-    const hasPlayed = states.slice(0, -1).some((state) => playerToMove(state) === match.human);
+    const hasPlayed = states.slice(0, -1).some((state) => state.player === match.human);
     const isOver = states.at(-1)?.status !== "IN_PROGRESS";
     const changed = { ...match, human, moves: hasPlayed && !isOver ? match.moves : undefined };
     this.#show(isOver ? gameWith(changed) : { ...this.#game, match: changed });
@@ -206,7 +205,7 @@ export class PlayView {
     if (!byId("recent").open) return;
     const games = savedGames().filter(({ match }) => match.moves && this.#offer.plays(match.game));
     const items = games.map(({ id, date, match }) => {
-      const count = match.moves?.match(/\d+/g)?.length;
+      const count = match.moves?.match(/\d+|pass/g)?.length;
       const words = `${nameOf(match.game)}: ${count} ${count === 1 ? "move" : "moves"}, ${date}`;
       const current = { "aria-current": String(id === this.#game?.id) };
       return make(

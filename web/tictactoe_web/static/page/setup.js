@@ -1,16 +1,18 @@
 // A game as the page's address gives it, and the board that shows it.
 import { make } from "../component/dom.js";
-import { playMoves, readBoard, startOf, writeMoves } from "../component/notation.js";
+import { playMoves, readBoard, startOf, writeBoard, writeMoves } from "../component/notation.js";
+import { firstMark, stateOf } from "../component/rules.js";
 import { idOf, kindOf } from "./games.js";
 
 /** @import { TicTacToeEventMap } from "../tic-tac-toe.js" */
-/** @import { Game } from "../component/rules.js" */
+/** @import { Game, State } from "../component/rules.js" */
 
 /**
  * @typedef {object} Setup
  * @property {string} game its id
  * @property {string} [first] O, if that side starts
  * @property {string} [position] a board that the moves start from
+ * @property {string} [next] who moves first there, if it is set up
  * @property {string} [moves]
  *
  * @typedef {TicTacToeEventMap["position"]["detail"]} Shown
@@ -19,21 +21,37 @@ import { idOf, kindOf } from "./games.js";
 /** @param {Setup} setup @returns {Game} */
 const gameIn = ({ game, first }) => ({ ...kindOf(game), firstPlayer: first === "O" ? "O" : "X" });
 
+/** @param {Setup} setup */
+const nextIn = ({ next }) => (next === "X" || next === "O" ? next : undefined);
+
 /** @param {Setup} setup @returns every state of it; throws if it cannot be played */
 export function statesOf(setup) {
   const cells = setup.position ? readBoard(setup.position) : undefined;
-  return playMoves(startOf(gameIn(setup), cells), setup.moves ?? "");
+  return playMoves(startOf(gameIn(setup), cells, nextIn(setup)), setup.moves ?? "");
 }
 
-/** @param {Game} game @param {number[]} moves @param {string} [position] @returns {Setup} */
-export function setupOf(game, moves, position) {
-  const first = game.firstPlayer === "O" ? "O" : undefined;
-  return { game: idOf(game), first, position, moves: writeMoves(game, moves) };
+/** @param {State} start @param {number[]} moves @returns {Setup} */
+export function setupOf({ game, cells, player, isSetUp }, moves) {
+  return {
+    game: idOf(game),
+    first: game.firstPlayer === "O" ? "O" : undefined,
+    position: cells.some(Boolean) ? writeBoard(cells) : undefined,
+    next: isSetUp ? player : undefined,
+    moves: writeMoves(game, moves),
+  };
+}
+
+/** @param {Shown} shown @param {number[]} moves from its start */
+export function setupShown(shown, moves) {
+  const { cells, nextPlayer } = shown.start;
+  const lead = cells.reduce((sum, mark) => sum + mark) * firstMark(shown);
+  const isCounted = lead === Number(nextPlayer !== shown.firstPlayer);
+  return setupOf(stateOf(shown, cells, isCounted ? undefined : nextPlayer), moves);
 }
 
 /** @param {Setup} setup */
 export function boardFor(setup) {
   const { size: boardSize, ...rest } = gameIn(setup);
-  const { position, moves } = setup;
-  return Object.assign(make("tic-tac-toe"), { boardSize, ...rest, position, moves });
+  const start = { position: setup.position, nextPlayer: nextIn(setup), moves: setup.moves };
+  return Object.assign(make("tic-tac-toe"), { boardSize, ...rest, ...start });
 }
