@@ -21,6 +21,7 @@ GOMOKU = [
 # For each search: its game, its positions, its depth and its lines.
 SEARCHES = {
     "pattern network": ((15, 5), GOMOKU, 14, 1),
+    "and sooner wins": ((15, 5), GOMOKU, 14, 1),
     "line counts": ((15, 5), GOMOKU, 11, 2),
     "full width": ((8, 5), ["d4 e5", "d4 d5 e4 c4 e5"], 8, 1),
 }
@@ -29,8 +30,10 @@ SEARCHES = {
 @cache
 def _engine(name: str) -> Engine:
     config = GameConfig(*SEARCHES[name][0])
-    patterns = OnnxPolicy.load(FIXED_MODEL).patterns if name == "pattern network" else None
-    return Engine(config, patterns=patterns)
+    is_thorough = name == "and sooner wins"
+    has_patterns = is_thorough or name == "pattern network"
+    patterns = OnnxPolicy.load(FIXED_MODEL).patterns if has_patterns else None
+    return Engine(config, patterns=patterns, is_thorough=is_thorough)
 
 
 def count_nodes(name: str) -> int:

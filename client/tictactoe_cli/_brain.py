@@ -8,11 +8,6 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from tictactoe_cli._gomocup.own_engine import OwnEngine
-from tictactoe_cli._gomocup.pipes import Pipes
-from tictactoe_cli._gomocup.protocol import Brain
-from tictactoe_cli._gomocup.server_engine import ServerEngine
-from tictactoe_cli._gomocup.thinker import Thinker
 from tictactoe_cli._options import (
     connect,
     connection_in,
@@ -23,6 +18,7 @@ from tictactoe_cli._options import (
 )
 from tictactoe_game import FULL_STRENGTH, InputError
 from tictactoe_game.checks import check_level
+from tictactoe_gomocup import OwnEngine, Pipes, ServerEngine, Thinker, YixinBrain
 from tictactoe_support.commands import require_extra
 
 _ENGINE_MODULES = ("numba", "onnxruntime")
@@ -78,4 +74,4 @@ def brain(
             raise InputError("--models is for the engine in this process; a server has its own.")
         else:
             thinker = ServerEngine(stack.enter_context(connect(connection)), engine, level, seed)
-        Brain(thinker, Pipes.standard(), win_length, start_ms, seed).run()
+        YixinBrain(thinker, Pipes.standard(), win_length, start_ms).run()

@@ -12,7 +12,7 @@ from tictactoe_client import BadInputError, TicTacToeError
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE, errors_as_sentences, fail
 from tictactoe_support.release import DISTRIBUTION
 
-_QUERIES = "move", "scores", "branch", "analyze", "solve", "models", "health"
+_QUERIES = "move", "scores", "branch", "analyze", "swap2", "solve", "models", "health"
 _OTHERS = "play", "review", "convert", "brain"
 
 

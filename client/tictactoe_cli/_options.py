@@ -20,7 +20,7 @@ _Command = Callable[..., None]
 _Decorator = Callable[[_Command], _Command]
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_LIMITS = ("max_depth", "max_nodes", "max_time_ms")
+_LIMITS = ("max_depth", "max_nodes", "max_time_ms", "time_left_ms", "increment_ms")
 _FLAG = re.compile(r"--?[a-z][a-z-]*(?==|$)", re.IGNORECASE)
 
 
@@ -170,10 +170,16 @@ def with_limits(command: _Command) -> _Command:
     @click.option("--max-time-ms", type=int, help="Milliseconds for it to think.")
     @wraps(command)
     def limited(*args: Any, **options: Any) -> None:
-        limits = {name: options.pop(name) for name in _LIMITS}
+        limits = {name: options.pop(name, None) for name in _LIMITS}
         command(*args, limits=limits, **options)
 
     return limited
+
+
+clock_options = stacked(
+    click.option("--time-left-ms", type=int, help="The mover's clock. The engine takes its share."),
+    click.option("--increment-ms", type=int, help="What that clock gains after each move."),
+)
 
 
 class _BoardCommand(click.Command):

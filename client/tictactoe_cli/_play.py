@@ -11,7 +11,6 @@ import click
 from click.core import ParameterSource
 
 from tictactoe_cli._boards import cells_in, is_play
-from tictactoe_cli._engines import can_search, strongest_search
 from tictactoe_cli._game_files import (
     SaveFile,
     game_to_resume,
@@ -31,7 +30,7 @@ from tictactoe_cli._options import (
     with_client,
     with_limits,
 )
-from tictactoe_client import Client
+from tictactoe_client import Client, TicTacToeError
 from tictactoe_game import (
     GameConfig,
     InputError,
@@ -175,6 +174,11 @@ def _with_headers(
 
 
 def _default_engine(client: Client, config: GameConfig, model: str | None) -> str:
-    if not can_search(client):
+    """The server says which search is its strongest, by naming the model that led one."""
+    try:
+        glance = client.analyze(Position.empty(config), limits={"max_nodes": 1}, lines=1)
+    except TicTacToeError as error:
+        if error.reason != "SEARCH_DISABLED":
+            raise
         return "policy"
-    return "guided" if model or strongest_search(client, config) == "guided" else "minimax"
+    return "guided" if model or glance.model else "minimax"

@@ -1,6 +1,7 @@
 """The subcommands that make one call and print its answer."""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +15,7 @@ from tictactoe_cli._boards import read_board
 from tictactoe_cli._options import (
     board_command,
     can_redraw,
+    clock_options,
     json_option,
     level_option,
     search_engine_option,
@@ -79,6 +81,7 @@ def _board_or_file(
     ),
     level_option,
     seed_option,
+    clock_options,
     with_limits,
     _file_options,
 )
@@ -117,6 +120,17 @@ def branch(client: Client, board: _Words, as_json: bool, **options: Any) -> None
         default=5,
         help="How many of the best moves get a search and a line of their own.",
     ),
+    click.option(
+        "--only",
+        "only_moves",
+        metavar="SQUARES",
+        multiple=True,
+        callback=lambda _context, _option, given: [
+            int(word) if word.isdecimal() else word
+            for word in re.findall(r"[^\s,]+", " ".join(given))
+        ],
+        help="Search just these moves, such as h8 or h8,i9. Repeatable.",
+    ),
     seed_option,
     with_limits,
     _file_options,
@@ -125,13 +139,21 @@ def analyze(client: Client, board: _Words, as_json: bool, **options: Any) -> Non
     """Search for the best moves, and show a line of play for each."""
     if not (cells := _board_or_file(client, board, as_json, options)):
         return
-    view = partial(views.analysis_view, most_lines=options["lines"])
+    view = partial(views.analysis_view, most_lines=len(options["only_moves"]) or options["lines"])
     if can_redraw(sys.stdout) and not as_json:
         from tictactoe_cli._live import follow_analysis
 
         follow_analysis(client.stream_analysis(cells, **options), view)
     else:
         _show(client.analyze(cells, **options), view, as_json)
+
+
+@board_command(seed_option, clock_options, with_limits)
+def swap2(client: Client, board: _Words, as_json: bool, **options: Any) -> None:
+    """Take a step of the Swap2 opening: set three stones, or answer three or five."""
+    cells = read_board(client, board, options) if board else ""
+    options.pop("encoding", None)
+    _show(client.choose_swap2(cells, **options), views.swap2_view, as_json)
 
 
 @board_command()

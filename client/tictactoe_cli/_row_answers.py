@@ -16,6 +16,7 @@ Result = dict[str, Any]
 _Players = tuple[str, str | None]  # the first, and in a set-up the next
 
 _NEEDS_MOVES = LastMovesNeededError.reason  # then an alias may have another model that does not
+_FINDINGS = "outcome", "x_expected_score", "max_plies"
 _ROWS_PER_BATCH = 4096
 
 
@@ -142,4 +143,6 @@ class Answerer:
             yield from ({"move": move, "square": name(move)} for move in answer.moves)
         else:
             effort = {"effort": plain(answer.effort)} if answer.HasField("effort") else {}
+            if answer.outcome:
+                effort |= {key: value for key, value in plain(answer).items() if key in _FINDINGS}
             yield {"move": answer.move, "square": name(answer.move)} | effort

@@ -25,8 +25,16 @@ from tictactoe_cli._output import (
 from tictactoe_client import config_of
 from tictactoe_game import GameConfig, Position, config_for, player_name
 
+_Searched = pb.ChooseMoveResponse | pb.ChooseSwap2Response | pb.AnalyzeResponse
+
 _HEAT = (236, 23, 29, 35, 41, 47)  # of the terminal's 256 colours: grey, then ever brighter greens
 _OUTCOME_COLOURS = {pb.OUTCOME_WIN: "green", pb.OUTCOME_DRAW: "yellow", pb.OUTCOME_LOSS: "red"}
+_SWAP2_STEPS = {
+    pb.SWAP2_CHOICE_PLACE_THREE: "It sets {}. Take a colour, or set two more stones.",
+    pb.SWAP2_CHOICE_PLACE_TWO: "It sets {}. Take a colour.",
+    pb.SWAP2_CHOICE_TAKE_BLACK: "It takes black. You are white, and to move.",
+    pb.SWAP2_CHOICE_TAKE_WHITE: "It takes white, and plays {}.",
+}
 
 
 def move_view(answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse) -> list[str]:
@@ -43,8 +51,17 @@ def move_view(answer: pb.ChooseMoveResponse | pb.QuantumBranchResponse) -> list[
             f"which had a {answer.probability:.1%} chance."
         )
     else:
-        lines += _effort(answer)
+        lines += _prospects(answer) * (not position.is_over) + _effort(answer)
     return lines + _credit(answer)
+
+
+def swap2_view(answer: pb.ChooseSwap2Response) -> list[str]:
+    position = position_of(answer.state.position)
+    step = _SWAP2_STEPS[answer.choice].format(
+        " ".join(map(position.config.square_name, answer.moves))
+    )
+    board = draw_position(position, answer.moves[-1] if answer.moves else None)
+    return [board, "", step, _expected_score(answer), *_effort(answer), *_credit(answer)]
 
 
 def scores_view(cells: Sequence[int], answer: pb.MoveScoresResponse) -> list[str]:
@@ -83,7 +100,8 @@ def analysis_view(answer: pb.AnalyzeResponse, most_lines: int) -> list[str]:
     if len(labels) < len(answer.moves) + len(position.forbidden_cells):
         key.append("A dot is a move with no search of its own; --lines gives more moves one.")
     key += [FORBIDDEN_KEY] * bool(position.forbidden_cells)
-    best = [move for move in answer.moves if move.principal_variation][:most_lines]
+    best = [move for move in answer.moves if move.principal_variation]
+    best = [move for move in best if not move.HasField("same_as")][:most_lines]
     return [
         draw(position.cells, labels),
         *(click.style(line, dim=True) for line in key),
@@ -100,9 +118,26 @@ def summary_of(answer: pb.AnalyzeResponse) -> str:
     best = answer.moves[0]
     if answer.outcome == pb.OUTCOME_UNKNOWN:
         return f"Unknown after {_counted(answer.effort.depth, 'move')} ahead."
-    is_decisive = best.HasField("plies") and answer.outcome != pb.OUTCOME_DRAW
-    distance = f" in {_counted(best.plies, 'move')}" if is_decisive else ""
-    return f"A proven {outcome_name(answer.outcome)}{distance}."
+    return _proof(answer.outcome, answer.state.next_player, best.max_plies, best.HasField("plies"))
+
+
+def _prospects(answer: pb.ChooseMoveResponse) -> list[str]:
+    if answer.outcome == pb.OUTCOME_UNKNOWN:
+        return [_expected_score(answer)]
+    return [_proof(answer.outcome, answer.player, answer.max_plies)] if answer.outcome else []
+
+
+def _proof(
+    outcome: "pb.Outcome.ValueType",
+    mover: "pb.Player.ValueType",
+    plies: int,
+    is_exact: bool = False,
+) -> str:
+    if outcome == pb.OUTCOME_DRAW:
+        return "A proven draw."
+    winner = "X" if (mover == pb.PLAYER_X) == (outcome == pb.OUTCOME_WIN) else "O"
+    distance = _counted(plies, "move") + ("" if is_exact else " at most")
+    return f"A proven {outcome_name(outcome)}: {winner} wins in {distance}."
 
 
 def census_view(config: GameConfig, answer: pb.CountGamesResponse) -> list[str]:
@@ -161,7 +196,7 @@ def _line_of_play(position: Position, move: pb.MoveAnalysis, rank: int, width: i
     return fill(text, COLUMNS, subsequent_indent=" " * 11)
 
 
-def _effort(answer: pb.ChooseMoveResponse | pb.AnalyzeResponse) -> list[str]:
+def _effort(answer: _Searched) -> list[str]:
     if not answer.HasField("effort"):
         return []
     effort = answer.effort
@@ -177,19 +212,14 @@ def _verdict(move: pb.MoveAnalysis, width: int) -> str:
     if move.outcome == pb.OUTCOME_UNKNOWN:
         percent = max(-99, min(round(100 * move.score), 99))  # only a proof is certain
         return f"{percent / 100:+.2f}" if width > 3 else str(percent)
-    has_distance = 0 < move.plies < 10 ** (width - 1) and move.outcome != pb.OUTCOME_DRAW
-    return outcome_name(move.outcome)[0].upper() + (str(move.plies) if has_distance else "")
+    has_distance = 0 < move.max_plies < 10 ** (width - 1)
+    return outcome_name(move.outcome)[0].upper() + (str(move.max_plies) if has_distance else "")
 
 
-def _expected_score(answer: pb.MoveScoresResponse | pb.AnalyzeResponse) -> str:
+def _expected_score(answer: pb.MoveScoresResponse | _Searched) -> str:
     return f"X's expected score is {answer.x_expected_score:.2f} (1 wins, 0.5 draws, 0 loses)."
 
 
-def _credit(
-    answer: pb.ChooseMoveResponse
-    | pb.QuantumBranchResponse
-    | pb.MoveScoresResponse
-    | pb.AnalyzeResponse,
-) -> list[str]:
+def _credit(answer: _Searched | pb.QuantumBranchResponse | pb.MoveScoresResponse) -> list[str]:
     credit = printable(f"Model {answer.model}@{answer.model_version}")
     return [click.style(credit, dim=True)] if answer.model else []

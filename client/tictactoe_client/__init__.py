@@ -1,7 +1,8 @@
 """A thin client for the move service. Responses are the contract's own typed messages."""
 
 from tictactoe_api.v1.move_service_pb2 import Limits, Position
-from tictactoe_client._client import AsyncClient, Client
+from tictactoe_client._async_client import AsyncClient
+from tictactoe_client._client import Client
 from tictactoe_client._errors import (
     AuthenticationError,
     BadInputError,

@@ -13,7 +13,7 @@ from tictactoe_api import DEDICATED_KEY
 from tictactoe_api.v1.move_service_pb2_grpc import MoveServiceStub
 from tictactoe_client._connection import Connection
 from tictactoe_client._errors import closed_error
-from tictactoe_client._plans import HEALTH, Rpc
+from tictactoe_client._requests import HEALTH, Call
 
 # A connection reaches one of a server's workers, and carries only so many calls at once.
 _MOST_FOR_SLOW_CALLS = 16
@@ -40,18 +40,24 @@ class Channels:
         self._is_closed = False
 
     @contextmanager
-    def call(self, rpc: Rpc, headers: list[Any], timeout: float, only_ready: bool) -> Iterator[Any]:
-        """Start it. It counts against its channel for the length of the block."""
-        taken = self._take(rpc.is_slow, only_ready)
+    def call(
+        self, call: Call[Any], headers: list[Any], timeout: float, only_ready: bool
+    ) -> Iterator[Any]:
+        """Start it. It counts against its channel for the block, and a stream ends with that."""
+        taken, stream = self._take(call.is_slow, only_ready), None
         try:
             stub: Any = taken.stub
-            if rpc.method == HEALTH:
+            if call.method == HEALTH:
                 from grpc_health.v1.health_pb2_grpc import HealthStub
 
                 stub = HealthStub(taken.channel)
-            metadata = (*headers, (DEDICATED_KEY, self._id)) if rpc.is_slow else tuple(headers)
-            yield getattr(stub, rpc.method)(rpc.request, timeout=timeout, metadata=metadata)
+            metadata = (*headers, (DEDICATED_KEY, self._id)) if call.is_slow else tuple(headers)
+            answer = getattr(stub, call.method)(call.request, timeout=timeout, metadata=metadata)
+            stream = answer if call.is_stream else None
+            yield answer
         finally:
+            if stream is not None:
+                stream.cancel()
             with self._lock:
                 taken.calls -= 1
 

@@ -1,120 +1,256 @@
-"""The two clients. Every call of either takes one path: a plan, carried out by `_run`."""
+"""The blocking client."""
 
-import asyncio
-import math
-from collections.abc import AsyncGenerator, Generator, Sequence
-from contextlib import ExitStack
-from time import monotonic, sleep
-from typing import Any, Self
+from collections.abc import Generator, Iterable
+from time import sleep
+from typing import Any, Self, TypeVar, Unpack
 
-import grpc
+import tictactoe_client._requests as requests
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_client._base import BaseClient, filled_in, has_moves
+from tictactoe_client._batches import Batch, as_batch
+from tictactoe_client._boards import GOMOKU_SIZE, Board, Game, Moves, Rules, Turn
+from tictactoe_client._errors import ModelNotFoundError
+from tictactoe_client._fields import Budget, Choice, Metadata
+from tictactoe_client._policy import RemotePolicy, find_model
+from tictactoe_client._requests import Call
 
-from tictactoe_api import MAX_MESSAGE_BYTES
-from tictactoe_client import _batch_plans, _plans
-from tictactoe_client._attempts import Attempts
-from tictactoe_client._channels import Channels
-from tictactoe_client._connection import Connection, FilePath
-from tictactoe_client._errors import TicTacToeError, closed_error, translated, translated_errors
-from tictactoe_client._fields import Metadata
-from tictactoe_client._methods import async_streaming, awaitable, blocking, streaming
-from tictactoe_client._plans import Plan, Rpc
-from tictactoe_client._policy import AsyncRemotePolicy, RemotePolicy
-from tictactoe_game import InputError, LimitExceededError
-
-_QUICK_SECONDS, _SLOW_SECONDS = 10.0, 60.0
-_LONGEST_SECONDS = 86_400
+_Response = TypeVar("_Response")
+_Rules = TypeVar("_Rules", bound=Rules)
 
 
-class _BaseClient:
-    def __init__(
+class Client(BaseClient):
+    """A blocking client, safe to share between threads. It connects on first use.
+
+    A method's `game` may name `board_size`, `win_length`, `rule`, `first_player`, `next_player`
+    and `last_moves`.
+    """
+
+    def choose_move(
         self,
-        address: str | Sequence[str] | None = None,
+        board: Board,
         *,
+        model: str | None = None,
+        engine: Choice = None,
+        limits: Budget = None,
+        level: int | None = None,
+        seed: int | None = None,
         timeout: float | None = None,
-        token: str | None = None,
-        tls: bool = False,
-        tls_ca: FilePath | None = None,
-        tls_cert: FilePath | None = None,
-        tls_key: FilePath | None = None,
-        tls_server_name: str | None = None,
         metadata: Metadata = None,
-        interceptors: Sequence[Any] = (),
-    ) -> None:
-        """Calls are balanced over every address given, and every address of a DNS name.
+        **game: Unpack[Game],
+    ) -> pb.ChooseMoveResponse:
+        """Pick a move, with the `policy`, `search` or `guided` engine, at a `level` from 1 to 5.
 
-        The address defaults to `TICTACTOE_ADDRESS`, else `localhost:50051`. `timeout` is each
-        call's deadline in seconds, retries included: by default 10, and for searches, counts
-        and batches 60, or twice `max_time_ms` if that is longer.
-        Any `tls_` argument turns TLS on; `tls` alone trusts the public authorities.
-        `metadata` goes with every call. `interceptors` are gRPC's; `grpc.aio`'s for `AsyncClient`.
+        With no engine, `limits` ask for the strongest search. Without them, the model plays alone.
+        They may give the mover's clock, as `time_left_ms` and `increment_ms`.
         """
-        files = tls_ca, tls_cert, tls_key
-        uses_tls = tls or any(setting is not None for setting in (*files, tls_server_name))
-        with translated_errors(str(address)):
-            self._connection = Connection(
-                address, token, files if uses_tls else None, tls_server_name, metadata, interceptors
-            )
-        self.address = self._connection.address
-        self._timeout = timeout
-        self._is_closed = False
-        self._channels: dict[asyncio.AbstractEventLoop | None, Channels] = {}
+        game = self._completed(game, model, [board], timeout, metadata)
+        call = requests.choose_move(board, game, model, engine, limits, level, seed)
+        return self._send(call, timeout, metadata)
 
-    def _channels_for(self, loop: asyncio.AbstractEventLoop | None, api: Any) -> Channels:
-        """Those of `grpc.aio` belong to one event loop."""
-        if not (channels := self._channels.get(loop)):
-            for other in list(self._channels):
-                if other and other.is_closed():
-                    self._channels.pop(other, None)
-            channels = self._channels.setdefault(loop, Channels(self._connection, api))
-        if self._is_closed:
-            raise closed_error()
-        return channels
+    def choose_swap2(
+        self,
+        board: Board = "",
+        *,
+        model: str | None = None,
+        limits: Budget = None,
+        seed: int | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Game],
+    ) -> pb.ChooseSwap2Response:
+        """Take the step of the Swap2 opening that is due on a board of 0, 3 or 5 stones."""
+        game = self._completed(game, model, [board], timeout, metadata, usual_size=GOMOKU_SIZE)
+        call = requests.choose_swap2(board, game, model, limits, seed)
+        return self._send(call, timeout, metadata)
 
-    def _deadline_of(self, rpc: Rpc) -> float:
-        default = _slow_seconds(rpc.request) if rpc.is_slow else _QUICK_SECONDS
-        asked = self._timeout if rpc.options.timeout is None else rpc.options.timeout
-        timeout = default if asked is None else asked
-        if not 0 < timeout < math.inf:
-            raise InputError(f"timeout must be a finite number of seconds above 0, not {timeout}.")
-        if rpc.request.ByteSize() > MAX_MESSAGE_BYTES:  # gRPC's own refusal looks like overload
-            raise LimitExceededError(f"A request may be {MAX_MESSAGE_BYTES:,} bytes at most.")
-        return monotonic() + min(timeout, _LONGEST_SECONDS)
+    def move_scores(
+        self,
+        board: Board,
+        *,
+        model: str | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Game],
+    ) -> pb.MoveScoresResponse:
+        """Get a model's logit and probability for each cell."""
+        game = self._completed(game, model, [board], timeout, metadata)
+        return self._send(requests.move_scores(board, game, model), timeout, metadata)
 
-    def _attempts(self, rpc: Rpc, loop: asyncio.AbstractEventLoop | None = None) -> Attempts:
-        try:
-            channels = self._channels_for(loop, grpc.aio if loop else grpc)
-            deadline = self._deadline_of(rpc)
-            return Attempts(rpc, deadline, self._connection, channels, lambda: self._is_closed)
-        except InputError as error:
-            raise translated(error, self.address) from None
+    def quantum_branch(
+        self,
+        board: Board,
+        *,
+        model: str | None = None,
+        weighting: Choice = None,
+        temperature: float | None = None,
+        seed: int | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Game],
+    ) -> pb.QuantumBranchResponse:
+        """Draw a random legal move, weighted `uniform`, by `games` or by `policy`."""
+        game = self._completed(game, model, [board], timeout, metadata)
+        call = requests.quantum_branch(board, game, model, weighting, temperature, seed)
+        return self._send(call, timeout, metadata)
 
+    def play_move(
+        self,
+        board: Board,
+        move: int | str | None = None,
+        *,
+        model: str | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Game],
+    ) -> pb.PlayMoveResponse:
+        """Get the state after `move`, or with no move the state of the board as it is."""
+        game = self._completed(game, model, [board], timeout, metadata)
+        return self._send(requests.play_move(board, game, model, move), timeout, metadata)
 
-def _slow_seconds(request: Any) -> float:
-    """The default deadline must not shorten a search that was asked to think for long."""
-    thinking_ms = request.limits.max_time_ms if hasattr(request, "limits") else 0
-    return max(_SLOW_SECONDS, 2 * thinking_ms / 1000)
+    def analyze(
+        self,
+        board: Board,
+        *,
+        model: str | None = None,
+        engine: Choice = None,
+        limits: Budget = None,
+        lines: int | None = None,
+        only_moves: Iterable[int | str] | str = (),
+        omit_unsearched: bool = False,
+        seed: int | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Game],
+    ) -> pb.AnalyzeResponse:
+        """Rank every legal move, and give the best `lines` a search and a line of play each.
 
+        The `engine` is `search` or `guided`; by default, the stronger for the game.
+        """
+        game = self._completed(game, model, [board], timeout, metadata)
+        call = requests.analyze(
+            board, game, model, engine, limits, lines, only_moves, omit_unsearched, seed
+        )
+        return self._send(call, timeout, metadata)
 
-class Client(_BaseClient):
-    """A blocking client, safe to share between threads. It connects on first use."""
+    def stream_analysis(
+        self,
+        board: Board,
+        *,
+        model: str | None = None,
+        engine: Choice = None,
+        limits: Budget = None,
+        lines: int | None = None,
+        only_moves: Iterable[int | str] | str = (),
+        omit_unsearched: bool = False,
+        seed: int | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Game],
+    ) -> Generator[pb.AnalyzeResponse, None, None]:
+        """Yield `analyze`'s response as it grows. Leaving the loop cancels the call."""
+        game = self._completed(game, model, [board], timeout, metadata)
+        call = requests.analyze(
+            board, game, model, engine, limits, lines, only_moves, omit_unsearched, seed
+        )
+        return self._stream(call, timeout, metadata)
 
-    choose_move = blocking(_plans.choose_move)
-    move_scores = blocking(_plans.move_scores)
-    quantum_branch = blocking(_plans.quantum_branch)
-    play_move = blocking(_plans.play_move)
-    analyze = blocking(_plans.analyze)
-    count_games = blocking(_plans.count_games)
-    review_game = blocking(_plans.review_game)
-    stream_analysis = streaming(_plans.analyze, "stream_analysis")
-    stream_review = streaming(_plans.review_game, "stream_review")
-    list_models = blocking(_plans.list_models)
-    batch_choose_move = blocking(_batch_plans.batch_choose_move)
-    batch_move_scores = blocking(_batch_plans.batch_move_scores)
-    is_ready = blocking(_plans.is_ready)
+    def count_games(
+        self,
+        board: Board,
+        *,
+        model: str | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Game],
+    ) -> pb.CountGamesResponse:
+        """Count every game that can follow a position, on a board up to 4x4."""
+        game = self._completed(game, model, [board], timeout, metadata, usual_size=3)
+        return self._send(requests.count_games(board, game, model), timeout, metadata)
+
+    def review_game(
+        self,
+        atn: str | None = None,
+        *,
+        moves: Iterable[int] = (),
+        model: str | None = None,
+        engine: Choice = None,
+        limits: Budget = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Rules],
+    ) -> pb.ReviewGameResponse:
+        """Judge each move of a game: text in any format, or `moves` and a `board_size`."""
+        call = requests.review_game(atn, model, engine, limits, moves, **game)
+        return self._send(call, timeout, metadata)
+
+    def stream_review(
+        self,
+        atn: str | None = None,
+        *,
+        moves: Iterable[int] = (),
+        model: str | None = None,
+        engine: Choice = None,
+        limits: Budget = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Rules],
+    ) -> Generator[pb.ReviewGameResponse, None, None]:
+        """Yield `review_game`'s response as it grows. Leaving the loop cancels the call."""
+        call = requests.review_game(atn, model, engine, limits, moves, **game)
+        return self._stream(call, timeout, metadata)
+
+    def batch_choose_move(
+        self,
+        boards: Iterable[Board],
+        *,
+        model: str | None = None,
+        last_moves: Iterable[Moves] | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Turn],
+    ) -> pb.BatchChooseMoveResponse:
+        """Pick a move on each of any number of boards of one game. A bad board gets -1."""
+        boards = as_batch(boards)
+        game = self._completed(
+            game, model, boards if isinstance(boards, list) else (), timeout, metadata
+        )
+        batch = Batch(pb.BatchChooseMoveRequest(), boards, model, last_moves, **game)
+        response: pb.BatchChooseMoveResponse = self._send_batch(batch, timeout, metadata)
+        return response
+
+    def batch_move_scores(
+        self,
+        boards: Iterable[Board],
+        *,
+        model: str | None = None,
+        last_moves: Iterable[Moves] | None = None,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **game: Unpack[Turn],
+    ) -> pb.BatchMoveScoresResponse:
+        """Score each of any number of boards of one game, as little-endian float32 bytes."""
+        boards = as_batch(boards)
+        game = self._completed(
+            game, model, boards if isinstance(boards, list) else (), timeout, metadata
+        )
+        batch = Batch(pb.BatchMoveScoresRequest(), boards, model, last_moves, **game)
+        response: pb.BatchMoveScoresResponse = self._send_batch(batch, timeout, metadata)
+        return response
+
+    def list_models(
+        self, *, timeout: float | None = None, metadata: Metadata = None
+    ) -> pb.ListModelsResponse:
+        """List the served models."""
+        return self._send(requests.list_models(), timeout, metadata)
+
+    def is_ready(self, *, timeout: float | None = None, metadata: Metadata = None) -> bool:
+        """Ask a server whether it wants calls. If none answers, raise `UnavailableError`."""
+        response = self._send(requests.check_health(), timeout, metadata)
+        return bool(response.status == response.SERVING)
 
     def policy(self, model: str | None = None) -> RemotePolicy:
         """Stand in for `TicTacToePolicy`. With no name: the only model, else 3x3's default."""
-        return RemotePolicy(self, self.list_models(), model)
+        return RemotePolicy(self.list_models(), model, self.choose_move, self.move_scores)
 
     def close(self) -> None:
         """Calls that are under way, and later ones, fail with the reason `CLIENT_CLOSED`."""
@@ -129,125 +265,52 @@ class Client(_BaseClient):
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _call(self, rpc: Rpc) -> Any:
-        attempts = self._attempts(rpc)
+    def _send(self, call: Call[_Response], timeout: float | None, metadata: Metadata) -> _Response:
+        attempts = self._attempts(call, timeout, metadata)
         while True:
             try:
-                with attempts.call() as response:
-                    return response
+                with attempts.start() as response:
+                    return response  # type: ignore[no-any-return]
             except Exception as error:
                 sleep(attempts.pause_after(error))
 
-    def _stream(self, rpc: Rpc) -> Generator[Any, None, None]:
-        """Once a message has come, the call is not tried again: its progress would start over."""
-        attempts = self._attempts(rpc)
-        with ExitStack() as calls:
-            while True:
-                try:
-                    call = calls.enter_context(attempts.call())
-                    calls.callback(call.cancel)
-                    first = next(call)
-                    break
-                except Exception as error:
-                    sleep(attempts.pause_after(error))
-            yield first
-            try:
-                yield from call
-            except Exception as error:
-                raise attempts.error_for(error) from error
-
-    def _run(self, plan: Plan[Any]) -> Any:
-        try:
-            rpc = next(plan)
-            while True:
-                try:
-                    response = self._call(rpc)
-                except TicTacToeError as error:
-                    rpc = plan.throw(error)
-                else:
-                    rpc = plan.send(response)
-        except StopIteration as end:
-            return end.value
-
-
-class AsyncClient(_BaseClient):
-    """`Client` for asyncio. It may be made anywhere, and connects in each loop that uses it."""
-
-    choose_move = awaitable(_plans.choose_move)
-    move_scores = awaitable(_plans.move_scores)
-    quantum_branch = awaitable(_plans.quantum_branch)
-    play_move = awaitable(_plans.play_move)
-    analyze = awaitable(_plans.analyze)
-    count_games = awaitable(_plans.count_games)
-    review_game = awaitable(_plans.review_game)
-    stream_analysis = async_streaming(_plans.analyze, "stream_analysis")
-    stream_review = async_streaming(_plans.review_game, "stream_review")
-    list_models = awaitable(_plans.list_models)
-    batch_choose_move = awaitable(_batch_plans.batch_choose_move)
-    batch_move_scores = awaitable(_batch_plans.batch_move_scores)
-    is_ready = awaitable(_plans.is_ready)
-
-    async def policy(self, model: str | None = None) -> AsyncRemotePolicy:
-        """See `Client.policy`."""
-        return AsyncRemotePolicy(self, await self.list_models(), model)
-
-    async def close(self) -> None:
-        """See `Client.close`."""
-        self._is_closed = True
-        here = asyncio.get_running_loop()
-        for loop, channels in list(self._channels.items()):
-            for channel in channels.retire():
-                if loop and loop is not here and loop.is_running():
-                    await asyncio.wrap_future(
-                        asyncio.run_coroutine_threadsafe(channel.close(), loop)
-                    )
-                else:
-                    await channel.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_exception: object) -> None:
-        await self.close()
-
-    async def _call(self, rpc: Rpc) -> Any:
-        attempts = self._attempts(rpc, asyncio.get_running_loop())
+    def _stream(
+        self, call: Call[_Response], timeout: float | None, metadata: Metadata
+    ) -> Generator[_Response, None, None]:
+        attempts = self._attempts(call.as_stream(), timeout, metadata)
         while True:
             try:
-                with attempts.call() as call:
-                    return await call
-            except (Exception, asyncio.CancelledError) as error:
-                await asyncio.sleep(attempts.pause_after(error))
+                with attempts.start() as responses:
+                    for response in responses:
+                        attempts.has_begun = True
+                        yield response
+                return
+            except Exception as error:
+                sleep(attempts.pause_after(error))
 
-    async def _stream(self, rpc: Rpc) -> AsyncGenerator[Any, None]:
-        """See `Client._stream`."""
-        attempts = self._attempts(rpc, asyncio.get_running_loop())
-        with ExitStack() as calls:
-            while True:
-                try:
-                    call = calls.enter_context(attempts.call())
-                    calls.callback(call.cancel)
-                    messages = aiter(call)
-                    first = await anext(messages)
-                    break
-                except (Exception, asyncio.CancelledError) as error:
-                    await asyncio.sleep(attempts.pause_after(error))
-            yield first
+    def _completed(
+        self,
+        given: _Rules,
+        model: str | None,
+        boards: Iterable[Board],
+        timeout: float | None,
+        metadata: Metadata,
+        usual_size: int | None = None,
+    ) -> _Rules:
+        """A list of moves is played in the named model's game, which takes a call to find out."""
+        if not (model or usual_size) or not has_moves(boards, given, usual_size):
+            return given
+        if not model:
+            return filled_in(given, board_size=usual_size)
+        info = find_model(self.list_models(timeout=timeout, metadata=metadata), model)
+        return filled_in(
+            given, board_size=info.board_size, win_length=info.win_length, rule=info.rule
+        )
+
+    def _send_batch(self, batch: Batch, timeout: float | None, metadata: Metadata) -> Any:
+        while call := batch.next_call():
             try:
-                async for message in messages:
-                    yield message
-            except (Exception, asyncio.CancelledError) as error:
-                raise attempts.error_for(error) from error
-
-    async def _run(self, plan: Plan[Any]) -> Any:
-        try:
-            rpc = next(plan)
-            while True:
-                try:
-                    response = await self._call(rpc)
-                except TicTacToeError as error:
-                    rpc = plan.throw(error)
-                else:
-                    rpc = plan.send(response)
-        except StopIteration as end:
-            return end.value
+                batch.take(self._send(call, timeout, metadata))
+            except ModelNotFoundError as error:
+                batch.start_over_after(error)
+        return batch.joined()

@@ -1,4 +1,4 @@
-"""How a client reaches its servers: addresses, balancing, retries, TLS and the token."""
+"""How a client reaches its servers: addresses, balancing, TLS and the token."""
 
 import ipaddress
 import json
@@ -11,7 +11,7 @@ from typing import Any
 
 import grpc
 
-from tictactoe_api import REQUEST_ID_KEY, SERVICE_NAME
+from tictactoe_api import REQUEST_ID_KEY
 from tictactoe_client._errors import UnavailableError
 from tictactoe_client._fields import Metadata, headers_of
 from tictactoe_game import InputError
@@ -26,12 +26,6 @@ _ADDRESS = re.compile(
     r"(?P<resolver>dns://[\w.:-]*/)?(?P<host>\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?"
 )
 
-# No method changes anything, so all are safe to repeat. The waits add up to more than the longest
-# reconnect backoff, so that a restarted server is found.
-MOST_ATTEMPTS = 5
-_BACKOFF = {"initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 3}
-_SHED = ["CANCELLED"]  # by gRPC's core; the server's own refusals say when to return
-
 _OPTIONS = {
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 500,
@@ -42,7 +36,6 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.max_pings_without_data": 0,
     "grpc.dns_min_time_between_resolutions_ms": 2000,
-    "grpc.per_rpc_retry_buffer_size": 4 << 20,  # a request larger than this is not retried
     "grpc.max_receive_message_length": 16 << 20,
     "grpc.service_config_disable_resolution": 1,
     "grpc.use_local_subchannel_pool": 1,
@@ -92,13 +85,7 @@ class Connection:
 
         One that uses `only_ready` servers fails at once if it has none, for another to take over.
         """
-        codes = _SHED if only_ready else [*_SHED, "UNAVAILABLE"]
-        retries = _BACKOFF | {"maxAttempts": MOST_ATTEMPTS, "retryableStatusCodes": codes}
-        config = {
-            "loadBalancingConfig": [{"round_robin": {}}],
-            "methodConfig": [{"name": [{"service": SERVICE_NAME}], "retryPolicy": retries}],
-            "retryThrottling": {"maxTokens": 200, "tokenRatio": 0.1},
-        }
+        config: dict[str, object] = {"loadBalancingConfig": [{"round_robin": {}}]}
         if only_ready:
             config["healthCheckConfig"] = {"serviceName": ""}
         options = [

@@ -1,13 +1,16 @@
 """What a call can raise."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import grpc
 
 from tictactoe_api import REASON_KEY, REQUEST_ID_KEY, RETRY_PUSHBACK_KEY
 from tictactoe_game import InputError
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class TicTacToeError(Exception):
@@ -67,8 +70,6 @@ def closed_error() -> TicTacToeError:
 
 
 def translated(cause: BaseException, address: str, request_id: str | None = None) -> BaseException:
-    if isinstance(cause, InputError):
-        return BadInputError(str(cause), cause.reason)
     if not isinstance(cause, grpc.RpcError):
         return cause
     error = _from_status(cause, address, request_id)
@@ -76,12 +77,17 @@ def translated(cause: BaseException, address: str, request_id: str | None = None
     return error
 
 
-@contextmanager
-def translated_errors(address: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise translated(error, address) from None
+def refusing_bad_input(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """What the rules refuse before any call is a `BadInputError`, as from the server."""
+
+    @wraps(function)
+    def checked(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        try:
+            return function(*args, **kwargs)
+        except InputError as error:
+            raise BadInputError(str(error), error.reason) from None
+
+    return checked
 
 
 def _from_status(status: Any, address: str, request_id: str | None) -> TicTacToeError:

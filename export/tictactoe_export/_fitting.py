@@ -98,7 +98,10 @@ def _meaning(trial: Trial, model: onnx.ModelProto, told: Meaning) -> Meaning:
 
 
 def _scores(trial: Trial, positions: Positions) -> Array:
-    return trial.outputs_for(positions)[0][:, trial.heads.columns]
+    scores = trial.outputs_for(positions)[0]
+    if scores.shape[1] < trial.encoding.config.cell_count:  # as its shape follows its input's
+        raise UnfitModelError("It gives too few scores.")
+    return scores[:, trial.heads.columns]
 
 
 def _other_readings(trial: Trial, io_spec: IoSpec) -> Iterator[tuple[str, Trial]]:

@@ -1,16 +1,19 @@
 """Playing at a level. Below full strength, a player errs as people do: by short sight.
 
 It may think a move through, and then plays its engine's choice. Otherwise it plays what looks good
-at a glance: a cell on lines that are filling up, whatever follows.
+at a glance: a cell near the marks, on lines that are filling up. It may notice an open three, but
+never a double threat.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import and_
 from random import Random
 from typing import NamedTuple
 
 from tictactoe_game._errors import InputError, quote
-from tictactoe_game._masks import cells_in
+from tictactoe_game._masks import cells_in, walks_of
 from tictactoe_game._position import Position
 from tictactoe_game._sampling import random_source
 
@@ -20,22 +23,32 @@ FULL_STRENGTH = 5
 _ROUNDING = 1e-5
 
 _WORTH_OF_A_MARK = 4
+_TWO_AWAY = 0.25  # people mostly play beside a mark
 
 
 class _Sight(NamedTuple):
     sees_a_win: float
     sees_a_block: float
     thinks: float
+    sees_a_three: float  # an open one, to block or to extend, if it does not think
     wariness: float  # what the other side's lines count for at a glance, against its own
     focus: float  # the power of a cell's appeal that gives its chance
 
 
 _SIGHTS = {
-    1: _Sight(sees_a_win=0.75, sees_a_block=0.25, thinks=0, wariness=0.1, focus=1.7),
-    2: _Sight(sees_a_win=0.99, sees_a_block=0.97, thinks=0.05, wariness=0.1, focus=2),
-    3: _Sight(sees_a_win=1, sees_a_block=1, thinks=0.2, wariness=0.35, focus=2.5),
-    4: _Sight(sees_a_win=1, sees_a_block=1, thinks=0.42, wariness=0.6, focus=3.5),
+    1: _Sight(0.9, 0.5, thinks=0, sees_a_three=0.2, wariness=0.1, focus=1.7),
+    2: _Sight(0.99, 0.97, thinks=0.14, sees_a_three=0.48, wariness=0.1, focus=1.7),
+    3: _Sight(1, 1, thinks=0.36, sees_a_three=0.92, wariness=0.25, focus=2),
+    4: _Sight(1, 1, thinks=0.75, sees_a_three=0.97, wariness=0.5, focus=2.5),
 }
+# On a cramped board a sound defender draws, so only more slips can set the levels apart.
+_SIGHTS_WHEN_CRAMPED = {
+    1: _Sight(0.75, 0.25, thinks=0, sees_a_three=0, wariness=0.1, focus=1),
+    2: _Sight(0.99, 0.97, thinks=0, sees_a_three=0.08, wariness=0.05, focus=1),
+    3: _Sight(1, 1, thinks=0.15, sees_a_three=0.1, wariness=0.25, focus=1.8),
+    4: _Sight(1, 1, thinks=0.44, sees_a_three=0.1, wariness=0.4, focus=2.5),
+}
+_LARGEST_CRAMPED_SIZE = 10
 
 
 def check_level(level: int) -> None:
@@ -73,17 +86,54 @@ def scores_at_a_glance(position: Position) -> list[float]:
 
 def _without_thought(position: Position, level: int, random: Random) -> int | None:
     """Or `None`, if the player thinks this move through."""
-    if not (sight := _SIGHTS.get(level)):
+    is_cramped = position.config.board_size <= _LARGEST_CRAMPED_SIZE
+    if not (sight := (_SIGHTS_WHEN_CRAMPED if is_cramped else _SIGHTS).get(level)):
         return None
-    wins, threats = (position.winning_moves(side) for side in (position.player, -position.player))
-    blocks = tuple(move for move in threats if move not in position.forbidden_cells)
+    legal, sides = set(position.legal_moves), (position.player, -position.player)
+    wins, blocks = ([m for m in position.winning_moves(side) if m in legal] for side in sides)
     for urgent, chance in ((wins, sight.sees_a_win), (blocks, sight.sees_a_block)):
         if urgent and random.random() < chance:
             return random.choice(urgent)
     if not wins and not blocks and random.random() < sight.thinks:
         return None
-    appeal, moves = _appeal(position, sight.wariness), position.legal_moves
-    return random.choices(moves, [appeal[move] ** sight.focus for move in moves])[0]
+    nearness, moves = _nearness(position), None
+    for side in sides:
+        if not moves and sight.sees_a_three and random.random() < sight.sees_a_three:
+            moves = sorted(legal & _open_fours(position, side))
+    moves = moves or sorted(legal & nearness.keys()) or sorted(legal)
+    appeal = _appeal(position, sight.wariness)
+    weights = [appeal[move] ** sight.focus * nearness.get(move, 1) for move in moves]
+    return random.choices(moves, weights)[0]
+
+
+def _nearness(position: Position) -> dict[int, float]:
+    """The cells that a person looks at, with how readily: those around a mark, or the centre."""
+    size, nearness = position.config.board_size, dict[int, float]()
+    marks = cells_in(position.x_marks | position.o_marks) or (size // 2 * (size + 1),)
+    for reach, weight in ((2, _TWO_AWAY), (1, 1)):
+        for row, column in (divmod(mark, size) for mark in marks):
+            rows, columns = (
+                range(max(at - reach, 0), min(at + reach + 1, size)) for at in (row, column)
+            )
+            nearness |= {down * size + across: weight for down in rows for across in columns}
+    return nearness
+
+
+def _open_fours(position: Position, side: int) -> set[int]:
+    """The cells that would leave a side one short of a line at both ends: an open three's."""
+    own, other, length = (
+        position.marks_of(side),
+        position.marks_of(-side),
+        position.config.win_length,
+    )
+    empty, found = ~(own | other), set[int]()
+    for starts, steps in walks_of(position.config.board_size, length + 1):
+        inside = steps[:-1]
+        for gap in inside:
+            ends = starts & empty & empty >> steps[-1] & empty >> gap
+            runs = reduce(and_, (own >> step for step in inside if step != gap), ends)
+            found |= set(cells_in(runs << gap))
+    return found
 
 
 def _best(moves: Sequence[int], scores: Sequence[float], random: Random) -> int:

@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tictactoe_game import InputError
+from tictactoe_search._clock import TimePlan
 from tictactoe_search._kernels.compile import Record, kernel, layout, new_record
 
 NO_LIMIT = 1 << 62
@@ -22,6 +23,7 @@ class Limits:
     Depth and node limits give the same answer every time. Boards up to 4x4 are solved whatever
     the limits, unless `deadline_ms` passes first: then a quick bounded search stands in.
     `max_table_bytes` ends nothing: it is what the transposition table may take, in place of 17 MB.
+    `time_left_ms` and `increment_ms` are the mover's clock, of which the engine takes its share.
     """
 
     max_depth: int | None = None
@@ -29,11 +31,25 @@ class Limits:
     max_time_ms: int | None = None
     deadline_ms: int | None = None
     max_table_bytes: int | None = None
+    time_left_ms: int | None = None
+    increment_ms: int | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if value is not None and value < 1:
-                raise InputError(f"{name} must be 1 or more, not {value}.")
+            least = 0 if name in ("time_left_ms", "increment_ms") else 1
+            if value is not None and value < least:
+                raise InputError(f"{name} must be {least} or more, not {value}.")
+        if self.increment_ms and self.time_left_ms is None:
+            raise InputError("increment_ms needs time_left_ms, the rest of the mover's clock.")
+
+    def by(self, plan: TimePlan) -> "Limits":
+        """With the most that a plan allows in place of the clock. That binds the solver too."""
+        ms, deadline = (
+            min(each or NO_LIMIT, plan.most_ms) for each in (self.max_time_ms, self.deadline_ms)
+        )
+        return replace(
+            self, max_time_ms=ms, deadline_ms=deadline, time_left_ms=None, increment_ms=None
+        )
 
     @property
     def _shortest_ms(self) -> int | None:
@@ -64,6 +80,10 @@ class StopFlag:
     def raise_if_set(self) -> None:
         if self._has_ended():
             raise StoppedError
+
+    def _end_time(self) -> None:
+        """Of the present search alone."""
+        self._budget["is_late"] = True
 
     def _has_ended(self) -> bool:
         return bool(self._budget["is_set"] or self._budget["is_hurried"] or self._budget["is_late"])
@@ -100,8 +120,10 @@ def ms_since(started: float) -> int:
     return round(1000 * (time.monotonic() - started))
 
 
-@kernel
-def is_spent(budget: Record) -> bool:
-    if budget.is_hurried | budget.is_late and budget.nodes >= budget.least_nodes:
+def has_run_out(budget: Record) -> bool:
+    if budget["is_hurried"] | budget["is_late"] and budget["nodes"] >= budget["least_nodes"]:
         return True
-    return bool((budget.nodes >= budget.max_nodes) | budget.is_set)
+    return bool((budget["nodes"] >= budget["max_nodes"]) | budget["is_set"])
+
+
+is_spent = kernel(has_run_out)

@@ -13,11 +13,11 @@ from tests.support.commands import assert_refused, environment, launch, run
 from tests.support.history import history_model
 from tests.support.models import favourite_cell_model
 from tests.support.rules import STALEMATES
-from tictactoe_cli._gomocup.pipes import Pipes
-from tictactoe_cli._gomocup.settings import Settings
 from tictactoe_game import GameConfig, Position
+from tictactoe_gomocup._pipes import Pipes
+from tictactoe_gomocup._settings import Settings
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_search import Engine, Limits, choose_move
+from tictactoe_search import Engine, Limits, choose_move, plan_time
 
 PATIENT = {"TICTACTOE_START_MS": "600000"}
 FOUR_OF_THEIRS = ["BOARD", "0,3,2", "1,3,2", "2,3,2", "3,3,2", "9,9,1", "9,11,1", "12,1,1", "DONE"]
@@ -158,12 +158,12 @@ def test_black_with_only_forbidden_cells_still_answers_with_a_move(text):
     assert marks[move] == "."
 
 
-def test_yxstop_ends_the_thinking():
-    with running_brain() as brain:
+def test_yxstop_ends_the_thinking(flags):
+    with running_brain("tictactoe", "brain", *flags) as brain:
         print("START 15", "INFO timeout_turn 2000000000", *OPEN_GAME, sep="\n", file=brain.stdin)
         assert brain.stdout.readline() == "OK\n"
-        assert PROGRESS.match(brain.stdout.readline())
-        output, _ = brain.communicate("yxstop\n", timeout=60)
+        assert flags or PROGRESS.match(brain.stdout.readline())
+        output, _ = brain.communicate("yxstop\n", timeout=20)
     assert last_reports(output.splitlines())
 
 
@@ -256,7 +256,8 @@ def test_it_thinks_for_less_than_the_turn_and_never_spends_the_match():
     settings.note("timeout_match", 60_000)
     spent = 0
     for _ in range(200):
-        settings.spend(ms := settings.allowance().ms + 2)
+        plan = plan_time(Position.empty(GameConfig(20)), settings.allowance().time_left_ms)
+        settings.spend(ms := plan.most_ms + 2)
         spent += ms
     assert 50_000 < spent < 60_000
 
@@ -273,10 +274,10 @@ def test_time_left_lasts_across_start_but_not_into_the_next_game():
     settings.note("time_left", 1000)
     settings.note("timeout_match", 200_000)
     settings.start_game()
-    assert settings.allowance().ms < 50
+    assert settings.allowance().time_left_ms == 1000
     settings.spend(20)
     settings.start_game()
-    assert settings.allowance().ms > 4000
+    assert settings.allowance().time_left_ms == 200_000
 
 
 @pytest.mark.parametrize("is_listed_by_side", [False, True])
@@ -339,3 +340,51 @@ def test_the_managers_threads_and_table_reach_the_engine(monkeypatch):
     more += ["INFO hash_size 0", f"INFO max_memory {10**9}", *OPEN_GAME]
     talk("INFO max_node 100", "START 15", *OPEN_GAME, *more)
     assert seen == [(1, 128 << 20), (3, 2 << 20), (1, 750_000_000)]
+
+
+def yixin(*lines, flags):
+    script = "info show_detail 1", "yxshowinfo", "START 15 15", "INFO max_node 30000", *lines
+    written = talk(*script, flags=flags)
+    assert written[:3] == ["MESSAGE INFO MAX_THREAD_NUM 64", "MESSAGE INFO MAX_HASH_SIZE 22", "OK"]
+    return [line for line in written[3:] if line != "OK" and not PROGRESS.match(line)]
+
+
+def yixin_board(*stones):
+    rows = [f"{at},{1 if len(stones) % 2 == ply % 2 else 2}" for ply, at in enumerate(stones)]
+    return "yxhashclear", "start 15 15", "yxboard", *rows, "done"
+
+
+def test_yixin_board_gets_each_step_of_swap2_in_its_own_words(flags):
+    *opening, black, white, black_later, white_later = yixin(
+        "yxswap2step1",
+        *(*yixin_board("7,7", "0,0", "8,8"), "yxswap2step2"),
+        *(*yixin_board("0,0", "7,7", "14,14"), "yxswap2step2"),
+        *(*yixin_board("7,7", "0,0", "8,8", "14,0", "8,7"), "yxswap2step3"),
+        *(*yixin_board("0,0", "7,7", "14,14", "8,8", "0,14"), "yxswap2step3"),
+        flags=flags,
+    )
+    assert [re.fullmatch(r"MESSAGE SWAP2 MOVE(\d) \d+ \d+", line)[1] for line in opening] == [
+        *"123"
+    ]
+    assert (black, white) == ("MESSAGE SWAP2 SWAP1 YES", "MESSAGE SWAP2 SWAP1 NO")
+    assert (black_later, white_later) == ("MESSAGE SWAP2 SWAP2 YES", "MESSAGE SWAP2 SWAP2 NO")
+
+
+def test_yixin_board_gets_its_best_lines_and_then_the_best_move(flags):
+    *lines, move = yixin(*yixin_board("7,7"), "yxnbest 3", flags=flags)
+    found = [re.match(r"MESSAGE \((\d)\) score \S+ line (\d+,\d+)", line) for line in lines]
+    assert ([each[1] for each in found], found[0][2]) == ([*"123"], move)
+
+
+def test_yixin_boards_database_is_empty_and_what_is_not_played_gets_one_answer():
+    assert yixin(
+        *("info usedatabase 1", "yxquerydatabaseall", "7,7", "8,8", "done"),
+        *("yxblock", "3,3", "done", "yxblockreset", "yxhashload", "end"),
+        "yxstop",
+        flags=[],
+    ) == [
+        "MESSAGE DATABASE REFRESH",
+        "MESSAGE DATABASE DONE",
+        "UNKNOWN 'yxblock'",
+        "UNKNOWN 'yxhashload'",
+    ]

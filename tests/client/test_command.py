@@ -53,7 +53,7 @@ def test_json_is_made_for_jq(tictactoe):
     [
         ("scores X........", "100%"),
         ("branch --------- --seed 1", "11.1% chance"),
-        ("analyze .O./.X./..X", "A proven loss in 4 moves.\nMain line: Oa3"),
+        ("analyze .O./.X./..X", "A proven loss: X wins in 4 moves.\nMain line: Oa3"),
         ("analyze ........................./ --win-length 4 --max-depth 2", "Unknown after 2"),
         (
             "analyze ........................./ --model 5x5-k4 --engine guided --max-nodes 9",

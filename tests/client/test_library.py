@@ -133,8 +133,8 @@ def test_a_batch_is_answered_by_one_version_though_the_model_changes(start_serve
     server = start_server(tmp_path, search=False)
 
     class SwapsAfterEachPiece(Client):
-        def _call(self, rpc):
-            answer = super()._call(rpc)
+        def _send(self, *call):
+            answer = super()._send(*call)
             put(tmp_path / "a.onnx", favourite_cell_model(2))
             wait_until(lambda: server.metric("tictactoe_model_loads_total") == 2)
             return answer

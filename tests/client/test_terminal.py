@@ -76,7 +76,7 @@ def test_json_on_a_terminal_is_the_final_answer_alone(server):
 def test_only_searched_moves_get_a_number_and_a_line(tictactoe):
     lines = tictactoe("analyze", OPENING, "--lines", 3, "--max-depth", 2).stdout.splitlines()
     cells = [cell for row in lines[:15] for cell in row.split()[1:]]
-    assert (len(cells), cells.count(".")) == (225, 225 - 3 - 3)
+    assert (len(cells), cells.count(".")) == (225, 225 - 3 - 6)  # each has a mirror image
     titles = [line[:10].strip() for line in lines if re.match(r"(Main line|Line \d+):", line)]
     assert titles == ["Main line:", "Line 2:", "Line 3:"]
 

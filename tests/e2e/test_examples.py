@@ -85,3 +85,10 @@ def test_the_pytest_fixture_in_the_docs_passes(tmp_path):
     (code,) = blocks(ROOT / "docs" / "python.md", "python")
     (tmp_path / "test_mine.py").write_text(code)
     assert "1 passed" in output_of(sys.executable, "-m", "pytest", cwd=tmp_path)
+
+
+def test_the_game_site_example(server):
+    output = output_of(sys.executable, EXAMPLES / "game_site.py", TICTACTOE_ADDRESS=server.address)
+    assert output.startswith("The visitor: SWAP2_CHOICE_PLACE_THREE\nThe house: SWAP2_CHOICE_")
+    assert re.search(r"GAME_STATUS_\w+, with \d+ ms on the house's clock", output)
+    assert "The bar shows" in output

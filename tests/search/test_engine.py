@@ -100,6 +100,7 @@ def test_lines_are_legal_and_no_unsearched_move_passes_for_good(position, limits
 def test_the_best_lines_are_each_searched_and_in_the_fight(kind, moves):
     position, limits = after(moves), affordable(kind, Limits(max_nodes=30_000))
     ranked = engine_of(kind).analyze(position, limits).moves
+    ranked = [move for move in ranked if move.same_as is None]
     assert [move.is_searched for move in ranked[:6]] == [True] * 5 + [False]
     assert all(is_near_a_mark(position, move.move) for move in ranked[:5])
     assert all(len(move.principal_variation) > 1 for move in ranked[:5])
@@ -136,7 +137,8 @@ def test_a_search_ends_by_the_clock_or_a_flag_and_says_if_that_cut_it_short(kind
 
 
 def test_a_timed_search_builds_on_the_last():
-    position, engine = after("h8 i7 j6 j7 g7 h6 c3"), engine_of("patterns")
+    position = after("h8 i7 j6 j7 g7 h6 c3")
+    engine = Engine(GOMOKU, patterns=bundled("15x15-k5").patterns, is_thorough=False)
     first, second = (engine.decide(position, Limits(max_time_ms=60_000)) for _ in range(2))
     assert second.effort.nodes < first.effort.nodes / 4
 

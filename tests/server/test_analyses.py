@@ -54,9 +54,10 @@ def test_a_game_whose_models_have_no_default_is_still_analysed(start_server, tmp
 def test_the_best_moves_get_a_search_and_a_line_each(client, asked, count):
     analysis = client.analyze(OPENING, lines=asked, limits={"max_nodes": 30_000})
     assert analysis.principal_variation == analysis.moves[0].principal_variation
-    for move in analysis.moves[:count]:
+    moves = [move for move in analysis.moves if not move.HasField("same_as")]
+    for move in moves[:count]:
         assert (move.is_searched, move.principal_variation[0]) == (True, move.move)
-    for move in analysis.moves[count:]:
+    for move in moves[count:]:
         assert not move.principal_variation or move.outcome != pb.OUTCOME_UNKNOWN
 
 

@@ -14,7 +14,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_client import AsyncClient, Client
 
 MOVE = pb.ChooseMoveRequest(position=EMPTY)
-LANE_SIZE = 51  # of reviews: three running and 48 waiting
+LANE_SIZE = 3 + 2 * 128  # of reviews: those that run, and two for each MB of the memory budget
 REVIEW = pb.ReviewGameRequest(moves=[27], board_size=8, win_length=5, limits=ENDLESS.limits)
 
 
@@ -57,15 +57,20 @@ def test_past_its_backlog_the_core_sheds_while_health_answers_and_then_it_recove
         assert len(client.move_scores(ENDLESS.position).scores) == 64
 
 
-def test_a_full_lane_refuses_its_heaviest_user_but_no_move_and_drops_cancelled_work(server):
+def test_a_full_lane_refuses_its_heaviest_user_but_no_move_and_drops_cancelled_work(launch_server):
+    server = launch_server("--memory-budget-mb", 128)
     cancelled = server.metric("tictactoe_calls_total", method="ReviewGame", code="CANCELLED")
     with ExitStack() as stack:
-        first, second, third = (stack.enter_context(raw.channel(server.address)) for _ in range(3))
+        first, second, third, *others = (
+            stack.enter_context(raw.channel(server.address)) for _ in range(11)
+        )
         calls = raw.start_calls(first, REVIEW, 30)
         wait_until(lambda: searches_in_flight(server) == 30)
         calls += raw.start_calls(second, REVIEW, 2)
         wait_until(lambda: server.metric("tictactoe_queue_depth", queue="reviews") == 32 - 3)
-        calls += raw.start_calls(second, REVIEW, LANE_SIZE - 32)
+        for connection in others:
+            calls += raw.start_calls(connection, REVIEW, 26)
+        calls += raw.start_calls(second, REVIEW, LANE_SIZE - len(calls))
         wait_until(lambda: searches_in_flight(server) == LANE_SIZE)
         error = raw.method(first, REVIEW).future(REVIEW).exception()
         assert (error.code().name, raw.reason_of(error)) == ("RESOURCE_EXHAUSTED", "OVERLOADED")

@@ -88,13 +88,17 @@ def integers(bits):
 def values_of(field):
     if field.name == "cells":
         return st.lists(integers(32), max_size=10) | unfinished_positions().map(lambda p: p.cells)
-    if field.name in ("moves", "last_moves") and field.type != FieldDescriptor.TYPE_BYTES:
+    if (
+        field.name in ("moves", "last_moves", "only_moves")
+        and field.type != FieldDescriptor.TYPE_BYTES
+    ):
         return st.lists(integers(32), max_size=4)
     if field.message_type:
         return fields_of(field.message_type)
     return {
         FieldDescriptor.TYPE_STRING: st.sampled_from(["", "3x3-k3", "1. Xb2 Oa1 {"]) | st.text(),
         FieldDescriptor.TYPE_BYTES: st.binary(min_size=18, max_size=18) | st.binary(),
+        FieldDescriptor.TYPE_BOOL: st.booleans(),
         FieldDescriptor.TYPE_DOUBLE: st.floats(),
         FieldDescriptor.TYPE_INT64: integers(64),
     }.get(field.type, integers(32))

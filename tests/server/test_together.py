@@ -10,7 +10,7 @@ from tests.support import raw
 from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_game import FULL_STRENGTH, InputError, O, Position, X, pick_move
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._methods.moves import _move_response
+from tictactoe_server._methods.messages import move_response
 from tictactoe_server._work.boards import Board, Played
 from tictactoe_server._work.jobs import Batch, PickMove
 from tictactoe_server._work.together import run_together
@@ -51,7 +51,7 @@ def alone(model, job):
 
 def told(outcome):
     is_refused = isinstance(outcome, Exception)
-    return (type(outcome), str(outcome)) if is_refused else _move_response(outcome)
+    return (type(outcome), str(outcome)) if is_refused else move_response(outcome)
 
 
 @pytest.mark.parametrize("game", GAMES)

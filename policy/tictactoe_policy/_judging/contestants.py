@@ -21,7 +21,7 @@ from tictactoe_game.checks import check_level, quote
 from tictactoe_policy._judging.piskvork import PiskvorkEngine
 from tictactoe_policy._networks.loading import find_model, load_policy
 from tictactoe_runtime import OnnxPolicy, bundled_models
-from tictactoe_search import Engine, Limits, warm_up
+from tictactoe_search import Engine, Limits, guidance_of, warm_up
 from tictactoe_support.commands import require_extra
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def _searcher(
     def player_for(config: GameConfig) -> Callable[..., int]:
         engine, default = Engine(config), _SEARCH_LIMITS
         if guide := guide_for(config):
-            engine = Engine(config, guide.predict, guide.patterns)
+            engine = Engine(config, **guidance_of(guide))
             default = _PATTERN_LIMITS if guide.patterns else _TREE_LIMITS
         engine.threads = options["threads"]
         return partial(engine.choose_move, limits=_limits(options, default), level=options["level"])

@@ -180,7 +180,7 @@ class _JudgementEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     JUDGEMENT_UNSPECIFIED: _Judgement.ValueType  # 0
     """Nothing is known to be wrong with it."""
     JUDGEMENT_INACCURACY: _Judgement.ValueType  # 1
-    """Its player's expected score falls by 0.1 or more."""
+    """Its player's expected score falls by 0.1 or more, or it leaves a proven win."""
     JUDGEMENT_MISTAKE: _Judgement.ValueType  # 2
     """That falls by 0.2 or more, or the move loses a game that another move would have held."""
     JUDGEMENT_BLUNDER: _Judgement.ValueType  # 3
@@ -192,7 +192,7 @@ class Judgement(_Judgement, metaclass=_JudgementEnumTypeWrapper):
 JUDGEMENT_UNSPECIFIED: Judgement.ValueType  # 0
 """Nothing is known to be wrong with it."""
 JUDGEMENT_INACCURACY: Judgement.ValueType  # 1
-"""Its player's expected score falls by 0.1 or more."""
+"""Its player's expected score falls by 0.1 or more, or it leaves a proven win."""
 JUDGEMENT_MISTAKE: Judgement.ValueType  # 2
 """That falls by 0.2 or more, or the move loses a game that another move would have held."""
 JUDGEMENT_BLUNDER: Judgement.ValueType  # 3
@@ -226,6 +226,38 @@ WEIGHTING_GAMES: Weighting.ValueType  # 2
 WEIGHTING_POLICY: Weighting.ValueType  # 3
 """Moves follow the softmax of a model's scores."""
 global___Weighting = Weighting
+
+class _Swap2Choice:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _Swap2ChoiceEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Swap2Choice.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    SWAP2_CHOICE_UNSPECIFIED: _Swap2Choice.ValueType  # 0
+    """Not set."""
+    SWAP2_CHOICE_PLACE_THREE: _Swap2Choice.ValueType  # 1
+    """On the empty board: black, white, black. The opponent then chooses."""
+    SWAP2_CHOICE_TAKE_BLACK: _Swap2Choice.ValueType  # 2
+    """It plays black from here. It makes no move, as it is white's turn."""
+    SWAP2_CHOICE_TAKE_WHITE: _Swap2Choice.ValueType  # 3
+    """It plays white from here, and makes white's move."""
+    SWAP2_CHOICE_PLACE_TWO: _Swap2Choice.ValueType  # 4
+    """After three stones: white, black. The opponent then chooses a colour."""
+
+class Swap2Choice(_Swap2Choice, metaclass=_Swap2ChoiceEnumTypeWrapper):
+    """A step of the Swap2 opening. Black is the position's `first_player`."""
+
+SWAP2_CHOICE_UNSPECIFIED: Swap2Choice.ValueType  # 0
+"""Not set."""
+SWAP2_CHOICE_PLACE_THREE: Swap2Choice.ValueType  # 1
+"""On the empty board: black, white, black. The opponent then chooses."""
+SWAP2_CHOICE_TAKE_BLACK: Swap2Choice.ValueType  # 2
+"""It plays black from here. It makes no move, as it is white's turn."""
+SWAP2_CHOICE_TAKE_WHITE: Swap2Choice.ValueType  # 3
+"""It plays white from here, and makes white's move."""
+SWAP2_CHOICE_PLACE_TWO: Swap2Choice.ValueType  # 4
+"""After three stones: white, black. The opponent then chooses a colour."""
+global___Swap2Choice = Swap2Choice
 
 @typing.final
 class Position(google.protobuf.message.Message):
@@ -327,27 +359,41 @@ class Limits(google.protobuf.message.Message):
     MAX_DEPTH_FIELD_NUMBER: builtins.int
     MAX_NODES_FIELD_NUMBER: builtins.int
     MAX_TIME_MS_FIELD_NUMBER: builtins.int
+    TIME_LEFT_MS_FIELD_NUMBER: builtins.int
+    INCREMENT_MS_FIELD_NUMBER: builtins.int
     max_depth: builtins.int
     """Moves to look ahead, counting both sides'."""
     max_nodes: builtins.int
     """Positions to search, as `Effort.nodes` counts them."""
     max_time_ms: builtins.int
     """Milliseconds to think."""
+    time_left_ms: builtins.int
+    """What the mover's clock shows as the call is sent. The engine chooses how much of it to spend,
+    and counts any wait in the server against that. A review has no clock.
+    """
+    increment_ms: builtins.int
+    """What is added to that clock after each move."""
     def __init__(
         self,
         *,
         max_depth: builtins.int | None = ...,
         max_nodes: builtins.int | None = ...,
         max_time_ms: builtins.int | None = ...,
+        time_left_ms: builtins.int | None = ...,
+        increment_ms: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_max_depth", b"_max_depth", "_max_nodes", b"_max_nodes", "_max_time_ms", b"_max_time_ms", "max_depth", b"max_depth", "max_nodes", b"max_nodes", "max_time_ms", b"max_time_ms"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_max_depth", b"_max_depth", "_max_nodes", b"_max_nodes", "_max_time_ms", b"_max_time_ms", "max_depth", b"max_depth", "max_nodes", b"max_nodes", "max_time_ms", b"max_time_ms"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_increment_ms", b"_increment_ms", "_max_depth", b"_max_depth", "_max_nodes", b"_max_nodes", "_max_time_ms", b"_max_time_ms", "_time_left_ms", b"_time_left_ms", "increment_ms", b"increment_ms", "max_depth", b"max_depth", "max_nodes", b"max_nodes", "max_time_ms", b"max_time_ms", "time_left_ms", b"time_left_ms"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_increment_ms", b"_increment_ms", "_max_depth", b"_max_depth", "_max_nodes", b"_max_nodes", "_max_time_ms", b"_max_time_ms", "_time_left_ms", b"_time_left_ms", "increment_ms", b"increment_ms", "max_depth", b"max_depth", "max_nodes", b"max_nodes", "max_time_ms", b"max_time_ms", "time_left_ms", b"time_left_ms"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_increment_ms", b"_increment_ms"]) -> typing.Literal["increment_ms"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_depth", b"_max_depth"]) -> typing.Literal["max_depth"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_nodes", b"_max_nodes"]) -> typing.Literal["max_nodes"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_time_ms", b"_max_time_ms"]) -> typing.Literal["max_time_ms"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_time_left_ms", b"_time_left_ms"]) -> typing.Literal["time_left_ms"] | None: ...
 
 global___Limits = Limits
 
@@ -440,6 +486,9 @@ class ChooseMoveResponse(google.protobuf.message.Message):
     MODEL_FIELD_NUMBER: builtins.int
     MODEL_VERSION_FIELD_NUMBER: builtins.int
     EFFORT_FIELD_NUMBER: builtins.int
+    OUTCOME_FIELD_NUMBER: builtins.int
+    X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
+    MAX_PLIES_FIELD_NUMBER: builtins.int
     move: builtins.int
     """The chosen cell."""
     player: global___Player.ValueType
@@ -448,6 +497,12 @@ class ChooseMoveResponse(google.protobuf.message.Message):
     """The model that answered, if one did."""
     model_version: builtins.str
     """The first 12 hex digits of the SHA-256 of that model's file."""
+    outcome: global___Outcome.ValueType
+    """For `player`, as in an analysis. Set only where a full-strength search chose the move."""
+    x_expected_score: builtins.float
+    """From the same search: 1 if X wins, 0.5 for a draw, 0 if O wins, or an estimate between."""
+    max_plies: builtins.int
+    """A proven win or loss ends within so many moves, this one included."""
     @property
     def state(self) -> global___GameState:
         """The game after the move."""
@@ -465,12 +520,106 @@ class ChooseMoveResponse(google.protobuf.message.Message):
         model: builtins.str = ...,
         model_version: builtins.str = ...,
         effort: global___Effort | None = ...,
+        outcome: global___Outcome.ValueType = ...,
+        x_expected_score: builtins.float | None = ...,
+        max_plies: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_move", b"_move", "effort", b"effort", "move", b"move", "state", b"state"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_move", b"_move", "effort", b"effort", "model", b"model", "model_version", b"model_version", "move", b"move", "player", b"player", "state", b"state"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_max_plies", b"_max_plies", "_move", b"_move", "_x_expected_score", b"_x_expected_score", "effort", b"effort", "max_plies", b"max_plies", "move", b"move", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_max_plies", b"_max_plies", "_move", b"_move", "_x_expected_score", b"_x_expected_score", "effort", b"effort", "max_plies", b"max_plies", "model", b"model", "model_version", b"model_version", "move", b"move", "outcome", b"outcome", "player", b"player", "state", b"state", "x_expected_score", b"x_expected_score"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_plies", b"_max_plies"]) -> typing.Literal["max_plies"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_move", b"_move"]) -> typing.Literal["move"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___ChooseMoveResponse = ChooseMoveResponse
+
+@typing.final
+class ChooseSwap2Request(google.protobuf.message.Message):
+    """Asks for a step of the Swap2 opening."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    POSITION_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    LIMITS_FIELD_NUMBER: builtins.int
+    SEED_FIELD_NUMBER: builtins.int
+    model: builtins.str
+    """A model whose game the position must belong to, and which leads the search if it has patterns."""
+    seed: builtins.int
+    """Chooses the openings that are tried. Unset: they differ each time."""
+    @property
+    def position(self) -> global___Position:
+        """It has 0, 3 or 5 stones. With no cells: the empty board of the named model, or else of 15x15."""
+
+    @property
+    def limits(self) -> global___Limits:
+        """For the whole step."""
+
+    def __init__(
+        self,
+        *,
+        position: global___Position | None = ...,
+        model: builtins.str = ...,
+        limits: global___Limits | None = ...,
+        seed: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_seed", b"_seed", "limits", b"limits", "position", b"position", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "limits", b"limits", "model", b"model", "position", b"position", "seed", b"seed"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
+
+global___ChooseSwap2Request = ChooseSwap2Request
+
+@typing.final
+class ChooseSwap2Response(google.protobuf.message.Message):
+    """A step of the Swap2 opening."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CHOICE_FIELD_NUMBER: builtins.int
+    MOVES_FIELD_NUMBER: builtins.int
+    STATE_FIELD_NUMBER: builtins.int
+    X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    MODEL_VERSION_FIELD_NUMBER: builtins.int
+    EFFORT_FIELD_NUMBER: builtins.int
+    choice: global___Swap2Choice.ValueType
+    """What it does."""
+    x_expected_score: builtins.float
+    """Of that game: 1 if X wins, 0.5 if it is even, 0 if O wins."""
+    model: builtins.str
+    """The model that led the search, if one did."""
+    model_version: builtins.str
+    """That model's version."""
+    @property
+    def moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The cells that it marks, in turn."""
+
+    @property
+    def state(self) -> global___GameState:
+        """The game after them."""
+
+    @property
+    def effort(self) -> global___Effort:
+        """Of all its searches."""
+
+    def __init__(
+        self,
+        *,
+        choice: global___Swap2Choice.ValueType = ...,
+        moves: collections.abc.Iterable[builtins.int] | None = ...,
+        state: global___GameState | None = ...,
+        x_expected_score: builtins.float | None = ...,
+        model: builtins.str = ...,
+        model_version: builtins.str = ...,
+        effort: global___Effort | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "effort", b"effort", "state", b"state", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_x_expected_score", b"_x_expected_score", "choice", b"choice", "effort", b"effort", "model", b"model", "model_version", b"model_version", "moves", b"moves", "state", b"state", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
+
+global___ChooseSwap2Response = ChooseSwap2Response
 
 @typing.final
 class MoveScoresRequest(google.protobuf.message.Message):
@@ -704,14 +853,20 @@ class AnalyzeRequest(google.protobuf.message.Message):
     ENGINE_FIELD_NUMBER: builtins.int
     LINES_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    ONLY_MOVES_FIELD_NUMBER: builtins.int
+    OMIT_UNSEARCHED_FIELD_NUMBER: builtins.int
     model: builtins.str
     """A model whose game the position must belong to, and which leads ENGINE_GUIDED."""
     engine: global___Engine.ValueType
     """ENGINE_SEARCH or ENGINE_GUIDED. Unset: guided where the model has a pattern network."""
     lines: builtins.int
-    """How many of the best moves get a search and a line of their own: 1 or more, and 5 if unset."""
+    """How many of the best moves get a search and a line of their own: 1 or more, and 5 if unset.
+    Mirror images count as one.
+    """
     seed: builtins.int
     """Chooses among equally good moves, as for a move."""
+    omit_unsearched: builtins.bool
+    """Leave out the moves that had no search of their own. The best move always stays."""
     @property
     def position(self) -> global___Position:
         """Any position."""
@@ -719,6 +874,10 @@ class AnalyzeRequest(google.protobuf.message.Message):
     @property
     def limits(self) -> global___Limits:
         """The search's budget."""
+
+    @property
+    def only_moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Search just these cells, and give each a line. `x_expected_score` is then that of their best."""
 
     def __init__(
         self,
@@ -729,9 +888,11 @@ class AnalyzeRequest(google.protobuf.message.Message):
         engine: global___Engine.ValueType = ...,
         lines: builtins.int | None = ...,
         seed: builtins.int | None = ...,
+        only_moves: collections.abc.Iterable[builtins.int] | None = ...,
+        omit_unsearched: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_lines", b"_lines", "_seed", b"_seed", "limits", b"limits", "lines", b"lines", "position", b"position", "seed", b"seed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_lines", b"_lines", "_seed", b"_seed", "engine", b"engine", "limits", b"limits", "lines", b"lines", "model", b"model", "position", b"position", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_lines", b"_lines", "_seed", b"_seed", "engine", b"engine", "limits", b"limits", "lines", b"lines", "model", b"model", "omit_unsearched", b"omit_unsearched", "only_moves", b"only_moves", "position", b"position", "seed", b"seed"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_lines", b"_lines"]) -> typing.Literal["lines"] | None: ...
     @typing.overload
@@ -751,6 +912,8 @@ class MoveAnalysis(google.protobuf.message.Message):
     SCORE_FIELD_NUMBER: builtins.int
     PRINCIPAL_VARIATION_FIELD_NUMBER: builtins.int
     IS_SEARCHED_FIELD_NUMBER: builtins.int
+    MAX_PLIES_FIELD_NUMBER: builtins.int
+    SAME_AS_FIELD_NUMBER: builtins.int
     move: builtins.int
     """The cell."""
     outcome: global___Outcome.ValueType
@@ -763,6 +926,10 @@ class MoveAnalysis(google.protobuf.message.Message):
     """Whether it had a search of its own. If not, and its outcome is unknown, its score is no verdict,
     and it ranks below every searched move that is not proven to lose.
     """
+    max_plies: builtins.int
+    """A proven win or loss ends within so many moves, this one included."""
+    same_as: builtins.int
+    """The better-ranked move of which this is a mirror image. They share one search."""
     @property
     def principal_variation(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The expected line of play, starting with this move. Empty if the move is not searched."""
@@ -776,13 +943,19 @@ class MoveAnalysis(google.protobuf.message.Message):
         score: builtins.float = ...,
         principal_variation: collections.abc.Iterable[builtins.int] | None = ...,
         is_searched: builtins.bool = ...,
+        max_plies: builtins.int | None = ...,
+        same_as: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_move", b"_move", "_plies", b"_plies", "move", b"move", "plies", b"plies"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_move", b"_move", "_plies", b"_plies", "is_searched", b"is_searched", "move", b"move", "outcome", b"outcome", "plies", b"plies", "principal_variation", b"principal_variation", "score", b"score"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_max_plies", b"_max_plies", "_move", b"_move", "_plies", b"_plies", "_same_as", b"_same_as", "max_plies", b"max_plies", "move", b"move", "plies", b"plies", "same_as", b"same_as"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_max_plies", b"_max_plies", "_move", b"_move", "_plies", b"_plies", "_same_as", b"_same_as", "is_searched", b"is_searched", "max_plies", b"max_plies", "move", b"move", "outcome", b"outcome", "plies", b"plies", "principal_variation", b"principal_variation", "same_as", b"same_as", "score", b"score"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_plies", b"_max_plies"]) -> typing.Literal["max_plies"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_move", b"_move"]) -> typing.Literal["move"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_plies", b"_plies"]) -> typing.Literal["plies"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_same_as", b"_same_as"]) -> typing.Literal["same_as"] | None: ...
 
 global___MoveAnalysis = MoveAnalysis
 
@@ -1385,6 +1558,7 @@ class ReviewedMove(google.protobuf.message.Message):
     BEST_MOVES_FIELD_NUMBER: builtins.int
     JUDGEMENT_FIELD_NUMBER: builtins.int
     X_EXPECTED_SCORE_FIELD_NUMBER: builtins.int
+    IS_MISSED_WIN_FIELD_NUMBER: builtins.int
     move: builtins.int
     """The cell. Unset for a pass."""
     player: global___Player.ValueType
@@ -1401,6 +1575,8 @@ class ReviewedMove(google.protobuf.message.Message):
     """How bad it is."""
     x_expected_score: builtins.float
     """After the move: 1 if X wins, 0.5 for a draw, 0 if O wins, or an estimate between."""
+    is_missed_win: builtins.bool
+    """Whether a win was proven before this move, and none after it. It then has a judgement too."""
     @property
     def best_moves(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The best moves that its player had, ascending."""
@@ -1417,9 +1593,10 @@ class ReviewedMove(google.protobuf.message.Message):
         best_moves: collections.abc.Iterable[builtins.int] | None = ...,
         judgement: global___Judgement.ValueType = ...,
         x_expected_score: builtins.float | None = ...,
+        is_missed_win: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_move", b"_move", "_x_expected_score", b"_x_expected_score", "move", b"move", "x_expected_score", b"x_expected_score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_move", b"_move", "_x_expected_score", b"_x_expected_score", "best_moves", b"best_moves", "comment", b"comment", "is_blunder", b"is_blunder", "judgement", b"judgement", "move", b"move", "outcome", b"outcome", "player", b"player", "suffix", b"suffix", "x_expected_score", b"x_expected_score"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_move", b"_move", "_x_expected_score", b"_x_expected_score", "best_moves", b"best_moves", "comment", b"comment", "is_blunder", b"is_blunder", "is_missed_win", b"is_missed_win", "judgement", b"judgement", "move", b"move", "outcome", b"outcome", "player", b"player", "suffix", b"suffix", "x_expected_score", b"x_expected_score"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_move", b"_move"]) -> typing.Literal["move"] | None: ...
     @typing.overload

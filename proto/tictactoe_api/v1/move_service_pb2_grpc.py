@@ -78,6 +78,11 @@ class MoveServiceStub(object):
                 request_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.SerializeToString,
                 response_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.FromString,
                 )
+        self.ChooseSwap2 = channel.unary_unary(
+                '/tictactoe_api.v1.MoveService/ChooseSwap2',
+                request_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Request.SerializeToString,
+                response_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Response.FromString,
+                )
 
 
 class MoveServiceServicer(object):
@@ -173,6 +178,13 @@ class MoveServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ChooseSwap2(self, request, context):
+        """Takes the step that is due in a Swap2 opening: it sets stones, or chooses a colour.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MoveServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -235,6 +247,11 @@ def add_MoveServiceServicer_to_server(servicer, server):
                     servicer.StreamReview,
                     request_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.FromString,
                     response_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.SerializeToString,
+            ),
+            'ChooseSwap2': grpc.unary_unary_rpc_method_handler(
+                    servicer.ChooseSwap2,
+                    request_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Request.FromString,
+                    response_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Response.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -451,5 +468,22 @@ class MoveService(object):
         return grpc.experimental.unary_stream(request, target, '/tictactoe_api.v1.MoveService/StreamReview',
             tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameRequest.SerializeToString,
             tictactoe__api_dot_v1_dot_move__service__pb2.ReviewGameResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ChooseSwap2(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tictactoe_api.v1.MoveService/ChooseSwap2',
+            tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Request.SerializeToString,
+            tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Response.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

@@ -101,6 +101,12 @@ class MoveServiceStub:
     ReviewGame gives. A slow reader misses some of the earlier ones.
     """
 
+    ChooseSwap2: grpc.UnaryUnaryMultiCallable[
+        tictactoe_api.v1.move_service_pb2.ChooseSwap2Request,
+        tictactoe_api.v1.move_service_pb2.ChooseSwap2Response,
+    ]
+    """Takes the step that is due in a Swap2 opening: it sets stones, or chooses a colour."""
+
 class MoveServiceAsyncStub:
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
@@ -183,6 +189,12 @@ class MoveServiceAsyncStub:
     """Sends the review as moves are judged, from the game's end backwards. The last message is what
     ReviewGame gives. A slow reader misses some of the earlier ones.
     """
+
+    ChooseSwap2: grpc.aio.UnaryUnaryMultiCallable[
+        tictactoe_api.v1.move_service_pb2.ChooseSwap2Request,
+        tictactoe_api.v1.move_service_pb2.ChooseSwap2Response,
+    ]
+    """Takes the step that is due in a Swap2 opening: it sets stones, or chooses a colour."""
 
 class MoveServiceServicer(metaclass=abc.ABCMeta):
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
@@ -290,5 +302,13 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         """Sends the review as moves are judged, from the game's end backwards. The last message is what
         ReviewGame gives. A slow reader misses some of the earlier ones.
         """
+
+    @abc.abstractmethod
+    def ChooseSwap2(
+        self,
+        request: tictactoe_api.v1.move_service_pb2.ChooseSwap2Request,
+        context: _ServicerContext,
+    ) -> typing.Union[tictactoe_api.v1.move_service_pb2.ChooseSwap2Response, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.ChooseSwap2Response]]:
+        """Takes the step that is due in a Swap2 opening: it sets stones, or chooses a colour."""
 
 def add_MoveServiceServicer_to_server(servicer: MoveServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

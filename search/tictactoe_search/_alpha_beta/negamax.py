@@ -25,6 +25,8 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     """
     board, marks = search.board, search.board.marks
     budget.nodes += 1
+    if marks >= board.horizon:
+        return 0
     if can_win(board, side):
         return int64(WIN - (marks + 1))
     if can_win(board, 1 - side):
@@ -83,7 +85,7 @@ def _glance(
     estimate, or `THREATENED`; and the move to try first.
     """
     board = search.board
-    if board.marks == board.cell_count or is_spent(budget):
+    if board.marks == board.cell_count or board.marks + 3 > board.horizon or is_spent(budget):
         return True, 0, 0, NO_MOVE
     if alpha >= WIN - (board.marks + 3):  # nothing here can win sooner than a win already found
         return True, int64(WIN - (board.marks + 3)), 0, NO_MOVE

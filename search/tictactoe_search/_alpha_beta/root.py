@@ -13,7 +13,7 @@ from tictactoe_search._board.state import NO_MOVE, is_near, load, make, unmake
 from tictactoe_search._evaluation.evaluator import add_priors, evaluate, follow_rule, knows_gains
 from tictactoe_search._findings import has_exact_distance
 from tictactoe_search._kernels.compile import Array, Record, entry_point, int64, kernel
-from tictactoe_search._limits import is_spent
+from tictactoe_search._limits import StopFlag, is_spent
 from tictactoe_search._table import AT_LEAST, EXACT, probe
 from tictactoe_search._threats.draws import every_move_draws
 from tictactoe_search._threats.vcf import vcf
@@ -49,6 +49,7 @@ def begin(search: Record, view: Array, colour: int, is_left_out: Array, lines: i
     add_priors(evaluator, board, 0, count)
     search.move_count = count
     has_remote_cells = search.is_selective and board.size > LARGEST_SMALL_SIZE
+    has_remote_cells = has_remote_cells and not search.is_narrowed
     for index in range(count):
         cell, prior = moves.take_best(board, count)
         move, search.order[index], place = search.root[cell], cell, near_count
@@ -84,7 +85,8 @@ def deepen(search: Record, table: Array, budget: Record, max_depth: int, is_choi
         for index in range(min(search.lines, search.move_count)):
             value = search.root[search.order[index]].value
             search.is_proving |= MOST_ESTIMATE < abs(value) < PROVEN
-        if search.is_selective:  # for a search of the position before, as in a review
+        # For a search of the position before, as in a review.
+        if search.is_selective and not search.is_narrowed:
             cell, estimate = search.order[0], evaluate(search.evaluator, search.board, 0)
             best = int64(search.root[cell].value)
             remember(search, table, search.depth * PLY, best, EXACT, cell, estimate)
@@ -189,11 +191,21 @@ def _promote(search: Record, index: int, place: int) -> None:
     search.order[place] = cell
 
 
+def line_from(search: Record, table: Array, move: int) -> list[int]:
+    """A move at the root, and those expected to follow. After a proof, they end in its time."""
+    board, value = search["board"], abs(int(search["root"]["value"][move]))
+    horizon = board["horizon"]
+    board["horizon"] = WIN - value if value > PROVEN else horizon
+    length = _find_line(search, table, StopFlag()._budget, move)
+    board["horizon"] = horizon
+    return list(board["played"][board["root_marks"] :][:length].tolist())
+
+
 @entry_point
-def find_line(search: Record, table: Array, budget: Record, move: int) -> int:
-    """Put a move at the root, and those expected to follow, in `board.played`. Count them."""
+def _find_line(search: Record, table: Array, budget: Record, move: int) -> int:
+    """Put the line in `board.played`, and return its length."""
     board, side = search.board, 0
-    while move != NO_MOVE:
+    while move != NO_MOVE and board.marks < board.horizon:
         has_won = lines_at(board, FIVES[side], move) > 0
         make(board, side, move)
         side = 1 - side

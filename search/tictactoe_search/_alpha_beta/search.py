@@ -1,12 +1,15 @@
 """An alpha-beta that lasts from search to search: its memory, and what it finds in each."""
 
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
 
 import numpy as np
 
 from tictactoe_game import GameConfig, Rule
 from tictactoe_search._alpha_beta.helpers import helping
-from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen, find_line
+from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen, line_from
+from tictactoe_search._alpha_beta.shortening import Prover, Shortening
 from tictactoe_search._board import state
 from tictactoe_search._board.lines import CELLS
 from tictactoe_search._board.symmetry import Twins
@@ -14,7 +17,7 @@ from tictactoe_search._evaluation import evaluator
 from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._findings import Findings, OnDepth
 from tictactoe_search._kernels.compile import Record, layout, new_record
-from tictactoe_search._limits import NO_LIMIT, Limits, StopFlag
+from tictactoe_search._limits import NO_LIMIT, Limits, StopFlag, has_run_out
 from tictactoe_search._table import USUAL_TABLE_BYTES, clear, new_table, table_size
 from tictactoe_search._values import LIKELY, MOST_ESTIMATE, MOST_SCORE, PROVEN, SCALE
 
@@ -28,6 +31,8 @@ _ENTRIES_A_MILLISECOND = 2000
 # On a busy machine a search can spend all its time waiting for the processor. It then gets this
 # many nodes, which take about a millisecond, and are enough to beat its model alone.
 _LEAST_NODES = 1000
+# What a move gets once it is chosen: for the score of a forced one, and if timed, for a sooner win.
+_NODES_FOR_A_SCORE, _NODES_FOR_A_SOONER_END = 2000, 200_000
 
 _ROOT_MOVE = layout(
     *((name, np.int32) for name in ("value", "shortfall", "is_remote")),
@@ -51,6 +56,7 @@ _SEARCH = layout(
     ("pickers", _PICKER, CELLS),  # by the number of marks
     ("history", np.int32, (2, CELLS)),
     ("widest", np.int64),  # with more moves to try than this, the search is selective
+    ("is_narrowed", np.int64),  # to a few of the root's moves, so its value is not the position's
     integers="move_count lines depth survivor earlier_best is_selective is_proving",
 )
 
@@ -67,6 +73,7 @@ class AlphaBeta:
         self._size, self._is_repeatable = config.board_size, is_repeatable
         self._new_state = partial(new_search, config, patterns)
         self.state, self.threads = self._new_state(), 1
+        self.is_thorough = False  # it goes on past its choice, for a score and for a sooner end
         self._helpers: list[Record] = []
         self._has_colours, self._blacks_lead = config.rule is Rule.RENJU, 0
         self._table = self._whole_table = new_table(0)
@@ -82,6 +89,7 @@ class AlphaBeta:
 
         def set_up(state: Record) -> bool:
             state["widest"] = FEW_CELLS if may_prune else NO_LIMIT
+            state["is_narrowed"] = twins.is_narrowed
             left_out = (~twins.is_candidate).view(np.int8)
             return begin(state, twins.view, twins.colour, left_out, lines or 1)
 
@@ -91,22 +99,29 @@ class AlphaBeta:
 
         def findings(is_cut_short: bool = False) -> Findings:
             nodes = int(budget["nodes"]) + helpers_nodes()
-            return self._findings(twins, is_drawn, nodes, is_cut_short)
+            return self._findings(twins, is_drawn, nodes, is_cut_short, dict(shortening.lines))
 
         is_drawn = set_up(search)
+        best_moves = partial(self._best_moves, lines or 1)
+        shortening = Shortening(search, twins, best_moves, lambda: self._prover)
         last = min(filter(None, (limits.max_depth, is_drawn * _DEPTH_IN_A_DRAW, empty_cells)))
         with (
             stop._allowing(limits.max_nodes, limits._shortest_ms, _LEAST_NODES) as budget,
             helping(self._helpers_for(limits), help_out) as helpers_nodes,
         ):
-            for depth in range(1, last + 1) if on_depth else [last]:
+            for depth in range(1, last + 1) if on_depth or (lines or 1) > 1 else [last]:
                 is_open = deepen(search, self._table, budget, depth, lines is None)
                 if not is_open or search["depth"] < depth:
                     break
+                if self.is_thorough and (lines or 1) > 1:  # the other lines may take all the time
+                    shortening.deepen(depth, budget)
                 if on_depth and depth < last:
                     on_depth(findings())
-            is_starved = stop._has_ended() and budget["nodes"] < 1.1 * _LEAST_NODES
             is_unfinished = is_open and search["depth"] < last
+            if self.is_thorough and not is_open:
+                is_quick = not (lines or limits.max_nodes or limits.max_depth)
+                is_unfinished = not self._finish(shortening, budget, last, is_quick)
+            is_starved = stop._has_ended() and budget["nodes"] < 1.1 * _LEAST_NODES
             is_cut_short = is_unfinished and (is_starved or stop._has_cut_short(limits))
         return findings(bool(is_cut_short))
 
@@ -116,6 +131,22 @@ class AlphaBeta:
         is_remote = (root["is_remote"] != 0) & (self.state["board"]["marks"] > 0)
         is_open = (abs(root["value"]) < PROVEN) & ~is_remote
         return [move for move in order[is_open[order]].tolist() if move not in found.draws]
+
+    @cached_property
+    def _prover(self) -> Prover:
+        state = self._new_state()
+        state["widest"] = FEW_CELLS
+        return Prover(state)
+
+    def _finish(self, shortening: Shortening, budget: Record, last: int, is_quick: bool) -> bool:
+        """Go on once the choice is made. Return whether all that was to be done is."""
+        with _no_more_than(_NODES_FOR_A_SCORE, budget):
+            deepen(self.state, self._table, budget, last, False)
+        with _no_more_than(_NODES_FOR_A_SOONER_END if is_quick else NO_LIMIT, budget):
+            for depth in range(min(max(self.state["depth"], 2), last), last + 1, 2):
+                if not shortening.deepen(depth, budget) or has_run_out(budget):
+                    return not shortening.is_interrupted
+        return True
 
     def _helpers_for(self, limits: Limits) -> list[Record]:
         """Under a limit of nodes or depth there are none, so that the answer repeats."""
@@ -147,7 +178,17 @@ class AlphaBeta:
             if earlier != self._blacks_lead:
                 clear(self._table)
 
-    def _findings(self, twins: Twins, is_drawn: bool, nodes: int, is_cut_short: bool) -> Findings:
+    def _findings(
+        self,
+        twins: Twins,
+        is_drawn: bool,
+        nodes: int,
+        is_cut_short: bool,
+        lines: dict[int, list[int]],
+    ) -> Findings:
+        def line_after(move: int) -> list[int]:
+            return lines.get(move) or line_from(search, self._table, move)[1:]
+
         search, root = self.state, self.state["root"][: len(twins.view)]
         depth, is_selective = int(search["depth"]), bool(search["is_selective"])
         order = self._ranking()
@@ -163,7 +204,7 @@ class AlphaBeta:
             searched=twins.count(order[:searched]),
             depth=depth,
             nodes=nodes,
-            line_after=lambda move: twins.line_after(self._line_after, move),
+            line_after=lambda move: twins.line_after(line_after, move),
             full_depths=twins.spread(root["full_depth"], -1),
             draws={m for m in twins.expand(order) if abs(values[m]) < PROVEN} if is_drawn else (),
             estimate=float(MOST_SCORE * np.tanh(best / SCALE).mean()),
@@ -172,7 +213,7 @@ class AlphaBeta:
         )
 
     def _ranking(self) -> list[int]:
-        """Of lost moves, the hardest to refute leads.
+        """Of lost moves, the one that lasts longest leads, and then the hardest to refute.
 
         A remote move is no better than those for being untried. It has to outlast them by far.
         """
@@ -184,6 +225,7 @@ class AlphaBeta:
         keys = [  # from the last to count
             -values * (abs(values) > MOST_ESTIMATE),
             -held * is_lost * search["is_selective"],
+            -values * (values < -PROVEN),
             is_lost,
             values < -PROVEN,
             moves["is_remote"] * (values < PROVEN) * (is_lost | ~outlasts),
@@ -191,7 +233,15 @@ class AlphaBeta:
         ]
         return list(order[np.lexsort(keys)].tolist())
 
-    def _line_after(self, move: int) -> list[int]:
-        board = self.state["board"]
-        length = find_line(self.state, self._table, StopFlag()._budget, move)
-        return list(board["played"][board["root_marks"] :][1:length].tolist())
+    def _best_moves(self, count: int) -> list[int]:
+        """Unless one of them is proven, none: ranking is slow beside a shallow search."""
+        values = abs(self.state["root"]["value"][self.state["order"][:count]])
+        return self._ranking()[:count] if values.max() > PROVEN else []
+
+
+@contextmanager
+def _no_more_than(nodes: int, budget: Record) -> Iterator[None]:
+    most = budget["max_nodes"]
+    budget["max_nodes"] = min(most, budget["nodes"] + nodes)
+    yield
+    budget["max_nodes"] = most

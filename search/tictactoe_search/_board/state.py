@@ -11,6 +11,7 @@ from tictactoe_search._kernels.compile import Array, Record, int64, kernel, layo
 from tictactoe_search._kernels.simd import WIDTH
 
 NO_MOVE = -1
+NO_HORIZON = 2 * CELLS
 
 PRIORITY = 512
 """An entry in a list of moves is a cell, plus this times a priority of up to 22 bits."""
@@ -31,6 +32,7 @@ BOARD = layout(
     ("moves", np.int32, (CELLS, CELLS)),
     ("killers", np.int16, CELLS),  # the last move that refuted another
     ("defences", np.int64, 3),
+    ("horizon", np.int64),  # no win counts that comes with more marks than this
     integers="size cell_count words marks root_marks root_colour black",
 )
 
@@ -39,6 +41,7 @@ def set_up(board: Record, config: GameConfig) -> None:
     size, count = config.board_size, config.cell_count
     board["size"], board["cell_count"], board["words"] = size, count, -(-count // WIDTH)
     board["cell_keys"], board["around"] = _keys_and_surroundings(size)
+    board["horizon"] = NO_HORIZON
     centre = size // 2 * (size + 1)
     board["near"][0, centre // WIDTH] = 1 << centre % WIDTH
     board["lines"] = empty_lines(config, rule.count_line)

@@ -26,11 +26,19 @@ class Twins:
         self.candidate_of: Array = self._kept.min(axis=0)
         self._is_legal = view == 0
         self._is_legal[list(position.forbidden_cells)] = False
+        self.is_narrowed = False
         self.is_candidate: Array = self._is_legal & (self.candidate_of == np.arange(len(view)))
 
     def keep_only(self, move: int) -> None:
         self.candidate_of[self.candidate_of == self.candidate_of[move]] = move
         self.is_candidate = np.arange(len(self.view)) == move
+
+    def narrow_to(self, moves: Sequence[int]) -> None:
+        """Only these are searched, and only they stand for each other."""
+        cells, firsts = np.arange(len(self.view)), dict[int, int]()
+        candidates = [firsts.setdefault(self.candidate_of[move], move) for move in moves]
+        self.candidate_of, self.is_candidate = cells, np.isin(cells, candidates)
+        self.candidate_of[list(moves)], self.is_narrowed = candidates, True
 
     def expand(self, candidates: Sequence[int]) -> list[int]:
         """Every legal move: these with their twins, and then any others."""

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -14,7 +14,8 @@ from tictactoe_game.checks import check_level, require_game
 from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE
 from tictactoe_search._alpha_beta.search import AlphaBeta
 from tictactoe_search._board.symmetry import Twins
-from tictactoe_search._engine.analysis import Analysis, Decision, Effort, summarize
+from tictactoe_search._clock import TimePlan, plan_time
+from tictactoe_search._engine.analysis import Analysis, Decision, Effort, decision, summarize
 from tictactoe_search._engine.assessment import Assessment, assessment
 from tictactoe_search._evaluation.patterns import Patterns
 from tictactoe_search._exact.census import count_games
@@ -31,6 +32,9 @@ DEFAULT_LINES = 5
 MAX_THREADS = 256
 _LAST_RESORT = Limits(max_nodes=10_000)  # a few milliseconds
 
+# What a search may take below full strength: nodes of alpha-beta, and visits of a tree.
+_EFFORTS = {1: (100, 4), 2: (300, 8), 3: (1500, 16), 4: (12_000, 48)}
+
 
 class Engine:
     """Plays and analyses one game, one search at a time.
@@ -40,7 +44,7 @@ class Engine:
     A timed search builds on the earlier ones. So does every search, if it need not be repeatable.
 
     `threads` share each alpha-beta, but for one with a limit of nodes or depth. It may be changed
-    between searches.
+    between searches. An engine that `is_thorough` goes on past a proof, for a sooner end.
     """
 
     def __init__(
@@ -50,12 +54,13 @@ class Engine:
         patterns: Patterns | None = None,
         *,
         is_repeatable: bool = True,
+        is_thorough: bool = True,
         threads: int = 1,
     ) -> None:
         self.config, self.threads = config, threads
         self._network = judge_by(network) if network else None
         self._patterns, self._is_repeatable = patterns, is_repeatable
-        self._lock = threading.Lock()
+        self._is_thorough, self._lock = is_thorough, threading.Lock()
 
     @property
     def threads(self) -> int:
@@ -76,7 +81,7 @@ class Engine:
         seed: int | None = None,
         stop: StopFlag | None = None,
     ) -> int:
-        """Pick a move. Below full strength, it looks `level` moves ahead, if it looks at all."""
+        """Pick a move. Below full strength, it searches little, if it searches at all."""
         return self.decide(position, limits, level=level, seed=seed, stop=stop).move
 
     def decide(
@@ -93,22 +98,27 @@ class Engine:
         check_level(level)
         require_game(self.config, position.config)
         if level != FULL_STRENGTH:
-            limits = replace(limits, max_depth=min(level, limits.max_depth or level))
-        effort = None
+            nodes = _EFFORTS[level][self._is_a_tree]
+            limits = replace(limits, max_nodes=min(nodes, limits.max_nodes or nodes))
+        searches: list[tuple[Findings, Effort]] = []
 
         def think() -> list[float]:
-            nonlocal effort
-            started = time.monotonic()
-            analysis = partial(self._analysis, position, 1, seed, started)
+            started, twins = time.monotonic(), Twins(position)
+            analysis = partial(self._analysis, position, twins, 1, seed, started)
             report: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
             with self._lock:
-                found = self._search(position, limits, stop or StopFlag(), None, report)
+                found = self._search(position, twins, limits, stop, None, report, self._is_thorough)
                 if report:
                     report(found)
             effort = Effort(found.depth, found.nodes, ms_since(started), found.is_cut_short)
+            searches.append((found, effort))
             return self._preferences(position, found)
 
-        return Decision(game.pick_move_lazily(position, think, level, seed), effort)
+        move = game.pick_move_lazily(position, think, level, seed)
+        if level != FULL_STRENGTH:
+            return Decision(move, searches[0][1] if searches else None)
+        ((found, effort),) = searches
+        return decision(position, found, move, effort)
 
     def analyze(
         self,
@@ -116,50 +126,75 @@ class Engine:
         limits: Limits = DEFAULT_LIMITS,
         *,
         lines: int = DEFAULT_LINES,
+        only_moves: Iterable[int] = (),
         seed: int | None = None,
         stop: StopFlag | None = None,
         on_progress: Callable[[Analysis], object] | None = None,
     ) -> Analysis:
         """Rank the moves of an unfinished position, and give the best `lines` a line each.
 
+        With `only_moves`, just those are searched, and each gets a line.
         `on_progress` gets the analysis as it deepens. When stopped, it returns what is known.
         """
         if lines < 1:
             raise InputError(f"lines must be 1 or more, not {lines}.")
         require_game(self.config, position.config)
         position.require_in_progress()
-        lines = min(lines, self.config.cell_count)
-        analysis = partial(self._analysis, position, lines, seed, time.monotonic())
+        twins, lines = Twins(position), min(lines, self.config.cell_count)
+        if only := list(dict.fromkeys(only_moves)):
+            for move in only:
+                position.play(move)
+            twins.narrow_to(only)
+            lines = int(twins.is_candidate.sum())
+        analysis = partial(self._analysis, position, twins, lines, seed, time.monotonic())
         report: OnDepth = (lambda found: on_progress(analysis(found))) if on_progress else None
         with self._lock:
-            return analysis(self._search(position, limits, stop or StopFlag(), lines, report))
+            found = self._search(position, twins, limits, stop, lines, report, self._is_thorough)
+            return analysis(found)
 
     def assess(self, position: Position, limits: Limits) -> Assessment:
         """What self-play learns from an unfinished position, without the cost of an analysis."""
         require_game(self.config, position.config)
         position.require_in_progress()
         with self._lock:
-            return assessment(self._search(position, limits, StopFlag(), None, None))
+            found = self._search(position, Twins(position), limits, None, None, None, False)
+            return assessment(found)
+
+    @property
+    def _is_a_tree(self) -> bool:
+        return bool(self._network and not self._patterns)
 
     @cached_property
     def _alpha_beta(self) -> AlphaBeta:
         return AlphaBeta(self.config, self._patterns, self._is_repeatable)
 
     def _search(
-        self, position: Position, limits: Limits, stop: StopFlag, lines: int | None, report: OnDepth
+        self,
+        position: Position,
+        twins: Twins,
+        limits: Limits,
+        stop: StopFlag | None,
+        lines: int | None,
+        report: OnDepth,
+        is_thorough: bool,
     ) -> Findings:
-        size = self.config.board_size
+        size, stop = self.config.board_size, stop or StopFlag()
+        if limits.time_left_ms is not None:
+            plan = plan_time(position, limits.time_left_ms, limits.increment_ms or 0)
+            limits, report = limits.by(plan), _keeping_to(plan, stop, report)
         if is_solved(self.config):
             try:
-                return solve(position, stop, limits.deadline_ms if size > 3 else None)
+                found = solve(position, stop, limits.deadline_ms if size > 3 else None)
+                return _among_candidates(found, twins) if twins.is_narrowed else found
             except StoppedError:
-                found = self._alpha_beta.search(Twins(position), _LAST_RESORT, stop, lines, None)
+                found = self._alpha_beta.search(twins, _LAST_RESORT, stop, lines, None)
                 return replace(found, is_cut_short=True)
 
-        twins, self._alpha_beta.threads = Twins(position), self.threads
-        if size > LARGEST_SMALL_SIZE and not position.mark_count and lines in (None, 1):
+        self._alpha_beta.threads, self._alpha_beta.is_thorough = self.threads, is_thorough
+        has_no_choice = lines in (None, 1) and not (position.mark_count or twins.is_narrowed)
+        if size > LARGEST_SMALL_SIZE and has_no_choice:
             twins.keep_only(size // 2 * (size + 1))  # no search can tell the centre from its ring
-        if self._network and not self._patterns:
+        if self._network and self._is_a_tree:
             tree = TreeSearch(
                 self._alpha_beta, self._network, twins, position.last_moves, limits, stop
             )
@@ -167,10 +202,16 @@ class Engine:
         return self._alpha_beta.search(twins, limits, stop, lines, report)
 
     def _analysis(
-        self, position: Position, lines: int, seed: int | None, started: float, found: Findings
+        self,
+        position: Position,
+        twins: Twins,
+        lines: int,
+        seed: int | None,
+        started: float,
+        found: Findings,
     ) -> Analysis:
         first = game.pick_move(position, self._preferences(position, found), seed=seed)
-        return summarize(position, found, first, lines, ms_since(started))
+        return summarize(position, found, twins, first, lines, ms_since(started))
 
     def _preferences(self, position: Position, found: Findings) -> list[float]:
         """Among the best moves, a block comes first: the opponent may miss its other win.
@@ -189,6 +230,25 @@ class Engine:
         if found.is_selective and found.values[found.ranked[0]] < -PROVEN:
             preferences[found.ranked[0]] += 1  # of those that lose alike, it looks the best
         return preferences
+
+
+def _keeping_to(plan: TimePlan, stop: StopFlag, report: OnDepth) -> OnDepth:
+    """After each depth, end the search if another is not worth its time."""
+    started, best_moves = time.monotonic(), list[int]()
+
+    def on_depth(found: Findings) -> None:
+        best_moves.append(found.ranked[0])
+        if plan.is_over(ms_since(started), has_changed_its_mind=len(set(best_moves[-3:])) > 1):
+            stop._end_time()
+        if report:
+            report(found)
+
+    return on_depth
+
+
+def _among_candidates(found: Findings, twins: Twins) -> Findings:
+    asked = [move for move in found.ranked if twins.is_candidate[twins.candidate_of[move]]]
+    return replace(found, ranked=list(dict.fromkeys([*asked, *found.ranked])), searched=len(asked))
 
 
 def analyze(

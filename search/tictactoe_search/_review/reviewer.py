@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from tictactoe_game import Position
+from tictactoe_game import InputError, Position
 from tictactoe_game.atn import RESULTS, GameRecord
 from tictactoe_search._engine.analysis import Analysis, Effort, Outcome
 from tictactoe_search._engine.engine import Engine
@@ -20,6 +20,7 @@ _NODES, _VISITS = 60_000, 200
 _RIVALS, _RIVALS_OF_A_LOSS = 2, 8
 # A rival that is worth less than this may yet lose, so it gets so many times the usual search.
 _SAFE_SCORE, _CHECK_FACTOR = 0.4, 6
+_WINNING_SCORE = 0.85  # a move that leaves a proven win for this much gets that too
 _NO_LIMITS = Limits()
 
 _MS_BESIDE_A_SEARCH = 2.5  # kept back from a deadline, for each position
@@ -55,11 +56,13 @@ def review_game(
 
     `before_search` may pause for other work. It returns the ms left, in place of `deadline_ms`.
     """
+    if limits.time_left_ms is not None:
+        raise InputError("A review has no clock; give max_time_ms for each move.")
     if not (limits.max_depth or limits.max_nodes or limits.max_time_ms):
         limits = replace(limits, max_nodes=_VISITS if network and not patterns else _NODES)
     positions = record.positions()
     # Its own engine, so the searches before each one are always the same.
-    engine = Engine(positions[0].config, network, patterns, is_repeatable=False)
+    engine = Engine(positions[0].config, network, patterns, is_repeatable=False, is_thorough=False)
     reviewer = _Reviewer(engine, record, limits, stop or StopFlag(), before_search)
     for index in reversed(range(len(positions))):
         reviewer.appraise(index)
@@ -104,6 +107,8 @@ class _Reviewer:
         outcome = Outcome.UNKNOWN if move is None else outcome  # no search tries a pass
         if outcome is not Outcome.UNKNOWN and not self.worths[index + 1].is_proven:
             self.appraise(index + 1, Worth.of(outcome).opposite())
+        elif analysis.outcome is Outcome.WIN and self._may_be_lost(index + 1):
+            self._look_for_a_loss(index + 1)
 
         found, after = Appraisal.of(position, analysis), self.worths[index + 1].opposite()
         if after.opposite().is_lost and not found.worth.is_proven:
@@ -148,13 +153,24 @@ class _Reviewer:
         worth = self._worth_of(position).opposite()
         if worth.is_proven or worth.score >= _SAFE_SCORE:
             return worth
+        return self._closer_look(position).opposite()
+
+    def _may_be_lost(self, index: int) -> bool:
+        return not self.worths[index].is_proven and self.worths[index].score < 1 - _WINNING_SCORE
+
+    def _look_for_a_loss(self, index: int) -> None:
+        """A win is not missed just because another way to it takes longer to prove."""
+        if (worth := self._closer_look(self._positions[index])).outcome is Outcome.LOSS:
+            self.appraise(index, worth)
+
+    def _closer_look(self, position: Position) -> Worth:
         nodes, ms = self._limits.max_nodes, self._limits.max_time_ms
         longer = replace(
             self._limits,
             max_nodes=nodes and nodes * _CHECK_FACTOR,
             max_time_ms=ms and ms * _CHECK_FACTOR,
         )
-        return Appraisal.of(position, self._analyze(position, longer)).worth.opposite()
+        return Appraisal.of(position, self._analyze(position, longer)).worth
 
     def _worth_of(self, position: Position) -> Worth:
         if position.is_forfeited:

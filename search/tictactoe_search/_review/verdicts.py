@@ -24,7 +24,7 @@ _ENGINES_NOTE = re.compile(
     rf"""\s?(?:
         (?P<name>Blunder|Mistake|Inaccuracy)(?P<as_marked>,\s+as\s+marked)?:\s+(?:
             this\s+turns\s+a\s+(?:win|draw)\s+into\s+a\s+(?:draw|loss)
-            | this\s+misses\s+a\s+forced\s+block
+            | this\s+misses\s+a\s+(?:forced\s+block|proven\s+win)
             | this\s+move\s+is\s+forbidden
             | this\s+loses\s+by\s+force
             | no\s+defence\s+was\s+found\s+after\s+this
@@ -52,7 +52,8 @@ LEAST_FALL = min(_FALLS.values())
 class Verdict:
     """`outcome` is the move's, for its player. `best_moves` are the best that the player had.
 
-    `x_expected_score` is that of the position after the move.
+    `x_expected_score` is that of the position after the move. A move `is_missed_win` if a win was
+    proven before it, and none after.
     """
 
     outcome: Outcome
@@ -60,6 +61,7 @@ class Verdict:
     best_moves: tuple[int, ...]
     judgement: Judgement | None = None
     x_expected_score: float = 0.5
+    is_missed_win: bool = False
 
 
 class Worth(NamedTuple):
@@ -110,8 +112,10 @@ class Appraisal(NamedTuple):
         is_blunder = best.is_proven and after.is_proven and after.score < best.score
         if is_blunder or (had_hope and after.is_lost):
             judgement = Judgement.BLUNDER if is_blunder else Judgement.MISTAKE
+        if is_missed_win := self.worth.outcome is Outcome.WIN and after.outcome is not Outcome.WIN:
+            judgement = judgement or Judgement.INACCURACY
         score = after.for_x(position.player)
-        return Verdict(after.outcome, is_blunder, self.best_moves, judgement, score)
+        return Verdict(after.outcome, is_blunder, self.best_moves, judgement, score, is_missed_win)
 
 
 def annotated(
@@ -119,16 +123,14 @@ def annotated(
 ) -> RecordedMove:
     """The notes of an earlier review make way for this verdict's. The author's stay."""
     mark, comment = _authors_notes(played)
-    if not verdict.judgement:
-        is_in_doubt = (before.outcome, verdict.outcome) == (Outcome.WIN, Outcome.UNKNOWN)
-        note = "A win was proven here, but not after this move." if is_in_doubt else ""
-    else:
+    note = ""
+    if verdict.judgement:
         name = verdict.judgement.name.capitalize() + _AS_MARKED * (mark == verdict.judgement.value)
         note = f"{name}: {_harm(position, played.move, verdict, before)}."
         mark = mark or verdict.judgement.value
     better = [move_name(position, move) for move in verdict.best_moves if move != played.move]
     if note and better:
-        is_certain = verdict.outcome is Outcome.LOSS or verdict.is_blunder
+        is_certain = verdict.outcome is Outcome.LOSS or verdict.is_blunder or verdict.is_missed_win
         advice = "Better:" if is_certain else "The engine prefers"
         note += f" {advice} {', '.join(better[:_MOST_MOVES_NAMED])}."
     return replace(played, suffix=mark, comment=" ".join(filter(None, (comment, note))))
@@ -147,6 +149,8 @@ def _harm(position: Position, move: int | None, verdict: Verdict, before: Worth)
     if verdict.is_blunder:
         had = "win" if before.outcome is Outcome.WIN else "draw"
         return f"this turns a {had} into a {verdict.outcome.value}"
+    if verdict.is_missed_win:
+        return "this misses a proven win"
     if set(position.winning_moves(-position.player)) - {move}:
         return "this misses a forced block"
     if verdict.outcome is Outcome.LOSS:

@@ -29,6 +29,8 @@ def _follow(
     board: Record, budget: Record, side: int, until: int, last: int, block: int
 ) -> tuple[int, int]:
     """If the attacker must `block`, that has to be its four too."""
+    if board.marks + 3 > board.horizon:
+        return 0, NO_MOVE
     fours = board.moves[board.marks, : list_fours(board, side)]
     for index in range(len(fours)):
         four = int64(fours[index])

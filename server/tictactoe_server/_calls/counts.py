@@ -17,7 +17,14 @@ HISTOGRAM_WIDTH = len(BUCKETS) + 2
 
 
 _ALARMING_CODES = "INTERNAL", "RESOURCE_EXHAUSTED"
-_SEARCHING_METHODS = "ChooseMove", "Analyze", "StreamAnalysis", "ReviewGame", "StreamReview"
+_SEARCHING_METHODS = (
+    "ChooseMove",
+    "ChooseSwap2",
+    "Analyze",
+    "StreamAnalysis",
+    "ReviewGame",
+    "StreamReview",
+)
 
 
 class MethodCounts:

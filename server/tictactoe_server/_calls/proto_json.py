@@ -43,10 +43,25 @@ def parse_json(message_type: type[Message], body: bytes) -> Message:
         try:
             json_format.ParseDict({key: value}, message)
         except Exception:  # the parser leaks TypeError, OverflowError and more
+            _check_enums(message_type.DESCRIPTOR, {key: value})
             raise InputError(
                 f"{quote(key)} is not a field of {name}, or holds a wrong name or type of value."
             ) from None
     return message
+
+
+def _check_enums(descriptor: Any, fields: dict[str, Any]) -> None:
+    for field in descriptor.fields:
+        value = fields.get(field.json_name, fields.get(field.name))
+        if field.message_type and isinstance(value, dict):
+            _check_enums(field.message_type, value)
+        elif field.enum_type and value is not None and type(value) is not int:
+            names = [each.name for each in field.enum_type.values]
+            if value not in names:
+                listed = ", ".join(names[1:])
+                raise InputError(
+                    f"{field.json_name} is one of {listed}, not {quote(value)}."
+                ) from None
 
 
 def loads(text: bytes) -> Any:

@@ -1,15 +1,40 @@
-"""The engines that last from search to search."""
+"""The engines that last from search to search, and the models that lead them."""
 
 import threading
-from typing import Any
 
-from tictactoe_game import GameConfig
+from tictactoe_api.v1 import move_service_pb2 as pb
+from tictactoe_game import GameConfig, Position
 from tictactoe_runtime import OnnxPolicy
-from tictactoe_search import Engine
+from tictactoe_search import Engine, guidance_of, guide_of
+from tictactoe_server._models.catalog import Catalog
+from tictactoe_server._models.split import Split, can_play
 
 
-def guidance_of(guide: OnnxPolicy | None) -> dict[str, Any]:
-    return {"network": guide.predict, "patterns": guide.patterns} if guide else {}
+def choose_guide(
+    catalog: Catalog,
+    engine: "pb.Engine.ValueType",
+    named: Split | None,
+    position: Position,
+    seed: int | None = None,
+) -> OnnxPolicy | None:
+    """The model that leads a search, if one does."""
+    if engine == pb.ENGINE_SEARCH:
+        return None
+    is_asked = engine == pb.ENGINE_GUIDED
+    split = named or (catalog.guide_for if is_asked else catalog.defaults.get)(position.config)
+    if not split:
+        return None
+
+    def can_lead(model: OnnxPolicy) -> bool:
+        """With a pattern network a search asks the graph nothing, unless the game is solved."""
+        if model.patterns and not model.history and position.config.board_size > 4:
+            return True
+        return can_play(position, model) or not guide_of(model, is_asked=is_asked)
+
+    model = split.draw(seed, can_lead)
+    if not can_lead(model):
+        model.require_fit(position)
+    return guide_of(model, is_asked=is_asked)
 
 
 class Engines(threading.local):

@@ -11,7 +11,7 @@ from tictactoe_game import GameConfig, InputError, O, Position, Rule, Status, X,
 from tictactoe_game.checks import check_cells, require_game
 from tictactoe_runtime import OnnxPolicy
 from tictactoe_server._models.catalog import Catalog
-from tictactoe_server._models.split import Split, can_play
+from tictactoe_server._models.split import Split
 from tictactoe_server._work.boards import Board, Played
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ _Meaning = TypeVar("_Meaning")
 _Answer = TypeVar(
     "_Answer",
     pb.ChooseMoveResponse,
+    pb.ChooseSwap2Response,
     pb.MoveScoresResponse,
     pb.QuantumBranchResponse,
     pb.AnalyzeResponse,
@@ -102,33 +103,6 @@ def read_position(
     return board.checked(), named
 
 
-def choose_guide(
-    catalog: Catalog,
-    engine: "pb.Engine.ValueType",
-    named: Split | None,
-    position: Position,
-    seed: int | None = None,
-) -> OnnxPolicy | None:
-    """The model that leads a search. Unasked, only one with a pattern network makes it stronger."""
-    if engine == pb.ENGINE_SEARCH:
-        return None
-    is_asked = engine == pb.ENGINE_GUIDED
-    split = named or (catalog.guide_for if is_asked else catalog.defaults.get)(position.config)
-    if not split:
-        return None
-
-    def can_lead(model: OnnxPolicy) -> bool:
-        """With a pattern network a search asks the graph nothing, unless the game is solved."""
-        if model.patterns and not model.history and position.config.board_size > 4:
-            return True
-        return can_play(position, model) or not (is_asked or model.patterns)
-
-    model = split.draw(seed, can_lead)
-    if not can_lead(model):
-        model.require_fit(position)
-    return model if is_asked or model.patterns else None
-
-
 def credited(response: _Answer, model: OnnxPolicy | None) -> _Answer:
     if model:
         response.model, response.model_version = model.name, model.version
@@ -160,6 +134,13 @@ def write_state(state: pb.GameState, position: Position | Played) -> None:
     else:
         state.status = _STATUSES[status]
         state.winning_cells.extend(position.winning_cells)
+
+
+def move_response(after: Position | Played) -> pb.ChooseMoveResponse:
+    response = pb.ChooseMoveResponse()
+    response.move, response.player = after.last_moves[-1], PLAYERS[-after.player]
+    write_state(response.state, after)
+    return response
 
 
 @cache

@@ -35,6 +35,7 @@ def move_service(settings: Settings, store: ModelStore) -> list[Method]:
         "ListModels": moves.list_models,
         "BatchChooseMove": batches.batch_choose_move,
         "BatchMoveScores": batches.batch_move_scores,
+        "ChooseSwap2": searches.choose_swap2 if searches else refuse,
         "Analyze": searches.analyze if searches else refuse,
         "StreamAnalysis": searches.stream_analysis if searches else refuse,
         "CountGames": searches.count_games if searches else refuse,

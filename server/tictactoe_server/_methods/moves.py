@@ -14,13 +14,12 @@ from tictactoe_server._methods.limits import SearchLimits
 from tictactoe_server._methods.messages import (
     PLAYERS,
     RULES,
-    choose_guide,
     credited,
+    move_response,
     read_board,
     read_engine,
     read_enum,
     read_position,
-    write_effort,
     write_state,
 )
 from tictactoe_server._methods.packed import packed_floats, packed_int32s
@@ -29,7 +28,7 @@ from tictactoe_server._methods.tensors import Array
 from tictactoe_server._models.split import can_play
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._refusals import RefusalError
-from tictactoe_server._work.boards import Board, Played
+from tictactoe_server._work.boards import Board
 from tictactoe_server._work.jobs import PickMove, ScoreMoves
 
 if TYPE_CHECKING:
@@ -67,17 +66,10 @@ class Moves:
             board.playable()  # a fault of the board's is named first
             raise
         if engine == pb.ENGINE_POLICY:
-            return credited(_move_response((yield PickMove(model, board, level, seed))), model)
+            return credited(move_response((yield PickMove(model, board, level, seed))), model)
 
-        position, searches = board.playable(), self._search()
-        guide = choose_guide(catalog, engine, named, position, seed)
-        move, effort = yield searches.for_move(
-            position, guide, request.limits, level, seed, deadline
-        )
-        response = _move_response(position.play(move))
-        if effort:
-            write_effort(response.effort, effort)
-        return credited(response, guide)
+        position = board.playable()
+        return (yield from self._search().choose_move(request, position, named, level, deadline))
 
     def move_scores(
         self, request: pb.MoveScoresRequest, _deadline: Deadline
@@ -161,13 +153,6 @@ class Moves:
 
 def _can_take(board: Board, model: OnnxPolicy) -> bool:
     return not (model.history or board.next_player) or can_play(board.playable(), model)
-
-
-def _move_response(after: Position | Played) -> pb.ChooseMoveResponse:
-    response = pb.ChooseMoveResponse()
-    response.move, response.player = after.last_moves[-1], PLAYERS[-after.player]
-    write_state(response.state, after)
-    return response
 
 
 def _softmax(scores: Array, temperature: float) -> Array:

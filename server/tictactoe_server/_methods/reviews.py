@@ -94,6 +94,7 @@ def _review_so_far(record: GameRecord, verdicts: Sequence[Verdict]) -> pb.Review
             player=PLAYERS[position.player],
             outcome=OUTCOMES[verdict.outcome],
             is_blunder=verdict.is_blunder,
+            is_missed_win=verdict.is_missed_win,
             best_moves=verdict.best_moves,
             judgement=_JUDGEMENTS[verdict.judgement] if verdict.judgement else None,
             x_expected_score=verdict.x_expected_score,

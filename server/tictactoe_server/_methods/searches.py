@@ -6,32 +6,36 @@ from typing import Any
 
 import tictactoe_search as search
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_game import InputError, Position
+from tictactoe_game import EMPTY, GameConfig, InputError, Position
 from tictactoe_game.atn import check_atn_size
 from tictactoe_game.checks import require_game
-from tictactoe_runtime import OnnxPolicy
-from tictactoe_server._methods.engines import Engines, guidance_of
+from tictactoe_server._methods.answers import (
+    analysis_response,
+    census_response,
+    decision_response,
+    swap2_response,
+)
+from tictactoe_server._methods.engines import Engines, choose_guide
 from tictactoe_server._methods.limits import Budget, SearchLimits
 from tictactoe_server._methods.messages import (
-    choose_guide,
     credited,
     read_engine,
     read_position,
-    write_effort,
     write_state,
 )
 from tictactoe_server._methods.reviews import (
-    OUTCOMES,
     ReviewProgress,
     read_moves,
     read_text,
     review_response,
 )
 from tictactoe_server._methods.table import Deadline, Plan, Stream
+from tictactoe_server._models.split import Split
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._work.jobs import Search, SearchContext, SearchKind
 
 _DEFAULT_LINES = 5
+_GOMOKU = GameConfig(15)
 
 
 class Searches:
@@ -39,25 +43,48 @@ class Searches:
         self._store, self._limits = store, limits
         self._engines = Engines()
 
-    def for_move(
+    def choose_move(
         self,
+        request: pb.ChooseMoveRequest,
         position: Position,
-        guide: OnnxPolicy | None,
-        asked: pb.Limits,
+        named: Split | None,
         level: int,
-        seed: int | None,
         deadline: Deadline,
-    ) -> Search:
-        budget = Budget(self._limits, SearchKind.MOVE, asked, deadline)
+    ) -> Plan[pb.ChooseMoveResponse]:
+        seed = request.seed if request.HasField("seed") else None
+        guide = choose_guide(self._store.catalog, request.engine, named, position, seed)
+        budget = self._budget(SearchKind.MOVE, position, request.limits, deadline)
 
-        def decide(stop: search.StopFlag, context: SearchContext) -> Any:
+        def decide(stop: search.StopFlag, context: SearchContext) -> search.Decision:
             engine = self._engines.get(position.config, guide)
             limits = _limits_of(budget, context)
             decision = engine.decide(position, limits, level=level, seed=seed, stop=stop)
             budget.check_outcome(bool(decision.effort and decision.effort.is_cut_short), context)
-            return decision.move, decision.effort
+            return decision
 
-        return _job(budget, decide)
+        return credited(decision_response(position, (yield _job(budget, decide))), guide)
+
+    def choose_swap2(
+        self, request: pb.ChooseSwap2Request, deadline: Deadline
+    ) -> Plan[pb.ChooseSwap2Response]:
+        catalog = self._store.catalog
+        seed = request.seed if request.HasField("seed") else None
+        if not request.position.cells:
+            config = catalog.named(request.model).config if request.model else _GOMOKU
+            request.position.cells.extend([EMPTY] * config.cell_count)
+        position, named = read_position(request.position, request.model, catalog)
+        search.check_swap2(position)
+        self._limits.check(request.limits)
+        guide = choose_guide(catalog, pb.ENGINE_UNSPECIFIED, named, position, seed)
+        budget = self._budget(SearchKind.MOVE, position, request.limits, deadline)
+
+        def choose(stop: search.StopFlag, context: SearchContext) -> search.Swap2:
+            engine, limits = self._engines.get(position.config, guide), _limits_of(budget, context)
+            step = search.choose_swap2(engine, position, limits, seed=seed, stop=stop)
+            budget.check_outcome(step.effort.is_cut_short, context)
+            return step
+
+        return credited(swap2_response(position, (yield _job(budget, choose))), guide)
 
     def for_games_after_each_move(self, position: Position) -> Search:
         search.check_countable(position.config)
@@ -81,13 +108,16 @@ class Searches:
             response = pb.AnalyzeResponse(x_expected_score=(1 + position.winner) / 2)
             write_state(response.state, position)
             return response
+        only_moves = list(dict.fromkeys(request.only_moves))
+        for move in only_moves:
+            position.play(move)  # an illegal one is refused before any wait
         guide = choose_guide(catalog, request.engine, named, position, seed)
 
         def report(analysis: search.Analysis) -> None:
             assert stream
-            stream.report(credited(_analysis_response(position, analysis), guide))
+            stream.report(credited(analysis_response(position, analysis, request), guide))
 
-        budget = Budget(self._limits, SearchKind.ANALYSIS, request.limits, deadline, bool(stream))
+        budget = self._budget(SearchKind.ANALYSIS, position, request.limits, deadline, bool(stream))
 
         def analyze(stop: search.StopFlag, context: SearchContext) -> search.Analysis:
             engine = self._engines.get(position.config, guide, self._limits.analysis_threads)
@@ -95,6 +125,7 @@ class Searches:
                 position,
                 _limits_of(budget, context),
                 lines=lines,
+                only_moves=only_moves,
                 seed=seed,
                 stop=stop,
                 on_progress=report if stream else None,
@@ -102,7 +133,7 @@ class Searches:
             budget.check_outcome(analysis.effort.is_cut_short, context)
             return analysis
 
-        return credited(_analysis_response(position, (yield _job(budget, analyze))), guide)
+        return credited(analysis_response(position, (yield _job(budget, analyze)), request), guide)
 
     def stream_analysis(
         self, request: pb.AnalyzeRequest, stream: Stream
@@ -115,7 +146,7 @@ class Searches:
         position, _ = read_position(request.position, request.model, self._store.catalog)
         search.check_countable(position.config)
         census = yield self._count(lambda stop: search.count_games(position, stop))
-        return _census_response(census)
+        return census_response(census)
 
     def review_game(
         self, request: pb.ReviewGameRequest, deadline: Deadline, stream: Stream | None = None
@@ -123,6 +154,8 @@ class Searches:
         catalog = self._store.catalog
         check_atn_size(request.atn)
         self._check(request)
+        if request.limits.HasField("time_left_ms"):
+            raise InputError("A review has no clock; give limits.max_time_ms for each move.")
         named = catalog.named(request.model) if request.model else None
         game = named.config if named else None
         listed = read_moves(request, game)
@@ -142,7 +175,7 @@ class Searches:
             self._engines.release()  # a review makes its own
             hooks: dict[str, Any] = {"on_progress": report, "before_search": give_way}
             limits = _limits_of(budget, context)
-            review = search.review_game(record, limits, stop, **hooks, **guidance_of(guide))
+            review = search.review_game(record, limits, stop, **hooks, **search.guidance_of(guide))
             budget.check_outcome(review.effort.is_cut_short, context)
             return credited(review_response(review, context.check_cancelled), guide)
 
@@ -153,6 +186,19 @@ class Searches:
         self, request: pb.ReviewGameRequest, stream: Stream
     ) -> Plan[pb.ReviewGameResponse]:
         return self.review_game(request, stream, stream)
+
+    def _budget(
+        self,
+        kind: SearchKind,
+        position: Position,
+        asked: pb.Limits,
+        deadline: Deadline,
+        is_live: bool = False,
+    ) -> Budget:
+        most_ms = None
+        if asked.HasField("time_left_ms"):
+            most_ms = search.plan_time(position, asked.time_left_ms, asked.increment_ms).most_ms
+        return Budget(self._limits, kind, asked, deadline, is_live, most_ms)
 
     def _check(self, request: pb.AnalyzeRequest | pb.ReviewGameRequest) -> None:
         if request.engine and read_engine(request.engine) == pb.ENGINE_POLICY:
@@ -174,7 +220,9 @@ class Searches:
 
 def _job(budget: Budget, run: Callable[[search.StopFlag, SearchContext], Any]) -> Search:
     stop = search.StopFlag()
-    return Search(budget.kind, budget.seconds, partial(run, stop), stop.set, stop.hurry)
+    return Search(
+        budget.kind, budget.seconds, partial(run, stop), stop.set, stop.hurry, budget.due_in
+    )
 
 
 def _limits_of(budget: Budget, context: SearchContext) -> search.Limits:
@@ -184,47 +232,6 @@ def _limits_of(budget: Budget, context: SearchContext) -> search.Limits:
         max_time_ms=budget.max_time_ms,
         deadline_ms=budget.start(context),
         max_table_bytes=budget.table_bytes,
-    )
-
-
-def _analysis_response(position: Position, analysis: search.Analysis) -> pb.AnalyzeResponse:
-    response = pb.AnalyzeResponse(
-        outcome=OUTCOMES[analysis.outcome],
-        principal_variation=analysis.principal_variation,
-        depth=analysis.effort.depth,
-        nodes=analysis.effort.nodes,
-        x_expected_score=analysis.x_expected_score,
-    )
-    for move in analysis.moves:
-        response.moves.add(
-            move=move.move,
-            outcome=OUTCOMES[move.outcome],
-            plies=move.plies,
-            score=move.score,
-            principal_variation=move.principal_variation,
-            is_searched=move.is_searched,
-        )
-    write_state(response.state, position)
-    write_effort(response.effort, analysis.effort)
-    return response
-
-
-def _census_response(census: search.Census) -> pb.CountGamesResponse:
-    return pb.CountGamesResponse(
-        total=_game_counts(census.total),
-        by_move=[_game_counts(counts, move) for move, counts in census.by_move.items()],
-        games_by_length=census.games_by_length,
-        games_up_to_symmetry=census.games_up_to_symmetry,
-        positions=census.positions,
-        positions_up_to_symmetry=census.positions_up_to_symmetry,
-    )
-
-
-def _game_counts(counts: search.GameCounts, move: int | None = None) -> pb.GameCounts:
-    return pb.GameCounts(
-        move=move,
-        games=counts.games,
-        x_wins=counts.x_wins,
-        o_wins=counts.o_wins,
-        draws=counts.draws,
+        time_left_ms=budget.time_left_ms,
+        increment_ms=budget.asked.increment_ms or None,
     )

@@ -98,7 +98,8 @@ class SearchContext(Protocol):
 class Search:
     """Another thread may `stop` it, or `hurry` it into answering with what it knows.
 
-    It asks for `seconds`. With none, it is never shortened.
+    It asks for `seconds`. With none, it is never shortened. One on a player's clock is `due_in` so
+    many seconds, however long it has waited.
     """
 
     kind: SearchKind
@@ -106,6 +107,7 @@ class Search:
     run: Callable[[SearchContext], Any]
     stop: Callable[[], None]
     hurry: Callable[[], None]
+    due_in: float | None = None
     started_at: float = 0.0
 
 

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from typing import cast
 
 from tictactoe_server._refusals import overloaded
 from tictactoe_server._work.jobs import Batch, Job, Search, SearchKind, Waiter
@@ -13,7 +14,10 @@ from tictactoe_server._work.work_queue import WorkQueue
 # Slow work may have all the streams for this long, so that a burst of short jobs is not refused.
 _CROWDING_SECONDS = 0.15
 
-_MOST_WAITING = 48
+_MOST_WAITING_MOVES = 48  # of a model's: a move that waits long is of no use
+
+# A search on a clock that is due this soon waits no longer. `tend` comes about that often.
+_DUE_SECONDS = 0.06
 
 # Below the ports' threads, but not so far that a busy port would starve these.
 _MODEL_NICENESS = 5
@@ -29,12 +33,14 @@ class Scheduler:
         capacities = {
             SearchKind.MOVE: most_waiting_searches,
             SearchKind.ANALYSIS: most_waiting_searches // 4,
-            SearchKind.REVIEW: _MOST_WAITING,
+            SearchKind.REVIEW: most_waiting_searches // 4,
         }
         self._searches: dict[SearchKind, SearchQueue] = {}
         for kind, capacity in capacities.items():
             ahead = list(self._searches.values())
             self._searches[kind] = SearchQueue(kind, search_threads, capacity, ahead)
+        self._due = SearchQueue(SearchKind.MOVE, 1, most_waiting_searches, [])
+        self._most_waiting_batches = most_waiting_searches // 4
         self._model_queues: dict[tuple[str, str], WorkQueue] = {}
         self._lock = threading.Lock()
         self._open: dict[str, dict[Ticket, WorkQueue]] = {}  # by connection, the oldest first
@@ -52,6 +58,8 @@ class Scheduler:
             ticket.close(_crowded(ticket, queue))
         else:
             queue.add(ticket)
+            if ticket.due_at < math.inf and queue.running:
+                self._rush_if_due(ticket, queue)
 
     def depths(self) -> dict[str, int]:
         """How many calls wait in each kind of queue."""
@@ -68,7 +76,7 @@ class Scheduler:
             queue.finish_by(self._closes_at)
 
     def close(self) -> None:
-        for queue in (*self._searches.values(), *self._model_queues.values()):
+        for queue in (*self._searches.values(), self._due, *self._model_queues.values()):
             queue.close()
 
     def tend(self) -> None:
@@ -87,8 +95,21 @@ class Scheduler:
             elif ticket.started_at is None and now > ticket.overdue_at:
                 cause = "The call waited too long for its turn"
                 ticket.close(overloaded(cause, queue.backlog_seconds))
+            else:
+                self._rush_if_due(ticket, queue)
         for queue in self._searches.values():
             queue.tend()
+
+    def _rush_if_due(self, ticket: Ticket, queue: WorkQueue) -> None:
+        """A flag falls whatever is ahead in the queue, so it gets the least search, at once."""
+        is_due = ticket.due_at - time.monotonic() < _DUE_SECONDS
+        if is_due and queue is not self._due and ticket.started_at is None and queue.remove(ticket):
+            cast("Search", ticket.job).hurry()
+            with self._lock:
+                if ticket not in (tickets := self._open.get(ticket.connection, {})):
+                    return
+                tickets[ticket] = self._due
+            self._due.add(ticket)
 
     def _open_searches(self) -> int:
         """Not those that have been cancelled, though they take a moment to end."""
@@ -101,9 +122,8 @@ class Scheduler:
         key = "batches" if is_batch else "model_moves", job.model.name
         if key not in self._model_queues:
             name = f"the {'batches' if is_batch else 'moves'} of {job.model.name}"
-            self._model_queues[key] = WorkQueue(
-                name, 1, int(is_batch), _MOST_WAITING, _MODEL_NICENESS
-            )
+            capacity = self._most_waiting_batches if is_batch else _MOST_WAITING_MOVES
+            self._model_queues[key] = WorkQueue(name, 1, int(is_batch), capacity, _MODEL_NICENESS)
         return self._model_queues[key]
 
     def _forget(self, ticket: Ticket) -> None:

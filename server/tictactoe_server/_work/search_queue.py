@@ -68,7 +68,7 @@ class SearchQueue(WorkQueue):
         """Pause for more urgent work, while the call has time to spare. Return for how long."""
         began = time.monotonic()
         owed = _PAUSE_PER_SECOND_WORKED * self.running * seconds_of_work
-        until = min(began + min(owed, _LONGEST_PAUSE_SECONDS), ticket.halfway_at)
+        until = min(began + min(owed, _LONGEST_PAUSE_SECONDS), ticket.halfway_at, ticket.due_at)
         while self._is_in_the_way() and time.monotonic() < until:
             time.sleep(_NAP_SECONDS)
             ticket.check_cancelled()
@@ -105,8 +105,10 @@ class SearchQueue(WorkQueue):
             return ticket.admitted_at + planned - now
 
         end_within = min(within(ticket.deadline), self._closes_at - now)
+        start_by_the_clock = (ticket.admitted_at + ticket.due_at) / 2 - now
+        start_within = min(within(ticket.overdue_at), start_by_the_clock)
         seconds = ticket.seconds or self._untimed_seconds
-        return Waiting(seconds, ticket.seconds is not None, within(ticket.overdue_at), end_within)
+        return Waiting(seconds, ticket.seconds is not None, start_within, end_within)
 
 
 def _unseen(running: list[Ticket], waiting: list[Ticket]) -> list[Ticket]:

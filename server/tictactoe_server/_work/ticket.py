@@ -1,5 +1,6 @@
 """A job that runs off the port's thread, from its admission to its one answer."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -8,7 +9,11 @@ from typing import Any
 from tictactoe_server._refusals import caller_gone, deadline_passed, drop_frames
 from tictactoe_server._work.jobs import Job, Search, SearchKind, Waiter
 
-_LONGEST_WAIT_SECONDS = 60.0
+_LONGEST_WAIT_SECONDS = 60.0  # of a call with no deadline, or one that can be shortened
+
+# What cannot be shortened is refused this long before its deadline, in time to try another replica.
+_NOTICE_SECONDS = 5.0
+_NO_DEADLINE_SECONDS = 1e8  # gRPC gives a call without one a far date
 
 # The least that a shortened search needs: to be noticed, to run, and for its reply to travel.
 _LAST_CHANCE_SECONDS = 0.1
@@ -28,11 +33,9 @@ class Ticket:
         self.deadline = self.admitted_at + remaining
         self.halfway_at = self.admitted_at + remaining / 2
         self.seconds = job.seconds if isinstance(job, Search) else None
-        # What cannot be shortened is refused in time for the caller to try another replica.
-        patience = remaining / 2
-        if isinstance(job, Search) and job.seconds and job.kind is not SearchKind.REVIEW:
-            patience = max(patience, remaining - _LAST_CHANCE_SECONDS)
-        self.overdue_at = self.admitted_at + min(patience, _LONGEST_WAIT_SECONDS)
+        self.overdue_at = self.admitted_at + _patience(job, remaining)
+        due_in = job.due_in if isinstance(job, Search) else None
+        self.due_at = self.admitted_at + (due_in or math.inf)  # by a player's clock
         self.started_at: float | None = None
         self.searching_since: float | None = None
         self.has_met_others = False
@@ -66,3 +69,12 @@ class Ticket:
             self.job.stop()
         self._on_close(self)
         self._waiter.finish(outcome)
+
+
+def _patience(job: Job, remaining: float) -> float:
+    """For how many seconds it may wait for its turn."""
+    if isinstance(job, Search) and job.seconds and job.kind is not SearchKind.REVIEW:
+        return min(max(remaining / 2, remaining - _LAST_CHANCE_SECONDS), _LONGEST_WAIT_SECONDS)
+    if remaining > _NO_DEADLINE_SECONDS:
+        return _LONGEST_WAIT_SECONDS
+    return max(remaining / 2, remaining - _NOTICE_SECONDS)

@@ -72,9 +72,10 @@ class WorkQueue:
         if refused:
             refused.close(overloaded(f"The queue for {self.name} is full", self.backlog_seconds))
 
-    def remove(self, ticket: Ticket) -> None:
+    def remove(self, ticket: Ticket) -> bool:
+        """Return whether it was still waiting."""
         with self._changed:
-            self._waiting.remove(ticket.client, ticket)
+            return self._waiting.remove(ticket.client, ticket)
 
     def close(self) -> None:
         """Wait for the work in hand, and end the threads."""

@@ -13,7 +13,7 @@ import { SCORES, squareName } from "./rules.js";
 const LINES = 3;
 const MOVES_DRAWN = 7;
 // The deadline ends the search. A limit on time would be refused by a server that allows less.
-const LIMITS = { maxNodes: 1e9 };
+const SEARCH = { lines: LINES, omitUnsearched: true, limits: { maxNodes: 1e9 } };
 const DEADLINE_MS = 20_000;
 
 /** @type {Record<string, string | undefined>} */
@@ -45,7 +45,7 @@ export class BestLines {
     task.cancel();
     if (isPaused || state.status !== "IN_PROGRESS") return;
     const position = toPosition(state);
-    const request = { position, model, engine: searchEngine(engine), lines: LINES, limits: LIMITS };
+    const request = { position, model, engine: searchEngine(engine), ...SEARCH };
     /** @param {any} analysis */
     const onProgress = (analysis) => {
       this.#analysis = analysis;
@@ -97,7 +97,7 @@ export class BestLines {
     const rows = this.#lines.map((line, rank) => {
       const [worth, moves] = this.#rows[rank].children;
       const squares = movesOf(line).map((cell) => squareName(state.game, cell));
-      setText(worth, worthOf(line));
+      setText(worth, endOf(line) ?? worthOf(line));
       setText(moves, ` ${squares.join(" ")}`);
       this.#rows[rank].title = `Play ${squares[0]}`;
       return this.#rows[rank];
@@ -132,6 +132,10 @@ export const searchEngine = (engine) => (engine === "ENGINE_POLICY" ? undefined 
 /** @param {MoveAnalysis} line */
 const movesOf = ({ move, principalVariation }) =>
   principalVariation.length ? principalVariation : [move];
+
+/** @param {MoveAnalysis} line */
+const endOf = ({ outcome, maxPlies }) =>
+  maxPlies ? `${outcome === "OUTCOME_WIN" ? "wins" : "loses"} in ${maxPlies}` : undefined;
 
 /** For the side that moves. Only a proof is certain. @param {MoveAnalysis} line */
 function worthOf({ outcome, score }) {

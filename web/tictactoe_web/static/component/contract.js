@@ -17,7 +17,8 @@ import { PASS, stateOf } from "./rules.js";
  * @property {number} move
  * @property {string} outcome
  * @property {number} score
- * @property {number} [plies]
+ * @property {number} [maxPlies]
+ * @property {number} [sameAs]
  * @property {boolean} isSearched
  * @property {number[]} principalVariation
  *
@@ -82,10 +83,12 @@ export function slipOf({ judgement = "" }) {
 }
 
 /**
- * The rank of a move that was neither searched nor proven says nothing for it.
+ * The rank of a move that was neither searched nor proven says nothing for it. Mirror images go too.
  * @param {MoveAnalysis[]} moves best first
  */
 export function judged(moves) {
-  const known = moves.filter(({ isSearched, outcome }) => isSearched || outcome === "OUTCOME_WIN");
+  const known = moves
+    .filter(({ isSearched, outcome }) => isSearched || outcome === "OUTCOME_WIN")
+    .filter(({ sameAs }) => sameAs === undefined);
   return known.length ? known : moves.slice(0, 1);
 }

@@ -60,12 +60,13 @@ export class Engine {
    * @param {string} byModel the method to call on a server with no search @param {AbortSignal} signal
    */
   #analyze(state, maxTimeMs, byModel, signal) {
+    const best = { lines: 1, omitUnsearched: true };
     const fallbacks = {
       SEARCH_DISABLED: () => this.#ask(byModel, state, {}, { signal }),
       // The server allows a search less time than this.
-      LIMIT_EXCEEDED: () => this.#ask("Analyze", state, { lines: 1 }, { signal }),
+      LIMIT_EXCEEDED: () => this.#ask("Analyze", state, best, { signal }),
     };
-    return this.#ask("Analyze", state, { lines: 1, limits: { maxTimeMs } }, { signal, fallbacks });
+    return this.#ask("Analyze", state, { ...best, limits: { maxTimeMs } }, { signal, fallbacks });
   }
 
   /** @param {string} method @param {State} state @param {object} fields @param {CallOptions} options */

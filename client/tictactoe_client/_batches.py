@@ -1,4 +1,4 @@
-"""The batch methods: packing boards, splitting long inputs, and joining the answers."""
+"""A batch: packing boards, splitting long inputs, and joining the answers."""
 
 import struct
 from collections import Counter
@@ -9,23 +9,20 @@ from typing import Any, NamedTuple
 import tictactoe_game as game
 from tictactoe_api import MAX_BATCH_BOARDS, MAX_BATCH_CELLS
 from tictactoe_api.v1 import move_service_pb2 as pb
-from tictactoe_client._errors import ModelNotFoundError
-from tictactoe_client._fields import (
+from tictactoe_client._boards import (
     Board,
-    Choice,
-    Metadata,
     Moves,
     cells_of,
-    integer,
+    is_list_of_moves,
     last_moves_of,
     listed_moves,
     mover_of,
     next_player_of,
-    player_of,
-    rule_of,
-    text,
+    played,
 )
-from tictactoe_client._plans import CallOptions, Plan, Rpc
+from tictactoe_client._errors import ModelNotFoundError, refusing_bad_input
+from tictactoe_client._fields import Choice, integer, player_of, rule_of, text
+from tictactoe_client._requests import SLOW_SECONDS, Call
 from tictactoe_game import (
     BOARD_SIZES,
     MAX_LAST_MOVES,
@@ -38,42 +35,6 @@ from tictactoe_game import (
 # Sent in place of a board that cannot be packed, so that the server refuses just that one.
 _BAD_CELL = b"\x7f"
 _RESTARTS = 3
-
-
-def batch_choose_move(
-    boards: Iterable[Board],
-    *,
-    model: str | None = None,
-    win_length: int | None = None,
-    rule: Choice = None,
-    first_player: Choice = None,
-    next_player: Choice = None,
-    last_moves: Iterable[Moves] | None = None,
-    timeout: float | None = None,
-    metadata: Metadata = None,
-) -> Plan[pb.BatchChooseMoveResponse]:
-    """Pick a move on each of any number of boards of one game. A bad board gets -1."""
-    request = pb.BatchChooseMoveRequest()
-    asked = _Game(win_length, rule, first_player, next_player)
-    return _batch(request, boards, last_moves, model, asked, CallOptions(timeout, metadata))
-
-
-def batch_move_scores(
-    boards: Iterable[Board],
-    *,
-    model: str | None = None,
-    win_length: int | None = None,
-    rule: Choice = None,
-    first_player: Choice = None,
-    next_player: Choice = None,
-    last_moves: Iterable[Moves] | None = None,
-    timeout: float | None = None,
-    metadata: Metadata = None,
-) -> Plan[pb.BatchMoveScoresResponse]:
-    """Score each of any number of boards of one game, as little-endian float32 bytes."""
-    request = pb.BatchMoveScoresRequest()
-    asked = _Game(win_length, rule, first_player, next_player)
-    return _batch(request, boards, last_moves, model, asked, CallOptions(timeout, metadata))
 
 
 class _Game(NamedTuple):
@@ -95,62 +56,88 @@ class _Packed:
         return min(MAX_BATCH_BOARDS, MAX_BATCH_CELLS // self.cell_count)
 
 
-def _batch(
-    request: Any,
-    boards: Iterable[Board],
-    last_moves: Iterable[Moves] | None,
-    model: str | None,
-    asked: _Game,
-    options: CallOptions,
-) -> Plan[Any]:
-    if not _is_integer_array(boards):
-        boards = _as_list(boards)
-        asked = _game_of(boards, asked)
-    packed = _pack(boards)
-    packed.last_moves = _pack_last_moves(boards, asked, last_moves)
-    request.rule = rule_of(asked.rule) or pb.RULE_UNSPECIFIED
-    request.first_player = player_of(asked.first_player) or pb.PLAYER_UNSPECIFIED
-    request.next_player = player_of(asked.next_player, "next_player") or pb.PLAYER_UNSPECIFIED
-    if packed.content or not model:
-        request.board_size = board_size_of(packed.cell_count)
-    if asked.win_length is not None:
-        request.win_length = integer("win_length", asked.win_length)
+class Batch:
+    """Send each `next_call`, and `take` its response. The model that answers first answers all."""
 
-    restarts_left, leader = _RESTARTS, 0
-    while True:
-        request.model = text("model", model)
-        try:
-            pieces = yield from _send_pieces(request, packed, options, leader)
-        except ModelNotFoundError:
-            # If the pinned version was replaced in mid-batch, answer all from the new one.
-            if request.model == (model or "") or not restarts_left:
-                raise
-            restarts_left -= 1
-            continue
+    @refusing_bad_input
+    def __init__(
+        self,
+        request: Any,
+        boards: Any,
+        model: str | None,
+        last_moves: Iterable[Moves] | None,
+        *,
+        board_size: int | None = None,
+        win_length: int | None = None,
+        rule: Choice = None,
+        first_player: Choice = None,
+        next_player: Choice = None,
+    ) -> None:
+        asked = _Game(win_length, rule, first_player, next_player)
+        if isinstance(boards, list):
+            boards = [
+                _played(board, board_size, asked) if is_list_of_moves(board, board_size) else board
+                for board in boards
+            ]
+            asked = _game_of(boards, asked)
+        self._packed = packed = _pack(boards)
+        packed.last_moves = _pack_last_moves(boards, asked, last_moves)
+        request.rule = rule_of(asked.rule) or pb.RULE_UNSPECIFIED
+        request.first_player = player_of(asked.first_player) or pb.PLAYER_UNSPECIFIED
+        request.next_player = player_of(asked.next_player, "next_player") or pb.PLAYER_UNSPECIFIED
+        if packed.content or not model:
+            request.board_size = integer("board_size", board_size) or board_size_of(
+                packed.cell_count
+            )
+        if asked.win_length is not None:
+            request.win_length = integer("win_length", asked.win_length)
+        self._request, self._model, self._restarts_left = request, text("model", model), _RESTARTS
+        self._start(leader=0)
+
+    def next_call(self) -> Call[Any] | None:
+        if not self._due:
+            return None
+        request, packed, count = self._request, self._packed, self._packed.boards_per_call
+        first, cells = self._due[0] * count, packed.cell_count
+        request.boards = packed.content[first * cells : (first + count) * cells]
+        request.last_moves = b"".join(packed.last_moves[first : first + count])
+        return Call(type(request).__name__.removesuffix("Request"), request, SLOW_SECONDS)
+
+    def take(self, piece: Any) -> None:
+        self._pieces[self._due.pop(0)] = piece
+        self._request.model = f"{piece.model}@{piece.model_version}"
         # An alias chose its model by the first piece. If another lacks last moves, lead with that.
-        if leader or pieces[0].model == model or not (leader := _first_to_lack_moves(pieces)):
-            return _joined(pieces, packed)
+        may_choose_again = not (self._due or self._leader or piece.model == self._model)
+        if may_choose_again and (leader := _first_to_lack_moves(self._pieces)):
+            self._start(leader)
+
+    def start_over_after(self, error: ModelNotFoundError) -> None:
+        """If the pinned version was replaced in mid-batch, all is answered by the new one."""
+        if self._request.model == self._model or not self._restarts_left:
+            raise error
+        self._restarts_left -= 1
+        self._start(self._leader)
+
+    def joined(self) -> Any:
+        return _joined(self._pieces, self._packed)
+
+    def _start(self, leader: int) -> None:
+        step = self._packed.boards_per_call * self._packed.cell_count
+        self._pieces: list[Any] = [None] * len(range(0, len(self._packed.content) or 1, step))
+        self._due = list(dict.fromkeys([leader, *range(len(self._pieces))]))
+        self._leader, self._request.model = leader, self._model
+
+
+def _played(moves: Any, board_size: int | None, asked: _Game) -> game.Position | InputError:
+    try:
+        return played(moves, board_size, asked.win_length, asked.rule, asked.first_player)
+    except InputError as error:
+        return error
 
 
 def _first_to_lack_moves(pieces: list[Any]) -> int:
     reasons = ({error.reason for error in piece.errors} for piece in pieces)
     return next((n for n, each in enumerate(reasons) if LastMovesNeededError.reason in each), 0)
-
-
-def _send_pieces(
-    request: Any, packed: _Packed, options: CallOptions, leader: int
-) -> Plan[list[Any]]:
-    """The model that answers the `leader` answers all."""
-    method = type(request).__name__.removesuffix("Request")
-    step = packed.boards_per_call * packed.cell_count
-    pieces = dict.fromkeys(range(0, len(packed.content) or 1, step))
-    for start in dict.fromkeys([leader * step, *pieces]):
-        request.boards = packed.content[start : start + step]
-        first = start // packed.cell_count
-        request.last_moves = b"".join(packed.last_moves[first : first + packed.boards_per_call])
-        pieces[start] = piece = yield Rpc(method, request, options, is_slow=True)
-        request.model = f"{piece.model}@{piece.model_version}"
-    return list(pieces.values())
 
 
 def _joined(pieces: list[Any], packed: _Packed) -> Any:
@@ -173,7 +160,11 @@ def _is_integer_array(boards: Any) -> bool:
     return getattr(getattr(boards, "dtype", None), "kind", "") in ("i", "u") and boards.ndim > 1
 
 
-def _as_list(boards: Any) -> list[Board]:
+@refusing_bad_input
+def as_batch(boards: Any) -> Any:
+    """An array of integers as it is, or else a list."""
+    if _is_integer_array(boards):
+        return boards
     if isinstance(boards, str) or not isinstance(boards, Iterable):
         raise InputError("boards must be a list or an array of boards, not one board.")
     return list(boards)
@@ -272,8 +263,8 @@ def _pack_list(boards: list[Board]) -> _Packed:
     return packed
 
 
-def _pack_board(board: Board) -> bytes | InputError:
+def _pack_board(board: Board | InputError) -> bytes | InputError:
     try:
-        return cells_of(board)
+        return board if isinstance(board, InputError) else cells_of(board)
     except InputError as error:
         return error

@@ -1,9 +1,9 @@
 """What the protocol needs of an engine, wherever that runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from tictactoe_game import GameConfig, Position
 
@@ -18,15 +18,8 @@ class Allowance:
     memory_bytes: int | None = None
     table_bytes: int | None = None
     threads: int = 1
-
-    def split(self, parts: int) -> Self:
-        nodes = self.nodes and max(1, self.nodes // parts)
-        return replace(self, ms=max(1, self.ms // parts), nodes=nodes)
-
-
-class Thought(NamedTuple):
-    move: int
-    x_expected_score: float = 0.5
+    time_left_ms: int | None = None
+    increment_ms: int | None = None
 
 
 Say = Callable[[str], None]
@@ -38,7 +31,12 @@ class Thinker(ABC):
         """Start to get ready for this game, and wait for that no longer than `seconds`."""
 
     @abstractmethod
-    def think(self, position: Position, allowance: Allowance, say: Say) -> Thought: ...
+    def think(self, position: Position, allowance: Allowance, say: Say, lines: int = 1) -> int:
+        """Return a move, and say how the best `lines` go."""
+
+    @abstractmethod
+    def swap2(self, position: Position, allowance: Allowance, say: Say) -> Sequence[int]:
+        """Return the stones that its step of the opening sets. With none, it takes black."""
 
     @abstractmethod
     def hurry(self, is_hurried: bool) -> None:
@@ -54,6 +52,15 @@ def progress_line(position: Position, analysis: Any) -> str:
         f"depth {analysis.depth} estimate {estimate} nodes {analysis.nodes} "
         f"time {analysis.effort.time_ms}ms line {coordinates(position.config, *line)}"
     )
+
+
+def ranked_lines(position: Position, moves: Iterable[Any]) -> list[str]:
+    """Of the searched `moves`, the engine's or the contract's."""
+    return [
+        f"({rank}) score {move.score:+.2f} "
+        f"line {coordinates(position.config, *move.principal_variation)}"
+        for rank, move in enumerate(moves, 1)
+    ]
 
 
 def coordinates(config: GameConfig, *cells: int) -> str:

@@ -1,20 +1,28 @@
 """What a manager's `INFO` sets: the clock, the other limits and the rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from tictactoe_cli._gomocup.thinker import Allowance
 from tictactoe_game import InputError, Rule
+from tictactoe_gomocup._thinker import Allowance
 
 _USUAL_TURN_MS = 5000
 _ENDLESS_MS = 2**31 - 1
-_MOVES_TO_PLAN_FOR = 20
 
 # Kept back from a turn, for ending the search and for the way to the manager.
 _RESERVED_SHARE, _RESERVED_MS = 0.1, 25
 _LEAST_SHARE = 0.05
 
-_MOST_THREADS = 64
-_KEYS = "timeout_turn", "max_node", "max_depth", "max_memory", "hash_size", "thread_num", "rule"
+MOST_THREADS = 64
+_KEYS = (
+    "timeout_turn",
+    "max_node",
+    "max_depth",
+    "max_memory",
+    "hash_size",
+    "thread_num",
+    "rule",
+    "time_increment",
+)
 _RULES = {0: Rule.FREESTYLE, 1: Rule.EXACT, 4: Rule.RENJU, 5: Rule.RENJU}
 _YIXIN_RULES = _RULES | {2: Rule.RENJU}
 
@@ -25,7 +33,7 @@ class UnknownRuleError(InputError):
 
 @dataclass
 class Settings:
-    """The first seven fields have the names of their keys."""
+    """The first eight fields have the names of their keys."""
 
     timeout_turn: int | None = None
     max_node: int = 0
@@ -34,6 +42,7 @@ class Settings:
     hash_size: int = 0  # in kB
     thread_num: int = 1
     rule: int = 0
+    time_increment: int = 0
     is_yixin_board: bool = False
     start_up_ms: int = 0  # some managers count it against the first move
     _match_ms: int = 0
@@ -56,7 +65,7 @@ class Settings:
 
     def spend(self, ms: int) -> None:
         """For a manager that does not say what is left before each move."""
-        self._left_ms -= ms + self.start_up_ms
+        self._left_ms -= ms + self.start_up_ms - max(self.time_increment, 0)
         self.start_up_ms, self._is_left_fresh = 0, False
 
     def allowance(self) -> Allowance:
@@ -66,10 +75,13 @@ class Settings:
         )
         usual = _ENDLESS_MS if nodes or depth else _USUAL_TURN_MS
         turn = min(usual if self.timeout_turn is None else self.timeout_turn, _ENDLESS_MS)
-        allowed = min(turn, min(self._left_ms, _ENDLESS_MS) // _MOVES_TO_PLAN_FOR)
-        ms = allowed * (1 - _RESERVED_SHARE) - _RESERVED_MS
+        ms = turn * (1 - _RESERVED_SHARE) - _RESERVED_MS
         ms, threads = max(ms - self.start_up_ms, ms * _LEAST_SHARE, 1), max(self.thread_num, 1)
-        return Allowance(int(ms), nodes, depth, memory, table, min(threads, _MOST_THREADS))
+        allowance = Allowance(int(ms), nodes, depth, memory, table, min(threads, MOST_THREADS))
+        if self._left_ms > _ENDLESS_MS // 2:
+            return allowance
+        left, increment = self._left_ms - self.start_up_ms, min(self.time_increment, _ENDLESS_MS)
+        return replace(allowance, time_left_ms=max(left, 0), increment_ms=max(increment, 0))
 
     def known_rule(self) -> Rule:
         if rule := (_YIXIN_RULES if self.is_yixin_board else _RULES).get(self.rule):

@@ -3,16 +3,13 @@
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import reduce
 from itertools import chain, takewhile, zip_longest
 from typing import NoReturn
 
-from tictactoe_cli._gomocup import swap2
-from tictactoe_cli._gomocup.pipes import Pipes
-from tictactoe_cli._gomocup.settings import Settings, UnknownRuleError
-from tictactoe_cli._gomocup.thinker import Allowance, Thinker, coordinates
 from tictactoe_client import TicTacToeError
 from tictactoe_game import (
     EMPTY,
@@ -26,11 +23,14 @@ from tictactoe_game import (
     X,
 )
 from tictactoe_game.checks import quote
+from tictactoe_gomocup._pipes import Pipes
+from tictactoe_gomocup._settings import Settings, UnknownRuleError
+from tictactoe_gomocup._thinker import Allowance, Thinker, coordinates
 from tictactoe_support.commands import EXIT_BAD_INPUT, EXIT_FAILURE
 from tictactoe_support.release import version
 
 _OWN, _OTHER = X, O
-_Stones = dict[int, int]  # each cell's owner, in the order in which they came
+Stones = dict[int, int]  # each cell's owner, in the order in which they came
 _MOST_ROWS = 401  # one more than any board has cells
 
 # Some managers pass over an `ERROR`, and wait on for a move. They do notice that we have gone.
@@ -41,15 +41,13 @@ _MS_BEFORE_THE_END = 300  # for each move that a script asks for ahead of its `E
 class Brain:
     """A command that fails is answered with `ERROR`, and changes nothing."""
 
-    def __init__(
-        self, thinker: Thinker, pipes: Pipes, win_length: int, start_ms: int, seed: int | None
-    ) -> None:
-        self._thinker, self._pipes, self._win_length, self._seed = thinker, pipes, win_length, seed
+    def __init__(self, thinker: Thinker, pipes: Pipes, win_length: int, start_ms: int) -> None:
+        self._thinker, self._pipes, self._win_length = thinker, pipes, win_length
         self._is_thinking = self._is_ending = False
         self._start_ms, self._lines = start_ms, pipes.lines(self._on_arrival)
         self._settings = Settings(start_up_ms=round(1000 * time.process_time()))
         self._board: GameConfig | None = None
-        self._stones: _Stones = {}
+        self._stones: Stones = {}
         self._asked_at = time.monotonic()
         self._commands: dict[str, Callable[[str], str | None]] = {
             "START": self._start,
@@ -59,14 +57,10 @@ class Brain:
             "BEGIN": lambda _: self._move({}),
             "TURN": lambda square: self._move(self._marked(self._stones, square, _OTHER)),
             "BOARD": lambda _: self._move(self._read_board()),
-            "SWAP2BOARD": lambda _: self._swap2(self._read_rows()),
+            "SWAP2BOARD": lambda _: self._swap2_board(self._read_rows()),
             "TAKEBACK": self._take_back,
             "ABOUT": lambda _: f'name="tictactoe", version="{version()}"',
             "END": lambda _: pipes.hang_up(0),
-            # Yixin-Board's additions
-            "YXBOARD": lambda _: self._set_stones(self._read_board()),
-            "YXSHOWFORBID": lambda _: self._forbidden(),
-            "YXSTOP": lambda _: thinker.hurry(False),
         }
 
     def run(self) -> NoReturn:
@@ -96,9 +90,7 @@ class Brain:
             self._pipes.write(answer)
 
     def _on_arrival(self, line: str) -> None:
-        if line.upper() == "YXSTOP":
-            self._thinker.hurry(True)
-        elif line.upper() == "END":
+        if line.upper() == "END":
             self._is_ending = True
             if self._is_thinking:  # nobody waits for that move
                 self._pipes.hang_up(0)
@@ -137,8 +129,8 @@ class Brain:
                 rows.append(line)
         return rows
 
-    def _read_board(self) -> _Stones:
-        rows, stones = self._read_rows(), _Stones()
+    def _read_board(self) -> Stones:
+        rows, stones = self._read_rows(), Stones()
         self._game()  # a rule that is not played has fields of its own
         for row in rows:
             square, _, owner = row.rpartition(",")
@@ -149,15 +141,12 @@ class Brain:
             stones = self._marked(stones, square, _OWN if owner.strip() == "1" else _OTHER)
         return stones
 
-    def _set_stones(self, stones: _Stones) -> None:
-        self._stones = stones
-
     def _take_back(self, square: str) -> str:
         if not self._stones.pop(self._cell_at(square), None):
             raise InputError(f"{square} is empty.")
         return "OK"
 
-    def _move(self, stones: _Stones) -> str:
+    def _move(self, stones: Stones, lines: int = 1) -> str:
         position = self._position_of(stones)
         if position.status is Status.DRAW and EMPTY in position.cells:
             # The protocol has no pass and no claim of a draw, and the manager waits for a move.
@@ -167,7 +156,7 @@ class Brain:
             position.require_in_progress()
             position = position.with_last_moves(_in_turns(stones)[-MAX_LAST_MOVES:])
             with self._thinking() as allowance:
-                move = self._thinker.think(position, allowance, self._say).move
+                move = self._thinker.think(position, allowance, self._say, lines)
         self._end_turn(stones | {move: _OWN})
         return coordinates(position.config, move)
 
@@ -181,34 +170,23 @@ class Brain:
         finally:
             self._is_thinking = False
 
-    def _swap2(self, rows: list[str]) -> str:
-        """The board is kept with our colour as ours, for a manager that goes on with `TURN`."""
+    def _swap2_board(self, rows: list[str]) -> str:
         config = self._game()
         if len(rows) not in (0, 3, 5):
             raise InputError(f"Swap2 has 0, 3 or 5 stones before a choice, not {len(rows)}.")
-        position = Position.empty(config)
-        for row in rows:
-            position = position.play(self._cell_at(row))
+        return coordinates(config, *self._swap2(map(self._cell_at, rows))) or "SWAP"
+
+    def _swap2(self, moves: Iterable[int]) -> Sequence[int]:
+        """The board is kept with our colour as ours, for a manager that goes on with `TURN`."""
+        position = reduce(Position.play, moves, Position.empty(self._game()))
         with self._thinking() as allowance:
-            if not rows:
-                stones = swap2.even_opening(self._thinker, config, allowance, self._seed)
-            else:
-                move = swap2.move_as_white(self._thinker, position, allowance, self._say)
-                stones = [] if move is None else [move]
-        for stone in stones:
-            position = position.play(stone)
+            stones = self._thinker.swap2(position, allowance, self._say)
+        position = reduce(Position.play, stones, position)
         view = position.movers_view
         self._end_turn({cell: -view[cell] for cell in position.last_moves})
-        return coordinates(config, *stones) or "SWAP"
+        return stones
 
-    def _forbidden(self) -> str:
-        """Either side may be to move."""
-        sign = -1 if sum(self._stones.values()) > 0 else 1
-        position = self._position_of({cell: sign * mark for cell, mark in self._stones.items()})
-        places = (divmod(cell, position.config.board_size) for cell in position.forbidden_cells)
-        return f"FORBID {''.join(f'{column:02}{row:02}' for row, column in places)}."
-
-    def _position_of(self, stones: _Stones) -> Position:
+    def _position_of(self, stones: Stones) -> Position:
         """We are X, and to move. The protocol does not say who is black, which only renju needs."""
         config = self._game()
         cells = [stones.get(cell, EMPTY) for cell in range(config.cell_count)]
@@ -220,7 +198,7 @@ class Brain:
         players = (O if sum(cells) else X), config.rule, X if is_set_up else None
         return Position.from_cells(cells, config.win_length, *players)
 
-    def _end_turn(self, stones: _Stones) -> None:
+    def _end_turn(self, stones: Stones) -> None:
         self._stones = stones
         self._settings.spend(self._ms_since_asked())
 
@@ -230,7 +208,7 @@ class Brain:
     def _ms_since_asked(self) -> int:
         return round(1000 * (time.monotonic() - self._asked_at))
 
-    def _marked(self, stones: _Stones, square: str, mark: int) -> _Stones:
+    def _marked(self, stones: Stones, square: str, mark: int) -> Stones:
         if (cell := self._cell_at(square)) in stones:
             raise InputError(f"{square} is taken.")
         return stones | {cell: mark}
@@ -251,7 +229,7 @@ class Brain:
         return self._board
 
 
-def _in_turns(stones: _Stones) -> list[int]:
+def _in_turns(stones: Stones) -> list[int]:
     """The other's last. Outside renju a manager may list one side and then the other."""
     sides = ([cell for cell in reversed(stones) if stones[cell] == side] for side in (_OTHER, _OWN))
     in_turns = takewhile(lambda cell: cell is not None, chain(*zip_longest(*sides)))

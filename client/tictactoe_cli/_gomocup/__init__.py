@@ -1,1 +1,0 @@
-"""The engine's side of the Gomocup (Piskvork) protocol."""
