@@ -1,6 +1,11 @@
-PYTHON ?= python3
 VENV := .venv
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := $(VENV)/Scripts
+else
+PYTHON ?= python3
 BIN := $(VENV)/bin
+endif
 SERVER := $(VENV)/.has-server
 DEV := $(VENV)/.has-dev
 
@@ -80,12 +85,12 @@ bench-training: $(DEV) .tools/published/.done
 	$(@D)/bin/pip install --quiet --constraint constraints.txt $(PACKAGES)
 	@touch $@
 
-$(BIN)/pip:
+$(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"Python 3.11 or later is needed; name one with: make PYTHON=python3.11")'
-	$(PYTHON) -m venv $(VENV)
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
-$(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	@echo "Installing the [$*] extra into $(VENV)"
 	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	@touch $@

@@ -10,7 +10,7 @@ from tictactoe_game.checks import quote
 Layout = tuple[list[int], dict[int, str]]
 """The board's columns in the cells' order, if anything tells; and the name of each setting's."""
 
-_SETTINGS = ("winlength", "rule", "firstplayer", "nextplayer", "boardsize")
+_SETTINGS = ("winlength", "rule", "firstplayer", "nextplayer", "boardsize", "lastmoves")
 _WHOLE_BOARDS = ("cells", "board", "position", "moves")
 _PLACES = [a + b for a in ("top", "middle", "bottom") for b in ("left", "middle", "right")]
 

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 from tictactoe_cli._boards import is_play
 from tictactoe_cli._columns import plain_name
-from tictactoe_game import BOARD_SIZES, InputError, Rule, board_size_of, parse_board, read_cells
+from tictactoe_game import (
+    BOARD_SIZES,
+    MAX_LAST_MOVES,
+    InputError,
+    Rule,
+    board_size_of,
+    parse_board,
+    read_cells,
+)
 from tictactoe_game.checks import quote
 
 CELL_COUNTS = {size * size for size in BOARD_SIZES}
@@ -49,7 +57,20 @@ class Row(NamedTuple):
 def read_row(line: int, board: list[str], settings: _Settings = ()) -> Row:
     moves = board[0] if len(board) == 1 and is_play(board[0]) else ""
     cells = () if moves else _cells_in(board)
-    return Row(line, cells, None, *_read_settings(settings, len(cells)), moves)
+    last_moves = tuple[int, ...]()
+    if settings and (listed := dict(settings).get("lastmoves")) is not None:
+        settings = tuple(each for each in settings if each[0] != "lastmoves")
+        last_moves = _last_moves_in(listed)
+    return Row(line, cells, None, *_read_settings(settings, len(cells)), moves, last_moves)
+
+
+def _last_moves_in(text: str) -> tuple[int, ...]:
+    words = re.findall(r"[^][\s,;]+", text.replace("null", ""))
+    if len(words) > MAX_LAST_MOVES or not all(re.fullmatch("[0-9]{1,3}", word) for word in words):
+        raise InputError(
+            f"last_moves is up to {MAX_LAST_MOVES} cell numbers, such as [4, 0]; not {quote(text)}."
+        )
+    return tuple(map(int, words))
 
 
 @lru_cache(maxsize=256)

@@ -175,7 +175,12 @@ def models_view(answer: pb.ListModelsResponse) -> list[str]:
         for model in answer.models
         if model.history
     ]
-    return [table(heading, rows), *histories, *map(_alias_line, answer.aliases)]
+    places = {(", ".join(model.providers), model.threads) for model in answer.models}
+    notes = [
+        printable(f"The models run on {providers}, with {_counted(threads, 'thread')}.")
+        for providers, threads in places - {("CPUExecutionProvider", 1), ("", 0)}
+    ]
+    return [table(heading, rows), *notes, *histories, *map(_alias_line, answer.aliases)]
 
 
 def _alias_line(alias: pb.Alias) -> str:

@@ -4,6 +4,8 @@ metadata:
   name: tictactoe
 spec:
   # The autoscaler sets the number of replicas.
+  # A replica that fails soon after it is ready then stops the rollout, and the old ones serve on.
+  minReadySeconds: 60 # longer than the liveness probe takes to give up
   strategy:
     rollingUpdate: { maxUnavailable: 0, maxSurge: 25% }
   template:

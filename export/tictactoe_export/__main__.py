@@ -3,8 +3,9 @@
 import json
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -67,6 +68,9 @@ def _two_numbers(
     "--describe", is_flag=True, help="Only say what an ONNX FILE holds, and what it lacks."
 )
 @click.option(
+    "--quantize", is_flag=True, help="Write it in 8 bits, if that is faster and plays alike."
+)
+@click.option(
     "--module", help="In place of FILE: a class or function, such as 'my_nets:Net(15, blocks=4)'."
 )
 @click.option("--weights", type=_FILE, help="A file that holds the module's state dict.")
@@ -120,6 +124,7 @@ def cli(
     file: Path | None,
     output: Path | None,
     describe: bool,
+    quantize: bool,
     module: str | None,
     weights: Path | None,
     weights_key: str | None,
@@ -131,8 +136,9 @@ def cli(
 ) -> None:
     """Make a model file that can be served, and write it only if it matches its source.
 
-    FILE is a checkpoint of tictactoe-policy, or from elsewhere an ONNX, TorchScript or .pt2 file.
-    The last two are programs, and can run code when loaded: name only those that you trust.
+    FILE is a checkpoint of tictactoe-policy, or from elsewhere an ONNX file, TorchScript, a .pt2
+    or a .zip of stable-baselines3. The last three are programs, and can run code when loaded:
+    name only those that you trust.
     """
     require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime", "numba", "safetensors")
     if bool(file) == bool(module):
@@ -144,17 +150,28 @@ def cli(
         raise InputError("Name the file to write, as with --output mine.onnx.")
     _check_weight_flags(module, weights, weights_key, untrained)
     config = None if board_size is None else GameConfig(board_size, win_length, rule or "freestyle")
+    is_described = any((win_length, rule, *io_spec.values()))
     with _showing_what_is_taken(), redirect_stdout(sys.stderr):  # the user's code may print
+        if file and quantize and not (config or is_described):
+            config = _game_served_by(file)
         if config is None or (file and _is_our_checkpoint(file)):
-            is_described = any((win_length, rule, *io_spec.values()))
-            model = _export_checkpoint(file, output, board_size, is_described)
+            checkpoint = _as_checkpoint(file, is_described)
+            model = export_checkpoint(checkpoint, output, board_size=board_size, quantize=quantize)
         elif file:
-            model = _export_file(file, config, output, io_spec)
+            model = _exporter_of(file)(file, config, output, quantize=quantize, **io_spec)
         else:
             network = _named_module(str(module), weights, weights_key, untrained, output)
-            model = export_module(network, config, output, **io_spec)
-    summary = {field: getattr(model, field) for field in _FIELDS}
-    click.echo(json.dumps(summary | {"rule": model.config.rule}))
+            model = export_module(network, config, output, quantize=quantize, **io_spec)
+    summary = {field: getattr(model, field) for field in _FIELDS} | {"rule": model.config.rule}
+    if trade_off := getattr(model, "trade_off", None):
+        summary["quantized"] = asdict(trade_off)
+    click.echo(json.dumps(summary))
+
+
+def _game_served_by(file: Path) -> GameConfig | None:
+    from tictactoe_export._foreign import game_served_by
+
+    return game_served_by(file) if format_of(file) is Format.OTHER else None
 
 
 def _description(file: Path | None, output: Path | None) -> str:
@@ -186,23 +203,21 @@ def _is_our_checkpoint(file: Path) -> bool:
     return False
 
 
-def _export_checkpoint(
-    file: Path | None, output: Path, board_size: int | None, is_described: bool
-) -> "OnnxPolicy":
+def _as_checkpoint(file: Path | None, is_described: bool) -> Path:
     if not file or is_described or file.suffix.lower() == ".onnx" or format_of(file) in PROGRAMS:
         raise InputError(
             "A module, or a file from elsewhere, needs --board-size; "
-            "a checkpoint of tictactoe-policy takes no flag but --output and --board-size."
+            "a checkpoint of tictactoe-policy takes only --output, --board-size and --quantize."
         )
-    return export_checkpoint(file, output, board_size=board_size)
+    return file
 
 
-def _export_file(file: Path, config: GameConfig, output: Path, io_spec: Any) -> "OnnxPolicy":
+def _exporter_of(file: Path) -> Callable[..., "OnnxPolicy"]:
     kind = format_of(file)
     if kind in PROGRAMS:
-        return export_program(file, config, output, **io_spec)
+        return export_program
     if kind is Format.OTHER:
-        return export_onnx(file, config, output, **io_spec)
+        return export_onnx
     from tictactoe_export._weights import state_dicts_in
 
     state_dicts_in(file)  # says what it is, if it is not even weights

@@ -6,10 +6,12 @@ import importlib
 import pkgutil
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import nn
@@ -31,22 +33,37 @@ def make_module(reference: str, *, must_be_trained: bool) -> nn.Module:
     if not tree or not re.fullmatch(r"[\w.]+", home) or home.endswith(".py"):
         raise InputError(f"--module takes {_FORM}, not {quote(reference)}.")
     sys.path.insert(0, str(Path.cwd()))
-    try:
-        names = _with_imports(vars(importlib.import_module(home)), tree)
-    except (Exception, SystemExit) as error:  # importing runs the user's code
-        raise InputError(
-            f"Cannot import {home} ({gist(error)}); check the name and the working folder."
-        ) from error
-
-    module, is_bare_class = _evaluate(reference, expression, names)
+    with _watching_for_loads() as has_loaded:
+        try:
+            names = _with_imports(vars(importlib.import_module(home)), tree)
+        except (Exception, SystemExit) as error:  # importing runs the user's code
+            raise InputError(
+                f"Cannot import {home} ({gist(error)}); check the name and the working folder."
+            ) from error
+        module, is_bare_class = _evaluate(reference, expression, names)
     if not (must_be_trained and module.state_dict()):
         return module
-    if is_bare_class or _is_mostly_random(module, _evaluate(reference, expression, names)[0]):
+    is_new = is_bare_class and not has_loaded()  # though with a seed it is the same each time
+    if is_new or _is_mostly_random(module, _evaluate(reference, expression, names)[0]):
         raise InputError(
             f"{reference} starts with random weights, so it would be exported untrained; "
             "give --weights, name a function that loads them, or give --untrained."
         )
     return module
+
+
+@contextmanager
+def _watching_for_loads() -> Iterator[Callable[[], bool]]:
+    """A wrapper class may load its own weights."""
+    load_state_dict = nn.Module.load_state_dict
+    with (
+        patch.object(torch, "load", wraps=torch.load) as file_loads,
+        patch.object(torch.jit, "load", wraps=torch.jit.load) as script_loads,
+        patch.object(
+            nn.Module, "load_state_dict", autospec=True, side_effect=load_state_dict
+        ) as state_loads,
+    ):
+        yield lambda: file_loads.called or script_loads.called or state_loads.called
 
 
 def _with_imports(own_names: dict[str, Any], tree: ast.AST) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _Path = str | os.PathLike[str]
 
 
 def export_checkpoint(
-    checkpoint: _Path, output: _Path, *, board_size: int | None = None
+    checkpoint: _Path, output: _Path, *, board_size: int | None = None, quantize: bool = False
 ) -> "OnnxPolicy":
     """Export the policy in a checkpoint file; see `export_policy`.
 
@@ -28,21 +28,33 @@ def export_checkpoint(
     """
     check_output(output, checkpoint, "checkpoint")
     policy = tictactoe_policy.TicTacToePolicy.load(checkpoint)
-    return export_policy(policy if board_size is None else policy.on_board(board_size), output)
+    policy = policy if board_size is None else policy.on_board(board_size)
+    return export_policy(policy, output, quantize=quantize)
 
 
-def export_policy(policy: "TicTacToePolicy", output: _Path) -> "OnnxPolicy":
-    """Write one self-contained file, once onnxruntime has matched torch. Return it, loaded."""
+def export_policy(
+    policy: "TicTacToePolicy", output: _Path, *, quantize: bool = False
+) -> "OnnxPolicy":
+    """Write one self-contained file, once onnxruntime has matched torch. Return it, loaded.
+
+    With `quantize` it is in 8 bits, and its `trade_off` says how fast and how alike it is. One that
+    is no faster, or plays clearly worse, is refused.
+    """
     from tictactoe_export._convert import to_onnx
     from tictactoe_export._verify import Conversion
 
     check_writable(output)
     conversion = Conversion(to_onnx(policy), lambda positions: policy.predict(positions.views))
-    return _write(conversion, output)
+    return _write(conversion, output, quantize)
 
 
 def export_module(
-    module: "nn.Module", config: GameConfig, output: _Path, **io_spec: Unpack[IoSpec]
+    module: "nn.Module",
+    config: GameConfig,
+    output: _Path,
+    *,
+    quantize: bool = False,
+    **io_spec: Unpack[IoSpec],
 ) -> "OnnxPolicy":
     """Export any module, as it behaves in evaluation mode; see `export_policy`.
 
@@ -55,15 +67,20 @@ def export_module(
     _check_flags(config, io_spec)
     check_writable(output)
     with evaluating(module) as network:
-        return _write(convert_module(network, config, io_spec), output)
+        return _write(convert_module(network, config, io_spec), output, quantize)
 
 
 def export_program(
-    source: _Path, config: GameConfig, output: _Path, **io_spec: Unpack[IoSpec]
+    source: _Path,
+    config: GameConfig,
+    output: _Path,
+    *,
+    quantize: bool = False,
+    **io_spec: Unpack[IoSpec],
 ) -> "OnnxPolicy":
-    """Export a TorchScript file, or a `.pt2` of `torch.export`; see `export_module`.
+    """Export a TorchScript file, a `.pt2` or a `.zip` of stable-baselines3; see `export_module`.
 
-    Either can run code when it is loaded, so name only a file that you trust.
+    Each can run code when it is loaded, so name only a file that you trust.
     """
     from tictactoe_export._module import convert_module, evaluating
     from tictactoe_export._programs import load_program
@@ -72,20 +89,27 @@ def export_program(
     check_output(output, source, "original")
     module, input_shape = load_program(Path(source))
     with evaluating(module) as network:
-        return _write(convert_module(network, config, io_spec, input_shape), output)
+        return _write(convert_module(network, config, io_spec, input_shape), output, quantize)
 
 
 def export_onnx(
-    source: _Path, config: GameConfig, output: _Path, **io_spec: Unpack[IoSpec]
+    source: _Path,
+    config: GameConfig,
+    output: _Path,
+    *,
+    quantize: bool = False,
+    **io_spec: Unpack[IoSpec],
 ) -> "OnnxPolicy":
     """Adopt an ONNX file from elsewhere, whose input and outputs are as for `export_module`."""
-    from tictactoe_export._foreign import convert_foreign, side_files
+    from tictactoe_export._foreign import as_served, convert_foreign, side_files
 
     _check_flags(config, io_spec)
     check_output(output, source, "original")
     for side_file in side_files(Path(source)):
         check_output(output, side_file, "weights")
-    return _write(convert_foreign(Path(source), config, io_spec), output)
+    if quantize and not any(io_spec.values()) and (served := as_served(Path(source), config)):
+        return _write(served, output, quantize)
+    return _write(convert_foreign(Path(source), config, io_spec), output, quantize)
 
 
 def _check_flags(config: GameConfig, io_spec: IoSpec) -> None:
@@ -101,9 +125,13 @@ def check_output(output: _Path, source: _Path, role: str) -> None:
         raise InputError(f"The output would overwrite the {role} {source}; name another.")
 
 
-def _write(conversion: "Conversion", output: _Path) -> "OnnxPolicy":
+def _write(conversion: "Conversion", output: _Path, quantize: bool) -> "OnnxPolicy":
+    from tictactoe_export._quantize import whole_file
+    from tictactoe_export._trade_off import quantized
     from tictactoe_export._verify import verified
 
-    exported = verified(conversion, Path(output).stem)
-    write_atomically(output, conversion.content)
+    content, exported = conversion.content, verified(conversion, Path(output).stem)
+    if quantize:
+        content, exported = quantized(conversion.graph or whole_file(content), exported)
+    write_atomically(output, content)
     return exported

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import onnx
 
-from tictactoe_export._bounds import ANYTHING, SIGNED, UNIT, bounds_in
+from tictactoe_export._bounds import ANYTHING, bounds_in
 from tictactoe_export._errors import UnfitModelError, log
-from tictactoe_export._games import probes
+from tictactoe_export._games import played_positions, probes
 from tictactoe_export._graph import fed_inputs, finished, stated_shape, wrapped
 from tictactoe_export._io_spec import IoSpec, words_of
 from tictactoe_export._meaning import (
@@ -21,12 +22,13 @@ from tictactoe_export._meaning import (
 )
 from tictactoe_export._original import Original, Trial, try_out
 from tictactoe_export._planes import Array, encodings_for
+from tictactoe_export._quantize import FloatGraph
 from tictactoe_export._tactics import decided_positions
 from tictactoe_export._verify import Conversion
 from tictactoe_runtime.contract import ModelMetadata
 from tictactoe_runtime.history import Positions
 
-_SAMPLE = 512
+_SAMPLE, _MODE_SAMPLE = 512, 16
 
 
 def fitted(original: Original, stated: ModelMetadata, io_spec: IoSpec) -> Conversion:
@@ -36,6 +38,7 @@ def fitted(original: Original, stated: ModelMetadata, io_spec: IoSpec) -> Conver
     )
     trial = try_out(original, stated.config, io_spec)
     _check_value_flags(told, trial.heads.value_width)
+    _check_it_is_not_training(trial)
     model = original.to_graph(trial)
     meaning = _meaning(trial, model, told)
     batch = trial.fixed_batch or next(iter(stated_shape(fed_inputs(model)[0])), None)
@@ -49,12 +52,42 @@ def fitted(original: Original, stated: ModelMetadata, io_spec: IoSpec) -> Conver
         scores, values = trial.outputs_for(positions)
         return meaning.as_served(scores[:, trial.heads.columns], values)
 
+    def feeds(positions: Positions) -> list[dict[str, Array]]:
+        (board,) = fed_inputs(model)
+        kind = onnx.helper.tensor_dtype_to_np_dtype(board.type.tensor_type.elem_type)
+        return [{board.name: each.astype(kind)} for each in trial.inputs_for(positions, batch)]
+
+    def finish(graph: onnx.ModelProto) -> bytes:
+        return finished(wrapped(graph, trial.encoding, trial.heads, meaning, batch), metadata)
+
     return Conversion(
-        finished(wrapped(model, trial.encoding, trial.heads, meaning, batch), metadata),
+        finish(model),
         reference,
         meaning.scores == "probabilities",
         {change: partial(_scores, other) for change, other in _other_readings(trial, io_spec)},
+        FloatGraph(model, feeds, finish),
     )
+
+
+def _check_it_is_not_training(trial: Trial) -> None:
+    """A trace keeps the mode that its module was in, whatever is asked of it afterwards."""
+    boards = played_positions(trial.encoding.config)[:_MODE_SAMPLE]
+    remedy = "call .eval() before you trace or export it, or name it with --module and --weights"
+
+    def differ(one: Positions, other: Positions) -> bool:
+        first_rows = (trial.outputs_for(each) for each in (one, other))
+        pairs = [(a[0], b[0]) for a, b in zip(*first_rows, strict=True) if a is not None]
+        return not all(np.allclose(a, b, 0.01, 1e-3, equal_nan=True) for a, b in pairs)
+
+    if differ(boards, boards):
+        raise UnfitModelError(
+            f"The model answers differently each time, as with dropout left on; {remedy}."
+        )
+    if differ(boards, boards[:1]):
+        raise UnfitModelError(
+            "The model's answer depends on the other boards of its batch, as with batch "
+            f"normalisation left in training mode; {remedy}."
+        )
 
 
 def _check_value_flags(told: Meaning, width: int) -> None:
@@ -77,7 +110,7 @@ def _meaning(trial: Trial, model: onnx.ModelProto, told: Meaning) -> Meaning:
     all_scores, values = trial.outputs_for(sample)
     scores = all_scores[:, heads.columns]
     (board,) = fed_inputs(model)
-    known = bounds_in(model.graph, {board.name: SIGNED if encoding.is_signed else UNIT})
+    known = bounds_in(model.graph, {board.name: encoding.bounds})
     bounds = [known.get(output.name, ANYTHING) for output in model.graph.output]
     meaning = replace(
         told,

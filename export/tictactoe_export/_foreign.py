@@ -2,6 +2,7 @@
 
 import copy
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import onnx
@@ -17,6 +18,7 @@ from tictactoe_export._original import Original, Trial
 from tictactoe_export._planes import Array
 from tictactoe_export._verify import Conversion
 from tictactoe_game import GameConfig, InputError
+from tictactoe_runtime import OnnxPolicy
 from tictactoe_runtime.contract import HISTORY_NAME, INPUT_NAME, ModelMetadata, open_session
 
 
@@ -52,6 +54,20 @@ def convert_foreign(path: Path, config: GameConfig, io_spec: IoSpec) -> Conversi
     new = ModelMetadata(config, "", weights, plays_set_ups=True)
     metadata = _what_it_states(model, path, config) or new
     return fitted(Original(run, to_graph, stated_shape(board)), metadata, io_spec)
+
+
+def game_served_by(path: Path) -> GameConfig | None:
+    with suppress(InputError):
+        return OnnxPolicy.load(path).config
+    return None
+
+
+def as_served(path: Path, config: GameConfig) -> Conversion | None:
+    """The file itself, if it can be served for that game as it is."""
+    if game_served_by(path) != config:
+        return None
+    policy = OnnxPolicy(content := path.read_bytes(), path.stem)
+    return Conversion(content, lambda positions: policy.predict(*positions.arrays))
 
 
 def side_files(path: Path) -> set[Path]:
@@ -109,7 +125,8 @@ def _the_input(model: onnx.ModelProto) -> onnx.ValueInfoProto:
     inputs = fed_inputs(model)
     if [each.name for each in inputs] == [INPUT_NAME, HISTORY_NAME]:
         raise UnfitModelError(
-            "The model has been exported already; serve it as it is, or start from its source."
+            "The model has been exported already; serve it as it is, give only --quantize, "
+            "or start from its source."
         )
     if len(inputs) != 1 or not inputs[0].type.HasField("tensor_type"):
         names = ", ".join(each.name for each in inputs)

@@ -97,7 +97,8 @@ def wrapped(
 
 def finished(model: onnx.ModelProto, metadata: ModelMetadata) -> bytes:
     onnx.helper.set_model_props(model, metadata.to_properties())
-    if any(COLOUR_NAME in node.input for node in model.graph.node):
+    takes_colour = any(COLOUR_NAME in node.input for node in model.graph.node)
+    if takes_colour and all(each.name != COLOUR_NAME for each in model.graph.input):
         # An input that has a value in the file is optional.
         model.graph.initializer.append(numpy_helper.from_array(np.zeros(1, "f"), COLOUR_NAME))
         model.graph.input.append(helper.make_tensor_value_info(COLOUR_NAME, TensorProto.FLOAT, [1]))
@@ -229,6 +230,7 @@ def _planes(nodes: _Nodes, encoding: Encoding) -> str:
         "other": lambda age: nodes.add("Relu", nodes.add("Neg", view(age))),
         "empty": lambda age: nodes.one_less(nodes.add("Abs", view(age))),
         "signed": view,
+        "numbered": lambda age: nodes.add("Add", makers["other"](age), nodes.add("Abs", view(age))),
         "black": lambda age: marks(view(age), turn()),
         "white": lambda age: marks(view(age), nodes.add("Neg", turn())),
         "last": lambda age: cells_of(ages == age),

@@ -66,7 +66,8 @@ class Meaning:
         if self.scores == "probabilities":
             if scores.min() < -_ROUNDING:
                 raise UnfitModelError(
-                    f"The scores go down to {scores.min():.3g}, so they are not probabilities."
+                    f"The scores go down to {scores.min():.3g}, so they are not probabilities; "
+                    "give --scores logits."
                 )
             scores = np.log(scores.clip(0) + LEAST_PROBABILITY)
         if values is None:
@@ -79,7 +80,8 @@ class Meaning:
         if not np.abs(served).max() <= 1 + VALUE_SLACK:
             raise UnfitModelError(
                 f"The value reaches {values[np.abs(served).argmax()]:.3g}, and must stay from "
-                f"{loss:g} to {win:g}; end it with tanh, or give its ends as --value-range."
+                f"{loss:g} to {win:g}; give its ends as --value-range LOSS,WIN, end it with tanh, "
+                "or leave it out with --value-output none."
             )
         return scores, served
 
@@ -128,7 +130,8 @@ def value_range(values: Array, bounds: Bounds) -> tuple[float, float]:
     if may_be_a_chance or (spans_unit and np.median(values) > 0.25):
         raise UnfitModelError(
             f"The value stays from {seen.low:.2g} to {seen.high:.2g}, so a loss may be 0 or -1; "
-            "say which, with --value-range 0,1 or --value-range -1,1."
+            "say which, with --value-range 0,1 or --value-range -1,1, "
+            "or leave it out with --value-output none."
         )
     return SIGNED
 

@@ -17,6 +17,7 @@ from tictactoe_export._fitting import fitted
 from tictactoe_export._io_spec import IoSpec
 from tictactoe_export._original import Original, Trial
 from tictactoe_export._planes import Array
+from tictactoe_export._stable_baselines import Actor, is_policy
 from tictactoe_export._verify import Conversion
 from tictactoe_game import GameConfig
 from tictactoe_runtime.contract import ModelMetadata
@@ -43,6 +44,10 @@ def convert_module(
     module: nn.Module, config: GameConfig, io_spec: IoSpec, input_shape: Sequence[int | None] = ()
 ) -> Conversion:
     """The module must be `evaluating` for as long as the conversion is in use."""
+    if is_policy(module):
+        module = actor = Actor(module, io_spec)
+        input_shape = actor.input_shape
+        io_spec = io_spec | IoSpec(scores=io_spec.get("scores") or "logits")
 
     def run(inputs: Array) -> dict[str, Array]:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):

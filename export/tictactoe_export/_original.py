@@ -1,7 +1,7 @@
 """Anyone's model, and finding out by trial how to feed it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -43,12 +43,17 @@ class Trial:
     heads: Heads
     fixed_batch: int | None
 
+    def inputs_for(self, positions: Positions, batch: int | None) -> Iterator[Array]:
+        """Batches of one size, of which the last is filled up."""
+        size, count = batch or _BOARDS_PER_RUN, len(positions)
+        parts = np.resize(np.arange(count), (math.ceil(count / size), size))
+        return (self.encoding.encode(positions[part]) for part in parts)
+
     def outputs_for(self, positions: Positions) -> tuple[Array, Array | None]:
         """Return the scores and any values as the model gives them, a row for each position."""
         size, count = self.fixed_batch or _BOARDS_PER_RUN, len(positions)
-        parts = np.resize(np.arange(count), (math.ceil(count / size), size))  # the last is filled
         try:
-            runs = [self.run(self.encoding.encode(positions[part])) for part in parts]
+            runs = list(map(self.run, self.inputs_for(positions, size)))
         except Exception as error:  # it is the user's code
             raise UnfitModelError(
                 f"The model runs on empty boards, but fails on others ({gist(error)}); check that "

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tictactoe_export._bounds import Bounds
 from tictactoe_export._io_spec import IoSpec, words_of
 from tictactoe_game import MAX_LAST_MOVES, GameConfig, InputError
 from tictactoe_game.checks import quote
@@ -22,6 +23,7 @@ _OF_MARKS: dict[str, Callable[[Array, Array], Array]] = {
     "other": lambda views, _: views == -1,
     "empty": lambda views, _: views == 0,
     "signed": lambda views, _: views,
+    "numbered": lambda views, _: views % 3,
     "black": lambda views, colours: views == colours,
     "white": lambda views, colours: views == -colours,
 }
@@ -78,6 +80,11 @@ class Encoding:
     @property
     def is_signed(self) -> bool:
         return any(plane.kind in ("signed", "turn") for plane in self.planes)
+
+    @property
+    def bounds(self) -> Bounds:
+        is_numbered = any(plane.kind == "numbered" for plane in self.planes)
+        return Bounds(-1 if self.is_signed else 0, 2 if is_numbered else 1)
 
     def __str__(self) -> str:
         return f"[batch, {', '.join(map(str, self.shape))}]"

@@ -1,4 +1,4 @@
-"""Files that hold a whole network: TorchScript, and the `.pt2` of `torch.export`."""
+"""Files that hold a whole network: TorchScript, a `.pt2`, or a `.zip` of stable-baselines3."""
 
 import os
 from pathlib import Path
@@ -10,14 +10,19 @@ from torch import nn
 from tictactoe_export._convert import quiet_torch
 from tictactoe_export._errors import UnfitModelError, gist, log
 from tictactoe_export._formats import PROGRAMS, Format, format_of
+from tictactoe_export._stable_baselines import load_policy
 
 
 def load_program(path: Path) -> tuple[nn.Module, list[int | None]]:
     """Return its module, and its input's shape if it states one."""
     kind = format_of(path)
     if kind not in PROGRAMS:
-        raise UnfitModelError(f"{path} is neither TorchScript nor from torch.export.")
+        raise UnfitModelError(
+            f"{path} is not TorchScript, or from torch.export or stable-baselines3."
+        )
     log.warning("%s is %s. Loading one can run any code that it holds.", path, kind.value)
+    if kind is Format.STABLE_BASELINES:
+        return load_policy(path), []
     try:
         with path.open("rb") as file, quiet_torch():
             if kind is Format.TORCHSCRIPT:

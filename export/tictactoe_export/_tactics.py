@@ -80,6 +80,10 @@ def report_tactics(config: GameConfig, scorer: Scorer, others: Mapping[str, Scor
         )
 
 
+def share_solved(config: GameConfig, scorer: Scorer) -> float:
+    return float(_solve(_puzzles(config), scorer).is_solved.mean())
+
+
 def _far_better(result: _Result, others: Mapping[str, Scorer]) -> tuple[str, _Result] | None:
     better = {}
     for change, scorer in others.items():

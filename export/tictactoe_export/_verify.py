@@ -8,6 +8,7 @@ import numpy as np
 from tictactoe_export._errors import ExportError, UnfitModelError
 from tictactoe_export._games import probes
 from tictactoe_export._planes import Array
+from tictactoe_export._quantize import FloatGraph
 from tictactoe_export._tactics import Scorer, report_tactics
 from tictactoe_runtime import ModelFileError, ModelOutputError, OnnxPolicy
 from tictactoe_runtime.contract import MAX_FILE_BYTES
@@ -18,12 +19,13 @@ Reference = Callable[[Positions], tuple[Array, Array | None]]
 
 
 class Conversion(NamedTuple):
-    """A model file's bytes, and what they must match."""
+    """A model file's bytes, and what they must match. With no `graph`, all may be quantized."""
 
     content: bytes
     reference: Reference
     is_from_probabilities: bool = False
     other_readings: Mapping[str, Scorer] = {}
+    graph: FloatGraph | None = None
 
 
 _TOLERANCE = 1e-4

@@ -61,6 +61,21 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+class _TakingFiles(click.Command):
+    """click has no option of many values, as in `--positions *.jsonl`. So this repeats the flag."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lists = {each.opts[0] for each in self.params if each.multiple}
+        words, flag = list[str](), None
+        for word in args:
+            if word.startswith("-"):
+                flag = word.partition("=")[0]
+            elif flag in lists and words[-1] != flag:
+                words.append(flag)
+            words.append(word)
+        return super().parse_args(ctx, words)
+
+
 def _take_game(options: dict[str, Any]) -> GameConfig:
     size, win_length, rule = map(options.pop, ("board_size", "win_length", "rule"))
     return GameConfig(size, win_length, rule or Rule.FREESTYLE)
@@ -73,7 +88,7 @@ def cli() -> None:
     require_extra("train", "torch", "numba", "onnxruntime")
 
 
-@cli.command()
+@cli.command(cls=_TakingFiles)
 @_training_options
 @click.option("--output", type=_NEW_FILE, required=True, help="The checkpoint to write.")
 @click.option(
@@ -92,22 +107,24 @@ def cli() -> None:
     multiple=True,
     help="Games to learn from too: ATN, SGF, PSQ or lists of moves.",
 )
+@click.option(
+    "--positions",
+    metavar="FILE...",
+    multiple=True,
+    help="Captures or games, from whose positions self-play starts.",
+)
 @click.option("--nodes", type=int, help="Positions searched for a self-play move.  [default: 3000]")
 @click.option("--reuse", type=float, help="Times that a position is trained on.  [default: 5]")
 @click.option("--workers", type=int, help="Processes for self-play.  [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers then play.")
 @click.option("--device", default="cpu", help="The torch device of the trainer, such as cuda.")
-@click.argument("more_records", nargs=-1, metavar="")
-def train(more_records: tuple[str, ...], **options: Any) -> None:
+def train(**options: Any) -> None:
     """Train a policy, and save it as a checkpoint.
 
     Patterns and lines learn by self-play, and log each round to OUTPUT.jsonl and OUTPUT.png.
     With --start-from, the architecture and the hidden size default to that checkpoint's.
     """
     config = _take_game(options)
-    if more_records and not options["records"]:  # click has no option of many values
-        raise click.UsageError(f"Got unexpected extra argument ({more_records[0]})")
-    options["records"] += more_records
     from tictactoe_policy._networks.loading import find_model
     from tictactoe_policy.training import train_policy
 
@@ -142,21 +159,48 @@ def dataset(**options: Any) -> None:
     click.echo(json.dumps(summary))
 
 
-@cli.command()
+@cli.command(cls=_TakingFiles)
 @click.option("--model", required=True, help="A checkpoint, an ONNX file, or a bundled model.")
-@click.option("--samples", default=1000, help="Positions, beyond 3x3.")
+@click.option("--against", metavar="MODEL", help="Another, to set beside it.")
+@click.option(
+    "--positions", metavar="FILE...", multiple=True, help="Captures or games, to judge them on."
+)
+@click.option(
+    "--samples", type=int, help="Positions, beyond 3x3.  [default: 1000; of --positions, 10,000]"
+)
+@click.option("--nodes", default=10_000, help="With either of those: the search that judges.")
 @_search_depth
 @click.option("--games", default=20, help="Games against each opponent, with each colour.")
 @_seed
-def evaluate(model: str, **options: Any) -> None:
-    """Measure a model against the teacher of its game."""
-    from tictactoe_policy._networks.loading import find_model, load_policy
-    from tictactoe_policy.evaluation import evaluate_policy
+def evaluate(
+    model: str,
+    against: str | None,
+    positions: tuple[str, ...],
+    samples: int | None,
+    nodes: int,
+    seed: int,
+    **options: Any,
+) -> None:
+    """Measure a model against the teacher of its game.
 
-    policy = load_policy(find_model(model))
+    With --against or --positions, the engine judges each move instead, as in a review.
+    """
+    from tictactoe_policy._networks.loading import find_model, load_policy
+    from tictactoe_policy.evaluation import compare_policies, evaluate_policy
+
     with _model_faults_as_sentences(), progress_bars() as progress:
-        report = evaluate_policy(policy, progress=progress, **options)
-    click.echo(json.dumps(report.to_dict(), indent=2))
+        if against or positions:
+            settings: dict[str, Any] = {"samples": samples, "nodes": nodes, "seed": seed}
+            warn = partial(click.echo, err=True)
+            report = compare_policies(
+                model, against, positions, progress=progress, warn=warn, **settings
+            )
+        else:
+            policy, samples = load_policy(find_model(model)), 1000 if samples is None else samples
+            report = evaluate_policy(
+                policy, samples, seed=seed, progress=progress, **options
+            ).to_dict()
+    click.echo(json.dumps(report, indent=2))
 
 
 @cli.command()

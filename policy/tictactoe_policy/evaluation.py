@@ -1,14 +1,18 @@
-"""Measuring a policy against the teacher of its game."""
+"""Measuring a policy: against the teacher of its game, or beside another on given positions."""
 
+import os
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from random import Random
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tictactoe_game import InputError, O, Player, Position, Rule, Tally, X, play_game
+from tictactoe_game import GameConfig, InputError, O, Player, Position, Rule, Tally, X, play_game
 from tictactoe_policy._boards import Array, all_positions_with_history, best_legal
 from tictactoe_policy._examples.dataset import label
+from tictactoe_policy._examples.positions import sample_positions
 from tictactoe_policy._examples.sampling import (
     Stream,
     check_samples,
@@ -16,16 +20,19 @@ from tictactoe_policy._examples.sampling import (
     right_moves,
     sample_with_history,
 )
+from tictactoe_policy._judging.comparison import Entrant, compare
 from tictactoe_policy._judging.own_play import OwnPlay
+from tictactoe_policy._networks.loading import find_model, load_policy
 from tictactoe_policy._progress import Report, silent
+from tictactoe_runtime import OnnxPolicy
+from tictactoe_runtime.history import NO_MOVE
 from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
 from tictactoe_search import Teacher
 
 if TYPE_CHECKING:
     from tictactoe_policy import TicTacToePolicy
-    from tictactoe_runtime import OnnxPolicy
 
-__all__ = ["EvaluationReport", "all_positions_with_history", "evaluate_policy"]
+__all__ = ["EvaluationReport", "all_positions_with_history", "compare_policies", "evaluate_policy"]
 
 
 @dataclass(frozen=True)
@@ -130,6 +137,50 @@ def evaluate_policy(
         value_error=None if values is None else _value_error(teacher, boards, values),
         rule=config.rule.value,
     )
+
+
+def compare_policies(
+    model: str,
+    against: str | None = None,
+    positions: Sequence[str | os.PathLike[str]] = (),
+    *,
+    samples: int | None = None,
+    nodes: int = 10_000,
+    seed: int = 42,
+    progress: Report = silent,
+    warn: Callable[[str], object] = warnings.warn,
+) -> dict[str, Any]:
+    """Have the engine judge the moves of a model or two, named as files or as bundled models.
+
+    That is on up to `samples` of the `positions` in captures and games, or else on fresh ones.
+    """
+    entrants = [Entrant(name, load_policy(find_model(name))) for name in (model, against) if name]
+    config = entrants[0].policy.config
+    if (other := entrants[-1].policy.config) != config:
+        raise InputError(f"{model} plays {config.name}, but {against} plays {other.name}.")
+    check_samples(samples := (10_000 if positions else 1000) if samples is None else samples)
+    if not positions:
+        return compare(entrants, _fresh_positions(config, samples, seed), nodes, progress)
+
+    def require_fit(position: Position) -> None:
+        for _, policy in entrants:
+            if isinstance(policy, OnnxPolicy):
+                policy.require_fit(position)
+
+    sample = sample_positions(positions, config, samples, seed, warn, progress, require_fit)
+    counts = {"positions_in_files": sample.usable, "passed_over": sample.passed_over}
+    return compare(entrants, sample.positions, nodes, progress) | counts
+
+
+def _fresh_positions(config: GameConfig, count: int, seed: int) -> list[Position]:
+    drawn = sample_with_history(config, count, random_stream(seed, Stream.EVALUATION))
+    boards = np.where(drawn.views.sum(axis=1, keepdims=True), -drawn.views, drawn.views).tolist()
+    return [
+        Position.from_cells(cells, config.win_length, X, config.rule).with_last_moves(
+            moves[moves != NO_MOVE]
+        )
+        for cells, moves in zip(boards, drawn.last_moves, strict=True)
+    ]
 
 
 def _value_error(teacher: Teacher, boards: Array, values: Array) -> float | None:

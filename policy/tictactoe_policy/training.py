@@ -10,8 +10,9 @@ from typing import Any
 
 import torch
 
-from tictactoe_game import GameConfig, InputError
+from tictactoe_game import GameConfig, InputError, Position
 from tictactoe_policy._examples.examples import Examples
+from tictactoe_policy._examples.positions import sample_positions
 from tictactoe_policy._examples.records import read_records
 from tictactoe_policy._networks.architectures import DENSE, LINES, PATTERNS
 from tictactoe_policy._networks.policy import TicTacToePolicy
@@ -31,6 +32,8 @@ from tictactoe_support.files import check_writable
 __all__ = ["TrainingResult", "train_policy"]
 
 _Path = str | os.PathLike[str]
+
+_MOST_STARTS = 200_000
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ def train_policy(
     minutes: float | None = None,
     resume: bool = False,
     records: Sequence[_Path] = (),
+    positions: Sequence[_Path] = (),
     nodes: int | None = None,
     reuse: float | None = None,
     workers: int | None = None,
@@ -75,7 +79,7 @@ def train_policy(
     `minutes`, and can `resume` an interrupted run. The engine searches `nodes` for each move, in
     `workers` processes or under a Dask `scheduler`. A position is trained on about `reuse` times.
     `records` names files of games to learn from too, and `warn` is told of each bad one, and of a
-    cluster that has no worker.
+    cluster that has no worker. With `positions`, from captures or games, self-play starts there.
 
     `start_from` names a checkpoint, or a bundled model, whose weights replace random ones.
     The trainer runs on the torch `device`; the policy that it returns is on the CPU.
@@ -99,16 +103,18 @@ def train_policy(
             take_kind_of_run(policy, RunFiles(Path(output)).state)
         policy.network.to(working_device(device))
         if policy.architecture == DENSE:
-            _refuse_for_dense([*given, *["resume"] * resume, *["records"] * bool(records)])
+            asked = {"resume": resume, "records": records, "positions": positions}
+            _refuse_for_dense([*given, *(name for name, value in asked.items() if value)])
             example_count, loss = train_dense(policy.network, settings, progress)
         else:
             files = _files_for(output, resume)
             games = read_records(records, config, warn, progress)
-            run = _new_run(policy, settings, loop, games, is_trained=start_from is not None)
+            starts = _starts_in(positions, settings, warn, progress)
+            run = _new_run(policy, settings, loop, games, starts, is_trained=start_from is not None)
             if files and resume:
                 run.resume(files.state)
             with workers_for(loop.workers, loop.scheduler, warn) as players, one_thread():
-                Loop(run, settings, loop, games, files, players, progress).play_out()
+                Loop(run, settings, loop, games, starts, files, players, progress).play_out()
             example_count, loss = run.position_count + len(games), run.loss
 
     policy.network.cpu().require_finite()
@@ -142,11 +148,22 @@ def _files_for(output: _Path | None, resume: bool) -> RunFiles | None:
     return files
 
 
+def _starts_in(
+    paths: Sequence[_Path], settings: Settings, warn: Callable[[str], object], progress: Report
+) -> list[Position]:
+    """Each once, however often it was met: traffic is full of the same few openings."""
+    if not paths:
+        return []
+    sample = sample_positions(paths, settings.config, _MOST_STARTS, settings.seed, warn, progress)
+    return list(dict.fromkeys(sample.positions))
+
+
 def _new_run(
     policy: TicTacToePolicy,
     settings: Settings,
     loop: LoopSettings,
     records: Examples,
+    starts: list[Position],
     is_trained: bool,
 ) -> Run:
     recipe = asdict(settings)
@@ -156,7 +173,12 @@ def _new_run(
         "start_from": is_trained,
         "nodes": loop.nodes,
         "reuse": loop.reuse,
-        "records": hashlib.sha256(records.played.data).hexdigest()[:12] if records else None,
+        "records": _digest(records.played.tobytes()) if records else None,
+        "positions": _digest(repr(starts).encode()) if starts else None,
     }
     learner = Learner(policy)
     return Run(policy, learner, recipe, Gate(learner.weights() if is_trained else None))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

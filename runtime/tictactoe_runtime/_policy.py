@@ -37,6 +37,7 @@ from tictactoe_runtime._batches import (
     refusals,
 )
 from tictactoe_runtime._bundled import bundled_models
+from tictactoe_runtime._execution import ONE_CORE, Execution
 from tictactoe_runtime._model_file import read_properties
 from tictactoe_runtime._rounding import calibrate, margin_for
 from tictactoe_runtime._session import ModelOutputError, Session
@@ -68,13 +69,19 @@ class OnnxPolicy:
     """
 
     def __init__(
-        self, content: bytes | Path, name: str, metadata: ModelMetadata | None = None
+        self,
+        content: bytes | Path,
+        name: str,
+        metadata: ModelMetadata | None = None,
+        *,
+        execution: Execution = ONE_CORE,
     ) -> None:
         """Open, check and warm up a model from its file's bytes, or from the file.
 
         One whose `metadata` is given is trusted, and is not opened until it is first run.
         """
         self.name, self.version, self._content = name, version_of(content), content
+        self.execution = execution
         metadata = metadata or self._session.metadata
         self.config, self.history = metadata.config, metadata.history
         self.board_size, self.win_length = self.config.board_size, self.config.win_length
@@ -83,19 +90,20 @@ class OnnxPolicy:
         self.plays_set_ups = metadata.plays_set_ups
 
     @classmethod
-    def bundled(cls, name: str) -> Self:
+    def bundled(cls, name: str, execution: Execution = ONE_CORE) -> Self:
         """A bundled model. Until it is first run, it takes little time or memory."""
         content = bundled_models()[name].read_bytes()
-        return cls(content, name, ModelMetadata.from_properties(read_properties(content), content))
+        metadata = ModelMetadata.from_properties(read_properties(content), content)
+        return cls(content, name, metadata, execution=execution)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: str | os.PathLike[str], execution: Execution = ONE_CORE) -> Self:
         """Load a file. The model's name is the file's stem."""
         path = Path(path)
         if path.stat().st_size > MAX_FILE_BYTES or not path.is_file():
             raise ModelFileError(f"Cannot load model {path.stem}: it must be a file under 256 MB.")
         # Given bytes, onnxruntime would keep a second copy, and hold the interpreter to parse it.
-        policy = cls(path, path.stem)
+        policy = cls(path, path.stem, execution=execution)
         if version_of(path) != policy.version:
             raise OSError(errno.EAGAIN, "The file changed while it was being read", str(path))
         return policy
@@ -324,7 +332,7 @@ class OnnxPolicy:
     @cached_property
     def _session(self) -> Session:
         try:
-            session = Session(self._content)
+            session = Session(self._content, self.execution)
             session.warm_up()
         except (InputError, ModelOutputError) as error:
             cause = str(error).rstrip(".")

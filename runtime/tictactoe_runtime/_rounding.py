@@ -6,7 +6,6 @@ other, the board is scored again, alone.
 
 import math
 from random import Random
-from time import thread_time
 
 import numpy as np
 
@@ -38,9 +37,9 @@ def calibrate(session: Session) -> float:
 
     seconds = []
     for _ in range(2):  # on the empty board, which it is known to take
-        started = thread_time()
+        started = session.clock()
         score_alone(0)
-        seconds.append(thread_time() - started)
+        seconds.append(session.clock() - started)
     session.pace.reset(min(seconds))
     try:
         alone = np.concatenate(list(map(score_alone, range(_PROBES))))

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
-from time import thread_time
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from tictactoe_game import InputError
 from tictactoe_game.checks import CancelCheck, never_cancel
 from tictactoe_runtime._batches import Array
+from tictactoe_runtime._execution import Execution
 from tictactoe_runtime._pace import Pace
 from tictactoe_runtime.contract import (
     COLOUR_NAME,
@@ -50,8 +50,8 @@ class Session:
     `is_first` says whether the mover began the game, on boards whose counts may not tell.
     """
 
-    def __init__(self, source: bytes | Path) -> None:
-        self._session = open_session(source)
+    def __init__(self, source: bytes | Path, execution: Execution) -> None:
+        self._session, self.clock = open_session(source, execution), execution.clock
         properties = self._session.get_modelmeta().custom_metadata_map
         self.metadata = ModelMetadata.from_properties(properties, source)
         self.pace = Pace(most_boards=_LINES_PER_RUN // len(self.metadata.config.lines))
@@ -128,7 +128,7 @@ class Session:
     def _run(
         self, views: Array, last_moves: Array | None, is_first: bool | None, names: list[str]
     ) -> list[Array]:
-        count, started, inputs = len(views), thread_time(), {INPUT_NAME: views}
+        count, started, inputs = len(views), self.clock(), {INPUT_NAME: views}
         if last_moves is not None:
             inputs[HISTORY_NAME] = last_moves
         if self._takes_colour and is_first is not None:
@@ -140,7 +140,7 @@ class Session:
                 f"the model failed on a batch of {count}; export it with a dynamic batch size"
             ) from error
         finally:
-            self.pace.record(count, thread_time() - started)
+            self.pace.record(count, self.clock() - started)
         if outputs[0].shape != views.shape:
             raise _wrong_shape(OUTPUT_NAME, outputs[0], views.shape)
         if len(outputs) > 1:

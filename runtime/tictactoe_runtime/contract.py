@@ -9,6 +9,7 @@ from typing import Self
 
 from tictactoe_game import MAX_LAST_MOVES, GameConfig, InputError, Rule
 from tictactoe_game.checks import quote
+from tictactoe_runtime._execution import ONE_CORE, Execution, onnxruntime
 from tictactoe_runtime._model_file import read_initializers
 from tictactoe_runtime.patterns import (
     INITIALIZER_PREFIX,
@@ -17,9 +18,6 @@ from tictactoe_runtime.patterns import (
     has_head,
     patterns_of,
 )
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read at import
-import onnxruntime
 
 __all__ = [
     "COLOUR_NAME",
@@ -136,12 +134,13 @@ class ModelMetadata:
 
 
 def open_session(
-    source: bytes | Path, *, side_files: bool = False
+    source: bytes | Path, execution: Execution = ONE_CORE, *, side_files: bool = False
 ) -> "onnxruntime.InferenceSession":
-    """Open a model on one thread. A fault of the file's is an `InputError` with its remedy."""
+    """Open a model. A fault of the file's is an `InputError` with its remedy."""
     options = onnxruntime.SessionOptions()
     # By default a thread spins on every core of the host, whatever the container's quota.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = execution.threads, 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs
     options.enable_cpu_mem_arena = False  # or each model keeps its largest batch's memory
     options.log_severity_level = _FATAL_ONLY
     if not side_files:
@@ -150,14 +149,18 @@ def open_session(
             "session.model_external_initializers_file_folder_path", os.devnull
         )
     try:
-        return onnxruntime.InferenceSession(
-            source, options, ["CPUExecutionProvider"], enable_fallback=False
+        session = onnxruntime.InferenceSession(
+            source, options, list(execution.providers), enable_fallback=False
         )
     except Exception as error:  # onnxruntime's errors share no narrower base
-        raise _explained(str(error), source) from error
+        raise _explained(str(error), source, execution) from error
+    # One that lacks its libraries or its device is dropped, with no more than a line in a log.
+    if dropped := [name for name in execution.providers if name not in session.get_providers()]:
+        raise InputError(f"{dropped[0]} did not start; check its libraries and its device.")
+    return session
 
 
-def _explained(message: str, source: bytes | Path) -> Exception:
+def _explained(message: str, source: bytes | Path, execution: Execution) -> Exception:
     if failure := re.search(r"system error number (\d+)", message):
         return OSError(int(failure[1]), os.strerror(int(failure[1])), str(source))
     if "bad_alloc" in message:
@@ -165,6 +168,8 @@ def _explained(message: str, source: bytes | Path) -> Exception:
     for pattern, sentence in _REFUSALS.items():
         if match := re.search(pattern, message):
             return InputError(sentence.format(*match.groups()) + ".")
+    if execution.providers != ONE_CORE.providers and "protobuf" not in message.lower():
+        return InputError(f"{execution.providers[0]} cannot open it: {' '.join(message.split())}")
     return InputError("it is not a whole ONNX file; copy or export it again.")
 
 

@@ -75,6 +75,20 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     default=Settings.poll_seconds,
     help="Between looks at files.",
 )
+@_option(
+    "--provider",
+    "providers",
+    multiple=True,
+    type=_Text(),
+    metavar="NAME",
+    help="An execution provider of onnxruntime, such as cuda, to try before the CPU. Repeatable.",
+)
+@_option(
+    "--model-threads",
+    type=click.IntRange(1, 256),
+    default=Settings.model_threads,
+    help="Threads that share one run of a model.",
+)
 @_option("--host", default=Settings.host, help="The address to listen on.")
 @_option("--port", type=_PORT, default=Settings.port, help="For gRPC. 0 picks a free one.")
 @_option(
@@ -157,6 +171,19 @@ def _option(*names: str, **settings: Any) -> Callable[[Any], Any]:
     default=Settings.log_level,
 )
 @_option("--access-log", is_flag=True, help="Log a line for each call.")
+@_option(
+    "--capture",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Keep a sample of the positions that callers send, with their answers.",
+)
+@_option("--capture-rate", default=Settings.capture_rate, help="The share of them to keep.")
+@_option(
+    "--capture-mb",
+    type=float,
+    default=Settings.capture_mb,
+    help="The most that they may take. The oldest make room.",
+)
 @click.option("--check", is_flag=True, help="Load the models and settings, list them, and exit.")
 @click.option("--until-input-ends", is_flag=True, hidden=True, help="For `tictactoe --local`.")
 def cli(
@@ -174,18 +201,18 @@ def cli(
     options["default_search_ms"] = options["default_search_ms"] or min(
         Settings.default_search_ms, options["max_search_ms"]
     )
-    options |= _sizes(options["workers"], options["memory_budget_mb"])
+    options |= _sizes(options["workers"], options["model_threads"], options["memory_budget_mb"])
     options["trusted_proxies"] = tuple(map(read_network, options["trusted_proxies"]))
     origins = tuple(map(read_origin, cors_origins))
     settings = Settings(search=not no_search, cors_origins=origins, **options)
     (dry_run if check else serve)(settings)
 
 
-def _sizes(workers: int | None, budget_mb: int | None) -> dict[str, int]:
+def _sizes(workers: int | None, model_threads: int, budget_mb: int | None) -> dict[str, int]:
     """With no `workers`, as many as there is room for."""
     if not workers:
         require_extra("server", "loky")
-        workers = workers_that_fit()
+        workers = workers_that_fit(model_threads)
         workers = min(workers, budget_mb // LEAST_MB_FOR_A_WORKER) if budget_mb else workers
     budget_mb = budget_mb or max(Settings.memory_budget_mb, workers * LEAST_MB_FOR_A_WORKER)
     return {"workers": workers, "memory_budget_mb": budget_mb}

@@ -40,6 +40,11 @@ class LocalServer:
         max_search_ms: int = Settings.max_search_ms,
         poll_seconds: float = Settings.poll_seconds,
         access_log: bool = False,
+        providers: Iterable[str] = (),
+        model_threads: int = Settings.model_threads,
+        capture: _Path | None = None,
+        capture_rate: float = Settings.capture_rate,
+        capture_mb: float = Settings.capture_mb,
     ) -> None:
         self._settings = Settings(
             models=tuple(map(Path, [models] if isinstance(models, str | os.PathLike) else models)),
@@ -55,6 +60,11 @@ class LocalServer:
             poll_seconds=poll_seconds,
             token_file=None if token_file is None else Path(token_file),
             access_log=access_log,
+            providers=tuple(providers),
+            model_threads=model_threads,
+            capture=None if capture is None else Path(capture),
+            capture_rate=capture_rate,
+            capture_mb=capture_mb,
         )
         self._server: Server | None = None
 

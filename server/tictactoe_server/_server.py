@@ -1,5 +1,6 @@
 """The server as its operator sees it: one start, one readiness and one drain."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -52,7 +53,8 @@ class Server:
     def report_ready(self) -> None:
         enter(self._counters.lead, Phase.READY)
         models = ",".join(self.store.catalog.models)
-        log("ready", **self.addresses, workers=self._settings.workers, models=models)
+        about = self.addresses | self.store.execution_in_a_log
+        log("ready", logging.INFO, None, **about, workers=self._settings.workers, models=models)
 
     def report_draining(self) -> None:
         enter(self._counters.lead, Phase.DRAINING)

@@ -19,6 +19,8 @@ class Settings:
     default_models: tuple[str, ...] = ()
     routing: Path | None = None
     poll_seconds: float = 1.0
+    providers: tuple[str, ...] = ()
+    model_threads: int = 1
 
     host: str = "127.0.0.1"
     port: int = 50051
@@ -46,10 +48,20 @@ class Settings:
     log_level: str = "info"
     access_log: bool = False
 
+    capture: Path | None = None
+    capture_rate: float = 0.1
+    capture_mb: float = 100
+
     def __post_init__(self) -> None:
         if not 0 < self.default_search_ms <= self.max_search_ms:
             raise InputError(
                 "--default-search-ms must be 1 or more, and may not exceed --max-search-ms."
+            )
+        if not 0 <= self.capture_rate <= 1:
+            raise InputError(f"--capture-rate is a share from 0 to 1, not {self.capture_rate:g}.")
+        if not 0.01 <= self.capture_mb <= 1e6:
+            raise InputError(
+                f"--capture-mb must be from 0.01 to a million, not {self.capture_mb:g}."
             )
         if self.worker_memory_mb < LEAST_MB_FOR_A_WORKER:
             raise InputError(

@@ -2,6 +2,7 @@
 
 from tictactoe_server._calls.tokens import Tokens
 from tictactoe_server._calls.tracing import tracing_from_environment
+from tictactoe_server._capture import folder
 from tictactoe_server._chores import Chores
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._ports.tls import load_tls
@@ -18,6 +19,8 @@ class Sources:
         self.tokens = Tokens(settings.token_file) if settings.token_file else None
         self.tracing = tracing_from_environment()
         self.store = ModelStore(settings)
+        if settings.capture:
+            folder.prepare(settings.capture)
         self._poll_seconds = settings.poll_seconds
 
     def watch(self, chores: Chores) -> None:

@@ -11,7 +11,7 @@ from torch import nn
 
 from tests.support.commands import assert_refused, output_of, run
 from tests.support.foreign import games_so_far, legal_scores, planes
-from tictactoe_export import export_module, export_program
+from tictactoe_export import ExportError, export_module, export_program
 from tictactoe_export._construction import make_module
 from tictactoe_game import GameConfig, InputError
 from tictactoe_runtime import OnnxPolicy
@@ -179,3 +179,14 @@ def test_a_file_with_a_whole_program_needs_no_module(tmp_path, kind, caplog):
     assert "Loading one can run any code" in caplog.text
     assert_same(policy, by(core))
     assert policy.batch_choose_move(np.zeros((5, 16), int)).values.shape == (5,)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("layer", "cause"), [(nn.Dropout(0.2), "dropout"), (nn.BatchNorm1d(32), "batch normalisation")]
+)
+def test_a_module_that_was_traced_while_training_is_refused_for_that(tmp_path, layer, cause):
+    network = nn.Sequential(nn.Linear(9, 32), layer, nn.Linear(32, 9))
+    torch.jit.trace(network, torch.randn(4, 9), check_trace=False).save(tmp_path / "traced.pt")
+    with pytest.raises(ExportError, match=rf"{cause} left .*call \.eval\(\) before you trace"):
+        export_program(tmp_path / "traced.pt", GameConfig(3), tmp_path / "m.onnx")

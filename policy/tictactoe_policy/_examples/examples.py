@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain, zip_longest
 from typing import Self
 
 import numpy as np
 
-from tictactoe_game import GameConfig
+from tictactoe_game import GameConfig, Position
 from tictactoe_policy._boards import Array
 
 PASS = -1
@@ -78,3 +79,10 @@ class Examples:
         boards = np.zeros((len(rows), config.cell_count + 1), np.int8)  # the last takes passes
         boards[which, self.played[rows[which] - 1 - ago]] = np.where(ago % 2, 1, -1)
         return boards[:, :PASS]
+
+
+def plies_to(start: Position) -> list[int]:
+    """Each side's marks in turn, and passes where it has run out."""
+    cells, first = list(enumerate(start.cells)), start.first_player
+    sides = ([cell for cell, mark in cells if mark == side] for side in (first, -first))
+    return [*chain(*zip_longest(*sides, fillvalue=PASS))] + [PASS] * (start.player != first)

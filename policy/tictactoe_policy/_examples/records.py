@@ -3,13 +3,13 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-from tictactoe_game import GameConfig, InputError, O, Position, X
+from tictactoe_game import GameConfig, InputError, O, X
 from tictactoe_game.atn import GameRecord
-from tictactoe_policy._examples.examples import PASS, Examples, Kind
+from tictactoe_policy._examples.examples import PASS, Examples, Kind, plies_to
 from tictactoe_policy._progress import Report, silent
 from tictactoe_records import read_file
 
@@ -37,26 +37,32 @@ def _games(
 ) -> Iterator[Examples]:
     if not path.exists() or path.is_dir():
         raise InputError(f"The file of records {path} does not exist.")
-    settings: dict[str, Any] = {"board_size": config.board_size, "win_length": config.win_length}
-    size = path.stat().st_size
     with path.open("rb") as file:
-        try:
-            records = read_file(
-                file,
-                _MAX_BYTES,
-                rule=config.rule,
-                on_progress=lambda done: report(f"Reading {path.name}", done, max(size, done)),
-                **settings,
-            )
-        except InputError as error:
-            raise type(error)(f"{path}: {error}") from None
-        for number, record in enumerate(records, 1):
+        for number, record in enumerate(games_in(file, path, config, report), 1):
             try:
                 if isinstance(record, InputError):
                     raise record
                 yield _examples_of(record, config)
             except InputError as error:
                 warn(f"Passed over game {number} of {path}: {error}")
+
+
+def games_in(
+    file: BinaryIO, path: Path, config: GameConfig, report: Report
+) -> Iterator[GameRecord | InputError]:
+    """`config` fills in what a game leaves out."""
+    size = path.stat().st_size
+    try:
+        return read_file(
+            file,
+            _MAX_BYTES,
+            board_size=config.board_size,
+            win_length=config.win_length,
+            rule=config.rule,
+            on_progress=lambda done: report(f"Reading {path.name}", done, max(size, done)),
+        )
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
 
 
 def _examples_of(record: GameRecord, config: GameConfig) -> Examples:
@@ -70,13 +76,6 @@ def _examples_of(record: GameRecord, config: GameConfig) -> Examples:
     kinds = [Kind.UNLABELLED if move == PASS else Kind.OPEN for move in moves]
     if Kind.OPEN not in kinds:
         raise InputError("it has no move to learn from.")
-    set_up = _plies_to(record.start)
+    set_up = plies_to(record.start)
     values, kinds = [math.nan] * len(set_up) + values, [Kind.UNLABELLED] * len(set_up) + kinds
     return Examples.of_game(set_up + moves, set_up + moves, values, kinds)
-
-
-def _plies_to(start: Position) -> list[int]:
-    """Each side's marks in turn, and passes where it has run out."""
-    cells, first = list(enumerate(start.cells)), start.first_player
-    sides = ([cell for cell, mark in cells if mark == side] for side in (first, -first))
-    return [*chain(*zip_longest(*sides, fillvalue=PASS))] + [PASS] * (start.player != first)

@@ -1,20 +1,20 @@
-"""Pairs of games between two networks, from random openings. The engine labels every position.
+"""Pairs of games between two networks, from varied starts. The engine labels every position.
 
 The same games test the challenger at the gate, and fill the replay buffer. Workers import this
 module, so it keeps clear of torch.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from tictactoe_game import GameConfig, Position, X
+from tictactoe_game import GameConfig, Position
 from tictactoe_policy._boards import Array, is_large
-from tictactoe_policy._examples.examples import Examples, Kind
+from tictactoe_policy._examples.examples import Examples, Kind, plies_to
 from tictactoe_policy._examples.sampling import Stream, random_stream
 from tictactoe_search import Assessment, Engine, Limits, Patterns
 
@@ -52,8 +52,11 @@ class Match:
     nodes: int
     seed: int
 
-    def play(self, positions: int, *keys: int) -> Played:
-        """Play pairs until they hold that many positions. The same `keys` give the same games."""
+    def play(self, positions: int, starts: Sequence[Position], *keys: int) -> Played:
+        """Play pairs until they hold that many positions. The same `keys` give the same games.
+
+        They begin at some of the `starts`, or with none after random openings.
+        """
         random = random_stream(self.seed, Stream.TRAINING, *keys)
         challenger, champion = (
             _Player(self.config, contender, Limits(max_nodes=self.nodes), random)
@@ -62,12 +65,17 @@ class Match:
         games: list[Examples] = []
         half_points = []
         while sum(map(len, games)) < positions:
-            opening = _balanced_opening(champion, self.config, random)
+            if starts:
+                start = starts[int(random.integers(len(starts)))]
+                opening = plies_to(start)
+            else:
+                opening = _balanced_opening(champion, self.config, random)
+                start = _after(self.config, opening)
             is_careless = bool(self.challenger.scores) and random.random() < _CARELESS_SHARE
-            as_x, first_winner = _play(opening, (challenger, champion), is_careless)
-            as_o, second_winner = _play(opening, (champion, challenger), is_careless)
-            games += as_x, as_o
-            half_points.append(2 + X * (first_winner - second_winner))
+            as_first, one = _play(opening, start, (challenger, champion), is_careless)
+            as_second, other = _play(opening, start, (champion, challenger), is_careless)
+            games += as_first, as_second
+            half_points.append(2 + start.first_player * (one - other))
         return Played(Examples.joined(games), half_points)
 
 
@@ -75,7 +83,7 @@ class _Player:
     def __init__(
         self, config: GameConfig, contender: Contender, limits: Limits, random: np.random.Generator
     ) -> None:
-        self.config, self._scores, self._limits = config, contender.scores, limits
+        self._scores, self._limits = contender.scores, limits
         self._engine = Engine(config, patterns=contender.patterns, is_repeatable=False)
         self._random = random
 
@@ -91,7 +99,7 @@ class _Player:
         elif self._scores:
             scores = self._scores(np.array([position.movers_view]))[0]
             move = max(position.legal_moves, key=scores.__getitem__)
-        elif assessment.is_obvious or not position.mark_count:
+        elif assessment.is_obvious or not position.last_moves:
             pass
         elif chance < _STRAY_CHANCE:
             move = _move_near(position, position.last_moves[-1], _STRAY_REACH, self._random)
@@ -101,11 +109,10 @@ class _Player:
 
 
 def _play(
-    opening: list[int], players: tuple[_Player, _Player], is_careless: bool
+    opening: list[int], position: Position, players: tuple[_Player, _Player], is_careless: bool
 ) -> tuple[Examples, int]:
-    """Return the game and its winner."""
+    """Return the game and its winner. The `opening` leads to the `position`."""
     played, best, assessments = list(opening), list(opening), []
-    position = _after(players[0].config, opening)
     while not position.is_over:
         move, label, assessment = players[len(played) % 2].choose(position, is_careless)
         played.append(move)

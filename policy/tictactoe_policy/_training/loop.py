@@ -7,10 +7,13 @@ does not depend on how many workers it has, or on whether it was resumed.
 import math
 import time
 from concurrent.futures import Future, wait
+from functools import partial
 from itertools import islice
+from random import Random
 
 import numpy as np
 
+from tictactoe_game import Position
 from tictactoe_policy._examples.examples import Examples
 from tictactoe_policy._examples.sampling import Stream, random_stream
 from tictactoe_policy._examples.self_play import Match, Played
@@ -21,7 +24,7 @@ from tictactoe_policy._training.settings import LoopSettings, Settings, one_cycl
 from tictactoe_policy._training.workers import Workers
 
 _USUAL_ROUNDS = 60
-_POSITIONS_A_TASK = 256
+_POSITIONS_A_TASK, _STARTS_A_TASK = 256, 64
 _SMALLEST_BUFFER, _LARGEST_BUFFER = 100_000, 4_000_000
 _AVERAGED_SHARE = 0.25  # of a round's steps
 _SECONDS_A_PLOT, _SECONDS_A_CHECK = 60, 1.0
@@ -37,12 +40,13 @@ class Loop:
         settings: Settings,
         loop: LoopSettings,
         records: Examples,
+        starts: list[Position],
         files: RunFiles | None,
         workers: Workers,
         report: Report,
     ) -> None:
         self._run, self._settings, self._loop, self._records = run, settings, loop, records
-        self._files, self._workers, self._report = files, workers, report
+        self._starts, self._files, self._workers, self._report = starts, files, workers, report
         self._rounds = settings.epochs or (math.inf if loop.minutes else _USUAL_ROUNDS)
         self._seconds = 60 * (loop.minutes or math.inf)
         self._seconds_to_learn = (1 - _LAST_TEST_SHARE) * self._seconds
@@ -97,8 +101,10 @@ class Loop:
             run.policy.config, challenger, champion, self._loop.nodes, self._settings.seed
         )
         tasks = math.ceil(samples / _POSITIONS_A_TASK)
+        random = Random(f"{self._settings.seed} {keys}")
+        some_starts = partial(random.sample, self._starts, min(len(self._starts), _STARTS_A_TASK))
         return [
-            self._workers.executor.submit(match.play, samples // tasks, *keys, task)
+            self._workers.executor.submit(match.play, samples // tasks, some_starts(), *keys, task)
             for task in range(tasks)
         ]
 

@@ -1158,6 +1158,8 @@ class ModelInfo(google.protobuf.message.Message):
     HAS_PATTERNS_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
     HISTORY_FIELD_NUMBER: builtins.int
+    PROVIDERS_FIELD_NUMBER: builtins.int
+    THREADS_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The stem of its file's name."""
     version: builtins.str
@@ -1182,6 +1184,12 @@ class ModelInfo(google.protobuf.message.Message):
     """How many of a position's `last_moves` it needs. With fewer, on a board that has more marks, a
     call is refused as LAST_MOVES_NEEDED.
     """
+    threads: builtins.int
+    """How many threads share one of its runs."""
+    @property
+    def providers(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Where it runs: onnxruntime's execution providers. An operator takes the first that has it."""
+
     def __init__(
         self,
         *,
@@ -1196,8 +1204,10 @@ class ModelInfo(google.protobuf.message.Message):
         has_patterns: builtins.bool = ...,
         rule: global___Rule.ValueType = ...,
         history: builtins.int = ...,
+        providers: collections.abc.Iterable[builtins.str] | None = ...,
+        threads: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_patterns", b"has_patterns", "has_value", b"has_value", "history", b"history", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "rule", b"rule", "version", b"version", "win_length", b"win_length"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["architecture", b"architecture", "board_size", b"board_size", "has_patterns", b"has_patterns", "has_value", b"has_value", "history", b"history", "is_default", b"is_default", "name", b"name", "parameter_count", b"parameter_count", "providers", b"providers", "rule", b"rule", "threads", b"threads", "version", b"version", "win_length", b"win_length"]) -> None: ...
 
 global___ModelInfo = ModelInfo
 

@@ -131,6 +131,8 @@ class Moves:
                 has_value=model.has_value,
                 has_patterns=model.patterns is not None,
                 history=model.history,
+                providers=model.execution.providers,
+                threads=model.execution.threads,
             )
         for name, split in catalog.aliases.items():
             weights = {model.name: weight for model, weight in split.weights.items()}

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from tictactoe_runtime import OnnxPolicy, version_of
+from tictactoe_runtime import Execution, OnnxPolicy, version_of
 from tictactoe_server._models.catalog import Catalog
 from tictactoe_server._models.routing import Routing
 
@@ -43,7 +43,13 @@ class Handover:
         self._latest = b"%d %s\n" % (zlib.crc32(content), content)
         os.pwrite(self._manifest, self._latest, 0)
 
-    def take(self, at_hand: Iterable[OnnxPolicy]) -> tuple[dict[str, OnnxPolicy], Routing] | None:
+    def forget(self) -> None:
+        """In a worker: take the present offer as new."""
+        self._latest = b""
+
+    def take(
+        self, at_hand: Iterable[OnnxPolicy], execution: Execution
+    ) -> tuple[dict[str, OnnxPolicy], Routing] | None:
         """In a worker: what was offered last, if that is new."""
         offered = self._read()
         checksum, _, content = offered.rstrip().partition(b" ")
@@ -52,7 +58,7 @@ class Handover:
         (listed, routing), known = json.loads(content), {(m.name, m.version): m for m in at_hand}
         try:
             models = {
-                name: known.get((name, version)) or _load_copy(Path(copy), name, version)
+                name: known.get((name, version)) or _load_copy(Path(copy), name, version, execution)
                 for name, (version, copy) in listed.items()
             }
         except Exception:
@@ -67,9 +73,9 @@ class Handover:
         return content[: content.find(b"\n") + 1]
 
 
-def _load_copy(path: Path, name: str, version: str) -> OnnxPolicy:
+def _load_copy(path: Path, name: str, version: str, execution: Execution) -> OnnxPolicy:
     with path.open("rb") as copy:  # from here on, the supervisor may close its own
-        model = OnnxPolicy(Path(f"/proc/self/fd/{copy.fileno()}"), name)
+        model = OnnxPolicy(Path(f"/proc/self/fd/{copy.fileno()}"), name, execution=execution)
     if model.version != version:
         raise FileNotFoundError(f"The supervisor no longer has {name}@{version}.")
     return model

@@ -1,11 +1,13 @@
 """Keeping the catalog in step with the model files and the routing."""
 
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from tictactoe_game import GameConfig, InputError
-from tictactoe_runtime import OnnxPolicy, bundled_models
+from tictactoe_runtime import ONE_CORE, Execution, OnnxPolicy, bundled_models
 from tictactoe_server._logs import log
 from tictactoe_server._models.catalog import Catalog
 from tictactoe_server._models.handover import Handover
@@ -13,6 +15,8 @@ from tictactoe_server._models.loader import Loader
 from tictactoe_server._models.routing import Routing
 from tictactoe_server._models.routing_file import RoutingFile
 from tictactoe_server._settings import Settings
+
+_RETRY_SECONDS = 0.01
 
 
 class ModelStore:
@@ -24,9 +28,15 @@ class ModelStore:
         self._serve({}, Routing())
         self.loads = 0
         self._settings = settings
-        uses_bundled = settings.with_bundled or not settings.models
-        self._bundled = [OnnxPolicy.bundled(name) for name in bundled_models() if uses_bundled]
-        self.loader = Loader(settings.models, (self._handover or OnnxPolicy).load)
+        self.execution = Execution.of(settings.providers, settings.model_threads)
+        # Neither a pool of threads nor a device outlives a fork, so a supervisor uses neither.
+        self._bundled = self._bundled_on(ONE_CORE if self._handover else self.execution)
+        load = (
+            self._handover.load
+            if self._handover
+            else partial(OnnxPolicy.load, execution=self.execution)
+        )
+        self.loader = Loader(settings.models, load)
         if not self._bundled and not self.loader.models:
             sources = ", ".join(map(str, settings.models))
             cause = " ".join(self.loader.problems[:3]) or "There is no .onnx file."
@@ -39,21 +49,42 @@ class ModelStore:
         self._publish()
         self._check_default_models()
 
+    @property
+    def execution_in_a_log(self) -> dict[str, str | int]:
+        providers, threads = self.execution.providers, self.execution.threads
+        return {"providers": ",".join(providers), "model_threads": threads}
+
     def refresh(self) -> None:
         self.loader.refresh()
         if self.routing_file:
             self.routing_file.refresh(self._loaded())
         self._publish()
 
-    def let_go_of_files(self) -> None:
-        """In a forked worker, which would otherwise hold for ever the models that it began with."""
-        self.loader, self.routing_file = Loader([], OnnxPolicy.load), None
-
-    def follow(self) -> None:
-        """In a forked worker, in place of `refresh`: serve what the supervisor has found."""
+    def move_into_worker(self) -> None:
+        """After a fork. It would otherwise hold for ever the models that it began with."""
         assert self._handover
-        if offered := self._handover.take([*self._bundled, *self.catalog.models.values()]):
+        self.loader, self.routing_file = Loader([], OnnxPolicy.load), None
+        if self.execution != ONE_CORE:
+            self._bundled = self._bundled_on(self.execution)
+            self._serve({}, Routing())
+            self._handover.forget()
+            while not self.follow():  # an offer may be half written
+                time.sleep(_RETRY_SECONDS)
+
+    def follow(self) -> bool:
+        """In a worker, in place of `refresh`: serve what the supervisor has found, if new."""
+        assert self._handover
+        at_hand = [*self._bundled, *self.catalog.models.values()]
+        if offered := self._handover.take(at_hand, self.execution):
             self._serve(*offered)
+        return offered is not None
+
+    def _bundled_on(self, execution: Execution) -> list[OnnxPolicy]:
+        is_wanted = self._settings.with_bundled or not self._settings.models
+        models = [OnnxPolicy.bundled(name, execution) for name in bundled_models() if is_wanted]
+        if models and execution.providers != ONE_CORE.providers:
+            models[0].seconds_for(1)  # opens it, so that a provider cannot fail only at a call
+        return models
 
     def _serve(self, models: dict[str, OnnxPolicy], routing: Routing) -> None:
         self.catalog = Catalog(models, routing, lambda *passed: self.on_pass_by(*passed))
@@ -119,9 +150,8 @@ class ModelStore:
             if before.get(name) is not model:
                 self.loads += 1
                 level = logging.DEBUG if model in self._bundled else logging.INFO
-                log(
-                    "model loaded", level, model=name, version=model.version, game=model.config.name
-                )
+                about = {"model": name, "version": model.version, "game": model.config.name}
+                log("model loaded", level, None, **about, **self.execution_in_a_log)
 
     def _check_default_models(self) -> None:
         for name in self._settings.default_models:

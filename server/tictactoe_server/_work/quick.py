@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
-from time import monotonic, thread_time, time
+from time import monotonic, time
 
 from tictactoe_game.checks import CancelCheck, never_cancel
 from tictactoe_runtime import OnnxPolicy
@@ -10,6 +10,7 @@ from tictactoe_server._refusals import deadline_passed, drop_frames
 from tictactoe_server._work.jobs import Batch, Job, ModelJob, Search, Waiter
 from tictactoe_server._work.scheduler import Scheduler
 from tictactoe_server._work.together import run_together
+from tictactoe_support.clocks import work_time
 
 _QUICK_SECONDS = 0.002
 _MOST_CELLS = 1 << 17  # more take that long to check and answer, however quick the model
@@ -104,10 +105,10 @@ def _room(model: OnnxPolicy) -> int:
 
 
 def _time_limit() -> CancelCheck:
-    give_up_at = thread_time() + _LONGEST_TRY_SECONDS
+    give_up_at = work_time() + _LONGEST_TRY_SECONDS
 
     def check() -> None:
-        if thread_time() > give_up_at:
+        if work_time() > give_up_at:
             raise _TooSlowError
 
     return check

@@ -10,6 +10,7 @@ from tictactoe_server._work.jobs import Search, SearchKind
 from tictactoe_server._work.shortening import Running, Waiting, even_limit
 from tictactoe_server._work.ticket import Ticket
 from tictactoe_server._work.work_queue import WorkQueue, moving_mean
+from tictactoe_support.clocks import work_time
 
 _MOVE_NICENESS, _OTHER_NICENESS = 2, 5
 
@@ -124,7 +125,7 @@ class _SearchContext:
     def __init__(self, queue: SearchQueue, ticket: Ticket) -> None:
         self.most_seconds, self.paused_seconds = math.inf, 0.0
         self._queue, self._ticket = queue, ticket
-        self._resumed, self._next_look = time.thread_time(), 0.0
+        self._resumed, self._next_look = work_time(), 0.0
 
     @property
     def has_met_others(self) -> bool:
@@ -139,6 +140,6 @@ class _SearchContext:
     def check_cancelled(self) -> None:
         self._ticket.check_cancelled()
         if time.monotonic() > self._next_look:  # a thread's own clock is a call to the kernel
-            worked = time.thread_time() - self._resumed
+            worked = work_time() - self._resumed
             self.paused_seconds += self._queue.give_way(self._ticket, worked)
-            self._resumed, self._next_look = time.thread_time(), time.monotonic() + _LOOK_SECONDS
+            self._resumed, self._next_look = work_time(), time.monotonic() + _LOOK_SECONDS

@@ -58,11 +58,14 @@ def _serve(settings: Settings, sources: Sources, counters: ServerCounters) -> No
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave_soon)
+    heartbeats_in(counters.own)[0] = math.nan  # a device may take long over a model
+    sources.store.move_into_worker()
+    heartbeats_in(counters.own)[0] = 0
     worker, lost_lines = Worker(settings, sources, counters), LostLines(counters.own)
     worker.start()
 
     def follow_the_supervisor() -> None:
-        """A replacement starts with the supervisor's models, and so needs to load none."""
+        """A replacement starts with the supervisor's models."""
         try:
             if leave_at == math.inf:
                 sources.store.follow()
@@ -70,7 +73,6 @@ def _serve(settings: Settings, sources: Sources, counters: ServerCounters) -> No
             log("worker cannot load a model", logging.ERROR, cause=error)
             leave_soon()
 
-    sources.store.let_go_of_files()
     sources.watch_tokens(chores := Chores())
     chores.repeat("models", TICK_SECONDS, follow_the_supervisor)
     while (phase := phase_in(counters.lead)) is not Phase.STOPPING:

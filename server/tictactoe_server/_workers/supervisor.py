@@ -95,7 +95,7 @@ class Supervisor:
                     self._look_after(place, place.pid)
                 if not place.pid and self._kill_at == math.inf and not self._has_given_up:
                     self._fork(place)
-            if all(place.heartbeats for place in self._places):
+            if all(place.heartbeats > 0 for place in self._places):
                 self._all_serve.set()
             self._relay_logs_for_a_tick()
 

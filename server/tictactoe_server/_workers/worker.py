@@ -4,6 +4,9 @@ from tictactoe_server._calls.call import Route
 from tictactoe_server._calls.counts import BusyTime, MethodCounts, PassedCalls, note_queues
 from tictactoe_server._calls.metrics import Metrics
 from tictactoe_server._calls.records import Observer, write_access_line
+from tictactoe_server._capture.folder import CaptureFolder
+from tictactoe_server._capture.sampling import Sampler
+from tictactoe_server._capture.writer import CaptureWriter
 from tictactoe_server._chores import Chores
 from tictactoe_server._counters import ServerCounters
 from tictactoe_server._health import Health
@@ -43,6 +46,12 @@ class Worker:
         self._tracing = sources.tracing() if sources.tracing else None
         observers: list[Observer] = [self._tracing.add_span] if self._tracing else []
         observers += [write_access_line] * settings.access_log  # second, to know the trace's id
+        methods = [*move_service(settings, store), *inference_service(store, health, counters)]
+        self._capture = None
+        if settings.capture:
+            size = int(settings.capture_mb * 1e6)
+            self._capture = CaptureWriter(CaptureFolder(settings.capture, size, settings.workers))
+            methods = [*map(Sampler(settings.capture_rate, store, self._capture).watching, methods)]
         routes = [
             Route(
                 method,
@@ -51,10 +60,7 @@ class Worker:
                 memory,
                 observers,
             )
-            for method in (
-                *move_service(settings, store),
-                *inference_service(store, health, counters),
-            )
+            for method in methods
         ]
 
         store.on_pass_by, self._busy = PassedCalls(counters.own).note, BusyTime(counters.own)
@@ -76,6 +82,8 @@ class Worker:
         self.ports = {"grpc": self._grpc.port} | {port.name: port.port for port in self._http}
 
     def start(self) -> None:
+        if self._capture:
+            self._capture.start()
         self._grpc.start()
         for port in self._http:
             port.start()
@@ -94,6 +102,8 @@ class Worker:
         for port in probe_ports:
             port.stop(0)
         self._chores.stop()
+        if self._capture:
+            self._capture.close()
         if self._tracing:
             self._tracing.close()
 

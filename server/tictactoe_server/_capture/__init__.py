@@ -1,0 +1,1 @@
+"""`--capture`: a sample of the positions that callers send, kept in a folder."""
