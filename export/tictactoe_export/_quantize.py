@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import onnx
-from onnxruntime import quantization
+from onnxruntime import quantization, set_default_logger_severity
 
 from tictactoe_export._convert import quiet_torch
 from tictactoe_export._errors import UnfitModelError, gist
@@ -19,6 +19,7 @@ from tictactoe_runtime.history import Positions, latest
 
 _OPSET = 13  # the first with a scale for each channel
 _BOARDS_PER_FEED = 16
+_WARNINGS, _FATAL_ONLY = 2, 4  # onnxruntime's levels of logging
 
 _CONVOLUTIONS, _PRODUCTS = {"Conv"}, {"Gemm", "MatMul"}
 _BETWEEN_LAYERS = {"Add", "Relu"}
@@ -74,6 +75,9 @@ def quantized_files(graph: FloatGraph, calibration: Positions) -> Iterator[bytes
                 nodes_to_quantize=list(names),
                 op_types_to_quantize=[*_CONVOLUTIONS, *_PRODUCTS, *_BETWEEN_LAYERS],
                 per_channel=True,
+                # Clipping the rarest values leaves more levels for the rest.
+                calibrate_method=quantization.CalibrationMethod.Percentile,
+                extra_options={"CalibStridedMinMax": 1},  # or it holds all boards' layers at once
                 activation_type=quantization.QuantType.QUInt8,
                 # Without VNNI, products of full bytes overflow. The file must play alike anywhere.
                 reduce_range=True,
@@ -83,10 +87,16 @@ def quantized_files(graph: FloatGraph, calibration: Positions) -> Iterator[bytes
 
 class _Feeds(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, feeds: list[dict[str, Array]]) -> None:
-        self._feeds = iter(feeds)
+        self._feeds, self._due = feeds, iter(feeds)
+
+    def __len__(self) -> int:
+        return len(self._feeds)
+
+    def set_range(self, start_index: int, end_index: int) -> None:
+        self._due = iter(self._feeds[start_index:end_index])
 
     def get_next(self) -> dict[str, Array] | None:
-        return next(self._feeds, None)
+        return next(self._due, None)
 
 
 def _prepared(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
@@ -141,6 +151,7 @@ def _why_nothing_to_quantize(model: onnx.ModelProto) -> str:
 
 
 def _try(step: Callable[..., object], *arguments: object, **options: object) -> None:
+    set_default_logger_severity(_FATAL_ONLY)
     try:
         with quiet_torch():
             step(*arguments, **options)
@@ -148,3 +159,5 @@ def _try(step: Callable[..., object], *arguments: object, **options: object) -> 
         raise UnfitModelError(
             f"onnxruntime cannot quantize the model ({gist(error)}); leave out --quantize."
         ) from error
+    finally:
+        set_default_logger_severity(_WARNINGS)

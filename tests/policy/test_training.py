@@ -93,7 +93,7 @@ def test_losing_lines_are_those_of_plain_recursion():
 
 @pytest.mark.thorough
 def test_a_line_network_learns_tactics_that_carry_over_to_another_game(tmp_path):
-    options = SMALL_LINES | {"samples": 2048, "output": tmp_path / "small.pt"}
+    options = SMALL_LINES | {"samples": 2048, "epochs": 8, "output": tmp_path / "small.pt"}
     train_policy(GameConfig(3), **options)
     options = SMALL_LINES | {"epochs": 1, "learning_rate": 0, "start_from": tmp_path / "small.pt"}
     policy = train_policy(GameConfig(4), **options).policy

@@ -13,6 +13,7 @@ VALUES = dict.fromkeys(FLAGS, True)
 VALUES |= {"board-size": 9, "win-length": 4, "level": 2, "rule": "exact", "first-player": "O"}
 VALUES |= {"human": "O", "model": "m", "engine": "search", "server": "/s", "appearance": "marks"}
 VALUES |= {"record": "h8", "open-at": "end", "position": "X../.../...", "moves": "a1"}
+VALUES |= {"next-player": "O"}
 
 
 def camel(name):

@@ -78,7 +78,7 @@ def test_a_rule_that_does_not_fit_is_named(embed, attributes, words):
 def test_a_set_up_starts_with_the_named_side_and_keeps_its_colours(embed, service):
     cells = ["X" if cell in cells_named("f8 g8 h9 h10") else "." for cell in range(225)]
     attributes = f'analysis rule="renju" position="{"".join(cells)}" next-player="x"'
-    page = embed(f"<tic-tac-toe {attributes}></tic-tac-toe>", service)
+    page = embed(f"<tic-tac-toe {attributes}></tic-tac-toe>", service.url)
     expect(page.locator(".forbidden")).to_have_attribute("aria-label", "h8, forbidden")
     play(page, 0)
     expect(page.locator(".status")).to_have_text("Black played a15. White to move.")
@@ -86,7 +86,7 @@ def test_a_set_up_starts_with_the_named_side_and_keeps_its_colours(embed, servic
 
 
 def test_a_replay_starts_from_its_set_up_and_steps_over_a_pass(embed, service):
-    page = embed(replay('[Board "XX./.../..."]\n[NextPlayer "O"]\n1. Opass Xc3#'), service)
+    page = embed(replay('[Board "XX./.../..."]\n[NextPlayer "O"]\n1. Opass Xc3#'), service.url)
     expect(page.locator(".move")).to_have_text(["1. Opass", "Xc3#"])
     assert marks(page) == "XX......."
     page.locator(".move").first.click()
