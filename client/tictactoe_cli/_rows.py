@@ -65,7 +65,7 @@ def read_row(line: int, board: list[str], settings: _Settings = ()) -> Row:
 
 
 def _last_moves_in(text: str) -> tuple[int, ...]:
-    words = re.findall(r"[^][\s,;]+", text.replace("null", ""))
+    words = re.findall(r'[^][\s,;"]+', re.sub(r"null|\.0+\b", "", text))
     if len(words) > MAX_LAST_MOVES or not all(re.fullmatch("[0-9]{1,3}", word) for word in words):
         raise InputError(
             f"last_moves is up to {MAX_LAST_MOVES} cell numbers, such as [4, 0]; not {quote(text)}."

@@ -36,9 +36,9 @@ class _Sight(NamedTuple):
 
 
 _SIGHTS = {
-    1: _Sight(0.9, 0.5, thinks=0, sees_a_three=0.2, wariness=0.1, focus=1.7),
-    2: _Sight(0.99, 0.97, thinks=0.14, sees_a_three=0.48, wariness=0.1, focus=1.7),
-    3: _Sight(1, 1, thinks=0.36, sees_a_three=0.92, wariness=0.25, focus=2),
+    1: _Sight(0.9, 0.5, thinks=0, sees_a_three=0.15, wariness=0.1, focus=1.6),
+    2: _Sight(0.99, 0.97, thinks=0.18, sees_a_three=0.52, wariness=0.1, focus=1.7),
+    3: _Sight(1, 1, thinks=0.37, sees_a_three=0.9, wariness=0.25, focus=2),
     4: _Sight(1, 1, thinks=0.75, sees_a_three=0.97, wariness=0.5, focus=2.5),
 }
 # On a cramped board a sound defender draws, so only more slips can set the levels apart.

@@ -1,6 +1,7 @@
 """Captured positions: JSON Lines, with a board, its game and the answer that it got."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -46,20 +47,25 @@ def _position_in(line: str) -> Position:
         raise InputError("The line is not a whole JSON object.") from None
     if "board" not in fields:
         raise InputError("The line has no board.")
-    kinds = {"board": str, "win_length": int, "rule": str, "last_moves": list}
-    for key, kind in kinds.items():
-        if key in fields and type(fields[key]) is not kind:
+    for key, kind in {"board": str, "rule": str, "last_moves": list}.items():
+        if key in fields and not isinstance(fields[key], kind):
             raise InputError(f"Its {key} cannot be {quote(fields[key])}.")
-    if any(type(move) is not int for move in fields.get("last_moves", ())):
-        raise InputError(f"Its last_moves must be cell numbers, not {quote(fields['last_moves'])}.")
     position = Position.from_cells(
         parse_board(fields["board"]),
-        fields.get("win_length"),
+        _whole_number("win_length", fields["win_length"]) if "win_length" in fields else None,
         _player(fields, "first_player") or X,
         fields.get("rule", "freestyle"),
         _player(fields, "next_player"),
     )
-    return position.with_last_moves(fields.get("last_moves", ()))
+    moves = fields.get("last_moves", ())
+    return position.with_last_moves(_whole_number("last_moves", move) for move in moves)
+
+
+def _whole_number(key: str, value: object) -> int:
+    """A table's tools write 5 as 5.0, or as text."""
+    if not (digits := re.fullmatch(r"([0-9]{1,9})(\.0*)?", str(value))):
+        raise InputError(f"Its {key} has {quote(value)}, which is not a whole number.")
+    return int(digits[1])
 
 
 def _player(fields: dict[str, Any], key: str) -> int | None:

@@ -79,6 +79,10 @@ class Settings:
 
 def read_origin(text: str) -> str:
     origin = text.lower().removesuffix("/")
+    if origin.startswith("file:"):
+        raise InputError(
+            "A page in a file has no origin of its own for --cors-origin; serve it over HTTP."
+        )
     if not _ORIGIN.fullmatch(origin):
         raise InputError(
             f"--cors-origin takes an origin such as https://example.com, not {text!r}."

@@ -109,3 +109,10 @@ def test_a_slip_is_not_blamed_on_a_comment_that_names_the_move():
 def test_a_move_onto_a_taken_square_says_where_it_was_taken():
     with pytest.raises(AtnError, match=r"At line 2, .* taken at line 1, column 8"):
         read_atn("1. Xb2 Oa3\n2. Xa3")
+
+
+@pytest.mark.parametrize("square", ["d4", "z9", "b0"])
+def test_an_off_board_move_after_a_comment_is_blamed_and_not_the_line_that_follows(square):
+    with pytest.raises(AtnError, match=f"'O{square}' is off the 3x3 board") as refusal:
+        read_atn(f"1. Xb2 hmm O{square}\n2. Xc2 Oa1")
+    assert (refusal.value.line, refusal.value.column) == (1, 12)

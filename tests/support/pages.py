@@ -58,3 +58,14 @@ def envelope(message, flags=0):
     """One message of a Connect stream."""
     body = json.dumps(message).encode()
     return struct.pack(">BI", flags, len(body)) + body
+
+
+def choose(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
+def listed_games(page):
+    """The text of each entry under "Your games"."""
+    page.locator("#recent").evaluate("(details) => details.open = true")
+    page.evaluate("new Promise(requestAnimationFrame)")
+    return page.locator("#recent-games [aria-current]").all_text_contents()

@@ -1,6 +1,7 @@
 """A failed call is given its true cause, and a game that works has no problem."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -108,3 +109,28 @@ def test_a_game_that_works_by_another_way_fires_no_problem(
     page.get_by_label("Hint").click()
     expect(page.locator(".hinted, [role=meter]")).to_have_count(2)
     assert page.evaluate("problems") == []
+
+
+def test_a_page_in_a_file_is_told_to_be_served_and_not_to_open_the_server_to_all(
+    page, service, tmp_path
+):
+    (tmp_path / "a.html").write_text(
+        f'<script type="module" src="{service.url}/tic-tac-toe.js"></script>{SERVED}'
+    )
+    page.goto((tmp_path / "a.html").as_uri())
+    play(page, 0)
+    expect(page.locator(".error")).to_contain_text("serve this page over HTTP")
+    expect(page.locator(".error")).not_to_contain_text(re.compile("file:|null|\\*"))
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"], ids=["its own", "another"])
+def test_a_file_server_is_not_the_service(embed, site, host):
+    address = site[1].replace("127.0.0.1", host)
+    play(page := embed(f'<tic-tac-toe level="5" server="{address}">'), 0)
+    expect_problem(page, "UNAVAILABLE", f"What answers at {address} is not the move service")
+
+
+@pytest.mark.parametrize("address", ["localhost:8080", "127.0.0.1:8080", "games.test/api"])
+def test_an_address_with_no_scheme(embed, address):
+    play(page := embed(f'<tic-tac-toe level="5" server="{address}">'), 0)
+    expect_problem(page, "FIELD_INVALID", f"such as http://{address}")

@@ -3,8 +3,11 @@
 import io
 
 import numpy as np
+import pytest
 from matplotlib.image import imread
 from playwright.sync_api import expect
+
+from tests.support.pages import point
 
 DARK_PAGE, LIGHT_PAGE = "background: #111; color: #eee", "background: #fff; color: #222"
 CLEAR = "--ttt-background: transparent"
@@ -70,3 +73,45 @@ def test_it_follows_a_page_that_changes_its_colours(embed):
     expect(frame).to_have_css("background-color", "rgb(255, 255, 255)")
     page.emulate_media(color_scheme="dark")
     expect(frame).to_have_css("background-color", "rgb(24, 26, 39)")
+
+
+def ratio(one, other):
+    return (max(one, other) + 0.05) / (min(one, other) + 0.05)
+
+
+def line_through(picture, element, share=0.5):
+    """The pixels across an element, at that share of its height."""
+    box = element.bounding_box()
+    row, left = round(box["y"] + share * box["height"]), round(box["x"])
+    return picture[row, left : left + round(box["width"])]
+
+
+@pytest.mark.parametrize("colour", ["#111", "#2b2b50", "#777", "#fff"])
+def test_stones_lines_and_winning_marks_show_up_on_any_board_and_highlight(embed, colour):
+    stones = '<tic-tac-toe board-size="9" moves="c3 e3 g7 g5" coordinates></tic-tac-toe>'
+    marks = '<tic-tac-toe moves="a1 b1 a2 b2 a3"></tic-tac-toe>'
+    style = f"display: flex; --ttt-board: {colour}; --ttt-highlight: {colour}"
+    page = embed(f'<body style="{style}">{stones}{marks}')
+    expect(page.locator(".winning")).to_have_count(3)
+    picture = luminance(page)
+    wood = line_through(picture, point(page, "e7"), 0.25)
+    assert ratio(wood.min(), wood.max()) >= 3  # where a line crosses it
+    for part in (point(page, "c3").first, point(page, "e3"), page.locator(".ranks span").first):
+        assert max(ratio(wood[2], each) for each in line_through(picture, part, 0.42)) >= 3
+    across_a_cross = line_through(picture, page.locator(".winning").first)[8:-8]
+    assert ratio(across_a_cross.min(), across_a_cross.max()) >= 3
+
+
+@pytest.mark.parametrize("style", [DARK_PAGE, f"{DARK_PAGE}; --ttt-board: #123; --ttt-x: #223"])
+def test_the_focus_ring_shows_up_in_the_dark_even_on_a_button_that_is_off(embed, style):
+    page = embed(f'<body style="{style}"><tic-tac-toe board-size="9"></tic-tac-toe>')
+    expect(page.locator(".back")).to_be_disabled()
+    for _ in range(2):  # the board, and then Back
+        before = luminance(page)
+        page.keyboard.press("Tab")
+        box = page.locator(":focus").bounding_box()
+        around = (
+            round(box["y"] + box["height"] / 3),
+            slice(round(box["x"]) - 5, round(box["x"]) + 5),
+        )
+        assert max(map(ratio, before[around], luminance(page)[around])) >= 3

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.commands import run
+from tests.support.commands import output_of, run
 from tests.support.pages import NODE_MODULES, expect_stones, marks, play
 from tictactoe_web import STATIC_FOLDER
 
@@ -137,6 +137,37 @@ def test_an_app_binds_flags_a_token_a_record_and_children(
     assert token_of_a_move(marks(board).index(".")) is None
     show(record="1. Xb2 Oc3")
     expect(board.locator(".move")).to_contain_text(["Xb2", "Oc3"])
+    assert complaints == []
+
+
+BOARDS = """[
+  React.createElement("tic-tac-toe", { key: 1, boardSize: 4, "move-list": true, hint: false }),
+  React.createElement("tic-tac-toe", { key: 2 }, "Loading"),
+  React.createElement("tic-tac-toe", { key: 3 }, React.createElement("p", null, "Loading")),
+]"""
+
+
+def test_react_19_hydrates_boards_that_are_already_in_play(page, site, service):
+    render = f"""const React = require("react");
+      process.stdout.write(require("react-dom/server").renderToString({BOARDS}))"""
+    markup = output_of("node", "--input-type=commonjs", "-e", render, cwd=NODE_MODULES)
+    (site[0] / "app.html").write_text(
+        f'<!doctype html><link rel="icon" href="data:,"><div id="app">{markup}</div>'
+    )
+    complaints = []
+    page.on("console", lambda m: m.type in ("warning", "error") and complaints.append(m.text))
+    page.goto(f"{site[1]}/app.html")
+    page.evaluate(f"import('{service.url}/tic-tac-toe.js').then(() => {{}})")
+    play(page, 0)
+    expect_stones(page, 2)
+    page.add_script_tag(
+        content=f"""{react_19()}
+        const App = () => (React.useEffect(() => void (window.isHydrated = true)), {BOARDS});
+        ReactDOM.hydrateRoot(document.getElementById("app"), React.createElement(App));"""
+    )
+    page.wait_for_function("window.isHydrated")
+    expect(page.locator(".cell")).to_have_count(16 + 9 + 9)
+    expect_stones(page, 2)
     assert complaints == []
 
 

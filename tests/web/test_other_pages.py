@@ -8,8 +8,9 @@ from urllib.parse import unquote
 
 import pytest
 from matplotlib.image import imread
+from playwright.sync_api import expect
 
-from tests.support.pages import play, replay, wait_for_events
+from tests.support.pages import NODE_MODULES, play, replay, wait_for_events
 from tests.support.servers import wait_until
 
 # Firefox has no driver here, so the page plays by itself, and reports in the address of a request.
@@ -91,3 +92,66 @@ def test_firefox_plays_gomoku_and_shows_a_review(site, service, requested, tmp_p
     report = json.loads(unquote(path.partition("?")[2]))
     assert (report["rows"], report["isLeftToRight"]) == (15, True)
     assert report["markWidth"] > 15
+
+
+RESETS = {
+    "pico": "@picocss/pico/css/pico.css",
+    "pico-classless": "@picocss/pico/css/pico.classless.css",
+    "tailwind-3": "tailwindcss/src/css/preflight.css",
+    "bootstrap": "bootstrap/dist/css/bootstrap.css",
+    "modern-normalize": "modern-normalize/modern-normalize.css",
+}
+
+# A page's font, and the size of its root, are meant to reach the component.
+SAME_TYPE = """<style>
+  html { font-size: 16px !important; background: white !important }
+  #stage { all: initial; position: absolute; inset: 0; display: flex; align-items: start;
+    font: 16px/1.4 sans-serif; color: black; background: white }
+</style>"""
+
+
+@pytest.mark.skipif(not NODE_MODULES.exists(), reason="needs the sheets: run `npm ci` in web/")
+@pytest.mark.parametrize("sheet", RESETS)
+def test_under_a_common_style_sheet_it_is_the_same_picture(page, embed, service, sheet):
+    def picture():
+        page.locator(".controls .back").first.focus()
+        page.locator(".move").first.hover()
+        return imread(io.BytesIO(page.screenshot(animations="disabled")))
+
+    page.route("**/ChooseMove", lambda _route: None)  # so that a board stays busy
+    boards = '<tic-tac-toe moves="b2 a3" move-list hint evaluation clock="5"></tic-tac-toe>'
+    boards += '<tic-tac-toe board-size="9" moves="e5" coordinates></tic-tac-toe>'
+    boards += replay('[Event "A"]\n1. Xa1 Ob3\n2. X c1', "evaluation")
+    embed(f'{SAME_TYPE}<div id="stage">{boards}</div>', service.url)
+    expect(page.locator(".tally, [aria-busy=true], [role=meter]")).to_have_count(4)
+    plain = picture()
+    page.add_style_tag(path=NODE_MODULES / RESETS[sheet])
+    assert (abs(picture() - plain).max(axis=2) > 0.1).sum() == 0
+
+    page.add_style_tag(content=".cell { background: lime } .status { color: red }")
+    expect(page.locator(".cell").first).to_have_css("background-color", "rgb(0, 255, 0)")
+    expect(page.locator(".status").first).to_have_css("color", "rgb(255, 0, 0)")
+
+
+def test_its_buttons_submit_no_form_around_it(embed):
+    page = embed('<form onsubmit="sent = true; return false"><tic-tac-toe></tic-tac-toe></form>')
+    play(page, 0)
+    page.get_by_label("Restart").click()
+    assert page.evaluate("[window.sent, document.forms[0].elements.length]") == [None, 0]
+
+
+@pytest.mark.parametrize(("width", "height"), [(140, 500), (200, 300), (500, 260), (900, 240)])
+@pytest.mark.parametrize("attributes", ["hint", 'board-size="15" move-list hint moves="h8 i9"'])
+def test_in_a_narrow_or_short_box_the_board_is_square_and_every_control_is_inside(
+    embed, attributes, width, height
+):
+    style = f"width: {width}px; height: {height}px; overflow: hidden"
+    page = embed(f'<div style="{style}"><tic-tac-toe {attributes}></tic-tac-toe></div>')
+    expect(page.locator(".restart")).to_be_attached()
+    for part in page.locator(".board, .controls > button").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
+    board = page.locator(".board").bounding_box()
+    assert board["width"] == pytest.approx(board["height"], abs=1)
+    assert page.locator(".controls > button").evaluate_all(
+        "(all) => all.every((b) => b.scrollWidth <= b.clientWidth)"
+    )

@@ -190,6 +190,9 @@ def test_the_board_waits_for_the_models_says_why_and_retries(page, service):
         ("play?game=9x9-k5&moves=e5d4", "[role=meter]"),
         ("review?record=1.+Xb2+Ob3+2.+Xa3", ".tally"),
         pytest.param("analysis?game=9x9-k5&moves=e5d4", ".line", marks=pytest.mark.thorough),
+        ("play?game=15x15-k5&swap2=engine&clock=3+2", ".choices"),
+        ("analysis?game=9x9-k5&moves=e5&variations=e5+(d4)", ".variations"),
+        ("review?record=1.+Xb2+Ob3%0A2.+X+a3&size=4", ".warnings"),
         pytest.param("review", ".bare", marks=pytest.mark.thorough),
         pytest.param("modes", ".moves", marks=pytest.mark.thorough),
     ],
@@ -198,6 +201,7 @@ def test_the_board_waits_for_the_models_says_why_and_retries(page, service):
 def test_axe_finds_no_violation(visit, page, scheme, address, ready):
     page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
     expect(visit(address).locator(ready).first).to_be_visible()
+    page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
     page.add_script_tag(path=AXE)
     violations = page.evaluate("axe.run().then((results) => results.violations)")
     assert [(v["id"], v["nodes"][0]["html"]) for v in violations] == []

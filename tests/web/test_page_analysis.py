@@ -7,7 +7,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.cases import ROOT
-from tests.support.pages import expect_on_screen, expect_stones, marks, point, saved_file
+from tests.support.pages import (
+    choose,
+    envelope,
+    expect_on_screen,
+    expect_stones,
+    marks,
+    point,
+    saved_file,
+)
+from tictactoe_records import read_game
 
 RECORDS = json.loads((ROOT / "tests/cases/records.json").read_text("utf-8"))
 
@@ -185,3 +194,152 @@ def test_a_set_up_is_pasted_as_rows_or_a_record_and_lasts_through_a_reload_and_a
     page.get_by_role("button", name="Analyse").click()
     expect(page.locator(".status")).to_have_text("Black played i7. White to move.")
     expect_stones(page, 5)
+
+
+def test_a_typo_is_named_and_a_position_is_read_for_the_board_on_show(visit):
+    page = visit("analysis?game=9x9-k4")
+    paste_position(page, "1. e5 f6 2. g7")
+    expect_stones(page, 3)
+    expect(page.get_by_role("group", name="9 by 9 board, 4 in a row")).to_be_visible()
+    for text, words in (
+        ("e5 fb g7", "'fb' is not a square"),
+        ("e5 k10", "k10 is off the 9x9 board"),
+        ("1. Xe5 Of6\n2. Xg7\n2... O c1", "'2... O c1' looks like O's move"),
+    ):
+        paste_position(page, text)
+        expect(page.locator("#position-problem")).to_contain_text(words)
+        expect_stones(page, 3)
+    paste_position(page, "(;SZ[13];B[gg])")
+    expect(page.get_by_role("group", name="13 by 13 board, 5 in a row")).to_be_visible()
+    expect(page.locator("#notice")).to_contain_text("now 13×13")
+
+
+def test_each_game_keeps_its_board_and_renju_takes_over_gomokus(visit):
+    page = visit("analysis?game=15x15-k5&moves=h8i9")
+    expect_stones(page, 2)
+    for name, board, stones in (
+        ("Tic-tac-toe", "3 by 3", 0),
+        ("Gomoku", "15 by 15", 2),
+        ("Renju", "renju", 2),
+    ):
+        choose(page, name)
+        expect(page.get_by_role("group", name=board)).to_be_visible()
+        expect_stones(page, stones)
+
+
+def test_all_three_best_moves_are_drawn_though_the_best_line_passes_through_them(visit, page):
+    moves = [
+        {"move": line[0], "score": 0.2, "isSearched": True, "principalVariation": line}
+        for line in ([10, 11, 12], [11, 10], [12, 10])
+    ]
+    answer = envelope({"moves": moves, "xExpectedScore": 0.6}) + envelope({}, 2)
+    page.route(
+        "**/StreamAnalysis",
+        lambda route: route.fulfill(body=answer, content_type="application/connect+json"),
+    )
+    expect(visit("analysis?game=9x9-k5&moves=e5").locator(".candidate")).to_have_count(3)
+
+
+def test_any_position_is_set_up_by_hand_and_that_can_be_undone(visit):
+    page = visit("analysis?game=15x15-k5&moves=h8")
+    choose(page, "Set up a position")
+    choose(page, "Place White")
+    for square in ("a1", "a2", "a3", "b5", "b5", "h8"):
+        point(page, square).click()
+    choose(page, "White to move")
+    choose(page, "Done")
+    assert marks(page).replace(".", "") == "OOOO"
+    choose(page, "Undo set-up")
+    expect(page.locator(".move")).to_have_text(["h8"])
+    choose(page, "Set up a position")
+    choose(page, "Black to move")
+    choose(page, "Done")
+    page.reload()
+    expect(page.locator(".status")).to_have_text("Black to move.")
+    expect(page.locator(".line")).to_have_count(3)
+    assert marks(page).replace(".", "") == "X"
+
+
+def test_a_records_variations_are_stepped_through_added_to_and_saved(visit):
+    page = visit("analysis?game=15x15-k5")
+    paste_position(page, "(;SZ[15]AB[aa]PL[B];B[hh](;W[ig];B[jf])(;W[jg](;B[kg])(;B[];W[ll])))")
+    moves = page.locator(".move")
+    expect(moves).to_have_text(["h8", "i9", "j10"])
+    moves.nth(1).click()
+    choose(page, "Instead: j9")
+    choose(page, "Next: pass")
+    expect(moves).to_have_text(["h8", "j9", "pass", "l4"])
+    point(page, "c3").click()
+    page.reload()
+    expect(moves).to_have_text(["h8", "j9", "pass", "c3"])
+
+    def written(line):
+        return [(each.move, *map(written, each.variations)) for each in line]
+
+    record = read_game(saved_file(page))
+    assert (record.start.mark_count, record.start.player) == (1, 1)
+    after_a_pass = [(None,), (176, [(182,)])]
+    assert written(record.moves) == [(112,), (98, [(99,), (100, after_a_pass)]), (84,)]
+    page.get_by_label("Take back").click()
+    expect(moves).to_have_text(["h8", "j9", "pass", "l4"])
+
+
+def test_the_fields_apply_only_where_a_record_does_not_say(visit):
+    page = visit("review")
+    page.get_by_text("If the record does not say").click()
+    page.get_by_label("Size of its board").fill("13")
+    page.get_by_label("Its rule").select_option("renju")
+    for text, board, note in (
+        ("(;SZ[9]RU[Standard];B[ee])", "9 by 9 board, exactly 5", ""),
+        ("g7 h8", "13 by 13 board, renju", "read as 13×13, renju"),
+    ):
+        page.get_by_label("Paste a game").fill(text)
+        page.locator("#send-record").click()
+        expect(page.locator(".tally")).to_be_visible()
+        expect(page.get_by_role("group", name=board)).to_be_visible()
+        expect(page.locator("#assumed")).to_have_text(re.compile(note or "^$"))
+
+
+def test_a_pasted_game_replaces_the_one_in_the_box_and_a_pasted_move_joins_it(visit):
+    page = visit("review?record=h8+i9")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    box = page.get_by_label("Paste a game")
+    for text, expected in (("g7 g8 ", "g7 g8 "), ("g9", "g7 g8 g9")):
+        page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+        box.press("End")
+        box.press("Control+v")
+        expect(box).to_have_value(expected)
+
+
+def test_on_a_phone_a_reviews_warnings_and_buttons_are_in_sight_either_way_up(phone, service):
+    phone.goto(f"{service.url}/#review")
+    phone.get_by_label("Paste a game").fill("1. Xh8 Oi9\n2. Xj10\n2... O c1")
+    phone.locator("#send-record").tap()
+    expect(phone.locator(".tally")).to_be_attached()
+    expect_on_screen(
+        phone, ".warnings", "#warned-lines", ".stage", ".controls", "#save", "#to-analysis"
+    )
+    for address in ("review?record=h8i9", "play?game=15x15-k5", "analysis?game=3x3-k3"):
+        phone.goto(f"{service.url}/#{address}")
+        for width, height in ((844, 340), (667, 320), (568, 280)):
+            phone.set_viewport_size({"width": width, "height": height})
+            expect_on_screen(phone, ".stage", ".status")
+
+
+def test_the_page_asks_for_no_search_to_learn_of_the_server_or_to_read_a_record(visit, page):
+    methods = set()
+    page.on("request", lambda r: r.method == "POST" and methods.add(r.url.rpartition("/")[2]))
+    paste_position(visit("analysis?game=15x15-k5"), "(;SZ[15];B[hh])")
+    expect(page.locator(".move")).to_have_text(["h8"])
+    assert methods == {"ListModels", "ReadGame", "StreamAnalysis"}
+
+
+def test_a_proof_says_how_soon_it_wins_and_a_review_leads_to_a_missed_win(visit):
+    for view in ("play", "analysis"):
+        page = visit(f"{view}?game=15x15-k5&moves=h8a1i8a3j8a5")
+        expect(page.locator(".evaluation")).to_have_text("Black wins in 3")
+    expect(page.locator(".line").first).to_contain_text("wins in 3")
+    visit("review?record=h8a1i8a3j8a5o15k8")
+    page.get_by_title("Show the next missed win").first.click()
+    expect(page.locator(".status")).to_contain_text("Black played o15")
+    expect(page.locator(".comment")).to_contain_text("misses a proven win")

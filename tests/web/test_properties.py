@@ -13,7 +13,8 @@ VALUES = dict.fromkeys(FLAGS, True)
 VALUES |= {"board-size": 9, "win-length": 4, "level": 2, "rule": "exact", "first-player": "O"}
 VALUES |= {"human": "O", "model": "m", "engine": "search", "server": "/s", "appearance": "marks"}
 VALUES |= {"record": "h8", "open-at": "end", "position": "X../.../...", "moves": "a1"}
-VALUES |= {"next-player": "O"}
+VALUES |= {"next-player": "O", "played": "b2", "variations": "a1 (b1)", "swap2": "person"}
+VALUES |= {"clock": "5+3", "time-left": "1,2"}
 
 
 def camel(name):

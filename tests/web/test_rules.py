@@ -91,3 +91,43 @@ def test_a_replay_starts_from_its_set_up_and_steps_over_a_pass(embed, service):
     assert marks(page) == "XX......."
     page.locator(".move").first.click()
     expect(page.locator(".status")).to_have_text("O passed. X to move.")
+
+
+@pytest.mark.parametrize(
+    ("position", "words"),
+    [
+        ("XXX/OOO/...", "Both X and O have a line"),
+        ("XXX/OO./O..", "play cannot have gone on"),
+        ("XXXOO/O.O.O/XXX../...../.....", "no one move completes"),
+    ],
+)
+def test_a_position_that_play_cannot_reach_is_refused(embed, position, words):
+    page = embed(f'<tic-tac-toe win-length="3" position="{position}"></tic-tac-toe>')
+    expect(page.locator(".error")).to_contain_text(words)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "games"),
+    [
+        ('position=".../.X./..."', "25,872"),
+        ('moves="a1"', "27,732"),
+        ('position="XXX/OO./..."', "1"),
+    ],
+)
+def test_solve_counts_the_games_from_its_position(embed, attributes, games):
+    page = embed(f"<tic-tac-toe solve {attributes}></tic-tac-toe>")
+    expect(page.locator(".status")).to_contain_text(f"Solved: {games} game")
+
+
+def test_a_restart_goes_back_to_the_board_after_moves_and_drops_what_was_played(embed):
+    page = embed('<tic-tac-toe moves="b2 a3" played="c3 a1"></tic-tac-toe>')
+    page.get_by_label("Restart").click()
+    assert marks(page) == "O...X...."
+
+
+def test_a_model_gives_a_record_the_game_that_it_leaves_out(embed, service):
+    page = embed(replay("1. Xb2 Oc3", 'model="5x5-k4"'), service.url)
+    expect(page.locator(".move")).to_have_count(2)
+    expect(page.get_by_role("group", name="5 by 5 board, 4 in a row")).to_be_visible()
+    embed(replay('[BoardSize "3"]\n1. Xb2', 'model="5x5-k4"'), service.url)
+    expect(page.locator(".error")).to_contain_text("5x5-k4")

@@ -117,6 +117,9 @@ class Doubts:
         mover = player_name(due.position.player)
         turn = f"{due.turn}{'...' if due.ply % 2 else '.'}"
         problem = f"{quote(near.text)} looks like {mover}'s move, but is read as a comment"
+        if near.is_off_board:
+            size = due.position.config.board_size
+            problem = f"{quote(near.text)} is off the {size}x{size} board, and is read as a comment"
         advice = f"write a move as {turn} {mover}{near.square or 'b2'}, or a comment in {{braces}}"
         doubt = near.offset, f"{problem}; {advice}."
         if not near.may_be_meant:

@@ -1,7 +1,6 @@
 """Finding, in what was read as a comment, the move that is due: mistyped, or badly placed."""
 
 import re
-from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +14,8 @@ _MOST_PLACES_TRIED = 200
 # A square, with whatever a person might put before it for the turn and the player.
 _LOOSE_MOVE = re.compile(
     r"""(?<![^\W_]) (?:(?P<turn>[0-9]{1,3}+) [ .…):]{0,6}+)?
-        (?:(?P<player>[XOxo0×ХОхо]) [ :@-]{0,3}+)? (?P<square>[A-Ta-t] [ ]?[0-9]{1,2}+) (?!\w)""",
+        (?:(?P<player>[XOxo0×ХОхо]) [ :@-]{0,3}+)?
+        (?P<square>(?:[A-Ta-t]|(?<=[XO])[u-z]) [ ]?[0-9]{1,2}+) (?!\w)""",
     re.VERBOSE,
 )
 _PLAYERS = dict.fromkeys("Xx×Хх", "X") | dict.fromkeys("Oo0Оо", "O")
@@ -46,6 +46,7 @@ class NearMove(NamedTuple):
     square: str = ""
     is_in_place: bool = True
     may_be_meant: bool = False
+    is_off_board: bool = False
 
 
 def due_move_in(source: str, token: Token, due: Due) -> NearMove | None:
@@ -128,14 +129,20 @@ def _loose_in(token: Token, due: Due) -> NearMove | None:
         return None
     turn, mover = str(due.turn), player_name(due.position.player)
     most = 1 if token.kind == "variation" else _MOST_PLACES_TRIED
+    off_board = None
     for match in islice(_LOOSE_MOVE.finditer(token.text), most):
         player, square = _PLAYERS.get(match["player"], ""), match["square"].replace(" ", "").lower()
         is_in_place = match["turn"] == turn or not token.text[: match.start()].strip(" .…,;-")
-        with suppress(InputError):
+        offset = token.start + match.start()
+        try:
             is_empty = not due.position.cells[due.position.config.parse_square(square)]
-            if is_empty and (player == mover or (is_in_place and not player)):
-                return NearMove(token.start + match.start(), match[0], square, is_in_place)
-    return None
+        except InputError:
+            if player == mover and not off_board:
+                off_board = NearMove(offset, match[0], may_be_meant=True, is_off_board=True)
+            continue
+        if is_empty and (player == mover or (is_in_place and not player)):
+            return NearMove(offset, match[0], square, is_in_place)
+    return off_board
 
 
 def has_a_move(text: str, start: int) -> bool:

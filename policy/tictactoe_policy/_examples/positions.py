@@ -36,12 +36,13 @@ def sample_positions(
 ) -> Sample:
     """A folder stands for its captures. `warn` is told of the first few lines and games that are
     bad, and then of how many positions were passed over."""
-    sample, random = Sample(), Random(seed)
+    sample, random, first_fault = Sample(), Random(seed), ""
     for place, found in (each for path in _files(paths) for each in _read(path, config, report)):
         if reason := _objection(found, config, require_fit):
             count = sample.passed_over[reason] = sample.passed_over.get(reason, 0) + 1
             if isinstance(found, InputError) and count <= _MOST_WARNINGS:
                 warn(f"Passed over {place}: {found}")
+                first_fault = first_fault or f" The first that is unreadable is {place}: {found}"
         elif isinstance(found, Position):
             sample.usable += 1
             if len(sample.positions) < most:
@@ -52,6 +53,7 @@ def sample_positions(
     if not sample.usable:
         raise InputError(
             f"The files hold no position of {config.name} to use; they have {reasons or 'none'}."
+            + first_fault
         )
     if reasons:
         warn(f"Passed over: {reasons}.")

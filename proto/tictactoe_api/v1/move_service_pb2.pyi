@@ -1259,6 +1259,9 @@ class ListModelsResponse(google.protobuf.message.Message):
 
     MODELS_FIELD_NUMBER: builtins.int
     ALIASES_FIELD_NUMBER: builtins.int
+    HAS_SEARCH_FIELD_NUMBER: builtins.int
+    has_search: builtins.bool
+    """Whether the server searches. If not, what needs a search is refused as SEARCH_DISABLED."""
     @property
     def models(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ModelInfo]:
         """Sorted by name."""
@@ -1272,8 +1275,9 @@ class ListModelsResponse(google.protobuf.message.Message):
         *,
         models: collections.abc.Iterable[global___ModelInfo] | None = ...,
         aliases: collections.abc.Iterable[global___Alias] | None = ...,
+        has_search: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["aliases", b"aliases", "models", b"models"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["aliases", b"aliases", "has_search", b"has_search", "models", b"models"]) -> None: ...
 
 global___ListModelsResponse = ListModelsResponse
 
@@ -1721,3 +1725,121 @@ class ReviewGameResponse(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_x_expected_score", b"_x_expected_score"]) -> typing.Literal["x_expected_score"] | None: ...
 
 global___ReviewGameResponse = ReviewGameResponse
+
+@typing.final
+class ReadGameRequest(google.protobuf.message.Message):
+    """Asks for a game to be read."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: builtins.int
+    BOARD_SIZE_FIELD_NUMBER: builtins.int
+    WIN_LENGTH_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
+    text: builtins.str
+    """One game, of at most 1 MB: in ATN, SGF or PSQ, or as a list of squares such as `h8 i9`."""
+    board_size: builtins.int
+    """The side of the board, if the text gives none."""
+    win_length: builtins.int
+    """How many in a row win, if the text does not say. Unset: as in `Position`."""
+    rule: global___Rule.ValueType
+    """The rule, if the text names none. Unset: freestyle."""
+    def __init__(
+        self,
+        *,
+        text: builtins.str = ...,
+        board_size: builtins.int = ...,
+        win_length: builtins.int | None = ...,
+        rule: global___Rule.ValueType = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_win_length", b"_win_length", "win_length", b"win_length"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_win_length", b"_win_length", "board_size", b"board_size", "rule", b"rule", "text", b"text", "win_length", b"win_length"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_win_length", b"_win_length"]) -> typing.Literal["win_length"] | None: ...
+
+global___ReadGameRequest = ReadGameRequest
+
+@typing.final
+class RecordedMove(google.protobuf.message.Message):
+    """A move of a game, or of one of its variations."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MOVE_FIELD_NUMBER: builtins.int
+    PARENT_FIELD_NUMBER: builtins.int
+    SUFFIX_FIELD_NUMBER: builtins.int
+    COMMENT_FIELD_NUMBER: builtins.int
+    move: builtins.int
+    """The cell. Unset for a pass."""
+    parent: builtins.int
+    """The index of the move that it follows, which is a lower one. Unset for a first move."""
+    suffix: builtins.str
+    """The author's mark, such as `!?`."""
+    comment: builtins.str
+    """The author's comment."""
+    def __init__(
+        self,
+        *,
+        move: builtins.int | None = ...,
+        parent: builtins.int | None = ...,
+        suffix: builtins.str = ...,
+        comment: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_move", b"_move", "_parent", b"_parent", "move", b"move", "parent", b"parent"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_move", b"_move", "_parent", b"_parent", "comment", b"comment", "move", b"move", "parent", b"parent", "suffix", b"suffix"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_move", b"_move"]) -> typing.Literal["move"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_parent", b"_parent"]) -> typing.Literal["parent"] | None: ...
+
+global___RecordedMove = RecordedMove
+
+@typing.final
+class ReadGameResponse(google.protobuf.message.Message):
+    """A game, as its text has it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADERS_FIELD_NUMBER: builtins.int
+    START_FIELD_NUMBER: builtins.int
+    MOVES_FIELD_NUMBER: builtins.int
+    MAIN_LINE_LENGTH_FIELD_NUMBER: builtins.int
+    RESULT_FIELD_NUMBER: builtins.int
+    COMMENT_FIELD_NUMBER: builtins.int
+    WARNINGS_FIELD_NUMBER: builtins.int
+    main_line_length: builtins.int
+    """How many of those are the main line."""
+    result: builtins.str
+    """`1-0`, `0-1` or `1/2-1/2`; empty if the text has none."""
+    comment: builtins.str
+    """The author's comment before the first move."""
+    @property
+    def headers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Header]:
+        """In the text's order."""
+
+    @property
+    def start(self) -> global___Position:
+        """The position before the first move."""
+
+    @property
+    def moves(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RecordedMove]:
+        """The main line in the order of play, and then each variation likewise."""
+
+    @property
+    def warnings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___AtnWarning]:
+        """In the text's order."""
+
+    def __init__(
+        self,
+        *,
+        headers: collections.abc.Iterable[global___Header] | None = ...,
+        start: global___Position | None = ...,
+        moves: collections.abc.Iterable[global___RecordedMove] | None = ...,
+        main_line_length: builtins.int = ...,
+        result: builtins.str = ...,
+        comment: builtins.str = ...,
+        warnings: collections.abc.Iterable[global___AtnWarning] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["start", b"start"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["comment", b"comment", "headers", b"headers", "main_line_length", b"main_line_length", "moves", b"moves", "result", b"result", "start", b"start", "warnings", b"warnings"]) -> None: ...
+
+global___ReadGameResponse = ReadGameResponse

@@ -83,6 +83,11 @@ class MoveServiceStub(object):
                 request_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Request.SerializeToString,
                 response_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Response.FromString,
                 )
+        self.ReadGame = channel.unary_unary(
+                '/tictactoe_api.v1.MoveService/ReadGame',
+                request_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReadGameRequest.SerializeToString,
+                response_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReadGameResponse.FromString,
+                )
 
 
 class MoveServiceServicer(object):
@@ -185,6 +190,13 @@ class MoveServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadGame(self, request, context):
+        """Reads a game as ReviewGame does, with its variations, and judges nothing. It needs no search.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MoveServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -252,6 +264,11 @@ def add_MoveServiceServicer_to_server(servicer, server):
                     servicer.ChooseSwap2,
                     request_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Request.FromString,
                     response_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Response.SerializeToString,
+            ),
+            'ReadGame': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadGame,
+                    request_deserializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReadGameRequest.FromString,
+                    response_serializer=tictactoe__api_dot_v1_dot_move__service__pb2.ReadGameResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -485,5 +502,22 @@ class MoveService(object):
         return grpc.experimental.unary_unary(request, target, '/tictactoe_api.v1.MoveService/ChooseSwap2',
             tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Request.SerializeToString,
             tictactoe__api_dot_v1_dot_move__service__pb2.ChooseSwap2Response.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ReadGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tictactoe_api.v1.MoveService/ReadGame',
+            tictactoe__api_dot_v1_dot_move__service__pb2.ReadGameRequest.SerializeToString,
+            tictactoe__api_dot_v1_dot_move__service__pb2.ReadGameResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

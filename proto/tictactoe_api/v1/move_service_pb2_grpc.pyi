@@ -107,6 +107,12 @@ class MoveServiceStub:
     ]
     """Takes the step that is due in a Swap2 opening: it sets stones, or chooses a colour."""
 
+    ReadGame: grpc.UnaryUnaryMultiCallable[
+        tictactoe_api.v1.move_service_pb2.ReadGameRequest,
+        tictactoe_api.v1.move_service_pb2.ReadGameResponse,
+    ]
+    """Reads a game as ReviewGame does, with its variations, and judges nothing. It needs no search."""
+
 class MoveServiceAsyncStub:
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
 
@@ -195,6 +201,12 @@ class MoveServiceAsyncStub:
         tictactoe_api.v1.move_service_pb2.ChooseSwap2Response,
     ]
     """Takes the step that is due in a Swap2 opening: it sets stones, or chooses a colour."""
+
+    ReadGame: grpc.aio.UnaryUnaryMultiCallable[
+        tictactoe_api.v1.move_service_pb2.ReadGameRequest,
+        tictactoe_api.v1.move_service_pb2.ReadGameResponse,
+    ]
+    """Reads a game as ReviewGame does, with its variations, and judges nothing. It needs no search."""
 
 class MoveServiceServicer(metaclass=abc.ABCMeta):
     """Moves and analysis for k-in-a-row on boards from 3x3 to 20x20.
@@ -310,5 +322,13 @@ class MoveServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[tictactoe_api.v1.move_service_pb2.ChooseSwap2Response, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.ChooseSwap2Response]]:
         """Takes the step that is due in a Swap2 opening: it sets stones, or chooses a colour."""
+
+    @abc.abstractmethod
+    def ReadGame(
+        self,
+        request: tictactoe_api.v1.move_service_pb2.ReadGameRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[tictactoe_api.v1.move_service_pb2.ReadGameResponse, collections.abc.Awaitable[tictactoe_api.v1.move_service_pb2.ReadGameResponse]]:
+        """Reads a game as ReviewGame does, with its variations, and judges nothing. It needs no search."""
 
 def add_MoveServiceServicer_to_server(servicer: MoveServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

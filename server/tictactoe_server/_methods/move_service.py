@@ -8,6 +8,7 @@ from tictactoe_api.v1 import move_service_pb2 as pb
 from tictactoe_server._methods.batches import Batches
 from tictactoe_server._methods.limits import SearchLimits
 from tictactoe_server._methods.moves import Moves, search_disabled
+from tictactoe_server._methods.reading import read_game
 from tictactoe_server._methods.table import Deadline, Handler, Method, methods_of
 from tictactoe_server._models.store import ModelStore
 from tictactoe_server._settings import Settings
@@ -33,6 +34,7 @@ def move_service(settings: Settings, store: ModelStore) -> list[Method]:
         "QuantumBranch": moves.quantum_branch,
         "PlayMove": moves.play_move,
         "ListModels": moves.list_models,
+        "ReadGame": read_game,
         "BatchChooseMove": batches.batch_choose_move,
         "BatchMoveScores": batches.batch_move_scores,
         "ChooseSwap2": searches.choose_swap2 if searches else refuse,
@@ -42,7 +44,7 @@ def move_service(settings: Settings, store: ModelStore) -> list[Method]:
         "ReviewGame": searches.review_game if searches else refuse,
         "StreamReview": searches.stream_review if searches else refuse,
     }
-    bulky = {"BatchChooseMove", "BatchMoveScores", "ReviewGame", "StreamReview"}
+    bulky = {"BatchChooseMove", "BatchMoveScores", "ReadGame", "ReviewGame", "StreamReview"}
     return methods_of(pb.DESCRIPTOR.services_by_name["MoveService"], handlers, bulky)
 
 

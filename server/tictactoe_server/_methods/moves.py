@@ -117,7 +117,7 @@ class Moves:
         self, _request: pb.ListModelsRequest, _deadline: Deadline
     ) -> pb.ListModelsResponse:
         catalog = self._store.catalog
-        response = pb.ListModelsResponse()
+        response = pb.ListModelsResponse(has_search=self._searches is not None)
         for model in catalog.models.values():
             response.models.add(
                 name=model.name,

@@ -1,7 +1,6 @@
 """The messages of `ReviewGame` and `StreamReview`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from time import monotonic
 
 import tictactoe_records as records
@@ -21,6 +20,7 @@ from tictactoe_server._methods.messages import (
     write_position,
     write_state,
 )
+from tictactoe_server._methods.reading import write_notes
 from tictactoe_server._methods.table import Stream
 
 OUTCOMES = {outcome: pb.Outcome.Value(f"OUTCOME_{outcome.name}") for outcome in Outcome}
@@ -107,13 +107,9 @@ def _review_so_far(record: GameRecord, verdicts: Sequence[Verdict]) -> pb.Review
 def review_response(review: Review, checkpoint: CancelCheck) -> pb.ReviewGameResponse:
     record = review.annotated
     response = _review_so_far(record, review.verdicts)
-    response.result, response.comment = record.result, record.comment
+    write_notes(response, record, checkpoint)
     response.annotated_atn = write_atn(record, checkpoint=checkpoint)
     response.x_expected_score = review.x_expected_score
-    response.warnings.extend(pb.AtnWarning(**asdict(warning)) for warning in record.warnings)
-    for key, value in record.headers:
-        checkpoint()
-        response.headers.add(key=key, value=value)
     for message, played in zip(response.moves, record.moves, strict=True):
         message.suffix, message.comment = played.suffix, played.comment
     write_effort(response.effort, review.effort)

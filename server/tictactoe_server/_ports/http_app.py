@@ -36,6 +36,9 @@ _REQUEST_HEADERS = [
 ]
 _STATIC_HEADERS = {
     "access-control-allow-origin": "*",  # any page may load the component; calls are another matter
+    # By this the component tells us from a file server that has a copy of it.
+    "tictactoe-service": "1",
+    "access-control-expose-headers": "tictactoe-service",
     "cache-control": "no-cache",
     "x-content-type-options": "nosniff",
 }

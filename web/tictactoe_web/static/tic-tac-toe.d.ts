@@ -27,8 +27,18 @@ export interface TicTacToeProperties {
   position: string | undefined;
   /** Who moves first from `position`, which may then have any marks. */
   nextPlayer: Player | undefined;
-  /** Moves to start with, such as `h8 i9`. */
+  /** Moves to start with, such as `h8 i9`. A restart goes back to the board after them. */
   moves: string | undefined;
+  /** The moves after those, of a game that goes on. A restart drops them. */
+  played: string | undefined;
+  /** For an analysis: its lines, such as `h8 i9 (j9 k9) j10`. */
+  variations: string | undefined;
+  /** Minutes for each side, and seconds added for each move, such as `5+3`. */
+  clock: string | undefined;
+  /** X's milliseconds and O's, of a game that goes on, such as `90000,120000`. */
+  timeLeft: string | undefined;
+  /** Who sets the first three stones of a Swap2 opening. */
+  swap2: "person" | "engine" | undefined;
 
   /** The person's side. */
   human: Player | undefined;
@@ -53,7 +63,7 @@ export interface TicTacToeProperties {
 /** Cells run by rows from the top left: 1 is X, -1 is O and 0 is empty. A move is a cell's index, or -1 for a pass. */
 export interface TicTacToeEventMap {
   move: CustomEvent<{ move: number; player: Player; cells: number[] }>;
-  gameover: CustomEvent<{ status: Status; winningCells: number[] }>;
+  gameover: CustomEvent<{ status: Status; winningCells: number[]; isOnTime?: true }>;
   position: CustomEvent<{
     size: number;
     winLength: number;
@@ -68,6 +78,12 @@ export interface TicTacToeEventMap {
     moves: number[];
     allMoves: number[];
     finalStatus: Status;
+    /** In play: the person's side, once it is settled. */
+    human?: Player;
+    /** With a clock, in milliseconds. */
+    timeLeft?: Record<Player, number>;
+    /** In an analysis that has several lines: all of them, as the attribute takes them. */
+    variations?: string;
   }>;
   review: CustomEvent<{
     atn: string;
@@ -79,7 +95,7 @@ export interface TicTacToeEventMap {
 type EventMap = TicTacToeEventMap & HTMLElementEventMap;
 
 export interface TicTacToeElement extends HTMLElement, TicTacToeProperties {
-  /** Goes back to the game's first board. */
+  /** Goes back to the board that `position` and `moves` give. */
   restart(): void;
   /** Goes that many moves forward, or back if the count is negative. */
   step(count: number): void;

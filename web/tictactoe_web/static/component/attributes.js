@@ -6,6 +6,7 @@ const OF_THE_GAME = {
   ...{ "board-size": "number", "win-length": "number", rule: "text", "first-player": "text" },
   ...{ human: "text", model: "text", server: "text" },
   ...{ record: "text", position: "text", "next-player": "text", moves: "text" },
+  ...{ played: "text", variations: "text", swap2: "text", clock: "text", "time-left": "text" },
 };
 
 /** @type {typeof OF_THE_GAME} */
@@ -22,15 +23,22 @@ export const GAME_ATTRIBUTES = Object.keys(OF_THE_GAME);
 /** @param {string} attribute */
 export const propertyOf = (attribute) => attribute.replace(/-./g, (pair) => pair[1].toUpperCase());
 
+/** React 18, and React on a server, write `boardSize` as an attribute, which HTML reads so.
+ * @param {string} attribute */
+export const undashed = (attribute) => attribute.replaceAll("-", "");
+
+/** @param {Element} element @param {string} name */
+const read = (element, name) => element.getAttribute(name) ?? element.getAttribute(undashed(name));
+
 /** Frameworks write a false flag as the text "false". @param {string | null} text */
 const meansOn = (text) => text !== null && text.trim().toLowerCase() !== "false";
 
 /** @param {Element} element @param {string} name */
-export const isOn = (element, name) => meansOn(element.getAttribute(name));
+export const isOn = (element, name) => meansOn(read(element, name));
 
 /** @param {Element} element @param {string} name @returns {string | undefined} none if blank */
 export function textOf(element, name) {
-  const text = element.getAttribute(name);
+  const text = read(element, name);
   return text?.trim() ? text : undefined;
 }
 
@@ -43,6 +51,7 @@ export function valueOf(element, name) {
 
 /** @param {Element} element @param {string} name @param {unknown} value */
 function write(element, name, value) {
+  if (undashed(name) !== name) element.removeAttribute(undashed(name));
   if (KINDS[name] === "flag") {
     const isWanted = typeof value === "string" ? meansOn(value) : Boolean(value);
     if (isWanted) element.setAttribute(name, "");

@@ -1,11 +1,11 @@
 // The engine's best lines for one board, as they deepen: listed, and drawn on the board.
-import { judged, toPosition } from "./contract.js";
-import { arrange, button, make, setText } from "./dom.js";
+import { judged, standingIn, toPosition } from "./contract.js";
+import { arrange, button, group, make, setText } from "./dom.js";
 import { SCORES, squareName } from "./rules.js";
 
 /** @import { Sides } from "./appearance.js" */
 /** @import { Note } from "./board.js" */
-/** @import { MoveAnalysis } from "./contract.js" */
+/** @import { MoveAnalysis, Standing } from "./contract.js" */
 /** @import { Mode } from "./mode.js" */
 /** @import { State } from "./rules.js" */
 /** @import { Settings } from "./settings.js" */
@@ -22,7 +22,7 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
 
 export class BestLines {
   #effort = make("p", { class: "effort" });
-  #element = make("div", { class: "lines", role: "group", "aria-label": "Best lines" });
+  #element = group({ class: "lines", "aria-label": "Best lines" });
   #rows = Array.from({ length: LINES }, (_, rank) => this.#row(rank));
   /** @type {State | undefined} */
   #state;
@@ -56,10 +56,11 @@ export class BestLines {
     );
   }
 
-  /** @returns {number | undefined} X's */
-  get score() {
+  /** @returns {Standing | undefined} */
+  get standing() {
     const status = this.#state?.status ?? "IN_PROGRESS";
-    return status === "IN_PROGRESS" ? this.#analysis?.xExpectedScore : SCORES[status];
+    if (status !== "IN_PROGRESS") return { score: SCORES[status] };
+    return this.#analysis && standingIn(this.#analysis);
   }
 
   /** The first move of each line, and how the best goes on; or all of one line alone. */
@@ -77,7 +78,6 @@ export class BestLines {
         notes.set(cell, { kind: "foreseen", side, label, words: `move ${label} of the line` });
       });
     shown.forEach((line, rank) => {
-      if (rank && notes.has(line.move)) return;
       const [kind, label] = [rank ? "candidate" : "candidate best", worthOf(line)];
       notes.set(line.move, { kind, label, words: `a best move: ${label}` });
     });

@@ -2,7 +2,16 @@
 import { goalOf, LARGEST_SMALL_SIZE } from "./appearance.js";
 import { isOn } from "./attributes.js";
 import { BoardInput } from "./board-input.js";
-import { arrange, enable, make, setAttributes, setText, shape } from "./dom.js";
+import {
+  arrange,
+  enable,
+  group,
+  make,
+  OUTSIDE_ANY_FORM,
+  setAttributes,
+  setText,
+  shape,
+} from "./dom.js";
 import { PASS, squareName } from "./rules.js";
 
 /** @import { Sides } from "./appearance.js" */
@@ -18,12 +27,13 @@ import { PASS, squareName } from "./rules.js";
  *
  * @typedef {object} Overlay
  * @property {(cell: number) => boolean} [canPlay] asked of each legal cell
+ * @property {boolean} [isEditing] every cell takes a click
  * @property {boolean} [isBusy]
  * @property {Map<number, Note>} [notes]
  */
 
 export class Board {
-  #grid = make("div", { class: "board", role: "group" });
+  #grid = group({ class: "board" });
   #lines = shape("svg", { class: "grid-lines", "aria-hidden": "true" });
   #ranks = make("div", { class: "ranks", "aria-hidden": "true" });
   #files = make("div", { class: "files", "aria-hidden": "true" });
@@ -42,7 +52,8 @@ export class Board {
   }
 
   /** @param {State} state @param {Sides} sides @param {Overlay} overlay */
-  draw(state, sides, { canPlay = () => false, isBusy = false, notes = new Map() }) {
+  draw(state, sides, overlay) {
+    const { canPlay = () => false, isEditing = false, isBusy = false, notes = new Map() } = overlay;
     const { game, cells, forbiddenCells, status } = state;
     if (cells.length !== this.#cells.length) this.#build(game);
     if (state !== this.#state) this.input.aim = undefined;
@@ -57,7 +68,7 @@ export class Board {
     const numbers = isOn(this.#host, "move-numbers") ? moveNumbers(state) : new Map();
     this.#cells.forEach((element, cell) => {
       const isLegal = status === "IN_PROGRESS" && !cells[cell] && !forbiddenCells.includes(cell);
-      enable(element, isLegal && canPlay(cell));
+      enable(element, isEditing || (isLegal && canPlay(cell)));
       this.#drawCell(cell, state, sides, notes.get(cell), numbers.get(cell));
     });
   }
@@ -99,7 +110,7 @@ export class Board {
     const { size } = game;
     const first = size > LARGEST_SMALL_SIZE ? Math.floor(size / 2) * (size + 1) : 0;
     this.#cells = Array.from({ length: size * size }, (_, cell) =>
-      make("button", { type: "button", tabindex: cell === first ? "0" : "-1" }),
+      make("button", { ...OUTSIDE_ANY_FORM, tabindex: cell === first ? "0" : "-1" }),
     );
     this.element.style.setProperty("--size", String(size));
     this.#grid.replaceChildren(...this.#cells);

@@ -30,7 +30,12 @@ import { PASS, stateOf } from "./rules.js";
  * @property {string} outcome
  * @property {number[]} bestMoves
  * @property {string} [judgement]
+ * @property {boolean} isMissedWin
  * @property {number} xExpectedScore
+ *
+ * @typedef {object} Standing who is winning
+ * @property {number} score X's expected one
+ * @property {number} [plies] within which a proven win comes
  */
 
 const MOST_LAST_MOVES = 16;
@@ -75,6 +80,12 @@ function gameIn(position) {
     rule: ruleIn(position),
     firstPlayer: firstPlayer.replace("PLAYER_", ""),
   };
+}
+
+/** @param {any} answer an analysis, or a model's scores @returns {Standing} */
+export function standingIn({ xExpectedScore, outcome, moves }) {
+  const isDecided = ["OUTCOME_WIN", "OUTCOME_LOSS"].includes(outcome);
+  return { score: xExpectedScore, plies: isDecided ? moves[0]?.maxPlies : undefined };
 }
 
 /** @param {ReviewedMove} move @returns {string} inaccuracy, mistake, blunder or nothing */

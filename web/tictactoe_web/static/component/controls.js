@@ -10,6 +10,7 @@ const CONTROLS = {
   "take-back": ["Take back", "M8 4L3.5 8.5 8 13M4 8.5h10.5a5.5 5.5 0 0 1 0 11H9"],
   restart: ["Restart", "M19.5 13.5a7.7 7.7 0 1 1-1.5-6.5l2 2M20 3.5V9h-5.5"],
   pause: ["Pause", "M8.5 5v14M15.5 5v14"],
+  edit: ["Set up", "M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5", "Set up a position"],
   hint: ["Hint", "M9 17c0-3-3-4-3-8a6 6 0 0 1 12 0c0 4-3 5-3 8zM10 21h4"],
 };
 

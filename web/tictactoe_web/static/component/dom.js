@@ -15,6 +15,15 @@ export function make(tag, attributes = {}, ...children) {
   return element;
 }
 
+// Style sheets such as Pico's and Tailwind's select `[type=button]` and `[role=group]`, which outweighs
+// our rules. These two say the same without those attributes.
+
+/** A button of no form submits none. */
+export const OUTSIDE_ANY_FORM = { form: "" };
+
+/** @param {Record<string, string>} attributes */
+export const group = (attributes) => make("fieldset", { ...OUTSIDE_ANY_FORM, ...attributes });
+
 /** Make an SVG element.
  * @param {string} tag @param {Record<string, string | number>} attributes @param {Node[]} children */
 export function shape(tag, attributes, ...children) {
@@ -32,7 +41,7 @@ export function enable(element, isEnabled) {
 
 /** @param {Record<string, string>} attributes @param {string} text @param {() => void} action */
 export function button(attributes, text, action) {
-  const element = make("button", { type: "button", ...attributes }, text);
+  const element = make("button", { ...OUTSIDE_ANY_FORM, ...attributes }, text);
   element.addEventListener("click", () => {
     if (element.getAttribute("aria-disabled") !== "true") action();
   });

@@ -7,6 +7,7 @@ import {
   propertyOf,
   reflectAttributes,
   textOf,
+  undashed,
   valueOf,
 } from "./attributes.js";
 import { make } from "./dom.js";
@@ -23,16 +24,8 @@ const SCRIPT_FOLDER = new URL("..", import.meta.url).href;
 const SAME_TOKEN_PAUSE_MS = 300;
 const PROPERTIES = ["token", ...ATTRIBUTES.map(propertyOf)];
 
-/**
- * React 18, and any framework that runs before this script, writes a property as an attribute:
- * `token`, or `boardsize` for `boardSize`. Each goes to its property, and out of the markup.
- */
-const STRAYS = new Map(
-  PROPERTIES.filter((name) => !ATTRIBUTES.includes(name)).map((name) => [name.toLowerCase(), name]),
-);
-
 export class TicTacToeElement extends HTMLElement {
-  static observedAttributes = [...ATTRIBUTES, ...STRAYS.keys()];
+  static observedAttributes = [...new Set([...ATTRIBUTES, ...ATTRIBUTES.map(undashed), "token"])];
 
   static {
     reflectAttributes(this.prototype);
@@ -77,12 +70,26 @@ export class TicTacToeElement extends HTMLElement {
     this.#mode?.step(count);
   }
 
-  /** This is how a framework unsets a stray, which is no longer there to be observed.
+  /** This is how a framework unsets a token, which is no longer there to be observed.
    * @param {string} name */
   removeAttribute(name) {
-    const property = STRAYS.get(name.toLowerCase());
-    if (property) Reflect.set(this, property, undefined);
+    if (name.toLowerCase() === "token") this.token = undefined;
     super.removeAttribute(name);
+  }
+
+  // A framework that hydrates a server's markup checks that these are what it rendered.
+
+  get firstChild() {
+    return super.firstChild === this.#frame ? this.#frame.nextSibling : super.firstChild;
+  }
+
+  get textContent() {
+    const own = [...this.childNodes].filter((node) => node !== this.#frame);
+    return own.map((node) => (node instanceof Comment ? "" : node.textContent)).join("");
+  }
+
+  set textContent(text) {
+    super.textContent = text;
   }
 
   connectedCallback() {
@@ -102,10 +109,10 @@ export class TicTacToeElement extends HTMLElement {
 
   /** @param {string} name @param {string | null} before @param {string | null} after */
   attributeChangedCallback(name, before, after) {
-    const property = STRAYS.get(name);
-    if (property && after !== null) {
+    if (name === "token") {
+      if (after === null) return;
       super.removeAttribute(name);
-      if (!Object.hasOwn(this, property)) Reflect.set(this, property, after);
+      if (!Object.hasOwn(this, name)) this.token = after;
     } else if (before !== after) {
       this.#updateSoon();
     }
@@ -160,7 +167,7 @@ export class TicTacToeElement extends HTMLElement {
   #keepFrame() {
     for (const frame of this.querySelectorAll(":scope > .frame"))
       if (frame !== this.#frame) frame.remove();
-    if (this.#frame.parentNode !== this) this.append(this.#frame);
+    if (this.#frame.parentNode !== this) this.prepend(this.#frame);
     this.#theme.apply();
   }
 }

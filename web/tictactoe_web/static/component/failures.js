@@ -18,6 +18,7 @@ export class ServiceError extends Error {
 }
 
 const PROBE_TIMEOUT_MS = 2000;
+const OUR_HEADER = "tictactoe-service";
 const LOOPBACK = /^((.+\.)?localhost|127\.[\d.]+|\[::1\])$/;
 
 /** @type {Set<string>} the addresses that the page's Content-Security-Policy has kept calls from */
@@ -41,23 +42,39 @@ export async function explain(cause, server, methods) {
   if (cause instanceof SyntaxError) return unavailable("sent an answer that cannot be read");
   if (cause instanceof DOMException && cause.name === "TimeoutError")
     return unavailable("did not answer in time");
-  if (!URL.canParse(server, location.href))
-    return new ServiceError(`server must be an address, not ${server}.`, "FIELD_INVALID");
-
   const address = new URL(methods, location.href);
-
   const finding = await examine(server, methods, address.origin !== location.origin);
   if (finding === "answers") return unavailable("answers, but the call was dropped on its way");
-
   if (finding === "silent") return (await blockOf(address)) ?? unavailable("is not answering");
-  const remedy = `start it with --cors-origin ${location.origin}`;
+  if (finding === "stranger") return notTheService(server);
+  // A file or a sandboxed frame has the origin "null", which any site can take on.
+  const remedy = /^https?:/.test(origin)
+    ? `start it with --cors-origin ${origin}`
+    : "serve this page over HTTP, outside any sandbox, and name that address in --cors-origin";
   const message = `The server at ${server} refuses this page's origin; ${remedy}.`;
   return new ServiceError(message, "ORIGIN_REFUSED");
 }
 
+/** @param {string} server @param {number} [status] of its answer */
+export function notTheService(server, status) {
+  const words = `What answers at ${server} is not the move service${status ? ` (status ${status})` : ""}`;
+  return new ServiceError(`${words}; check the server attribute, and any proxy.`, "UNAVAILABLE");
+}
+
+/** A browser would take `localhost:8080` for a scheme, and `example.com` for a path.
+ * @param {string} server */
+export function checkAddress(server) {
+  const isBareHost = /^(localhost(?![\w-])|\[|[\w-]+([.][\w-]|:\d))/i.test(server);
+  const scheme = URL.canParse(server, location.href) && new URL(server, location.href).protocol;
+  if (!isBareHost && (scheme === "http:" || scheme === "https:")) return;
+  const example = `http://${isBareHost ? server : "localhost:8080"}`;
+  const words = `server must be an address with its scheme, such as ${example}, not ${server}.`;
+  throw new ServiceError(words, "FIELD_INVALID");
+}
+
 /**
  * An origin is refused only if the server is up, a call gets through to it, and the same call fails
- * when the page asks to read the answer. Any origin may read the script, but not a proxy's error page.
+ * when the page asks to read the answer. Any origin may read the server's script, with its mark.
  * @param {string} server @param {string} methods @param {boolean} isForeign
  */
 async function examine(server, methods, isForeign) {
@@ -67,12 +84,12 @@ async function examine(server, methods, isForeign) {
     fetch(address, { cache: "no-store", signal, ...options }).catch(() => undefined);
   const call = { method: "POST", headers: { "content-type": "application/json" }, body: "{}" };
 
-  const mayRefuse =
-    isForeign &&
-    (await probe(`${server}/tic-tac-toe.js`, { method: "HEAD" }))?.ok &&
-    (await probe(`${methods}/ListModels`, { ...call, mode: "no-cors" }));
+  const script = isForeign && (await probe(`${server}/tic-tac-toe.js`, { method: "HEAD" }));
+  const getsThrough =
+    isForeign && (await probe(`${methods}/ListModels`, { ...call, mode: "no-cors" }));
   if (await probe(`${methods}/ListModels`, call)) return "answers";
-  return mayRefuse && !signal.aborted ? "refuses" : "silent";
+  if (!getsThrough || signal.aborted) return "silent";
+  return script && script.headers.has(OUR_HEADER) ? "refuses" : "stranger";
 }
 
 /** @param {URL} address @returns what in the browser itself stops calls to it, if anything */

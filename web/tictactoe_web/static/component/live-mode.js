@@ -18,12 +18,14 @@ const UNDO_TAKE_BACK = "Put it back";
 export class LiveMode extends Mode {
   /** @type {Settings | undefined} none until the game is known, or while an attribute is wrong */
   settings;
+  /** @type {State[]} the start, and the states after its `moves`: where a restart goes */
+  opening = [];
   bar = new ScoreBar();
   list = new MoveList(this.timeline);
   heatMap = new HeatMap(this);
   #takeBack = control("take-back", () => this.#takeMoveBack());
   #restart = control("restart", () => this.restart());
-  /** @type {{ name: string, states: State[] } | undefined} the game before moves were dropped */
+  /** @type {{ name: string, restore: () => void } | undefined} the game before moves were dropped */
   #dropped;
 
   start() {
@@ -32,13 +34,20 @@ export class LiveMode extends Mode {
       const settings = readSettings(this.host);
       const game = await gameOf(settings, this.service, signal);
       signal.throwIfAborted();
-      const moves = textOf(this.host, "moves") ?? "";
       if (!this.timeline.state)
-        this.timeline.reset(playMoves(startOf(game, settings.cells, settings.nextPlayer), moves));
+        this.begin(startOf(game, settings.cells, settings.nextPlayer), settings);
       this.settings = readSettings(this.host);
       this.proceed();
     });
     this.render();
+  }
+
+  /** Lay out the game that the attributes give. @param {State} start @param {Settings} _settings */
+  begin(start, _settings) {
+    const [moves, played] = ["moves", "played"].map((name) => textOf(this.host, name) ?? "");
+    const states = playMoves(start, `${moves} ${played}`);
+    this.opening = states.slice(0, playMoves(start, moves).length);
+    this.timeline.reset(states);
   }
 
   refresh() {
@@ -83,30 +92,53 @@ export class LiveMode extends Mode {
 
   /** @param {number} cell */
   pick(cell) {
-    const { state, states, isAtEnd } = this.timeline;
-    if (this.isPersonsTurn(state))
-      this.#dropped = isAtEnd ? undefined : { name: "Restore the old moves", states };
-    const next = play(state, cell);
-    this.timeline.push(next);
+    const { player } = this.timeline.state;
+    this.addMove(cell);
+    const { cells, status, winningCells } = this.timeline.state;
     this.proceed();
-    const { cells, status, winningCells } = next;
-    this.emit("move", { move: cell, player: state.player, cells: [...cells] });
+    this.emit("move", { move: cell, player, cells: [...cells] });
     if (status !== "IN_PROGRESS") this.emit("gameover", { status, winningCells });
   }
 
+  /** It takes the place of any moves that followed. @param {number} cell */
+  addMove(cell) {
+    const { state, isAtEnd } = this.timeline;
+    if (this.isPersonsTurn(state)) this.offerToUndo(isAtEnd ? undefined : "Restore the old moves");
+    this.timeline.push(play(state, cell));
+  }
+
   restart() {
-    const { states } = this.timeline;
-    if (this.#lastTurnBefore(states.length - 1) >= 0)
-      this.#dropped = { name: "Undo restart", states };
-    this.timeline.reset(states.slice(0, 1));
+    const { states, lines } = this.timeline;
+    const isAsItBegan = states[this.opening.length - 1] === this.opening.at(-1);
+    const hasPlayed = this.#lastTurnBefore(states.length - 1) >= this.opening.length - 1;
+    if (hasPlayed || !isAsItBegan || lines.length > 1) this.offerToUndo("Undo restart");
+    this.reopen();
     this.proceed();
+  }
+
+  reopen() {
+    this.timeline.reset(this.opening);
+  }
+
+  /** @returns {() => void} what puts the game back as it is now */
+  snapshot() {
+    const [{ states, lines }, opening] = [this.timeline, this.opening];
+    return () => {
+      this.opening = opening;
+      this.timeline.reset(states, undefined, lines);
+    };
+  }
+
+  /** Call it before moves are dropped. @param {string} [name] none withdraws the last offer */
+  offerToUndo(name) {
+    this.#dropped = name ? { name, restore: this.snapshot() } : undefined;
   }
 
   get offer() {
     const dropped = this.#dropped;
     const act = () => {
       this.#dropped = undefined;
-      this.timeline.reset(dropped?.states ?? []);
+      dropped?.restore();
       this.proceed();
     };
     return dropped && { name: dropped.name, act };
@@ -123,10 +155,14 @@ export class LiveMode extends Mode {
   }
 
   #takeMoveBack() {
-    const { states, index } = this.timeline;
     // After several presses, it is the game before the first that comes back.
-    if (this.#dropped?.name !== UNDO_TAKE_BACK) this.#dropped = { name: UNDO_TAKE_BACK, states };
-    this.timeline.reset(states.slice(0, this.#lastTurnBefore(index) + 1));
+    if (this.#dropped?.name !== UNDO_TAKE_BACK) this.offerToUndo(UNDO_TAKE_BACK);
+    this.dropLastTurn();
     this.proceed();
+  }
+
+  dropLastTurn() {
+    const { states, index } = this.timeline;
+    this.timeline.reset(states.slice(0, this.#lastTurnBefore(index) + 1));
   }
 }

@@ -139,7 +139,8 @@ export class Mode {
     this.host.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
   }
 
-  emitPosition() {
+  /** @param {object} more of the detail, which only some modes have */
+  emitPosition(more = {}) {
     const { state, states, moves, index } = this.timeline;
     const shown = { cells: [...state.cells], status: state.status, moves: moves.slice(0, index) };
     const wholeGame = { allMoves: [...moves], finalStatus: states[states.length - 1].status };
@@ -150,6 +151,7 @@ export class Mode {
       nextPlayer: state.player,
       start,
       ...wholeGame,
+      ...more,
     });
   }
 }

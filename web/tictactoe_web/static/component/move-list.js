@@ -1,8 +1,8 @@
 // The moves of a game, each a button that shows its board. Like the board, it is one tab stop.
 import { lastPlayer } from "./appearance.js";
 import { slipOf } from "./contract.js";
-import { arrange, button, make, setAttributes, setText } from "./dom.js";
-import { squareName } from "./rules.js";
+import { arrange, button, group, make, setAttributes, setText } from "./dom.js";
+import { lastSquare } from "./notation.js";
 
 /** @import { Sides } from "./appearance.js" */
 /** @import { ReviewedMove } from "./contract.js" */
@@ -10,7 +10,7 @@ import { squareName } from "./rules.js";
 /** @import { Timeline } from "./timeline.js" */
 
 export class MoveList {
-  #element = make("div", { class: "moves", role: "group", "aria-label": "Moves" });
+  #element = group({ class: "moves", "aria-label": "Moves" });
   #result = make("span", { class: "result" });
   /** @type {HTMLButtonElement[]} */
   #buttons = [];
@@ -30,6 +30,7 @@ export class MoveList {
     this.#buttons = states.slice(1).map((after, ply) => {
       const element = this.#buttons[ply] ?? button({}, "", () => this.#timeline.goTo(ply + 1));
       drawMove(element, after, before + ply + 1, sides, reviewed[ply]);
+      element.classList.toggle("forks", this.#timeline.choicesAfter(ply).length > 1);
       element.setAttribute("aria-current", ply === index - 1 ? "step" : "false");
       element.tabIndex = ply === Math.max(0, index - 1) ? 0 : -1;
       return element;
@@ -60,14 +61,13 @@ export class MoveList {
  */
 function drawMove(element, after, number, sides, verdict) {
   const player = lastPlayer(after);
-  const move =
-    squareName(after.game, after.moves[after.moves.length - 1]) + (verdict?.suffix ?? "");
+  const move = lastSquare(after) + (verdict?.suffix ?? "");
   const slip = verdict && slipOf(verdict);
   const turn = number % 2 ? `${(number + 1) / 2}. ` : "";
   setText(element, sides.black ? move : turn + player + move);
   setAttributes(element, {
     class: ["move", number % 2 ? "first" : "second", slip].join(" ").trim(),
-    title: slip || undefined,
+    title: verdict?.isMissedWin ? `${slip}: a missed win` : slip || undefined,
     "data-side": player,
     "data-number": String(number),
     "aria-label": sides.black && `${number}. ${sides[player]} ${move}`,

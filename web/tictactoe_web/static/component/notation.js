@@ -3,7 +3,7 @@ import { firstMark, isWon, linesOf, PASS, play, squareName, stateOf } from "./ru
 
 /** @import { Game, Player, State } from "./rules.js" */
 
-const SQUARES = /[a-z]\d+|pass|[^\s,]+/g;
+const TOKENS = /[a-z]\d+|pass|[()]|[^\s,()]+/g;
 const [FEWEST_ROWS, MOST_ROWS] = [3, 20];
 
 /** @type {Record<string, number | undefined>} */
@@ -20,20 +20,63 @@ export const writeMoves = (game, moves) => moves.map((move) => squareName(game, 
  * @returns {State[]} the start, and the state after each move
  */
 export function playMoves(start, text) {
-  const { game } = start;
-  const names = start.cells.map((_, cell) => squareName(game, cell));
-  const states = [start];
-  for (const square of text.toLowerCase().match(SQUARES) ?? []) {
-    const [state, cell] = [states[states.length - 1], names.indexOf(square)];
-    const place = `Move ${states.length}, ${square.slice(0, 20)},`;
-    if (cell === PASS && square !== "pass")
-      throw new Error(`${place} is not a square from a1 to ${names[game.size - 1]}.`);
-    if (state.status !== "IN_PROGRESS") throw new Error(`${place} comes after the game's end.`);
-    if (state.cells[cell]) throw new Error(`${place} is on a square that is taken.`);
-    states.push(play(state, cell));
-  }
-  return states;
+  const [line, ...others] = playLines(start, text);
+  if (others.length) throw new Error("These moves are one line, so they take no brackets.");
+  return line;
 }
+
+/**
+ * @param {State} start
+ * @param {string} text as in `h8 i9 (j9 k9) j10`: what is in brackets replaces the move before
+ * @returns {State[][]} each line from the start, the main one first. They share their first states
+ */
+export function playLines(start, text) {
+  const names = start.cells.map((_, cell) => squareName(start.game, cell));
+  const lines = [[start]];
+  const open = [...lines];
+  for (const token of text.toLowerCase().match(TOKENS) ?? []) {
+    const line = open[open.length - 1];
+    if (token === "(" && line.length > 1) open.push((lines[lines.length] = line.slice(0, -1)));
+    else if (token === ")" && open.length > 1) open.pop();
+    else line.push(playSquare(line, token, names));
+  }
+  if (open.length > 1) throw new Error("A bracket among the moves is never closed.");
+  return lines;
+}
+
+/** @param {State[]} line @param {string} square @param {string[]} names of the cells */
+function playSquare(line, square, names) {
+  const [state, cell] = [line[line.length - 1], names.indexOf(square)];
+  const place = `Move ${line.length}, ${square.slice(0, 20)},`;
+  if (cell === PASS && square !== "pass")
+    throw new Error(`${place} is not a square from a1 to ${names[state.game.size - 1]}.`);
+  if (state.status !== "IN_PROGRESS") throw new Error(`${place} comes after the game's end.`);
+  if (state.cells[cell]) throw new Error(`${place} is on a square that is taken.`);
+  return play(state, cell);
+}
+
+/** The reverse of `playLines`. @param {State[][]} lines @param {number} ply from which to write them
+ * @returns {string} */
+export function writeLines(lines, ply = 1) {
+  const words = [];
+  for (; ; ply++) {
+    const [main, ...others] = branchesAt(lines, ply);
+    if (!main) return words.join(" ");
+    words.push(lastSquare(main[0][ply]), ...others.map((each) => `(${writeLines(each, ply)})`));
+    lines = main;
+  }
+}
+
+/** @param {State[][]} lines that agree before that move @param {number} ply @returns them, by that move */
+export function branchesAt(lines, ply) {
+  const going = lines.filter((line) => line[ply]);
+  return [...new Set(going.map((line) => line[ply]))].map((state) =>
+    going.filter((line) => line[ply] === state),
+  );
+}
+
+/** @param {State} state @returns {string} the square of the move that led to it */
+export const lastSquare = ({ game, moves }) => squareName(game, moves[moves.length - 1]);
 
 /** @param {number[]} cells @returns {string} such as `XO./.X./O..` */
 export function writeBoard(cells) {
@@ -65,7 +108,7 @@ export function readBoard(text) {
 
 /**
  * @param {Game} game @param {number[]} [cells] @param {Player} [nextPlayer] makes it a set-up
- * @returns {State} checked as far as counting goes
+ * @returns {State} checked by its counts and its lines
  */
 export function startOf(game, cells = Array(game.size ** 2).fill(0), nextPlayer) {
   if (cells.length !== game.size ** 2)
@@ -76,7 +119,20 @@ export function startOf(game, cells = Array(game.size ** 2).fill(0), nextPlayer)
       `No game that ${game.firstPlayer} starts has ${xs} X and ${os} O. For a set-up, say who is next.`,
     );
   const won = linesOf(game).filter((line) => isWon(game, cells, line));
-  if (nextPlayer && new Set(won.map((line) => cells[line.cells[0]])).size > 1)
+  if (new Set(won.map((line) => cells[line.cells[0]])).size > 1)
     throw new Error("Both X and O have a line, but play stops at the first.");
-  return stateOf(game, cells, nextPlayer);
+  const start = stateOf(game, cells, nextPlayer);
+  if (!nextPlayer && won.length) checkWin(start);
+  return start;
+}
+
+/** Play stops at a win, so one of the winner's marks must have been the last move.
+ * @param {State} state */
+function checkWin({ game, cells, player, status, winningCells }) {
+  const winner = status[0];
+  if (winner === player) throw new Error(`${winner} has a line, so play cannot have gone on.`);
+  const couldBeLast = (/** @type {number} */ cell) =>
+    !stateOf(game, cells.with(cell, 0)).winningCells.length;
+  if (!winningCells.some(couldBeLast))
+    throw new Error(`${winner} has lines that no one move completes, but play stops at the first.`);
 }

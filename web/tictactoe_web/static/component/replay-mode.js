@@ -9,7 +9,7 @@ import { MoveList } from "./move-list.js";
 import { Review } from "./review.js";
 import { play } from "./rules.js";
 import { ScoreBar } from "./score-bar.js";
-import { readSettings, requireAgreement } from "./settings.js";
+import { gameOf, readSettings, requireAgreement } from "./settings.js";
 
 /** @import { View } from "./mode.js" */
 /** @import { Settings } from "./settings.js" */
@@ -90,7 +90,9 @@ export class ReplayMode extends Mode {
   }
 
   /** @param {Settings} settings @param {AbortSignal} signal */
-  #ask({ size, winLength, rule, model, engine }, signal) {
+  async #ask(settings, signal) {
+    const { model, engine } = settings;
+    const { size, winLength, rule } = await this.#unsaid(settings, signal);
     const game = { boardSize: size, winLength, rule: rule && ruleName(rule), model };
     const request = { atn: recordIn(this.host), ...game, engine: searchEngine(engine) };
     /** @param {any} response */
@@ -100,6 +102,17 @@ export class ReplayMode extends Mode {
     };
     const options = { signal, timeoutMs: REVIEW_TIMEOUT_MS, onProgress };
     return this.service.call("StreamReview", request, options);
+  }
+
+  /** What holds where the record does not say. A model has no say in a record of another board.
+   * @param {Settings} settings @param {AbortSignal} signal */
+  async #unsaid(settings, signal) {
+    if (!settings.model) return settings;
+    const game = await gameOf(settings, this.service, signal);
+    const request = { text: recordIn(this.host), boardSize: game.size };
+    const options = { signal, fallbacks: { ATN_INVALID: () => undefined } };
+    const read = await this.service.call("ReadGame", request, options);
+    return !read || read.start.cells.length === game.size ** 2 ? game : settings;
   }
 
   /** @returns {View} */
@@ -132,7 +145,7 @@ export class ReplayMode extends Mode {
       state,
       overlay: { canPlay: (cell) => review.betterMoves.includes(cell), notes: review.notes },
       parts: [
-        hasScores && this.#bar.draw(review.scores[index], state, sides),
+        hasScores && this.#bar.draw({ score: review.scores[index] }, state, sides),
         this.timeline.draw(true, []),
         review.drawVerdict(sides),
         hasScores && review.graph.draw(index, sides.X),
@@ -156,7 +169,7 @@ export class ReplayMode extends Mode {
       state,
       overlay: { canPlay: () => true, notes: this.#lines.notes },
       parts: [
-        isOn(this.host, "evaluation") && this.#bar.draw(this.#lines.score, state, sides),
+        isOn(this.host, "evaluation") && this.#bar.draw(this.#lines.standing, state, sides),
         this.timeline.draw(true, []),
         this.#lines.draw(sides),
         this.#list.draw(sides, shared),

@@ -11,6 +11,7 @@ import { ScoreGraph } from "./score-graph.js";
 /** @import { Timeline } from "./timeline.js" */
 
 const SLIPS = { inaccuracy: "Inaccuracies", mistake: "Mistakes", blunder: "Blunders" };
+const MISSED_WIN = "missed-win";
 /** @type {Player[]} */
 const PLAYERS = ["X", "O"];
 /** @type {Record<string, Player | undefined>} */
@@ -102,11 +103,13 @@ export class Review {
   }
 
   #buildTally() {
-    const heads = Object.entries(SLIPS).map(([slip, name]) =>
+    const hasMissedWins = this.moves.some(({ isMissedWin }) => isMissedWin);
+    const columns = { ...SLIPS, ...(hasMissedWins && { [MISSED_WIN]: "Missed wins" }) };
+    const heads = Object.entries(columns).map(([slip, name]) =>
       make("th", { scope: "col", class: slip }, name),
     );
     const rows = PLAYERS.map((player, row) => {
-      const counts = Object.keys(SLIPS).map((slip) => make("td", {}, this.#count(player, slip)));
+      const counts = Object.keys(columns).map((slip) => make("td", {}, this.#count(player, slip)));
       return make("tr", {}, this.#names[row], ...counts);
     });
     const head = make("tr", {}, make("th", { scope: "col" }, "Player"), ...heads);
@@ -115,11 +118,13 @@ export class Review {
 
   /** A count, which goes to each of its slips in turn. @param {Player} player @param {string} slip */
   #count(player, slip) {
+    const counts = (/** @type {ReviewedMove} */ move) =>
+      slip === MISSED_WIN ? move.isMissedWin : slipOf(move) === slip;
     const places = this.moves.flatMap((move, ply) =>
-      move.player === `PLAYER_${player}` && slipOf(move) === slip ? ply + 1 : [],
+      move.player === `PLAYER_${player}` && counts(move) ? ply + 1 : [],
     );
     const element = button(
-      { class: slip, title: `Show the next ${slip}` },
+      { class: slip, title: `Show the next ${slip.replace("-", " ")}` },
       `${places.length}`,
       () => this.#timeline.goTo(places.find((place) => place > this.#timeline.index) ?? places[0]),
     );
@@ -146,7 +151,10 @@ function warningList({ warnings }) {
   const items = warnings.map(({ line, column, message }) =>
     make("li", {}, `Line ${line}, column ${column}: ${message}`),
   );
-  return items.length > 0 && make("ul", { class: "warnings", "aria-label": "Warnings" }, ...items);
+  return (
+    items.length > 0 &&
+    make("ul", { class: "warnings", "aria-label": "Warnings", tabindex: "0" }, ...items)
+  );
 }
 
 /** @param {{ key: string, value: string }[]} headers */

@@ -105,6 +105,12 @@ export function stateOf(game, cells = Array(game.size ** 2).fill(0), nextPlayer)
   return { ...board, status: "IN_PROGRESS", winningCells: [], forbiddenCells: forbidden };
 }
 
+/** @param {State} state @returns whether play could not be trusted to reach it, by its counts */
+export function needsNextPlayer({ game, cells, player, status }) {
+  const lead = cells.reduce((sum, mark) => sum + mark) * firstMark(game);
+  return lead !== Number(player !== game.firstPlayer) || status !== "IN_PROGRESS";
+}
+
 /** @param {Player} player @returns {Player} */
 export const opponentOf = (player) => (player === "X" ? "O" : "X");
 

@@ -2,12 +2,14 @@
 import { make, setText } from "./dom.js";
 
 /** @import { Sides } from "./appearance.js" */
+/** @import { Standing } from "./contract.js" */
 /** @import { State } from "./rules.js" */
 
-/** @param {number} score @param {State} state @param {Sides} sides */
-function inWords(score, { status }, sides) {
+/** @param {Standing} standing @param {State} state @param {Sides} sides */
+function inWords({ score, plies }, { status }, sides) {
   const leader = score > 0.5 ? sides.X : sides.O;
   if (status !== "IN_PROGRESS") return status === "DRAW" ? "Drawn" : `${leader} has won`;
+  if (plies) return `${leader} wins in ${plies}`;
   if (score === 0 || score === 1) return `${leader} wins with best play`;
   if (Math.abs(score - 0.5) < 0.05) return "Even";
   return `${leader} is ahead: ${Math.min(99, Math.round(100 * Math.max(score, 1 - score)))}%`;
@@ -19,12 +21,12 @@ export class ScoreBar {
   #element = make("div", { class: "evaluation" }, this.#meter, this.#caption);
 
   /**
-   * @param {number | undefined} score @param {State} state @param {Sides} sides
+   * @param {Standing | undefined} standing @param {State} state @param {Sides} sides
    * @param {string} [excuse] why there is no score
    */
-  draw(score, state, sides, excuse = "Weighing the board…") {
-    const meter = this.#meter;
-    setText(this.#caption, score === undefined ? excuse : inWords(score, state, sides));
+  draw(standing, state, sides, excuse = "Weighing the board…") {
+    const [meter, score] = [this.#meter, standing?.score];
+    setText(this.#caption, standing ? inWords(standing, state, sides) : excuse);
     this.#element.classList.toggle("unknown", score === undefined);
     meter.setAttribute("aria-label", `${sides.X}'s expected score`);
     meter.setAttribute("role", score === undefined ? "img" : "meter");

@@ -1,6 +1,6 @@
 // The move service, over the Connect protocol's JSON.
 import { seal, unseal } from "./envelopes.js";
-import { explain, ServiceError } from "./failures.js";
+import { checkAddress, explain, notTheService, ServiceError } from "./failures.js";
 
 /**
  * @typedef {object} CallOptions
@@ -11,6 +11,8 @@ import { explain, ServiceError } from "./failures.js";
  */
 
 const REASON = "tictactoe-reason";
+/** What a file server says to a call. */
+const NO_SUCH_METHOD = [404, 405, 501];
 const STREAM_TYPE = "application/connect+json";
 /** A search may run up to its deadline, and its answer has yet to travel. */
 const STREAM_GRACE_MS = 5000;
@@ -57,6 +59,7 @@ export class Service {
 
   /** @param {string} method @param {object} request @param {CallOptions} options */
   async #post(method, request, { signal, timeoutMs = 10_000, onProgress }) {
+    checkAddress(this.#server);
     const timeout = AbortSignal.timeout(timeoutMs + (onProgress ? STREAM_GRACE_MS : 0));
     const response = await fetch(`${this.#methods}/${method}`, {
       method: "POST",
@@ -70,7 +73,7 @@ export class Service {
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
     const isStream = response.headers.get("content-type")?.startsWith(STREAM_TYPE);
-    if (!onProgress || !isStream || !response.body) return answerIn(response);
+    if (!onProgress || !isStream || !response.body) return answerIn(response, this.#server);
     return lastIn(response.body, (message) => signal?.aborted || onProgress(message));
   }
 }
@@ -93,15 +96,16 @@ function refusal(message, header) {
   return error;
 }
 
-/** A proxy's error page is no JSON, and has no reason. @param {Response} response */
-async function answerIn(response) {
+/** A proxy's error page is no JSON, and has no reason. @param {Response} response @param {string} server */
+async function answerIn(response, server) {
   const text = await response.text();
   const isJson = response.headers.get("content-type")?.startsWith("application/json");
   const body = isJson ? JSON.parse(text) : undefined;
   if (response.ok && body) return body;
-  const words = response.ok
-    ? `What answers at ${new URL(response.url).origin} is not the move service.`
-    : `The server answered with status ${response.status}.`;
+  const isStrange = response.ok || NO_SUCH_METHOD.includes(response.status);
+  if (isStrange && !response.headers.has(REASON) && !body?.code)
+    throw notTheService(new URL(server, location.href).href.replace(/\/$/, ""), response.status);
+  const words = `The server answered with status ${response.status}.`;
   throw refusal(body?.message ?? words, (name) => response.headers.get(name));
 }
 

@@ -1,9 +1,11 @@
 // The element's attributes, checked.
 import { isOn, textOf } from "./attributes.js";
+import { readTimeControl } from "./clock.js";
 import { ruleIn } from "./contract.js";
 import { readBoard } from "./notation.js";
 import { defaultWinLength } from "./rules.js";
 
+/** @import { TimeControl } from "./clock.js" */
 /** @import { ModelInfo } from "./contract.js" */
 /** @import { Game, Player, Rule, State } from "./rules.js" */
 /** @import { Service } from "./service.js" */
@@ -23,6 +25,8 @@ import { defaultWinLength } from "./rules.js";
  * @property {number} [level]
  * @property {string} [model]
  * @property {string} [engine] as the contract names it
+ * @property {"PERSON" | "ENGINE"} [swap2] who sets the first three stones
+ * @property {TimeControl} [clock]
  */
 
 /**
@@ -36,7 +40,7 @@ const RENJU = { size: 15, winLength: 5 };
 
 /** @param {Element} element @param {string} name @param {string[]} allowed in any case */
 function read(element, name, allowed) {
-  const value = element.getAttribute(name)?.trim().toUpperCase();
+  const value = textOf(element, name)?.trim().toUpperCase();
   if (!value || allowed.some((each) => each.toUpperCase() === value)) return value || undefined;
   throw new Error(`${name} must be one of ${allowed.join(", ")}.`);
 }
@@ -86,6 +90,8 @@ export function readSettings(element) {
     level: number("level", 1, 5),
     model,
     engine: readEngine(element),
+    swap2: /** @type {Settings["swap2"]} */ (read(element, "swap2", ["person", "engine"])),
+    clock: readTimeControl(textOf(element, "clock"), textOf(element, "time-left")),
   };
 }
 
@@ -102,7 +108,7 @@ export function requireAgreement(element, { game, player }) {
     ["first-player", "FirstPlayer", firstPlayer],
     ["next-player", "NextPlayer", player],
   ]) {
-    const asked = element.getAttribute(name)?.trim();
+    const asked = textOf(element, name)?.trim();
     if (asked && asked.toUpperCase() !== value.toUpperCase())
       throw new Error(
         `${name} is ${asked}, but this game's is ${value}; set its ${header} header.`,

@@ -15,8 +15,12 @@ const PALETTE = {
   warning: ["8a4b00", "ffc46b"],
   x: ["4f46e5", "9aa2ff"],
   o: ["c2255c", "ff85ad"],
+  grid: ["4a3414", "f1e3c6"],
+  aim: ["12407a", "a5d0ff"],
+  alarm: ["b81414", "ff8787"],
 };
 const [BLACK, WHITE] = ["000000", "ffffff"].map(fromHex);
+const [WOOD, BLACK_STONE, WHITE_STONE] = ["e3bb74", "232327", "eceae4"].map(fromHex);
 const [TEXT_CONTRAST, MARK_CONTRAST] = [4.5, 3];
 const [TINT_OPACITY, VEIL_OPACITY] = [0.1, 0.75];
 const COMPUTED_COLOUR = /\b(?:rgba?|color|(?:ok)?l(?:ab|ch))\([^()]*\)/g;
@@ -31,6 +35,19 @@ const areDark = (surfaces) => contrast(WHITE, surfaces) > contrast(BLACK, surfac
 function legible(wishes, surfaces, least = TEXT_CONTRAST) {
   const ink = wishes.find((wish) => wish && contrast(wish, surfaces) >= least);
   return ink ?? (areDark(surfaces) ? WHITE : BLACK);
+}
+
+/** A stone that would sink into the board gets a rim. @param {Colour[]} wood */
+function onWood(wood) {
+  const isDark = areDark(wood);
+  const grid = legible([shade("grid", isDark)], wood);
+  const rim = (/** @type {Colour} */ stone) =>
+    contrast(stone, wood) < MARK_CONTRAST ? grid : grid.with(3, 0);
+  return {
+    ...{ wood: WOOD, grid, "black-rim": rim(BLACK_STONE), "white-rim": rim(WHITE_STONE) },
+    aim: legible([shade("aim", isDark)], wood, MARK_CONTRAST),
+    alarm: legible([shade("alarm", isDark)], wood, MARK_CONTRAST),
+  };
 }
 
 /** @param {Element} element @returns {Element[]} it and all around it, the outermost first */
@@ -95,8 +112,14 @@ export class Theme {
     const cells = this.#given("cell") ? this.#paint("cell", surfaces) : [cell];
     const areCellsDark = areDark(cells);
     const ink = text ?? legible([inherited, shade("text", isDark)], surfaces);
+    const highlight = shade("highlight", areCellsDark);
     const colours = {
-      ...{ background, veil, cell, text: ink, highlight: shade("highlight", areCellsDark) },
+      ...{ background, veil, cell, text: ink, highlight },
+      ...this.#onHighlight(
+        this.#given("highlight") ? this.#paint("highlight", surfaces) : [highlight],
+      ),
+      ...onWood(this.#given("board") ? this.#paint("board", surfaces) : [WOOD]),
+      focus: legible([shade("x", isDark), ink], [...surfaces, ...cells], MARK_CONTRAST),
       muted: legible([shade("muted", isDark), ink], surfaces),
       warning: legible([shade("warning", isDark), ink], surfaces),
       "cell-text": legible([ink, shade("text", areCellsDark)], cells),
@@ -110,6 +133,17 @@ export class Theme {
   #applySoon() {
     cancelAnimationFrame(this.#request);
     this.#request = requestAnimationFrame(() => this.apply());
+  }
+
+  /** The page's own marks stay, if they show up there. @param {Colour[]} surfaces */
+  #onHighlight(surfaces) {
+    const isDark = areDark(surfaces);
+    const markOf = (/** @type {"x" | "o"} */ name) => {
+      const given = this.#given(name) ? this.#resolve(`var(--ttt-${name})`) : undefined;
+      return legible([given, shade(name, isDark)], surfaces, MARK_CONTRAST);
+    };
+    const text = legible([shade("text", isDark)], surfaces);
+    return { "lit-x": markOf("x"), "lit-o": markOf("o"), "lit-text": text };
   }
 
   /** What the text stands on. @param {Colour} inherited @param {Colour} [text] the page's own choice */

@@ -1,6 +1,7 @@
-// Every state of a game, the one on show, and the buttons that step through them.
+// Every state of a game and of its variations, the one on show, and the buttons that step through them.
 import { control } from "./controls.js";
 import { arrange, enable, make } from "./dom.js";
+import { play } from "./rules.js";
 
 /** @import { Part } from "./dom.js" */
 /** @import { State } from "./rules.js" */
@@ -14,7 +15,9 @@ export function stepOf({ key, defaultPrevented, altKey, ctrlKey, metaKey, shiftK
 }
 
 export class Timeline {
-  /** @type {State[]} */
+  /** @type {State[][]} each from the start, the main one first. They share their first states */
+  lines = [];
+  /** @type {State[]} the line on show */
   states = [];
   index = 0;
   #element = make("div", { class: "controls" });
@@ -43,8 +46,41 @@ export class Timeline {
   }
 
   /** @param {State[]} states */
-  reset(states, index = states.length - 1) {
-    [this.states, this.index] = [states, index];
+  reset(states, index = states.length - 1, lines = [states]) {
+    [this.states, this.index, this.lines] = [states, index, lines];
+  }
+
+  /** @param {number} index @returns the states that follow that one of the line on show */
+  choicesAfter(index) {
+    const through = this.lines.filter((line) => line[index] === this.states[index]);
+    return [...new Set(through.flatMap((line) => line[index + 1] ?? []))];
+  }
+
+  /** Make a move from the state on show. If no line has it, it begins a variation.
+   * @param {number} cell */
+  branch(cell) {
+    const { lines, states, index } = this;
+    const known = this.choicesAfter(index).find(({ moves }) => moves.at(-1) === cell);
+    const longer = [...states.slice(0, index + 1), known ?? play(this.state, cell)];
+    if (known) {
+      const line = [states, ...lines].find((line) => line[index + 1] === known);
+      return this.reset(line ?? longer, index + 1, lines);
+    }
+    const place = this.isAtEnd ? lines.indexOf(states) : lines.length;
+    this.reset(longer, index + 1, lines.toSpliced(place, 1, longer));
+  }
+
+  /** Drop the move on show, and all that follows it in any line. */
+  prune() {
+    const { state, index } = this;
+    const before = this.states.slice(0, index);
+    const rest = this.lines.filter((line) => line[index] !== state);
+    const sibling = rest.find((line) => line[index] && line[index - 1] === before[index - 1]);
+    const place = this.lines.findIndex((line) => line[index] === state);
+    const line = sibling ?? before;
+    // The line that takes its place takes its rank too, unless it has a higher one.
+    const rank = sibling ? Math.min(place, rest.indexOf(sibling)) : place;
+    this.reset(line, index - 1, rest.filter((each) => each !== line).toSpliced(rank, 0, line));
   }
 
   /** Add a state after the one on show; any that followed it are dropped. @param {State} state */

@@ -23,9 +23,9 @@ export function keep(view, fields, state) {
 }
 
 /** Show something else, as a new step of the history.
- * @param {string} view @param {Fields} fields */
-export function go(view, fields) {
+ * @param {string} view @param {Fields} fields @param {object} [state] which no link can carry */
+export function go(view, fields, state) {
   const address = addressOf(view, fields);
-  history[address === location.hash ? "replaceState" : "pushState"](null, "", address);
+  history[address === location.hash ? "replaceState" : "pushState"](state ?? null, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
 }

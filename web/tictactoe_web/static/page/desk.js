@@ -3,6 +3,7 @@ import { enable } from "../component/dom.js";
 import { go } from "./address.js";
 import { Display } from "./display.js";
 import { download } from "./files.js";
+import { colourOf } from "./games.js";
 import { byId } from "./lookup.js";
 import { notify } from "./notice.js";
 import { setupShown } from "./setup.js";
@@ -33,7 +34,8 @@ export class Desk {
     const actions = {
       "to-review": () => go("review", { record: this.#papers.record?.() }),
       "to-analysis": () => go("analysis", { ...this.#setupOnShow() }),
-      "to-play": () => go("play", { ...this.#setupOnShow(), human: this.#sideToMove() }),
+      "to-play": () =>
+        go("play", { ...this.#setupOnShow(), human: this.#sideToMove() }, { isAsGiven: true }),
       "copy-link": copyLink,
       save: () => {
         const file = this.#papers.file?.();
@@ -79,13 +81,10 @@ export class Desk {
   }
 
   #nameSides() {
-    const isXFirst = this.board?.firstPlayer !== "O";
-    const isXBlack = isXFirst || this.board?.rule !== "renju";
-    for (const option of byId("opponent").elements.human.options) {
-      const isX = option.value === "X";
-      const colour = isX === isXBlack ? "Black" : "White";
-      const name = this.display.hasStones ? colour : option.value;
-      option.textContent = `${name}, ${isX === isXFirst ? "first" : "second"}`;
+    const { firstPlayer = "X", rule = "freestyle" } = this.board ?? {};
+    for (const option of byId("opponent").querySelectorAll("[data-side]")) {
+      const name = colourOf(option.value, { size: 0, rule }, firstPlayer, this.display.hasStones);
+      option.textContent = `${name}, ${option.value === firstPlayer ? "first" : "second"}`;
     }
   }
 }

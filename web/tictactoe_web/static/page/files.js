@@ -1,20 +1,23 @@
 // Games to and from files.
 import { make } from "../component/dom.js";
-import { writeBoard } from "../component/notation.js";
-import { squareName } from "../component/rules.js";
+import { branchesAt, writeBoard } from "../component/notation.js";
+import { PASS, squareName } from "../component/rules.js";
 
 /** @import { State } from "../component/rules.js" */
 
 const RESULTS = { X_WON: "1-0", O_WON: "0-1", DRAW: "1/2-1/2", IN_PROGRESS: "" };
+const SGF_RULES = { freestyle: "Freestyle", exact: "Standard", renju: "Renju" };
+const SGF_SIDES = { X: "B", O: "W" };
+const LETTERS = "abcdefghijklmnopqrst";
 const MOST_BYTES = 1_000_000;
 
-/** @param {State[]} states @param {Record<string, string | undefined>} about */
-export function atnOf(states, about) {
-  const { game, moves, status } = states[states.length - 1];
+/** @param {State[]} states @param {Record<string, string | undefined>} about @param {State["status"]} [status] */
+export function atnOf(states, about, status = states[states.length - 1].status) {
+  const { game, moves } = states[states.length - 1];
   const [{ cells, player, isSetUp }] = states;
   const headers = {
     ...{ ...about, BoardSize: `${game.size}`, WinLength: `${game.winLength}` },
-    Rule: game.rule === "freestyle" ? undefined : game.rule,
+    Rule: game.rule,
     FirstPlayer: game.firstPlayer === "X" ? undefined : "O",
     ...((isSetUp || cells.some(Boolean)) && { Board: writeBoard(cells), NextPlayer: player }),
   };
@@ -26,6 +29,30 @@ export function atnOf(states, about) {
     return ply % 2 === 0 ? `\n${ply / 2 + 1}. ${written}` : ` ${written}`;
   });
   return `${[...lines, turns.join(""), RESULTS[status]].join("\n").trim()}\n`;
+}
+
+/** ATN keeps no variations, and SGF does. @param {State[][]} lines the main one first */
+export function sgfOf(lines) {
+  const [[{ game, cells, player }]] = lines;
+  const point = (/** @type {number} */ cell) =>
+    cell === PASS ? "[]" : `[${LETTERS[cell % game.size]}${LETTERS[Math.floor(cell / game.size)]}]`;
+  const stones = Object.entries({ AB: 1, AW: -1 }).map(([name, side]) => {
+    const points = cells.flatMap((mark, cell) => (mark === side ? point(cell) : []));
+    return points.length ? name + points.join("") : "";
+  });
+  /** @param {State[][]} through @param {number} ply @returns {string} */
+  const nodes = (through, ply) => {
+    const branches = branchesAt(through, ply).map((each) => {
+      const [before, after] = each[0].slice(ply - 1);
+      return `;${SGF_SIDES[before.player]}${point(after.moves[ply - 1])}${nodes(each, ply + 1)}`;
+    });
+    return branches.length > 1
+      ? branches.map((branch) => `\n(${branch})`).join("")
+      : branches.join("");
+  };
+  const about = `GC[[WinLength "${game.winLength}"\\]\n[FirstPlayer "${game.firstPlayer}"\\]]`;
+  const root = `FF[4]GM[4]SZ[${game.size}]RU[${SGF_RULES[game.rule]}]${about}`;
+  return `(;${root}${stones.join("")}PL[${SGF_SIDES[player]}]\n${nodes(lines, 1)})\n`;
 }
 
 /** @param {string} name @param {string} text */

@@ -1,5 +1,5 @@
 // The games that have names, and the ids by which the server and the page's address know any game.
-import { goalOf } from "../component/appearance.js";
+import { goalOf, LARGEST_SMALL_SIZE } from "../component/appearance.js";
 
 /** @import { Rule } from "../component/rules.js" */
 /** @typedef {{ size: number, winLength: number, rule: Rule }} Kind */
@@ -26,4 +26,16 @@ export function kindOf(id) {
 export function nameOf(id) {
   const kind = kindOf(id);
   return NAMES[id] ?? `${kind.size}×${kind.size}, ${goalOf(kind)}`;
+}
+
+/** @param {string} player @param {Pick<Kind, "size" | "rule">} kind @param {string} [first] who starts */
+export function colourOf(
+  player,
+  { size, rule },
+  first = "X",
+  hasStones = size > LARGEST_SMALL_SIZE,
+) {
+  const black = rule === "renju" ? first : "X";
+  if (!hasStones) return player;
+  return player === black ? "Black" : "White";
 }

@@ -5,7 +5,6 @@ import { idOf, kindOf, NAMES } from "./games.js";
 /** @import { ModelInfo } from "../component/contract.js" */
 /** @import { Service } from "../component/service.js" */
 
-const FINISHED_BOARD = [1, 1, 1, -1, -1, 0, 0, 0, 0];
 const FAVOURITES = ["15x15-k5", "8x8-k5"];
 
 /** @param {ModelInfo} model */
@@ -15,14 +14,8 @@ export const gameOfModel = (model) =>
 export class Offer {
   /** @param {Service} service @param {AbortSignal} signal */
   static async of(service, signal) {
-    const { models } = await service.call("ListModels", {}, { signal });
-    // A finished board costs the server nothing. A server that is busy with searches has them.
-    const fallbacks = { SEARCH_DISABLED: () => false, OVERLOADED: () => true };
-    const request = { position: { cells: FINISHED_BOARD } };
-    return new Offer(
-      models,
-      Boolean(await service.call("Analyze", request, { signal, fallbacks })),
-    );
+    const { models, hasSearch } = await service.call("ListModels", {}, { signal });
+    return new Offer(models, hasSearch);
   }
 
   /** @param {ModelInfo[]} models @param {boolean} hasSearch */

@@ -5,6 +5,7 @@ import { Service } from "../component/service.js";
 import { Task } from "../component/task.js";
 import { byId } from "./lookup.js";
 import { Offer } from "./offer.js";
+import { migrateSavedGames } from "./saved-games.js";
 import { SignIn } from "./sign-in.js";
 import { Views } from "./views.js";
 
@@ -28,6 +29,7 @@ const opening = new Task(() => {
     setText(byId("waiting"), `The board waits for the server. ${opening.error.message}`);
 });
 
+migrateSavedGames();
 document.addEventListener("submit", (event) => event.preventDefault());
 document.addEventListener("problem", (event) =>
   signIn.hear(/** @type {CustomEvent} */ (event).detail),

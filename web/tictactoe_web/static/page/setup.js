@@ -1,7 +1,14 @@
 // A game as the page's address gives it, and the board that shows it.
 import { make } from "../component/dom.js";
-import { playMoves, readBoard, startOf, writeBoard, writeMoves } from "../component/notation.js";
-import { firstMark, stateOf } from "../component/rules.js";
+import {
+  playLines,
+  playMoves,
+  readBoard,
+  startOf,
+  writeBoard,
+  writeMoves,
+} from "../component/notation.js";
+import { needsNextPlayer, stateOf } from "../component/rules.js";
 import { idOf, kindOf } from "./games.js";
 
 /** @import { TicTacToeEventMap } from "../tic-tac-toe.js" */
@@ -14,6 +21,7 @@ import { idOf, kindOf } from "./games.js";
  * @property {string} [position] a board that the moves start from
  * @property {string} [next] who moves first there, if it is set up
  * @property {string} [moves]
+ * @property {string} [variations] all its lines, if it has several
  *
  * @typedef {TicTacToeEventMap["position"]["detail"]} Shown
  */
@@ -25,9 +33,23 @@ const gameIn = ({ game, first }) => ({ ...kindOf(game), firstPlayer: first === "
 const nextIn = ({ next }) => (next === "X" || next === "O" ? next : undefined);
 
 /** @param {Setup} setup @returns every state of it; throws if it cannot be played */
-export function statesOf(setup) {
+export const statesOf = (setup) => playMoves(startIn(setup), setup.moves ?? "");
+
+/** @param {Setup} setup @returns the main line first; throws if one cannot be played */
+export const linesIn = (setup) =>
+  playLines(startIn(setup), setup.variations || (setup.moves ?? ""));
+
+/** @param {Setup} setup */
+function startIn(setup) {
   const cells = setup.position ? readBoard(setup.position) : undefined;
-  return playMoves(startOf(gameIn(setup), cells, nextIn(setup)), setup.moves ?? "");
+  return startOf(gameIn(setup), cells, nextIn(setup));
+}
+
+/** @param {Setup & { left?: string }} setup @returns {State["status"]} on the board, or on the clock */
+export function statusOf(setup) {
+  const [x, o] = setup.left?.split(",") ?? [];
+  if (x === "0" || o === "0") return x === "0" ? "O_WON" : "X_WON";
+  return statesOf(setup).at(-1)?.status ?? "IN_PROGRESS";
 }
 
 /** @param {State} start @param {number[]} moves @returns {Setup} */
@@ -44,14 +66,13 @@ export function setupOf({ game, cells, player, isSetUp }, moves) {
 /** @param {Shown} shown @param {number[]} moves from its start */
 export function setupShown(shown, moves) {
   const { cells, nextPlayer } = shown.start;
-  const lead = cells.reduce((sum, mark) => sum + mark) * firstMark(shown);
-  const isCounted = lead === Number(nextPlayer !== shown.firstPlayer);
-  return setupOf(stateOf(shown, cells, isCounted ? undefined : nextPlayer), moves);
+  const start = stateOf(shown, cells, nextPlayer);
+  return setupOf({ ...start, isSetUp: needsNextPlayer(start) }, moves);
 }
 
 /** @param {Setup} setup */
 export function boardFor(setup) {
   const { size: boardSize, ...rest } = gameIn(setup);
-  const start = { position: setup.position, nextPlayer: nextIn(setup), moves: setup.moves };
+  const start = { position: setup.position, nextPlayer: nextIn(setup), played: setup.moves };
   return Object.assign(make("tic-tac-toe"), { boardSize, ...rest, ...start });
 }

@@ -10,6 +10,14 @@ export class TextForm {
   constructor(form, onSend) {
     this.#field = form.elements.text;
     this.#problem = form.querySelector(".problem");
+    // A game takes the place of the one that is there. A single move, or a selection, is an edit.
+    this.#field.addEventListener("paste", ({ clipboardData }) => {
+      const isOneMove = /^\s*([xo]?[a-z]?\d{0,2}|[xo]?pass|\W)\s*$/i.test(
+        clipboardData?.getData("text") ?? "",
+      );
+      if (!isOneMove && this.#field.selectionStart === this.#field.selectionEnd)
+        this.#field.select();
+    });
     form.addEventListener("submit", () => {
       if (this.text.trim()) onSend(this.text);
       else this.complain("There is nothing here but spaces.");

@@ -34,8 +34,8 @@ export class Views {
     this.#signIn = signIn;
     this.#desk = new Desk(signIn);
     this.#play = new PlayView(this.#desk, offer);
-    this.#analysis = new AnalysisView(this.#desk, offer, service);
-    this.#review = new ReviewView(this.#desk, () => this.#play.latestRecord);
+    this.#analysis = new AnalysisView(this.#desk, offer, service, () => this.#play.latestGame);
+    this.#review = new ReviewView(this.#desk, service, () => this.#play.latestRecord);
     this.#picker = new GamePicker(offer, (game) =>
       (this.#view === "play" ? this.#play : this.#analysis).pick(game),
     );
@@ -53,7 +53,7 @@ export class Views {
   }
 
   retry() {
-    this.#analysis.task.resume();
+    for (const view of [this.#analysis, this.#review]) view.task.resume();
   }
 
   #follow() {
@@ -78,6 +78,7 @@ export class Views {
     const focused = document.activeElement;
     this.#view = document.body.dataset.view = view;
     this.#analysis.task.cancel();
+    this.#review.task.cancel();
     for (const part of document.querySelectorAll("[data-views]"))
       part.toggleAttribute("hidden", !part.getAttribute("data-views")?.includes(view));
     for (const link of byId("views").children)
@@ -112,7 +113,7 @@ export class Views {
     addEventListener("dragover", (event) => isInField(event) || event.preventDefault());
     addEventListener("drop", (event) => {
       const file = event.dataTransfer?.files[0];
-      if (!file && isInField(event)) return;
+      if (!file && isInField(event) && !(event.target instanceof HTMLTextAreaElement)) return;
       event.preventDefault(); // or the browser would leave the game, to show the file
       if (file) this.#takeFile(file);
       else if (this.#view !== "play") this.#take(event.dataTransfer?.getData("text") ?? "");

@@ -6,28 +6,30 @@ const CROSS = `polygon(
 )`;
 
 export const BOARD = `
-:in(.stage) { container-type: inline-size; user-select: none; -webkit-user-select: none; }
+:in(.stage) { container-type: size; user-select: none; -webkit-user-select: none; }
 :in(.surface) {
-  display: grid; grid-template-columns: auto minmax(0, 1fr);
-  --gap: calc(1.1rem / var(--size)); --unit: calc(95cqi / var(--size));
+  display: grid; grid-template: minmax(0, 1fr) var(--labels) / var(--labels) minmax(0, 1fr);
+  width: 100cqmin; height: 100cqmin; margin: auto;
+  --gap: calc(min(1.1rem, 6cqmin) / var(--size)); --unit: calc(95cqmin / var(--size)); --labels: 0px;
 }
+:in(.surface:has(.ranks)) { --labels: min(1.05rem, 0.55 * var(--unit)); }
 :in(.board, .files) {
   grid-column: 2; display: grid; grid-template-columns: repeat(var(--size), minmax(0, 1fr));
   gap: var(--gap);
 }
-:in(.board, .ranks) { grid-row: 1; }
-:in(.ranks) { display: grid; grid-auto-rows: minmax(0, 1fr); gap: var(--gap); padding-right: 0.2em; }
+:in(.board, .ranks) { grid-row: 1; grid-auto-rows: minmax(0, 1fr); }
+:in(.ranks) { display: grid; gap: var(--gap); }
 :in(.ranks, .files) {
   place-items: center; color: var(--muted); font-size: min(0.75rem, 0.42 * var(--unit));
-  line-height: 1.4; white-space: nowrap;
+  line-height: 1; white-space: nowrap;
 }
 :in(.cell) {
-  position: relative; aspect-ratio: 1; min-width: 0; margin: 0; padding: 0; border: 1px solid transparent;
+  position: relative; min-width: 0; min-height: 0; margin: 0; padding: 0; border: 1px solid transparent;
   border-radius: 14%; background: var(--cell); color: var(--cell-text); font: inherit; font-size: 0;
   cursor: pointer; touch-action: manipulation; transition: background 0.15s;
   -webkit-tap-highlight-color: transparent;
 }
-:in(.cell)::before, :in(.cell)::after { position: absolute; box-sizing: border-box; pointer-events: none; }
+:in(.cell)::before, :in(.cell)::after { position: absolute; pointer-events: none; }
 :in(.cell)::after {
   inset: 0; display: grid; place-content: center; border-radius: 50%; white-space: nowrap;
   font-size: min(1.5rem, 0.42 * var(--unit)); font-weight: 600; line-height: 1; letter-spacing: -0.04em;
@@ -38,8 +40,8 @@ export const BOARD = `
 @keyframes tic-tac-toe-appear { from { opacity: 0; transform: scale(0.6); } }
 :in(.board[aria-busy="true"] .cell) { cursor: progress; }
 
-:in(${MARKS} .cell[data-side]) { color: var(--side); }
-:in(${MARKS} .cell)::before { inset: calc(24% - 0.7% * var(--size)); background: var(--side); }
+:in(${MARKS} .cell[data-side]) { color: var(--side-here, var(--side)); }
+:in(${MARKS} .cell)::before { inset: calc(24% - 0.7% * var(--size)); background: var(--side-here, var(--side)); }
 :in(${MARKS} :is(.cell[data-side="X"], [data-side="X"] > .aimed:not([data-side])))::before { clip-path: ${CROSS}; }
 :in(${MARKS} :is(.cell[data-side="O"], [data-side="O"] > .aimed:not([data-side])))::before {
   border-radius: 50%; mask: radial-gradient(closest-side, transparent calc(70% - 1px), black 70%);
@@ -48,39 +50,43 @@ export const BOARD = `
   place-content: start; padding: 4%; color: var(--cell-text); font-size: min(1rem, 0.3 * var(--unit));
 }
 :in(${MARKS} .last) { border-color: currentColor; }
-:in(${MARKS} :is(.winning, .hinted)) { background: var(--highlight); }
+:in(${MARKS} :is(.winning, .hinted)) {
+  --side-here: var(--lit-side); --cell-text: var(--chosen-lit-text); background: var(--highlight);
+}
+:in(${MARKS} .winning) { border: 2px solid; }
 :in(${MARKS} .hinted) { border: 2px dashed var(--cell-text); }
 :in(${MARKS} .slip) { border: 3px solid var(--slip); }
 
 :in(${STONES} .surface) {
-  --gap: 0px; --wood: var(--ttt-board, #e3bb74); --ink: var(--ttt-grid, #4a3414);
-  padding: 0.8%; border-radius: 0.4rem; box-shadow: 0 1px 4px #0005;
+  --gap: 0px; --focus: var(--chosen-aim); --wood: var(--ttt-board, var(--chosen-wood)); --ink: var(--ttt-grid, var(--chosen-grid));
+  padding: 0.8cqmin; border-radius: 0.4rem; box-shadow: 0 1px 4px #0005;
   background: linear-gradient(135deg, #ffffff1f, #0000 45%, #5a320017), var(--wood);
 }
-:in(${STONES} .surface:has(.ranks)) { padding: 1.6% 1.6% 0.6% 0.8%; }
+:in(${STONES} .surface:has(.ranks)) { padding: 1.6cqmin 1.6cqmin 0.7cqmin 0.7cqmin; }
 :in(${STONES} :is(.ranks, .files)) { color: var(--ink); }
 :in(.grid-lines) { grid-area: 1 / 2; width: 100%; height: 0; min-height: 100%; fill: var(--ink); }
 :in(.grid-lines :is(path, rect)) {
-  fill: none; stroke: var(--ink); stroke-opacity: 0.75; vector-effect: non-scaling-stroke;
+  fill: none; stroke: var(--ink); stroke-opacity: 0.85; vector-effect: non-scaling-stroke;
   shape-rendering: crispEdges;
 }
-:in(.grid-lines rect) { stroke-width: 2; stroke-opacity: 0.9; }
+:in(.grid-lines rect) { stroke-width: 2; }
 :in(${STONES} .cell) { border: 0; border-radius: 50%; background: none; color: var(--on-stone); }
 :in(${STONES} .cell)::before { inset: 4%; border-radius: 50%; background: var(--stone); }
-:in(${STONES} .cell:not([data-mark=""]))::before { box-shadow: 0.5px 1.5px 3px #0007; }
+:in(${STONES} .cell:not([data-mark=""]))::before { box-shadow: 0 0 0 1px var(--rim), 0.5px 1.5px 3px #0007; }
 :in(${STONES} .last:not([data-label]))::after { content: ""; inset: 37%; background: #f03e3e; }
 :in(${STONES} .last[data-label])::after { inset: 4%; border: 2px solid #f03e3e; }
-:in(${STONES} .winning)::before { outline: max(2px, 0.09 * var(--unit)) solid #e03131; outline-offset: -1px; }
+:in(${STONES} .winning)::before { outline: max(2px, 0.09 * var(--unit)) solid var(--chosen-alarm); outline-offset: -1px; }
 :in(${STONES} .slip)::before { outline: calc(0.13 * var(--unit)) solid var(--slip); outline-offset: -1px; }
 
 :in(.foreseen)::before { opacity: 0.4; }
-:in(${STONES} .foreseen)::before { inset: 14%; opacity: 0.68; }
+:in(${STONES} .foreseen)::before { inset: 14%; opacity: 0.68; box-shadow: 0 0 0 1px var(--rim); }
 :in(${STONES} .foreseen)::after { font-size: min(1.2rem, 0.36 * var(--unit)); }
 :in(.hot, .candidate, .better, ${STONES} .hinted)::before {
   content: ""; inset: 6%; border-radius: 50%; background: #1864ab;
 }
 :in(${MARKS} :is(.candidate, .better, .hot))::before { inset: max(6%, 50% - 2rem); }
 :in(.candidate) { color: #fff; }
+:in(.candidate)::before { box-shadow: 0 0 0 1px #fff; }
 :in(.candidate)::after { font-size: min(1.1rem, 0.33 * var(--unit)); }
 :in(.best)::before { background: #1b7a35; box-shadow: 0 0 0 2px #fff; }
 :in(.better, ${STONES} .hinted)::before {
@@ -98,10 +104,10 @@ export const BOARD = `
   background: linear-gradient(#fff 0 0) center / 66% 22% no-repeat, var(--ttt-warning, #d61f1f);
 }
 :in(.aimed)::before { opacity: 0.6; }
-:in(.aimed) { outline: 3px solid #1864ab; outline-offset: 1px; z-index: 1; }
+:in(.aimed) { outline: 3px solid var(--focus); outline-offset: 1px; z-index: 1; }
 @media (hover: hover) {
   :in(${MARKS} .cell[aria-disabled="false"]:hover) { background: color-mix(in srgb, var(--x) 18%, var(--cell)); }
-  :in(${STONES} .cell[aria-disabled="false"]:hover:not([data-label], .better, .hinted))::before {
+  :in(${STONES} .cell[aria-disabled="false"]:hover[data-mark=""]:not([data-label], .better, .hinted))::before {
     content: ""; opacity: 0.45;
   }
 }`;

@@ -6,13 +6,17 @@ const stones = (black, white) => `
 :in([data-black="${black}"]) { --${black}-fill: #3b3c44; --${white}-fill: #f4f2ec; }
 :in([data-black="${black}"] [data-side="${black}"]) {
   --stone: radial-gradient(circle at 35% 28%, #6a6a72, #232327 42%, #09090b); --on-stone: #fff;
+  --rim: var(--chosen-black-rim);
 }
 :in([data-black="${black}"] [data-side="${white}"]) {
   --stone: radial-gradient(circle at 35% 28%, #fff 20%, #eceae4 60%, #c5c2b9); --on-stone: #16161a;
+  --rim: var(--chosen-white-rim);
 }`;
 
 export const FRAME = `
-:where(tic-tac-toe) { display: block; max-width: var(--ttt-size, 22rem); width: 100%; }
+:where(tic-tac-toe) {
+  display: flex; flex-direction: column; width: 100%; max-width: var(--ttt-size, 22rem); max-height: 100%;
+}
 :where(tic-tac-toe:has(.cell:nth-child(81))) { max-width: var(--ttt-size, 36rem); }
 :where(tic-tac-toe:has(.live.listed)) { max-width: var(--ttt-size, 56rem); }
 :where(tic-tac-toe[hidden]) { display: none; }
@@ -20,34 +24,50 @@ export const FRAME = `
 :where(tic-tac-toe)::before { content: ""; display: grid; grid-template-columns: minmax(0, 100rem); }
 :in(.frame) {
   ${COLOURS.map((name) => `--${name}: var(--ttt-${name}, var(--chosen-${name}));`).join(" ")}
-  --cell-text: var(--chosen-cell-text); --X-fill: var(--x); --O-fill: var(--o);
+  --cell-text: var(--chosen-cell-text); --focus: var(--chosen-focus); --X-fill: var(--x); --O-fill: var(--o);
   --rule: color-mix(in srgb, var(--text) 16%, transparent);
-  container: tic-tac-toe / inline-size; padding: 1rem min(1rem, 1.5vw);
+  container: tic-tac-toe / inline-size; order: 1; display: flex; flex-direction: column; min-height: 0;
+  padding: min(1rem, 5%) min(1rem, 1.5vw, 3%);
   border-radius: var(--ttt-radius, 1rem); background: var(--background); color: var(--text);
   box-shadow: inset 0 0 0 100vmax var(--chosen-veil); overflow-wrap: anywhere; text-align: start;
 }
-:in(.frame *) { box-sizing: border-box; }
-:in([data-side="X"]) { --side: var(--x); }
-:in([data-side="O"]) { --side: var(--o); }
+:in([data-side="X"]) { --side: var(--x); --lit-side: var(--chosen-lit-x); }
+:in([data-side="O"]) { --side: var(--o); --lit-side: var(--chosen-lit-o); }
 ${stones("X", "O")}
 ${stones("O", "X")}
 
-:in(.layout) { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.5rem; outline: none; }
+/* Where the height is short, the list and the board give way, and only then does it scroll. */
+:in(.layout) {
+  display: flex; flex-direction: column; gap: 0.5rem; min-height: 0; margin: -4px; padding: 4px;
+  overflow: hidden auto; scrollbar-width: thin; outline: none;
+}
 :in(.panel) { display: contents; }
-:in(.status, .evaluation) { order: -1; }
-:in(.stage) { width: 100%; max-width: var(--ttt-board-size, none); justify-self: center; }
+:in(.panel > *) { flex: none; }
+:in(.panel > .moves:has(*)) { flex: 0 100 auto; min-height: 2rem; }
+:in(.status, .evaluation, .clocks, .choices, .warnings) { order: -1; }
+:in(.stage) {
+  width: 100%; max-width: var(--ttt-board-size, none); min-height: min(5rem, 100cqi); aspect-ratio: 1;
+  align-self: center; justify-self: center;
+}
 
+@container tic-tac-toe (max-width: 15rem) {
+  :in(.layout) { gap: 0.25rem; }
+  :in(.controls span) { display: none; }
+  :in(.controls > button) { height: 2rem; }
+  :in(.status, .verdict) { flex-wrap: wrap; }
+  :in(.status button, .verdict button) { max-width: 100%; }
+}
 @container tic-tac-toe (min-width: 40rem) {
   :in(.listed) {
-    grid-template-columns: minmax(0, var(--ttt-board-size, 1fr)) clamp(17rem, 31cqi, 21rem);
-    gap: 1rem; justify-content: center;
+    display: grid; gap: 1rem; justify-content: center;
+    grid-template: minmax(0, 1fr) / minmax(0, var(--ttt-board-size, 1fr)) clamp(17rem, 31cqi, 21rem);
   }
+  :in(.listed .stage) { max-height: 100%; }
   /* As high as the board, whatever it holds. */
   :in(.listed .panel) {
     display: flex; flex-direction: column; gap: 0.6rem; contain: size; overflow-y: auto;
     scrollbar-width: thin; padding: 0.25rem;
   }
-  :in(.listed .panel > *) { flex: none; }
   :in(.listed .moves) {
     flex: 1 1 0; display: grid; grid-template-columns: 1fr 1fr; align-content: start;
     min-height: 2.5rem; max-height: none; padding-top: 0.4rem; border-top: 1px solid var(--rule);
@@ -55,9 +75,11 @@ ${stones("O", "X")}
   :in(.listed .move.second) { grid-column: 2; }
   :in(.listed .result) { grid-column: 1 / -1; text-align: center; }
   :in(.listed .headers) { max-height: 4.5em; overflow-y: auto; scrollbar-width: thin; }
-  :in(.listed .controls) { order: 1; flex-wrap: wrap; }
-  :in(.listed .controls > button) { flex: 1 1 30%; max-width: none; }
-  :in(.listed .controls > :is(.start, .back, .forward, .end)) { flex-basis: 22%; }
+  :in(.listed .controls) {
+    order: 1; position: sticky; bottom: -0.25rem; padding-block: 0.25rem; margin-bottom: -0.25rem;
+    background: var(--background);
+  }
+  :in(.listed .controls > button) { flex: 1 1 22%; max-width: none; }
 }
 
 @media (prefers-reduced-motion: reduce) {

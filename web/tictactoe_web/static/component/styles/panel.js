@@ -10,8 +10,8 @@ export const PANEL = `
   :in(.panel button:not([aria-disabled="true"]):hover) { border-color: var(--x); }
 }
 :in([aria-disabled="true"]) { cursor: default; }
-:in(button:focus-visible) { outline: 3px solid var(--x); outline-offset: -1px; z-index: 1; }
-:in([data-black] .cell:focus-visible) { outline-color: #12407a; outline-offset: 1px; }
+:in(button:focus-visible, .warnings:focus-visible) { outline: 3px solid var(--focus); outline-offset: -1px; z-index: 1; }
+:in([data-black] .cell:focus-visible) { outline-offset: 1px; }
 :in(.pointed .cell:focus-visible:not(.aimed)) { outline: none; }
 
 /* Two lines high, so that the board stays put as the words change. */
@@ -21,7 +21,7 @@ export const PANEL = `
 }
 :in(.status button) { flex: none; max-width: 45%; font-size: 0.8em; line-height: 1.1; border-color: var(--x); }
 :in(.quantum-warning, .error, .warnings) { color: var(--warning); font-size: 0.9em; }
-:in(.warnings) { padding-left: 1.2em; }
+:in(.warnings) { max-height: 4.2em; padding-left: 1.2em; overflow-y: auto; line-height: 1.3; }
 :in(.evaluation, .progress, .heat-note, .effort) { color: var(--muted); font-size: 0.85em; line-height: 1.3; }
 :in(.evaluation, .progress) { display: grid; gap: 0.2rem; text-align: center; }
 :in(progress) { width: 100%; min-width: 0; accent-color: var(--x); }
@@ -33,17 +33,35 @@ export const PANEL = `
 :in(.meter, .graph) { box-shadow: 0 0 0 1px #8888; }
 :in(.unknown .meter) { filter: grayscale(1); opacity: 0.5; }
 
-:in(.controls) { display: flex; gap: 0.25rem; align-items: center; justify-content: center; }
+:in(.controls) { display: flex; flex-wrap: wrap; gap: 0.25rem; align-items: center; justify-content: center; }
 :in(.controls > button) {
-  flex: 1 1 auto; display: grid; justify-items: center; align-content: center; gap: 0.1rem;
+  flex: 1 1 1.6rem; min-width: min-content; display: grid; justify-items: center; align-content: center; gap: 0.1rem;
   max-width: 5.5rem; height: 2.75rem; padding: 0 0.1rem;
 }
-:in(.controls span) { font-size: min(0.7rem, 3.4cqi); line-height: 1.1; white-space: nowrap; }
+:in(.controls span) { font-size: min(0.7rem, 3.1cqi); line-height: 1.1; white-space: nowrap; }
 :in(.icon) { width: 1.25rem; height: 1.25rem; }
-:in(.controls > [aria-disabled="true"]) { opacity: 0.4; }
-:in(.controls > [aria-pressed="true"]) { background: var(--highlight); border-color: currentColor; }
+:in(.controls > [aria-disabled="true"] > *) { opacity: 0.35; }
+:in(.panel [aria-pressed="true"]) {
+  border-color: currentColor; background: var(--highlight); color: var(--chosen-lit-text);
+}
 :in(.controls > progress) { flex: 4; }
 
+:in(.clocks) { display: flex; gap: 0.5rem; }
+:in(.clocks > *) {
+  flex: 1; padding: 0.15rem 0.5rem; border: 2px solid transparent; border-radius: 0.5rem;
+  background: var(--cell); color: var(--cell-text); font-size: min(1.35em, 7cqi); line-height: 1.3;
+  font-variant-numeric: tabular-nums; text-align: center; white-space: nowrap;
+}
+:in(.clocks .running) { border-color: var(--x); font-weight: 700; }
+:in(.clocks .low) { background: var(--highlight); color: var(--chosen-lit-text); }
+:in(.choices, .editor, .variations) { display: flex; flex-wrap: wrap; gap: 0.3rem; align-items: center; }
+:in(.choices button, .editor button) { flex: 1 1 auto; min-height: 2.5rem; }
+:in(.choices button, .editor .done) { border-color: var(--x); font-weight: 600; }
+:in(.choices button) { flex-basis: 0; padding-inline: 0.2rem; font-size: 0.9em; line-height: 1.1; }
+:in(.editor [aria-pressed]) { flex-basis: 40%; }
+:in(.variations) { min-height: 2rem; color: var(--muted); font-size: 0.85em; }
+
+:in(.missed-win) { --slip: #9c36b5; }
 :in(.inaccuracy) { --slip: #d9a400; }
 :in(.mistake) { --slip: #f76707; }
 :in(.blunder) { --slip: #e03131; }
@@ -56,10 +74,11 @@ export const PANEL = `
   font-size: 0.9em; line-height: 1.35; white-space: nowrap; font-variant-numeric: tabular-nums;
 }
 :in(.move[title]) { background: color-mix(in srgb, var(--slip) 22%, transparent); box-shadow: inset 0 -2px var(--slip); }
+:in(.forks) { text-decoration: underline dotted 2px; text-underline-offset: 0.25em; }
 :in(.move[aria-current="step"]) {
   border-color: var(--x); background: color-mix(in srgb, var(--x) 18%, transparent); font-weight: 600;
 }
-:in([data-black] .move)::before, :in(.tally [data-side])::before {
+:in([data-black] .move)::before, :in(.tally [data-side], .clocks > *)::before {
   display: inline-block; border-radius: 50%; background: var(--stone, var(--side));
   box-shadow: 0 0 0 1px #8888;
 }
@@ -86,11 +105,11 @@ export const PANEL = `
 :in(.graph circle) { fill: var(--slip); stroke: #fff; }
 :in(.tally) { width: 100%; margin: 0; border-collapse: collapse; color: inherit; font-size: 0.85em; }
 :in(.tally :is(th, td)) { padding: 1px 0.2rem; border: 0; font-weight: 400; text-align: center; white-space: nowrap; }
-:in(.tally thead th) { color: var(--muted); font-size: 0.75em; }
+:in(.tally thead th) { color: var(--muted); font-size: min(0.75em, 3.4cqi); line-height: 1.1; white-space: normal; overflow-wrap: normal; }
 :in(.tally th:first-child) { width: 100%; max-width: 0; overflow: hidden; text-align: start; text-overflow: ellipsis; }
-:in(.tally [data-side])::before { content: ""; width: 0.8em; height: 0.8em; margin: 0 0.4em 0 1px; vertical-align: -0.05em; }
+:in(.tally [data-side], .clocks > *)::before { content: ""; width: 0.8em; height: 0.8em; margin: 0 0.4em 0 1px; vertical-align: -0.05em; }
 :in(.tally button) {
-  min-width: 2.2rem; min-height: 1.5rem; padding: 0; color: inherit; font-weight: 600;
+  min-width: min(2.2rem, 14cqi); min-height: 1.5rem; padding: 0; color: inherit; font-weight: 600;
   background: color-mix(in srgb, var(--slip) 28%, transparent);
 }
 :in(.tally [aria-disabled="true"]) { background: none; color: var(--muted); font-weight: 400; }

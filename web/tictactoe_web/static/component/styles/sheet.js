@@ -3,10 +3,21 @@ import { BOARD } from "./board.js";
 import { FRAME } from "./frame.js";
 import { PANEL } from "./panel.js";
 
+// Whatever a page says of elements in general ends here. An SVG's attributes would go too, so it is
+// spared. Pico draws a spinner before anything that is busy.
+const RESET = `
+:in(.frame, .frame :not(svg *)) { all: revert; box-sizing: border-box; }
+:in(.frame *)::before, :in(.frame *)::after { all: revert; box-sizing: border-box; }
+:in(.frame fieldset) { min-width: 0; margin: 0; padding: 0; border: 0; }
+:in(.board)::before { display: none !important; }`;
+
 // Such a sheet comes after the page's own. So each rule that starts with `:in` is as specific as five
 // element names: more than a page's resets, and less than any class, which leaves the last word to
 // the page. Among these rules, the later wins.
-const RULES = (BOARD + PANEL + FRAME).replaceAll(":in(", "tic-tac-toe:not(a a a a) :where(");
+const RULES = (RESET + BOARD + PANEL + FRAME).replaceAll(
+  ":in(",
+  "tic-tac-toe:not(a a a a) :where(",
+);
 
 /** @type {WeakMap<Document, CSSStyleSheet>} a sheet serves only the document that made it */
 const sheets = new WeakMap();
