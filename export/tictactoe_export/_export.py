@@ -44,7 +44,11 @@ def export_policy(
     from tictactoe_export._verify import Conversion
 
     check_writable(output)
-    conversion = Conversion(to_onnx(policy), lambda positions: policy.predict(positions.views))
+    conversion = Conversion(
+        to_onnx(policy),
+        lambda positions: policy.predict(positions.views),
+        unclipped=policy.largest_logits,
+    )
     return _write(conversion, output, quantize)
 
 

@@ -19,13 +19,17 @@ Reference = Callable[[Positions], tuple[Array, Array | None]]
 
 
 class Conversion(NamedTuple):
-    """A model file's bytes, and what they must match. With no `graph`, all may be quantized."""
+    """A model file's bytes, and what they must match. With no `graph`, all may be quantized.
+
+    A model that clips its logits gives the size of each board's largest by `unclipped`.
+    """
 
     content: bytes
     reference: Reference
     is_from_probabilities: bool = False
     other_readings: Mapping[str, Scorer] = {}
     graph: FloatGraph | None = None
+    unclipped: Callable[[Array], Array] | None = None
 
 
 _TOLERANCE = 1e-4
@@ -75,19 +79,24 @@ def _first_difference(exported: OnnxPolicy, conversion: Conversion) -> str | Non
     logits = as_given(logits)
     is_legal = positions.views == 0
     expected = np.where(is_legal, logits, -np.inf)
-    allowed = _TOLERANCE * max(1, np.abs(logits[is_legal]).max() / _LARGE_LOGIT)
+    largest = np.full(len(positions), max(_LARGE_LOGIT, np.abs(logits[is_legal]).max()))
+    if conversion.unclipped:
+        largest = np.maximum(largest, conversion.unclipped(positions.views))
+    allowed = _TOLERANCE * largest / _LARGE_LOGIT
 
     for size in _BATCH_SIZES:
         starts = range(0, len(positions), size)
         parts = [exported.predict(*positions[at : at + size].arrays) for at in starts]
         scores = as_given(np.concatenate([part for part, _ in parts]))
-        error = np.abs(scores - logits)[is_legal].max()
-        if not error <= allowed:
+        errors = np.where(is_legal, np.abs(scores - logits), 0).max(axis=1)
+        worst = (errors / allowed).argmax()
+        if not errors[worst] <= allowed[worst]:
             return (
-                f"in batches of {size}, scores differ by {error:.2g}, and {allowed:.2g} is allowed"
+                f"in batches of {size}, scores differ by {errors[worst]:.2g}, "
+                f"and {allowed[worst]:.2g} is allowed"
             )
         moves = np.where(is_legal, scores, -np.inf).argmax(axis=1)
-        if (expected.max(axis=1) - expected[np.arange(len(moves)), moves]).max() > allowed:
+        if (expected.max(axis=1) - expected[np.arange(len(moves)), moves] > allowed).any():
             return f"in batches of {size}, it chooses another move"
         if values is not None:
             found = np.concatenate([part for _, part in parts if part is not None])

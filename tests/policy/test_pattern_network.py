@@ -1,16 +1,24 @@
 """What a pattern network does whatever its weights are."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from tests.support.cases import SAMPLES
 from tests.support.engines import after
+from tictactoe_export import export_policy
+from tictactoe_export._games import played_positions
 from tictactoe_game import GameConfig, InputError, Rule
 from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._boards import in_every_orientation
+from tictactoe_policy._examples.examples import Kind
 from tictactoe_policy._examples.sampling import sample_positions
+from tictactoe_policy._examples.self_play import Contender, Match
 from tictactoe_policy._networks.patterns.axes import axes_of
 from tictactoe_policy._networks.patterns.cells import Cells
+from tictactoe_policy._training.learner import Learner
 from tictactoe_runtime.rays import PAIRS, rays_of
 from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
 
@@ -92,3 +100,30 @@ def test_it_looks_only_near_the_marks():
 def test_it_refuses_a_longer_row_than_it_sees():
     with pytest.raises(InputError, match="rows of up to 5, not 6"):
         untrained(GameConfig(9, 6))
+
+
+def test_a_trained_network_exports_though_crowded_boards_give_it_huge_logits(tmp_path):
+    policy = TicTacToePolicy.load(SAMPLES / "checkpoint-4.pt")
+    with torch.no_grad():
+        policy.network.head.head_policy *= 10
+    assert policy.largest_logits(played_positions(policy.config).views[:2048]).max() > 1000
+    assert export_policy(policy, tmp_path / "m.onnx").has_value
+
+
+def test_training_draws_back_logits_that_have_drifted_to_where_a_file_cuts_them_off():
+    torch.manual_seed(0)
+    policy = TicTacToePolicy(GameConfig(9), 8, architecture="patterns")
+    with torch.no_grad():
+        policy.network.policy_bias += 3
+    games = Match(policy.config, Contender(), Contender(), 50, 0).play(100, []).examples
+    games = replace(games, kinds=games.kinds * 0 + Kind.OBVIOUS, values=games.values * np.nan)
+    rows, learner = np.flatnonzero(games.plies > 5), Learner(policy)
+    boards = torch.tensor(games.boards(policy.config, rows)).float()
+
+    def share_cut_off():
+        return (policy.network.estimates(boards)[0].logits.amax(dim=1) > 24).float().mean()
+
+    before = share_cut_off()
+    for _ in range(20):  # on positions that teach neither a move nor a value
+        learner.step(games, rows, rate=0.01)
+    assert share_cut_off() < 0.2 < 0.6 < before

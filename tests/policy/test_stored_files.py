@@ -125,6 +125,14 @@ def test_a_dataset_has_the_arrays_and_labels_that_are_written_today(tmp_path):
     assert (values.tolist(), proven.tolist()) == (stored["values"].tolist(), [True] * 12)
 
 
+def test_a_dataset_of_another_rule_has_the_arrays_that_are_written_today(tmp_path):
+    stored = np.load(SAMPLES / "dataset-2.npz")
+    write_dataset(GameConfig(5, 4, "exact"), tmp_path / "today.npz", 8, 3, 42, silent)
+    for dataset in (stored, today := np.load(tmp_path / "today.npz")):
+        assert (dataset["format_version"], dataset["rule"]) == (2, "exact")
+    assert all(today[key].shape == stored[key].shape for key in stored)
+
+
 @pytest.fixture
 def interrupted(tmp_path):
     """The options of a run that has done one round of two, so slowly that its weights hold."""

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.cases import games
+from tests.support.cases import SAMPLES, games
 from tictactoe_game import GameConfig, X
 from tictactoe_game.atn import GameRecord, write_atn
 from tictactoe_records import Format, left_out, read_each, read_game, read_games, write_game
@@ -87,3 +87,19 @@ def test_a_damaged_file_gives_errors_or_games_that_atn_can_hold(to, data):
     assert found
     for game in found:
         assert game.line > 0 if isinstance(game, Exception) else write_atn(game)
+
+
+@pytest.mark.parametrize("kind", ["atn", "sgf", "psq"])
+def test_what_release_2_wrote_opens_whole(kind):
+    game = read_game((SAMPLES / f"game-with-rule.{kind}").read_text("utf-8"))
+    assert [each.move for each in game.moves] == [112, 98, 84, 82]
+    assert (game.start.config.name, game.result, game.warnings) == ("15x15-k5-renju", "0-1", ())
+    assert {("PlayerX", "Zoë"), ("PlayerO", "Bo]b")} <= set(game.headers)
+    if kind != "psq":
+        notes = (
+            game.comment,
+            game.moves[0].suffix,
+            game.moves[0].comment,
+            dict(game.headers)["Mood"],
+        )
+        assert notes == ("Opening", "!", "The centre.", "calm")

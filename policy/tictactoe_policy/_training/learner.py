@@ -20,7 +20,7 @@ from tictactoe_policy._training.losses import descend, log_probabilities
 from tictactoe_policy._training.muon import Muon
 
 BATCH_SIZE = 128
-_VALUE_WEIGHT = 6.0
+_VALUE_WEIGHT, _DRIFT_WEIGHT, _HIGHEST_LOGIT = 6.0, 1e-3, 0.75 * MOST_LOGIT
 
 # How often a position is drawn. A pattern network need not learn its wins and blocks.
 _PRIORITIES = {Kind.OPEN: 1, Kind.WON: 0.6, Kind.LOST: 0.3}
@@ -83,15 +83,22 @@ class Learner:
             has_move = is_seen & tensor(examples.kinds[rows] != Kind.OBVIOUS)
             shown = losses(*whole, has_move)
             learnt = shown.lerp(losses(*trunk, has_move), self._network.trunk_share)
+            drift = _drift(whole.logits)
         else:
             with torch.autocast("cpu", torch.bfloat16, enabled=boards.is_cpu and _has_bfloat16()):
                 scores, move_values = self._network.scores_and_move_values(boards)
             shown = learnt = losses(scores, state_value(boards, scores.detach(), move_values))
-        descend(learnt[0] + _VALUE_WEIGHT * learnt[1], rate, *self.optimizers)
+            drift = scores.new_zeros(())
+        descend(learnt[0] + _VALUE_WEIGHT * learnt[1] + drift, rate, *self.optimizers)
         for mean, now in zip(self._average.parameters(), self._network.parameters(), strict=True):
             mean.detach().lerp_(now.detach(), self._share)
         policy_loss, value_loss = shown.tolist()
         return policy_loss, value_loss
+
+
+def _drift(logits: Tensor) -> Tensor:
+    """A softmax leaves its logits free to drift, but a file's are cut off, and would then tie."""
+    return _DRIFT_WEIGHT * (logits.amax(dim=1) - _HIGHEST_LOGIT).relu().square().mean()
 
 
 def _optimizers(network: LineNetwork | PatternNetwork) -> tuple[torch.optim.Optimizer, ...]:
