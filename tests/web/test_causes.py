@@ -134,3 +134,8 @@ def test_a_file_server_is_not_the_service(embed, site, host):
 def test_an_address_with_no_scheme(embed, address):
     play(page := embed(f'<tic-tac-toe level="5" server="{address}">'), 0)
     expect_problem(page, "FIELD_INVALID", f"such as http://{address}")
+
+
+def test_an_address_that_was_copied_from_the_page(embed, service):
+    play(page := embed(f'<tic-tac-toe level="5" server="{service.url}/#play">'), 0)
+    expect_problem(page, "FIELD_INVALID", "no ? or #")

@@ -73,9 +73,9 @@ def test_the_engine_opens_the_person_adds_two_and_the_engine_chooses(visit):
         page.locator(".cell[aria-disabled=false]").first.click()
     expect(page.locator(".status")).to_contain_text("Your move, as")
     news = page.locator(".status").text_content()
+    expect(page.get_by_label("Take back")).to_be_disabled()
     page.reload()
     expect(page.locator(".status")).to_have_text(news)
-    expect(page.get_by_label("Take back")).to_be_disabled()
 
 
 @pytest.mark.parametrize(("colour", "stones"), [("White", 3), ("Black", 4)])
@@ -121,3 +121,29 @@ def test_the_person_opens_and_plays_the_side_that_is_left(visit, page, answer, n
 )
 def test_a_clock_or_an_opening_that_cannot_be_is_named(embed, attributes, words):
     expect(embed(f"<tic-tac-toe {attributes}>").locator(".error")).to_contain_text(words)
+
+
+def test_a_game_that_was_lost_on_time_stays_lost_though_its_moves_are_played_again(visit):
+    page = visit("play?game=3x3-k3&level=5&clock=1+0&left=300,50000&moves=a1b2")
+    expect(page.locator(".status")).to_contain_text("ran out of time")
+    page.get_by_label("Restart").click()
+    choose(page, "Undo restart")
+    expect(page.locator(".status")).to_contain_text("ran out of time")
+    page.get_by_label("Restart").click()
+    for square in ("a1", "a2"):
+        play_and_await_the_reply(page, square)
+    assert [game.split(" As")[0] for game in listed_games(page)] == [
+        "Tic-tac-toe: 4 moves, unfinished",
+        "Tic-tac-toe: 2 moves, lost",
+    ]
+
+
+def test_neither_a_reload_nor_taking_a_move_back_wins_time(visit):
+    page = visit("play?game=15x15-k5&level=1&clock=1+20&left=50000,50000&moves=h8i9")
+    timer = page.get_by_label("Black's time")
+    expect(timer).to_have_text(re.compile("0:4[0-7]"))
+    page.reload()
+    assert timer.text_content() < "0:49"
+    play_and_await_the_reply(page, "a1")
+    page.get_by_label("Take back").click()
+    assert max(page.get_by_role("timer").all_text_contents()) <= "0:50"

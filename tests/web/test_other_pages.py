@@ -97,6 +97,7 @@ def test_firefox_plays_gomoku_and_shows_a_review(site, service, requested, tmp_p
 RESETS = {
     "pico": "@picocss/pico/css/pico.css",
     "pico-classless": "@picocss/pico/css/pico.classless.css",
+    "pico-conditional": "@picocss/pico/css/pico.conditional.css",
     "tailwind-3": "tailwindcss/src/css/preflight.css",
     "bootstrap": "bootstrap/dist/css/bootstrap.css",
     "modern-normalize": "modern-normalize/modern-normalize.css",
@@ -122,13 +123,16 @@ def test_under_a_common_style_sheet_it_is_the_same_picture(page, embed, service,
     boards = '<tic-tac-toe moves="b2 a3" move-list hint evaluation clock="5"></tic-tac-toe>'
     boards += '<tic-tac-toe board-size="9" moves="e5" coordinates></tic-tac-toe>'
     boards += replay('[Event "A"]\n1. Xa1 Ob3\n2. X c1', "evaluation")
-    embed(f'{SAME_TYPE}<div id="stage">{boards}</div>', service.url)
+    embed(f'{SAME_TYPE}<div id="stage" class="pico">{boards}</div>', service.url)
     expect(page.locator(".tally, [aria-busy=true], [role=meter]")).to_have_count(4)
     plain = picture()
     page.add_style_tag(path=NODE_MODULES / RESETS[sheet])
-    assert (abs(picture() - plain).max(axis=2) > 0.1).sum() == 0
+    wait_until(lambda: abs(picture() - plain).max() < 0.1, 10)
 
-    page.add_style_tag(content=".cell { background: lime } .status { color: red }")
+    scope = ".pico " * (sheet == "pico-conditional")  # as that sheet outweighs a lone class
+    page.add_style_tag(
+        content=f"{scope}.cell {{ background: lime }} {scope}.status {{ color: red }}"
+    )
     expect(page.locator(".cell").first).to_have_css("background-color", "rgb(0, 255, 0)")
     expect(page.locator(".status").first).to_have_css("color", "rgb(255, 0, 0)")
 
@@ -145,7 +149,8 @@ def test_its_buttons_submit_no_form_around_it(embed):
 def test_in_a_narrow_or_short_box_the_board_is_square_and_every_control_is_inside(
     embed, attributes, width, height
 ):
-    style = f"width: {width}px; height: {height}px; overflow: hidden"
+    display = "grid" if width in (200, 900) else "block"
+    style = f"display: {display}; width: {width}px; height: {height}px; overflow: hidden"
     page = embed(f'<div style="{style}"><tic-tac-toe {attributes}></tic-tac-toe></div>')
     expect(page.locator(".restart")).to_be_attached()
     for part in page.locator(".board, .controls > button").all():

@@ -203,6 +203,7 @@ def test_a_typo_is_named_and_a_position_is_read_for_the_board_on_show(visit):
     expect(page.get_by_role("group", name="9 by 9 board, 4 in a row")).to_be_visible()
     for text, words in (
         ("e5 fb g7", "'fb' is not a square"),
+        ("e5 f6 (f7 k99) g7", "k99, is not a square"),
         ("e5 k10", "k10 is off the 9x9 board"),
         ("1. Xe5 Of6\n2. Xg7\n2... O c1", "'2... O c1' looks like O's move"),
     ):
@@ -291,6 +292,7 @@ def test_the_fields_apply_only_where_a_record_does_not_say(visit):
     page.get_by_label("Its rule").select_option("renju")
     for text, board, note in (
         ("(;SZ[9]RU[Standard];B[ee])", "9 by 9 board, exactly 5", ""),
+        ('[BoardSize "3"] 1. Xb2', "3 by 3 board", "does not fit"),
         ("g7 h8", "13 by 13 board, renju", "read as 13×13, renju"),
     ):
         page.get_by_label("Paste a game").fill(text)
@@ -343,3 +345,21 @@ def test_a_proof_says_how_soon_it_wins_and_a_review_leads_to_a_missed_win(visit)
     page.get_by_title("Show the next missed win").first.click()
     expect(page.locator(".status")).to_contain_text("Black played o15")
     expect(page.locator(".comment")).to_contain_text("misses a proven win")
+
+
+def test_a_bookmark_of_the_empty_board_opens_the_analysis_as_it_was_left(visit, service):
+    expect_stones(page := visit("analysis?game=15x15-k5&moves=h8i9"), 2)
+    (tab := page.context.new_page()).goto(f"{service.url}/#analysis?game=15x15-k5")
+    expect_stones(tab, 2)
+    tab.get_by_label("Restart").click()
+    tab.reload()
+    expect(tab.locator(".status")).to_have_text("Black to move.")
+
+
+def test_in_a_short_window_the_buttons_are_not_covered(visit):
+    page = visit("analysis?game=15x15-k5&moves=h8i9j10k11")
+    page.set_viewport_size({"width": 667, "height": 375})
+    expect(page.locator(".line")).to_have_count(3)
+    box = page.get_by_label("Go to the start").bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect_stones(page, 0)

@@ -85,6 +85,8 @@ export interface TicTacToeEventMap {
     /** In an analysis that has several lines: all of them, as the attribute takes them. */
     variations?: string;
   }>;
+  /** Each second, while a clock runs. */
+  tick: CustomEvent<{ timeLeft: Record<Player, number> }>;
   review: CustomEvent<{
     atn: string;
     warnings: { line: number; column: number; message: string }[];

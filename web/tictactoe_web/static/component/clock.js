@@ -39,10 +39,12 @@ export class Clock {
   #element = make("div", { class: "clocks" }, ...this.#faces);
   #left;
   #control;
+  #onSecond;
   #onFlag;
 
-  /** @param {TimeControl} control @param {() => void} onFlag */
-  constructor(control, onFlag) {
+  /** @param {TimeControl} control @param {(times: Times) => void} onSecond @param {() => void} onFlag */
+  constructor(control, onSecond, onFlag) {
+    this.#onSecond = onSecond;
     this.#control = control;
     this.#left = control.left;
     this.#onFlag = onFlag;
@@ -74,7 +76,8 @@ export class Clock {
     if (this.#running) this.#left[this.#running.player] ||= 1; // only a tick calls the flag
     this.#running = player && { player, since: performance.now() };
     clearInterval(this.#timer);
-    if (player) this.#timer = setInterval(() => this.#tick(player), TICK_MS);
+    let ticks = 0;
+    if (player) this.#timer = setInterval(() => this.#tick(player, ++ticks), TICK_MS);
   }
 
   /** After a move. @param {Player} player */
@@ -108,11 +111,15 @@ export class Clock {
     });
   }
 
-  /** @param {Player} player */
-  #tick(player) {
-    if (this.times[player]) return this.#drawTimes();
-    this.set(this.times);
-    this.#onFlag();
+  /** @param {Player} player @param {number} count of the ticks in this turn */
+  #tick(player, count) {
+    const { times } = this;
+    if (!times[player]) {
+      this.set(times);
+      return this.#onFlag();
+    }
+    this.#drawTimes();
+    if ((count * TICK_MS) % 1000 === 0) this.#onSecond(times);
   }
 }
 

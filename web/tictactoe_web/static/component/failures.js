@@ -64,6 +64,8 @@ export function notTheService(server, status) {
 /** A browser would take `localhost:8080` for a scheme, and `example.com` for a path.
  * @param {string} server */
 export function checkAddress(server) {
+  if (/[?#]/.test(server))
+    throw new ServiceError(`server is an address with no ? or #, not ${server}.`, "FIELD_INVALID");
   const isBareHost = /^(localhost(?![\w-])|\[|[\w-]+([.][\w-]|:\d))/i.test(server);
   const scheme = URL.canParse(server, location.href) && new URL(server, location.href).protocol;
   if (!isBareHost && (scheme === "http:" || scheme === "https:")) return;

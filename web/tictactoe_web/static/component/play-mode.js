@@ -10,6 +10,7 @@ import { opponentOf, randomMove, squareName } from "./rules.js";
 import { Swap2 } from "./swap2.js";
 
 /** @import { Note } from "./board.js" */
+/** @import { Times } from "./clock.js" */
 /** @import { Standing } from "./contract.js" */
 /** @import { Player, State } from "./rules.js" */
 /** @import { Settings } from "./settings.js" */
@@ -38,6 +39,8 @@ export class PlayMode extends LiveMode {
   #standings = new WeakMap();
   /** @type {Clock | undefined} */
   #clock;
+  /** @type {WeakMap<State, Times>} as the move from each was made */
+  #timesAt = new WeakMap();
   /** @type {Swap2 | undefined} */
   #swap2;
 
@@ -49,7 +52,13 @@ export class PlayMode extends LiveMode {
     const { states } = this.timeline;
     this.timeline.reset([]); // until nothing can throw
     this.#swap2 = this.#newSwap2(states, settings, textOf(this.host, "human") ? human : undefined);
-    this.#clock = clock && new Clock(clock, () => this.#flag());
+    this.#clock =
+      clock &&
+      new Clock(
+        clock,
+        (timeLeft) => this.emit("tick", { timeLeft }),
+        () => this.#flag(),
+      );
     this.timeline.reset(states);
   }
 
@@ -91,7 +100,7 @@ export class PlayMode extends LiveMode {
 
   /** @param {State} state */
   isPersonsTurn(state) {
-    if (state.status !== "IN_PROGRESS" || this.#clock?.flagged) return false;
+    if (state.status !== "IN_PROGRESS") return false;
     const swap2 = this.#swap2;
     if (swap2 && !swap2.settled) {
       const isInThisStep = (each = state) => swap2.stepAt(each) === "place";
@@ -102,8 +111,16 @@ export class PlayMode extends LiveMode {
 
   /** @param {number} cell */
   addMove(cell) {
-    this.#clock?.press(this.timeline.state.player);
+    const { state, isAtEnd } = this.timeline;
     super.addMove(cell);
+    if (!isAtEnd) this.#turnClockBackTo(state);
+    if (this.#clock) this.#timesAt.set(state, this.#clock.times);
+    this.#clock?.press(state.player);
+  }
+
+  dropLastTurn() {
+    super.dropLastTurn();
+    this.#turnClockBackTo(this.timeline.state);
   }
 
   work() {
@@ -142,7 +159,7 @@ export class PlayMode extends LiveMode {
       news: this.#hinting.error?.message ?? this.#news(),
       offer: this.offer,
       state,
-      overlay: { canPlay: () => this.isPersonsTurn(state), isBusy: this.#isDue, notes },
+      overlay: { canPlay: () => this.#mayMove(state), isBusy: this.#isDue, notes },
       parts: [
         this.#clock?.draw(sides),
         this.timeline.isAtEnd && this.#swap2?.draw(state, sides),
@@ -160,7 +177,8 @@ export class PlayMode extends LiveMode {
   #drawButtons() {
     const { takeBack, restart } = this.drawActions();
     this.#pause.setAttribute("aria-pressed", String(this.#isPaused));
-    enable(this.#hintButton, !this.#isOpening && this.isPersonsTurn(this.timeline.state));
+    enable(this.#hintButton, !this.#isOpening && this.#mayMove(this.timeline.state));
+    if (this.#clock?.flagged) enable(takeBack, false);
     if (this.settings?.autoPlay) return [this.#pause, restart];
     return [takeBack, isOn(this.host, "hint") && this.#hintButton, restart];
   }
@@ -181,7 +199,7 @@ export class PlayMode extends LiveMode {
     if (this.#hinting.isPending) return "Looking for a hint…";
     if (this.#isDue) return describe(state, sides, `${mover} is thinking…`);
     if (isAtEnd) return describe(state, sides, `Your move, as ${mover}.`);
-    if (this.isPersonsTurn(state)) return "History: step forward, or play another move here.";
+    if (this.#mayMove(state)) return "History: step forward, or play another move here.";
     return `History: step forward to go on${index ? ", or back to play" : ""}.`;
   }
 
@@ -224,8 +242,18 @@ export class PlayMode extends LiveMode {
     const last = states.at(-1);
     const hasBegun = states
       .slice(this.opening.length - 1, -1)
-      .some((each) => each.player === this.#human);
-    this.#clock?.run(last && hasBegun && this.isPersonsTurn(last) ? this.#human : undefined);
+      .some((each) => !this.#isOpening && this.isPersonsTurn(each));
+    this.#clock?.run(last && hasBegun && this.#mayMove(last) ? this.#human : undefined);
+  }
+
+  /** @param {State} state */
+  #turnClockBackTo(state) {
+    if (this.#timesAt.has(state)) this.#clock?.set(this.#timesAt.get(state));
+  }
+
+  /** @param {State} state */
+  #mayMove(state) {
+    return this.isPersonsTurn(state) && !this.#clock?.flagged;
   }
 
   #flag() {

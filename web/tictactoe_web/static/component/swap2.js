@@ -32,7 +32,7 @@ export class Swap2 {
       throw new Error(`swap2 needs a win-length of ${LEAST_WIN_LENGTH} or more.`);
     if (isSetUp || cells.some(Boolean)) throw new Error("swap2 starts from an empty board.");
     if (stones > ALL_STONES || (human && stones >= FIRST_STONES))
-      this.settled = { human: human ?? "X", stones: Math.min(stones, ALL_STONES) };
+      this.settled = { human: human ?? "X", stones: FIRST_STONES }; // when, the moves do not tell
     this.#personOpens = personOpens;
     this.#buttons = [
       button({}, "", () => onChoice("first")),

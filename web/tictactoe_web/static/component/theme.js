@@ -1,7 +1,7 @@
 // The colours that a page does not set. Each is chosen to show up on what is really beneath it.
 // That is measured, as CSS can see neither the backgrounds around an element nor into a gradient.
 import { contrast, fromHex, luminance, over, toCss } from "./colours.js";
-import { make } from "./dom.js";
+import { make, OUTSIDE_ANY_FORM } from "./dom.js";
 
 /** @import { Colour } from "./colours.js" */
 
@@ -61,6 +61,8 @@ function lineage(element) {
 export class Theme {
   /** The browser resolves any colour that is written to this. */
   #probe = make("span", { hidden: "" });
+  /** Any look that this has comes from a page's rule for buttons, which outweighs ours. */
+  #decoy = make("button", { ...OUTSIDE_ANY_FORM, class: "decoy", hidden: "" });
   #observer = new MutationObserver(() => this.#applySoon());
   #watching = new AbortController();
   #request = 0;
@@ -71,7 +73,7 @@ export class Theme {
   constructor(host, frame) {
     this.#host = host;
     this.#frame = frame;
-    frame.append(this.#probe);
+    frame.append(this.#probe, this.#decoy);
   }
 
   /** Follow the ways in which a page changes its colours. */
@@ -100,6 +102,8 @@ export class Theme {
   }
 
   apply() {
+    const { padding, borderWidth, backgroundColor } = getComputedStyle(this.#decoy);
+    this.#frame.classList.toggle("guarded", /[1-9]/.test(padding + borderWidth + backgroundColor));
     const hostsText = getComputedStyle(this.#host).color;
     this.#probe.style.color = hostsText;
     const inherited = this.#resolve(hostsText);

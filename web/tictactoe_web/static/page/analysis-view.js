@@ -26,6 +26,10 @@ import { TextForm } from "./text-form.js";
 /** Every record has a square or a property in it, which no drawn board has. */
 const SIGN_OF_A_RECORD = /[a-z]\d|[a-z]\[|piskvorky/i;
 
+const AS_GIVEN = { isAsGiven: true };
+/** The server would take a bracket among plain squares for a comment. */
+const SQUARES_WITH_VARIATIONS = /^\s*[a-t]\d[\w\s,]*\([\w\s,()]*$/i;
+
 export class AnalysisView {
   #form = new TextForm(byId("paste-position"), (text) => this.load(text));
   task = new Task(() => this.#form.complain(this.task.error?.message));
@@ -46,9 +50,10 @@ export class AnalysisView {
 
   /** @param {Fields} fields @returns {string} the game's id */
   open(fields) {
-    const given = fields.game
-      ? fields
-      : forThisTabFirst.read("analysis", /** @type {Fields} */ ({}));
+    // An address with no position, such as a bookmark, stands for that game's board as it was left.
+    const isBare = !history.state && !fields.moves && !fields.position && !fields.variations;
+    const key = fields.game ? `analysis.${fields.game}` : "analysis";
+    const given = isBare || !fields.game ? forThisTabFirst.read(key, fields) : fields;
     const { game = this.#usualGame(), first, position, next, moves, variations } = given;
     const setup = { game, first, position, next, moves, variations };
     for (const check of [statesOf, linesIn]) check(setup);
@@ -74,7 +79,7 @@ export class AnalysisView {
     const carried = { ...this.#setup, game };
     const isSameBoard = kindOf(game).size === kindOf(this.#setup.game).size;
     const carries = !left.moves && !left.position && isSameBoard && isPlayable(carried);
-    go("analysis", { ...(carries ? carried : left) });
+    go("analysis", { ...(carries ? carried : left) }, AS_GIVEN);
   }
 
   /** @param {string} text a list of moves, a record or a drawn board */
@@ -92,7 +97,11 @@ export class AnalysisView {
       signal.throwIfAborted();
       const [main] = lines;
       const setup = setupOf(main[0], main[main.length - 1].moves);
-      go("analysis", { ...setup, variations: lines.length > 1 ? writeLines(lines) : undefined });
+      go(
+        "analysis",
+        { ...setup, variations: lines.length > 1 ? writeLines(lines) : undefined },
+        AS_GIVEN,
+      );
       const notes = [
         setup.game !== shown && `That is another game, so the board is now ${nameOf(setup.game)}.`,
         hasComments && "Its comments are not shown here; a review shows those of the main line.",
@@ -107,7 +116,7 @@ export class AnalysisView {
   #keep(setup) {
     this.#setup = setup;
     for (const key of ["analysis", `analysis.${setup.game}`]) forThisTabFirst.write(key, setup);
-    keep("analysis", { ...setup });
+    keep("analysis", { ...setup }, AS_GIVEN);
     const record = () => atnOf(statesOf(setup), { Date: today() });
     const name = `${setup.game}-${today()}-analysis`;
     const file = () =>
@@ -124,7 +133,8 @@ export class AnalysisView {
   #asMoves(moves) {
     try {
       return { lines: linesIn({ game: this.#setup.game, moves }) };
-    } catch {
+    } catch (error) {
+      if (SQUARES_WITH_VARIATIONS.test(moves)) throw error;
       return undefined; // the server reads more, and says where a slip is
     }
   }

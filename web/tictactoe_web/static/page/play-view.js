@@ -163,6 +163,10 @@ export class PlayView {
       heatMap: model ? undefined : false,
     });
     board.addEventListener("position", ({ detail }) => this.#follow(detail));
+    board.addEventListener("tick", ({ detail: { timeLeft } }) => {
+      this.#table.match = { ...this.#table.match, left: `${timeLeft.X},${timeLeft.O}` };
+      forThisTabFirst.write(`table.${match.game}`, this.#table);
+    });
     this.#fill(match, engines);
     this.#keep(match);
   }

@@ -10,7 +10,7 @@ import { today } from "./saved-games.js";
 import { forThisTab } from "./storage.js";
 import { TextForm } from "./text-form.js";
 
-/** @import { Rule } from "../component/rules.js" */
+/** @import { Game, Rule } from "../component/rules.js" */
 /** @import { Service } from "../component/service.js" */
 /** @import { Fields } from "./address.js" */
 /** @import { Desk } from "./desk.js" */
@@ -62,12 +62,19 @@ export class ReviewView {
   async #review(record, assumed, signal) {
     const gameIn = async (kind = {}) =>
       stateIn((await readRecord(this.#service, record, signal, kind)).start).game;
-    const game = await gameIn(assumed);
-    const asWritten = assumed.size || assumed.rule ? await gameIn().catch(unlessOfTheText) : game;
+    const isAssuming = Boolean(assumed.size || assumed.rule);
+    const asWritten = isAssuming ? await gameIn().catch(unlessOfTheText) : undefined;
+    // A record may rule a field out, as a board of 3×3 does renju.
+    const asAssumed = await gameIn(assumed).catch((error) =>
+      asWritten ? unlessOfTheText(error) : Promise.reject(error),
+    );
     signal.throwIfAborted();
+    const game = /** @type {Game} */ (asAssumed ?? asWritten);
     const id = idOf(game);
-    if (!asWritten || idOf(asWritten) !== id)
-      setText(byId("assumed"), `The record does not say, so it is read as ${nameOf(id)}.`);
+    if (isAssuming && !(asAssumed && asWritten && idOf(asWritten) === id)) {
+      const why = asAssumed ? "does not say" : "does not fit the size or rule that you gave";
+      setText(byId("assumed"), `The record ${why}, so it is read as ${nameOf(id)}.`);
+    }
 
     const board = Object.assign(make("tic-tac-toe"), {
       record,

@@ -3,6 +3,7 @@
 // One rule keeps them safe: a saved game only ever grows, by more moves between the same players.
 // Play that leaves it in any other way is saved as another game. Only the visitor deletes one.
 import { notify } from "./notice.js";
+import { loserOnTime } from "./setup.js";
 import { forGood } from "./storage.js";
 
 /** @import { Setup } from "./setup.js" */
@@ -101,7 +102,8 @@ export const squaresOf = ({ moves }) => moves?.toLowerCase().match(/[a-t]\d+|pas
 function leadsTo(one, other) {
   const squares = squaresOf(other);
   const isStart = squaresOf(one).every((square, ply) => square === squares[ply]);
-  return isStart && TERMS.every((term) => (one[term] ?? "") === (other[term] ?? ""));
+  const mayGoOn = !loserOnTime(one) || (one.left === other.left && one.moves === other.moves);
+  return isStart && mayGoOn && TERMS.every((term) => (one[term] ?? "") === (other[term] ?? ""));
 }
 
 /** @returns {string} where the visitor is, such as 2026-01-31 */

@@ -8,11 +8,11 @@ import {
   writeBoard,
   writeMoves,
 } from "../component/notation.js";
-import { needsNextPlayer, stateOf } from "../component/rules.js";
+import { needsNextPlayer, opponentOf, stateOf } from "../component/rules.js";
 import { idOf, kindOf } from "./games.js";
 
 /** @import { TicTacToeEventMap } from "../tic-tac-toe.js" */
-/** @import { Game, State } from "../component/rules.js" */
+/** @import { Game, Player, State } from "../component/rules.js" */
 
 /**
  * @typedef {object} Setup
@@ -45,10 +45,14 @@ function startIn(setup) {
   return startOf(gameIn(setup), cells, nextIn(setup));
 }
 
+/** @param {{ left?: string }} match @returns {Player | undefined} */
+export const loserOnTime = ({ left = "" }) =>
+  /** @type {Player[]} */ (["X", "O"])[left.split(",").indexOf("0")];
+
 /** @param {Setup & { left?: string }} setup @returns {State["status"]} on the board, or on the clock */
 export function statusOf(setup) {
-  const [x, o] = setup.left?.split(",") ?? [];
-  if (x === "0" || o === "0") return x === "0" ? "O_WON" : "X_WON";
+  const loser = loserOnTime(setup);
+  if (loser) return `${opponentOf(loser)}_WON`;
   return statesOf(setup).at(-1)?.status ?? "IN_PROGRESS";
 }
 

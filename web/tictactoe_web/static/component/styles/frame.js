@@ -19,6 +19,7 @@ export const FRAME = `
 }
 :where(tic-tac-toe:has(.cell:nth-child(81))) { max-width: var(--ttt-size, 36rem); }
 :where(tic-tac-toe:has(.live.listed)) { max-width: var(--ttt-size, 56rem); }
+:where(tic-tac-toe:only-child) { min-height: 0; } /* among others, it would be the one to be crushed */
 :where(tic-tac-toe[hidden]) { display: none; }
 /* Where a parent shrinks to fit, this asks for the width, and the frame's text has no say. */
 :where(tic-tac-toe)::before { content: ""; display: grid; grid-template-columns: minmax(0, 100rem); }
@@ -44,6 +45,7 @@ ${stones("O", "X")}
 :in(.panel) { display: contents; }
 :in(.panel > *) { flex: none; }
 :in(.panel > .moves:has(*)) { flex: 0 100 auto; min-height: 2rem; }
+:in(.controls) { position: sticky; bottom: -4px; z-index: 2; }
 :in(.status, .evaluation, .clocks, .choices, .warnings) { order: -1; }
 :in(.stage) {
   width: 100%; max-width: var(--ttt-board-size, none); min-height: min(5rem, 100cqi); aspect-ratio: 1;
@@ -76,7 +78,7 @@ ${stones("O", "X")}
   :in(.listed .result) { grid-column: 1 / -1; text-align: center; }
   :in(.listed .headers) { max-height: 4.5em; overflow-y: auto; scrollbar-width: thin; }
   :in(.listed .controls) {
-    order: 1; position: sticky; bottom: -0.25rem; padding-block: 0.25rem; margin-bottom: -0.25rem;
+    order: 1; padding-block: 0.25rem; margin-bottom: -0.25rem;
     background: var(--background);
   }
   :in(.listed .controls > button) { flex: 1 1 22%; max-width: none; }
