@@ -46,8 +46,7 @@ def convert_module(
     """The module must be `evaluating` for as long as the conversion is in use."""
     if is_policy(module):
         module = actor = Actor(module, io_spec)
-        input_shape = actor.input_shape
-        io_spec = io_spec | IoSpec(scores=io_spec.get("scores") or "logits")
+        input_shape, io_spec = actor.input_shape, actor.io_spec_for(io_spec)
 
     def run(inputs: Array) -> dict[str, Array]:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):

@@ -66,6 +66,11 @@ class Actor(nn.Module):
         if self._scale > 1:
             log.info("The policy takes images, so a plane's 1 is given as %d.", _BRIGHTEST)
 
+    def io_spec_for(self, told: IoSpec) -> IoSpec:
+        """The library puts an image's channels first, wherever the environment had them."""
+        known = IoSpec(channels_last=False) if self._scale > 1 else IoSpec()
+        return told | known | IoSpec(scores=told.get("scores") or "logits")
+
     def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
         policy, observation = self.policy, planes * self._scale
         if hasattr(policy, "q_net"):

@@ -15,6 +15,7 @@ from tictactoe_policy._examples.examples import Examples
 from tictactoe_policy._examples.positions import sample_positions
 from tictactoe_policy._examples.records import read_records
 from tictactoe_policy._networks.architectures import DENSE, LINES, PATTERNS
+from tictactoe_policy._networks.base import one_thread
 from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
 from tictactoe_policy._training.dense import train_dense
@@ -22,7 +23,6 @@ from tictactoe_policy._training.devices import working_device
 from tictactoe_policy._training.gate import Gate
 from tictactoe_policy._training.learner import Learner
 from tictactoe_policy._training.loop import Loop
-from tictactoe_policy._training.losses import one_thread
 from tictactoe_policy._training.run import Run, RunFiles
 from tictactoe_policy._training.settings import LoopSettings, Settings
 from tictactoe_policy._training.start import starting_policy, take_kind_of_run
@@ -173,12 +173,8 @@ def _new_run(
         "start_from": is_trained,
         "nodes": loop.nodes,
         "reuse": loop.reuse,
-        "records": _digest(records.played.tobytes()) if records else None,
-        "positions": _digest(repr(starts).encode()) if starts else None,
+        "records": hashlib.sha256(records.played.data).hexdigest()[:12] if records else None,
+        "positions": bool(starts),  # and not which, as a folder of captures goes on growing
     }
     learner = Learner(policy)
     return Run(policy, learner, recipe, Gate(learner.weights() if is_trained else None))
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]

@@ -30,6 +30,9 @@ class Wrapper(torch.nn.Module):
 SEEN_AS = {
     "signed": lambda view: view.reshape(4, 4),
     "own,other": lambda view: np.stack([view == 1, view == -1], axis=-1).reshape(4, 4, 2),
+    "own,other,empty": lambda view: (
+        255 * np.stack([view == 1, view == -1, view == 0], axis=-1).reshape(4, 4, 3)
+    ),
     "numbered": lambda view: np.select([view == 1, view == -1], [1, 2]),
 }
 
@@ -45,6 +48,7 @@ def trained(path, algorithm="MaskablePPO", planes="signed", **options):
         observation_space = {
             "signed": spaces.Box(-1, 1, (4, 4), np.int8),
             "own,other": spaces.Box(0, 1, (4, 4, 2), np.int8),
+            "own,other,empty": spaces.Box(0, 255, (4, 4, 3), np.uint8),
             "numbered": spaces.MultiDiscrete([3] * 16),
             "dict": spaces.Dict(board=spaces.Box(-1, 1, (16,))),
         }[planes]
@@ -71,6 +75,7 @@ def trained(path, algorithm="MaskablePPO", planes="signed", **options):
     [
         ("MaskablePPO", "signed"),
         ("MaskablePPO", "own,other"),
+        ("MaskablePPO", "own,other,empty"),
         ("PPO", "numbered"),
         ("DQN", "signed"),
         ("QRDQN", "signed"),
@@ -80,13 +85,15 @@ def test_one_command_gives_a_file_that_scores_best_what_the_library_would_play(
     tmp_path, algorithm, planes
 ):
     model = trained(tmp_path / "agent.zip", algorithm, planes)
-    flags = [] if planes == "signed" else ["--planes", planes]
+    flags = (
+        [] if planes == "signed" else ["--planes", planes, "--channels-last"][: 2 + ("," in planes)]
+    )
     output_of("tictactoe-export", "agent.zip", *GAME, *flags, "--output=m.onnx", cwd=tmp_path)
     served = OnnxPolicy.load(tmp_path / "m.onnx")
     assert not served.has_value
     for position, *_ in games_so_far(CONFIG):
         view = np.array(position.movers_view)
-        seen = SEEN_AS[planes](view).astype(np.int8)
+        seen = SEEN_AS[planes](view).astype(model.observation_space.dtype)
         if algorithm == "MaskablePPO":
             action, _ = model.predict(seen, deterministic=True, action_masks=view == 0)
             assert served.choose_move(position) == action

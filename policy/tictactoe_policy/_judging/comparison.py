@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from statistics import fmean, median
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -27,7 +28,7 @@ _COUNTS = {
     "inaccuracies": Judgement.INACCURACY,
 }
 _WORST = 10
-_BATCH, _TIMED_BATCHES = 64, 5
+_BATCH, _TIMED_BATCHES, _WARM_UPS = 64, 5, 5
 
 
 class Entrant(NamedTuple):
@@ -50,16 +51,13 @@ def compare(
     """For one model or two. A position counts as often as it occurs, and is judged once."""
     distinct = Counter((position, position.last_moves) for position in positions)
     judge = _Judge(positions[0].config, nodes)
+    boards = [position for position, _ in distinct]
+    with _like_a_worker(entrants):
+        moves, seconds = _timed_moves(entrants, boards)
+        in_a_batch = [_seconds_in_a_batch(policy, positions) for _, policy in entrants]
     rows: list[tuple[Position, list[_Choice]]] = []
-    seconds: list[list[float]] = [[] for _ in entrants]
-    for position, _ in distinct:
-        moves = []
-        for (_, policy), times in zip(entrants, seconds, strict=True):
-            policy.choose_move(position)  # the judge has emptied the caches
-            started = perf_counter()
-            moves.append(policy.choose_move(position))
-            times.append(perf_counter() - started)
-        rows.append((position, [judge.choice(position, move) for move in moves]))
+    for position, *chosen in zip(boards, *moves, strict=True):
+        rows.append((position, [judge.choice(position, move) for move in chosen]))
         report("Judging", len(rows), len(distinct))
 
     every = [
@@ -68,14 +66,14 @@ def compare(
     result: dict[str, Any] = {"positions": len(positions), "distinct_positions": len(distinct)}
     if len(entrants) > 1:
         result["agreement"] = fmean(one.move == other.move for one, other in every)
-    for index, (name, policy) in enumerate(entrants):
+    for index, (name, _) in enumerate(entrants):
         choices = [row[index] for row in every]
         result[_ROLES[index]] = {
             "name": name,
             **{key: sum(c.judgement is kind for c in choices) for key, kind in _COUNTS.items()},
             "mean_loss": round(fmean(choice.loss for choice in choices), 5),
             "ms_alone": round(1000 * median(seconds[index]), 4),
-            "ms_in_a_batch": round(1000 * _seconds_in_a_batch(policy, positions), 4),
+            "ms_in_a_batch": round(1000 * in_a_batch[index], 4),
         }
     if len(entrants) > 1:
         result["worst_disagreements"] = _worst_disagreements(rows)
@@ -103,6 +101,32 @@ class _Judge:
             loss = max(0.0, before - after)
             self._choices[position, move] = _Choice(move, verdict.judgement, after, loss)
         return self._choices[position, move]
+
+
+def _like_a_worker(entrants: Sequence[Entrant]) -> AbstractContextManager[None]:
+    """On one thread, as an ONNX file runs anyway."""
+    if all(isinstance(policy, OnnxPolicy) for _, policy in entrants):
+        return nullcontext()
+    from tictactoe_policy._networks.base import one_thread  # and with it, torch
+
+    return one_thread()
+
+
+def _timed_moves(
+    entrants: Sequence[Entrant], positions: list[Position]
+) -> tuple[list[list[int]], list[list[float]]]:
+    """They take turns, long enough to warm the caches, so that a busy spell slows both alike."""
+    moves: list[list[int]] = [[] for _ in entrants]
+    seconds: list[list[float]] = [[] for _ in entrants]
+    for start in range(0, len(positions), _BATCH):
+        for index, (_, policy) in enumerate(entrants):
+            for _ in range(_WARM_UPS):
+                policy.choose_move(positions[start])
+            for position in positions[start : start + _BATCH]:
+                started = perf_counter()
+                moves[index].append(policy.choose_move(position))
+                seconds[index].append(perf_counter() - started)
+    return moves, seconds
 
 
 def _seconds_in_a_batch(

@@ -1,5 +1,7 @@
 """What every network does: map `[batch, cell]` boards, in the mover's view, to logits."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 import torch
@@ -82,3 +84,14 @@ def in_parts(boards: Array) -> tuple[Tensor, ...]:
 def check_hidden_size(hidden_size: int, most: int) -> None:
     if not 1 <= hidden_size <= most:
         raise InputError(f"hidden_size must be from 1 to {most:,}, not {quote(hidden_size)}.")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Threads slow matrices this small, and would make the result depend on the core count."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -22,14 +22,13 @@ from tictactoe_policy._examples.sampling import (
     with_blocks_first,
 )
 from tictactoe_policy._judging.own_play import OwnPlay
-from tictactoe_policy._networks.base import Network
+from tictactoe_policy._networks.base import Network, one_thread
 from tictactoe_policy._progress import Report
 from tictactoe_policy._training.devices import fused_on
 from tictactoe_policy._training.losses import (
     descend,
     divergence,
     log_probabilities,
-    one_thread,
     wrong_move_loss,
 )
 from tictactoe_policy._training.settings import Settings, one_cycle

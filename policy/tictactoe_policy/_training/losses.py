@@ -1,8 +1,5 @@
 """What training minimises, as one loss for each position, and the step that does it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import torch
 from torch import Tensor
 
@@ -32,14 +29,3 @@ def descend(loss: Tensor, rate: float, *optimizers: torch.optim.Optimizer) -> No
         optimizer.param_groups[0]["lr"] = rate
         optimizer.step()
         optimizer.zero_grad()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Threads slow matrices this small, and would make the result depend on the core count."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
