@@ -96,6 +96,8 @@ def test_each_judgement_follows_from_the_scores_on_either_side_of_its_move(game)
     ):
         fall = round(position.player * (before - later), 9)
         expected = Judgement.MISTAKE if fall > 0.2 else Judgement.INACCURACY if fall > 0.1 else None
+        if before == (position.player > 0) != later:  # only a proven win scores 1
+            expected = expected or Judgement.INACCURACY
         if verdict.outcome is Outcome.LOSS and fall > 0.01:
             assert verdict.judgement in (Judgement.MISTAKE, Judgement.BLUNDER)
             assert "Better: " in played.comment

@@ -111,7 +111,9 @@ def test_writers_keep_the_latest_within_the_size_and_leave_other_files(tmp_path)
 
 def test_a_disk_that_fills_fails_no_call_and_leaves_whole_lines(launch_server, tmp_path):
     flags = "--no-search", "--capture-rate=1", "--capture", tmp_path
-    server = launch_server(*flags, launcher=["prlimit", "--fsize=50000"])
+    server = launch_server(
+        *flags, launcher=["env", "-u", "COVERAGE_PROCESS_CONFIG", "prlimit", "--fsize=50000"]
+    )
     with Client(server.address) as client:
         assert set(client.batch_choose_move([BOARD] * 1000).moves) == {8}
         wait_until(lambda: server.events("capture failing"))

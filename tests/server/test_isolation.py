@@ -61,7 +61,7 @@ def test_a_models_full_queue_is_overloaded_and_no_other_models(server):
 def test_a_batch_stops_when_its_caller_leaves(server, load):
     with load(server, pb.BatchMoveScoresRequest(model="slow", boards=bytes(9 * 8192)), 1):
         wait_until(lambda: server.in_flight("BatchMoveScores"))
-        assert not server.is_resting()
+        wait_until(lambda: not server.is_resting())  # other tests may have both cores for a while
         other = pb.BatchChooseMoveRequest(model="slow", boards=bytes(9))
         assert raw.call(server.address, other).moves == [4]
     wait_until(server.is_resting, 10)  # it had a quarter of an hour to go

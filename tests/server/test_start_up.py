@@ -108,7 +108,7 @@ def test_reflection_describes_the_service(server):
     with raw.channel(server.address) as connection:
         database = ProtoReflectionDescriptorDatabase(connection)
         assert SERVICE_NAME in database.get_services()
-        assert len(database.FindFileContainingSymbol(SERVICE_NAME).service[0].method) == 13
+        assert len(database.FindFileContainingSymbol(SERVICE_NAME).service[0].method) == 14
 
 
 @pytest.mark.skipif(not shutil.which("grpcurl"), reason="needs grpcurl")
