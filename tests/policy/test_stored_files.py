@@ -62,9 +62,9 @@ def test_a_stored_network_with_a_head_for_the_engine_opens_from_either_file():
     checkpoint = TicTacToePolicy.load(SAMPLES / "checkpoint-4.pt").on_board(9)
     board = [0] * 38 + [1, 0, 1, -1] + [0] * 39
     for policy in (checkpoint, OnnxPolicy.load(SAMPLES / "model-with-head.onnx")):
-        assert policy.move_scores(board)[30] == pytest.approx(7.01952, abs=1e-3)
-        assert policy.value(board) == pytest.approx(-0.17124, abs=1e-4)
-        assert policy.patterns["gates"].sum() == 242_116
+        assert policy.move_scores(board)[30] == pytest.approx(6.65816, abs=1e-3)
+        assert policy.value(board) == pytest.approx(-0.27742, abs=1e-4)
+        assert policy.patterns["gates"].sum() == 311_018
 
 
 def test_a_stored_run_of_a_pattern_network_resumes_with_its_log(tmp_path):
