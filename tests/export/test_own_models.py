@@ -106,7 +106,7 @@ def test_a_flat_module_needs_no_value_and_may_be_wrapped_or_normalised(tmp_path)
         (nn.Conv2d(2, 1, 1), r"fails on an input of shape \[batch, 16\].*name the planes"),
         (lambda x: x if x.sum() > 0 else -x, "depend on its input's values.*torch.where"),
         (lambda x: torch.special.bessel_j0(x), r"operator \S*bessel_j0 cannot be exported"),
-        (lambda x: (x, x.abs().sum(dim=1)), "from -1 to 1; end it with tanh"),
+        (lambda x: (x, x.abs().sum(dim=1)), "from -1 to 1; .*--value-range.*end it with tanh"),
         (lambda x: x / 0, "not a finite number"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
@@ -207,7 +207,7 @@ def test_a_foreign_file_is_adopted_with_its_side_file_whatever_its_names_and_ord
             r"uses opset 99, and this onnxruntime stops at \d+; export it with an older",
         ),
         ({"operator": "Mystery", "domain": "theirs"}, "cannot run its operator theirs:Mystery"),
-        ({"operator": "Exp"}, "from -1 to 1; end it with tanh"),
+        ({"operator": "Exp"}, "from -1 to 1; .*--value-range.*end it with tanh"),
     ],
     ids=str,
 )

@@ -29,6 +29,7 @@ def device(monkeypatch):
     monkeypatch.setattr(learner, "_has_bfloat16", bool)
     # The lazy device makes a double of a loss that is multiplied by a float.
     monkeypatch.setattr(learner, "_VALUE_WEIGHT", 4)
+    monkeypatch.setattr(learner, "_DRIFT_WEIGHT", 1)
     return "lazy"
 
 

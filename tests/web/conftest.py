@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from contextlib import contextmanager
+from uuid import uuid4
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -116,7 +117,8 @@ def embed(page, site):
             </script>{markup}""",
             "utf-8",
         )
-        page.goto(f"{origin}/embed.html")
+        # A file that is written twice in one second would come from the browser's cache.
+        page.goto(f"{origin}/embed.html?{uuid4()}")
         return page
 
     return open_page

@@ -84,11 +84,11 @@ export const forget = ({ id }) => forGood.remove(KEY + id);
 export function migrateSavedGames() {
   const listed = forGood.read("games", /** @type {SavedGame[]} */ ([]));
   const games = listed.filter(({ match }) => match.moves);
-  const earlier = savedGames();
+  const [earlier, now] = [savedGames(), Date.now()];
   const areKept = games.map(
     (game, place) =>
       earlier.some(({ match }) => leadsTo(game.match, match)) ||
-      put({ ...game, id: newId(), time: Date.now() - place }),
+      put({ ...game, id: newId(), time: now - place }),
   );
   if (areKept.every(Boolean)) forGood.remove("games");
 }
