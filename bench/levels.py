@@ -13,7 +13,7 @@ GAMES = {config.name: config for config in (GameConfig(5, 4), GameConfig(8, 5), 
 
 # What level 5 may spend. It is far less than the server's default second.
 ENGINES = {"policy": "{game}:", "search": "search:nodes=20000,", "guided": "guided:nodes={n},"}
-GUIDED_NODES = {"5x5-k4": 64, "8x8-k5": 64, "15x15-k5": 20_000}
+GUIDED_NODES = {"5x5-k4": 64, "8x8-k5": 20_000, "15x15-k5": 20_000}
 
 
 def naive_score(player: str, config: GameConfig, games: int) -> float:

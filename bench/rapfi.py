@@ -20,10 +20,13 @@ MATCHES = [
     (15, "guided:nodes=100000", "guided:nodes=10000"),
     (15, "guided:ms=1000", "ms=1000"),
 ]
-OPENINGS: dict[int, dict[str, Any]] = {
-    8: {"opening_moves": 2},
-    15: {"openings": Path(__file__).with_name("openings-15x15.json")},
-}
+
+
+def _starts(size: int, rule: str) -> dict[str, Any]:
+    if size != 15:
+        return {"opening_moves": 2}
+    name = "openings-15x15-renju.json" if rule == Rule.RENJU.value else "openings-15x15.json"
+    return {"openings": Path(__file__).with_name(name)}
 
 
 @click.command()
@@ -38,7 +41,7 @@ def main(program: str, games: int, rule: str, workers: int, rows: tuple[int, ...
     warm_up()
     print(processor())
     for size, ours, theirs in [MATCHES[row - 1] for row in rows] or MATCHES:
-        game = {"board_size": size, "win_length": 5, "rule": rule, **OPENINGS[size]}
+        game = {"board_size": size, "win_length": 5, "rule": rule, **_starts(size, rule)}
         ours = ours.format(game=GameConfig(size, 5, rule).name)
         opponent = theirs if ":" in theirs else f"piskvork:{program}:{theirs}"
         match = play_match(ours, opponent, games=games, workers=workers, **game)

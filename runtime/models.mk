@@ -4,8 +4,9 @@
 CHECKPOINTS := policy/tictactoe_policy/checkpoints
 BUNDLED := runtime/tictactoe_runtime/models
 RUNS := build/models
-GAMES := 3x3-k3 4x4-k3 4x4-k4 5x5-k4 5x5-k5 6x6-k4 6x6-k5 6x6-k6 7x7-k5 7x7-k7 8x8-k5 8x8-k8 \
-	15x15-k5 15x15-k5-exact 15x15-k5-renju
+PATTERN_GAMES := 8x8-k5 15x15-k5 15x15-k5-exact 15x15-k5-renju
+OTHER_GAMES := 3x3-k3 4x4-k3 4x4-k4 5x5-k4 5x5-k5 6x6-k4 6x6-k5 6x6-k6 7x7-k7 8x8-k8
+GAMES := $(PATTERN_GAMES) $(OTHER_GAMES)
 GOMOKU_SIDES := 9 10 11 12 13 14 16 17 18 19 20
 
 # The malloc settings keep glibc from handing each step's memory back to the system.
@@ -15,12 +16,13 @@ TRAIN = mkdir -p $(RUNS) && OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 	$(shell echo $(@F) | sed -E 's/^([0-9]+)x[0-9]+-k(.).*/--board-size \1 --win-length \2/') \
 	$(if $<,--start-from $<) $(if $(wildcard $@.resume),--resume)
 
-# Beyond 8x8, on two cores: one plays, and one learns.
-PATTERNS = $(TRAIN) --workers 1
+# On two cores: one plays, and one learns.
+PATTERNS = $(TRAIN) --workers 1 $(if $<,--learning-rate 0.002)
 
-$(RUNS)/15x15-k5.pt: | $(DEV) ; $(PATTERNS) --samples 20000 --epochs 120 --minutes 54
-$(RUNS)/15x15-k5-exact.pt $(RUNS)/15x15-k5-renju.pt: $(RUNS)/15x15-k5-%.pt: $(RUNS)/15x15-k5.pt
-	$(PATTERNS) --rule $* --learning-rate 0.002 --epochs 10
+$(RUNS)/15x15-k5.pt: | $(DEV) ; $(PATTERNS) --samples 20000 --epochs 300
+$(RUNS)/15x15-k5-exact.pt: $(RUNS)/15x15-k5.pt ; $(PATTERNS) --rule exact --epochs 20
+$(RUNS)/15x15-k5-renju.pt: $(RUNS)/15x15-k5.pt ; $(PATTERNS) --rule renju --epochs 60
+$(RUNS)/8x8-k5.pt: $(RUNS)/15x15-k5.pt ; $(PATTERNS) --epochs 40
 
 # These commands give the like of the bundled line networks, but not the same weights.
 # A line network's weights fit any game, so most start from an earlier game's checkpoint.
@@ -31,22 +33,24 @@ $(RUNS)/4x4-k3.pt: | $(DEV) ; $(LINES) --epochs 80 --hidden-size 24
 $(RUNS)/4x4-k4.pt: | $(DEV) ; $(LINES) --epochs 40 --hidden-size 24
 $(RUNS)/5x5-k4.pt: | $(DEV) ; $(LINES) --epochs 200
 $(RUNS)/6x6-k4.pt: | $(DEV) ; $(LINES) --epochs 420 --hidden-size 56
-$(RUNS)/8x8-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 240
-$(RUNS)/7x7-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 50
-$(RUNS)/6x6-k5.pt: $(RUNS)/8x8-k5.pt ; $(LINES) --epochs 25
+$(RUNS)/6x6-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 100
 $(RUNS)/5x5-k5.pt: $(RUNS)/5x5-k4.pt ; $(LINES) --epochs 20
 $(RUNS)/6x6-k6.pt: $(RUNS)/5x5-k5.pt ; $(LINES) --epochs 15
 $(RUNS)/7x7-k7.pt: $(RUNS)/6x6-k6.pt ; $(LINES) --epochs 15
 $(RUNS)/8x8-k8.pt: $(RUNS)/7x7-k7.pt ; $(LINES) --epochs 15
 
-.PHONY: models $(GAMES:%=model-%) $(GOMOKU_SIDES:%=gomoku-%)
+.PHONY: models model-7x7-k5 $(GAMES:%=model-%) $(GOMOKU_SIDES:%=gomoku-%)
 models: $(GAMES:%=model-%)
 
+# A pattern network needs no checkpoint beside it: its ONNX file has every weight.
 $(GAMES:%=model-%): model-%: $(RUNS)/%.pt
 	$(BIN)/tictactoe-export $< --output $(BUNDLED)/$*.onnx
-	cp $< $(CHECKPOINTS)/$*.pt
+	$(if $(filter $*,$(OTHER_GAMES)),cp $< $(CHECKPOINTS)/$*.pt)
 
-# Gomoku's weights serve every other large board.
+# Gomoku's weights serve every other large board, and those of 8x8 serve 7x7.
 model-15x15-k5: $(GOMOKU_SIDES:%=gomoku-%)
 $(GOMOKU_SIDES:%=gomoku-%): gomoku-%: $(RUNS)/15x15-k5.pt
 	$(BIN)/tictactoe-export $< --board-size $* --output $(BUNDLED)/$*x$*-k5.onnx
+model-8x8-k5: model-7x7-k5
+model-7x7-k5: $(RUNS)/8x8-k5.pt
+	$(BIN)/tictactoe-export $< --board-size 7 --output $(BUNDLED)/7x7-k5.onnx

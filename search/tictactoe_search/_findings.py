@@ -22,6 +22,7 @@ class Findings:
     full_depths: Sequence[int]  # by cell: the depth to which no move was left out
     draws: Collection[int]
     estimate: float = 0.0  # for the position, from -1 to 1
+    is_by_a_head: bool = False  # that estimate, as against a bare trunk's or any other
     is_cut_short: bool = False
     is_selective: bool = False
 

@@ -38,7 +38,7 @@ class Entry(NamedTuple):
     is_selective: int
 
 
-_ABSENT = Entry(0, 0, 0, -1, 0, 0)
+ABSENT = Entry(0, 0, 0, -1, 0, 0)
 
 # Two fill a cache line. `values` and `facts` have the fields of an entry, in 32 and 16 bits each.
 # Among the facts is the entry's age: the marks at the root of the search that stored it.
@@ -69,7 +69,7 @@ def probe(table: Array, board: Record, side: int) -> Entry:
     if not facts:
         values, facts = _read(table[index + 1], board, side)
     if not facts:
-        return _ABSENT
+        return ABSENT
     kind, depth, move = _fact(facts, _KIND), _fact(facts, _DEPTH), _fact(facts, _MOVE)
     return Entry(values >> 32, int64(np.int32(values)), depth, move, kind & EXACT, kind >> 2)
 

@@ -105,8 +105,9 @@ def test_a_search_that_was_cut_short_says_so(tictactoe, words):
         ("--board-size 15", "guided"),
         ("--board-size 9", "guided"),
         ("--board-size 9 --win-length 6", "minimax"),
-        ("--board-size 8 --win-length 5", "minimax"),
-        ("--model 8x8-k5", "guided"),
+        ("--board-size 8 --win-length 5", "guided"),
+        ("--board-size 6 --win-length 5", "minimax"),
+        ("--model 6x6-k5", "guided"),
     ],
 )
 def test_the_opponent_is_the_strongest_engine(tictactoe, flags, opponent):

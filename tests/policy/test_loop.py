@@ -52,7 +52,7 @@ def test_neither_an_interruption_nor_more_workers_change_a_run(
 ):
     monkeypatch.setattr("tictactoe_policy._training.loop._POSITIONS_A_TASK", 64)
     # Two tasks a round, and steps enough for a loss to fall.
-    options = SMALL | {"architecture": architecture, "samples": 128, "reuse": 8, "hidden_size": 8}
+    options = SMALL | {"architecture": architecture, "samples": 128, "reuse": 16, "hidden_size": 8}
     output = tmp_path / "run.pt"
     train_policy(config, output=tmp_path / "whole.pt", workers=2, **options)
     output.write_bytes(b"earlier")

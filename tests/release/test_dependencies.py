@@ -30,10 +30,7 @@ def test_the_server_and_an_export_work_at_their_lower_bounds_beside_tritonclient
     commands = install(tmp_path, f"{wheel}[server,tracing,train]", "tritonclient[grpc]", *bounds)
     assert pass_the_servers_tests(commands, SERVER_TESTS)
     assert output_of(commands / "python", "-c", BESIDE_TRITON, cwd=tmp_path) == "True\n"
-    for checkpoint in (
-        SAMPLES / "checkpoint-2.pt",
-        ROOT / "policy/tictactoe_policy/checkpoints/15x15-k5.pt",
-    ):
+    for checkpoint in (SAMPLES / f"checkpoint-{version}.pt" for version in (2, 3, 4)):
         output_of(commands / "tictactoe-export", checkpoint, "--output", tmp_path / "model.onnx")
     shutil.rmtree(tmp_path / "venv")  # pytest would keep it
 

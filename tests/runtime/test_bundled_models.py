@@ -42,7 +42,7 @@ def test_each_checkpoint_is_the_one_that_its_model_came_from(name):
         assert ours is theirs is None or np.allclose(ours, theirs, atol=1e-3)
     assert policy.has_value == (name != "3x3-k3")
     np.testing.assert_equal(policy.patterns, load_checkpoint(name).patterns)
-    assert bool(policy.patterns) == (name in LARGE)
+    assert bool(policy.patterns) == (name in [*LARGE, "7x7-k5", "8x8-k5"])
 
 
 @pytest.mark.parametrize("name", LARGE)

@@ -101,3 +101,10 @@ def test_patterns_with_a_part_missing_are_refused():
     del patterns["table"]
     with pytest.raises(KeyError, match="table"):
         choose_move(start, Limits(max_nodes=2), patterns=patterns)
+
+
+@pytest.mark.parametrize("config", GAMES, ids=lambda config: config.name)
+def test_a_network_is_rebuilt_whole_from_its_files_weights(config):
+    served = OnnxPolicy(to_onnx(untrained(config)), "m")
+    rebuilt = TicTacToePolicy._of_patterns(config, served.patterns)
+    np.testing.assert_equal(rebuilt.patterns, served.patterns)

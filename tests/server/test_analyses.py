@@ -31,8 +31,9 @@ def test_unasked_only_a_model_with_a_pattern_network_leads_the_search(client):
     for size, options, model in [
         (15, {}, "15x15-k5"),
         (15, {"engine": "search"}, ""),
-        (8, {"model": "8x8-k5"}, ""),
-        (8, {"model": "8x8-k5", "engine": "guided"}, "8x8-k5"),
+        (6, {"model": "6x6-k5"}, ""),
+        (6, {"model": "6x6-k5", "engine": "guided"}, "6x6-k5"),
+        (8, {"model": "8x8-k5"}, "8x8-k5"),
         (9, {}, "9x9-k5"),
         (9, {"win_length": 6}, ""),
     ]:

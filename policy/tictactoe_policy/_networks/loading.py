@@ -24,13 +24,14 @@ def find_model(name: str) -> Path:
 
 
 def load_checkpoint(name: str | os.PathLike[str]) -> "TicTacToePolicy":
-    """A file, or else what a bundled model was exported from. Large boards share gomoku's."""
+    """A file, or else a bundled model as a network that can learn."""
     load = tictactoe_policy.TicTacToePolicy.load
     if Path(name).is_file() or str(name) not in bundled_models():
         return load(name)
-    if (path := _CHECKPOINTS / f"{name}.pt").exists():
-        return load(path)
-    return load(_CHECKPOINTS / "15x15-k5.pt").on_board(OnnxPolicy.bundled(str(name)).board_size)
+    model = OnnxPolicy.bundled(str(name))
+    if model.patterns:  # its ONNX file has every weight, so it ships with no checkpoint
+        return tictactoe_policy.TicTacToePolicy._of_patterns(model.config, model.patterns)
+    return load(_CHECKPOINTS / f"{name}.pt")
 
 
 def load_policy(path: Path) -> "OnnxPolicy | TicTacToePolicy":

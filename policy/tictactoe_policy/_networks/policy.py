@@ -153,3 +153,11 @@ class TicTacToePolicy:
         policy = cls(config, hidden_size)
         policy.network = network
         return policy
+
+    @classmethod
+    def _of_patterns(cls, config: GameConfig, patterns: Patterns) -> Self:
+        channels = patterns["gates"].shape[1]
+        policy = cls(config, channels)
+        policy.network = PatternNetwork(config, channels)
+        policy.network.set_patterns(patterns)
+        return policy

@@ -1,17 +1,19 @@
 """Principal variation search, with forcing sequences followed past the horizon."""
 
-from tictactoe_search._alpha_beta import tuning
-from tictactoe_search._alpha_beta.ordering import THREATENED, next_move, note_cutoff, start_picking
-from tictactoe_search._alpha_beta.pruning import PLY, is_futile
+from tictactoe_search._alpha_beta import history, pruning, tuning
+from tictactoe_search._alpha_beta.ordering import next_move, note_cutoff, start_picking
+from tictactoe_search._alpha_beta.pruning import PLY
 from tictactoe_search._board.moves import UNTHREATENED, find_block, list_defences
 from tictactoe_search._board.rule import can_move, can_win
 from tictactoe_search._board.state import NO_MOVE, make, unmake
-from tictactoe_search._evaluation.evaluator import evaluate
+from tictactoe_search._evaluation.evaluator import evaluate, knows_threats
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._limits import NO_LIMIT, is_spent
-from tictactoe_search._table import AT_LEAST, AT_MOST, EXACT, Entry, probe, store
+from tictactoe_search._table import ABSENT, AT_LEAST, AT_MOST, EXACT, Entry, probe, store
 from tictactoe_search._threats.vcf import vcf
-from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, PROVEN, WIN
+from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, PROVEN, SCALE, WIN
+
+_NO_ESTIMATE = -INFINITY
 
 
 @kernel
@@ -38,21 +40,32 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
         unmake(board)
         return value
 
-    is_settled, value, estimate, hint = _glance(search, table, budget, side, depth, alpha, beta)
+    is_settled, guess, estimate, entry = _glance(search, table, budget, side, depth, alpha, beta)
     if is_settled:
-        return value
+        return guess
+
+    picker, extension, reduced = search.pickers[marks], 0.0, depth
+    may_guess = pruning.may_guess(search, alpha, beta) and not picker.skips_hint
+    if may_guess and beta - alpha == 1:
+        reduced = pruning.depth_for(picker, depth, guess - beta)
+    if may_guess and pruning.may_be_singular(entry, reduced):
+        # A singular extension: if no other move comes near the table's, all hangs on that one.
+        picker.skips_hint, bar = True, entry.value - int64(tuning.SINGULAR_MARGIN * SCALE)
+        is_singular = negamax(search, table, budget, side, reduced // 2, bar - 1, bar) < bar
+        picker.skips_hint = False
+        extension = tuning.SINGULAR if is_singular else -tuning.PLURAL * (entry.value >= beta)
 
     # Under a threat, the moves that are not listed lose in four plies.
-    best, best_move = (marks + 4) - WIN if estimate == THREATENED else -INFINITY, hint
-    picker = start_picking(search, depth, hint, estimate, alpha)
-    floor = max(alpha, best)
+    best, best_move = (marks + 4) - WIN if picker.is_threatened else -INFINITY, entry.move
+    start_picking(search, picker, reduced, entry.move, guess, alpha, beta)
+    picker.extension, floor = extension, max(alpha, best)
     while floor < beta and next_move(search, picker, side, best, floor):
         value, left = picker.foreseen, picker.next_depth
         if value == INFINITY:
             make(board, side, picker.move)
-            reduced, scout = left - picker.reduction, -floor - 1
+            less, scout = left - picker.reduction, -floor - 1
             if picker.reduction:
-                value = -negamax(search, table, budget, 1 - side, reduced, scout, -floor)
+                value = -negamax(search, table, budget, 1 - side, less, scout, -floor)
             if value > floor and picker.tried > 1:
                 value = -negamax(search, table, budget, 1 - side, left, scout, -floor)
             if picker.tried == 1 or floor < value < beta:
@@ -68,9 +81,16 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
         return 0
     if best < -PROVEN and not picker.is_complete:
         best += WIN - LIKELY
-    if best >= beta and picker.tried:
-        note_cutoff(search, picker, side)
+    if picker.skips_hint:
+        return int64(best)
     bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
+    if best >= beta and search.is_selective:
+        note_cutoff(search, picker, side)
+    if may_guess:
+        error = best - estimate - history.correction(search.history, board, side)
+        if estimate != _NO_ESTIMATE and bound & (AT_LEAST if error > 0 else AT_MOST):
+            history.note_error(search.history, board, side, error, max(reduced, 0) / PLY)
+        best = pruning.softened(best, beta)
     remember(search, table, depth, best, bound, best_move, estimate)
     return int64(best)
 
@@ -78,42 +98,54 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
 @kernel
 def _glance(
     search: Record, table: Array, budget: Record, side: int, depth: int, alpha: int, beta: int
-) -> tuple[bool, int, int, int]:
-    """All that can be told without trying a quiet move.
+) -> tuple[bool, int, int, Entry]:
+    """All that can be told without trying a quiet move. The picker learns if it `is_threatened`.
 
-    Return whether that settles the search; its value if so; the evaluator's
-    estimate, or `THREATENED`; and the move to try first.
+    Return whether that settles the search; its value if so, or else the best guess at it; the
+    evaluator's estimate; and what the table knows.
     """
     board = search.board
     if board.marks == board.cell_count or board.marks + 3 > board.horizon or is_spent(budget):
-        return True, 0, 0, NO_MOVE
+        return True, 0, 0, ABSENT
     if alpha >= WIN - (board.marks + 3):  # nothing here can win sooner than a win already found
-        return True, int64(WIN - (board.marks + 3)), 0, NO_MOVE
+        return True, int64(WIN - (board.marks + 3)), 0, ABSENT
     if depth <= 0 and not search.is_selective:
         value = vcf(board, budget, side, NO_LIMIT)[0] or evaluate(search.evaluator, board, side)
-        return True, value, 0, NO_MOVE
+        return True, value, 0, ABSENT
 
-    entry = probe(table, board, side)
-    is_known, hint = entry.bound != 0 and entry.is_selective == search.is_selective, entry.move
-    if is_known and _settles(search, entry, depth, alpha, beta):
-        return True, entry.value, 0, NO_MOVE
+    entry, picker = probe(table, board, side), search.pickers[board.marks]
+    is_known = entry.bound != 0 and entry.is_selective == search.is_selective
+    if is_known and not picker.skips_hint and _settles(search, entry, depth, alpha, beta):
+        return True, entry.value, 0, entry
     if search.is_selective and not is_known:
-        nodes = tuning.VCF_NODES + tuning.VCF_NODES_A_PLY * max(depth, 0) // PLY
+        nodes = int64(tuning.VCF_NODES + tuning.VCF_NODES_A_PLY * max(depth, 0) / PLY)
         value, move = vcf(board, budget, side, nodes)
         if value:
             remember(search, table, 0, value, EXACT, move, 0)
-            return True, value, 0, NO_MOVE
-    if list_defences(board, side) != UNTHREATENED:
-        return False, 0, THREATENED, hint
-
+            return True, value, 0, entry
+    picker.is_threatened = list_defences(board, side) != UNTHREATENED
+    if picker.is_threatened and not (search.is_selective and knows_threats(search.evaluator)):
+        return False, beta, _NO_ESTIMATE, entry  # with no lead, and so no reduction
     estimate = entry.estimate if is_known else evaluate(search.evaluator, board, side)
-    is_better_known = entry.bound & (AT_LEAST if entry.value > estimate else AT_MOST)
-    is_better_known *= is_known and abs(entry.value) < MOST_ESTIMATE
-    guess = entry.value if is_better_known else estimate
-    is_settled = depth <= 0 or is_futile(search, depth, guess, alpha, beta)
-    if is_settled and not is_known and not is_spent(budget):
-        remember(search, table, 0, estimate, EXACT, NO_MOVE, estimate)
-    return is_settled, guess, estimate, hint
+    guess = _guess(search, side, estimate, entry if is_known else ABSENT)
+    is_leaf = depth <= 0 and not picker.is_threatened
+    if not (is_leaf or pruning.is_futile(search, picker, depth, guess, alpha, beta)):
+        return False, guess, estimate, entry
+    if not is_known and not is_spent(budget):
+        bound = (AT_MOST if guess < beta else AT_LEAST) if picker.is_threatened else EXACT
+        remember(search, table, 0, guess, bound, NO_MOVE, estimate)
+    return True, guess if is_leaf else pruning.softened(guess, beta), estimate, entry
+
+
+@kernel
+def _guess(search: Record, side: int, estimate: int, entry: Entry) -> int:
+    """The estimate, as corrected by history, or by a shallower search."""
+    if not search.is_selective:
+        return estimate
+    guess = estimate + history.correction(search.history, search.board, side)
+    is_better_known = entry.bound & (AT_LEAST if entry.value > guess else AT_MOST)
+    guess = entry.value if is_better_known and abs(entry.value) < MOST_ESTIMATE else guess
+    return max(-MOST_ESTIMATE, min(guess, MOST_ESTIMATE))
 
 
 @kernel

@@ -3,7 +3,7 @@
 The others are listed only if the table's move does not end the search, as priors are costly.
 """
 
-from tictactoe_search._alpha_beta import tuning
+from tictactoe_search._alpha_beta import history, tuning
 from tictactoe_search._alpha_beta.pruning import PLY, plan
 from tictactoe_search._board import moves
 from tictactoe_search._board.rule import FOURS, THREES, has_forbidden_cells, lines_at
@@ -12,20 +12,20 @@ from tictactoe_search._evaluation.evaluator import LOGIT, add_priors, knows_gain
 from tictactoe_search._kernels.compile import Record, int64, kernel
 from tictactoe_search._values import INFINITY, MOST_ESTIMATE, SCALE
 
-THREATENED = -INFINITY
-"""Stands for the estimate of a side that faces a double four."""
-
-_UNLISTED, _FULL_HISTORY = -1, 1024
+_UNLISTED = -1
 
 
 @kernel
-def start_picking(search: Record, depth: int, hint: int, estimate: int, alpha: int) -> Record:
-    picker, is_threatened = search.pickers[search.board.marks], estimate == THREATENED
-    picker.depth, picker.hint, picker.estimate = depth, hint, estimate
+def start_picking(
+    search: Record, picker: Record, depth: int, hint: int, guess: int, alpha: int, beta: int
+) -> None:
+    picker.depth, picker.hint, picker.estimate = depth, hint, guess
     picker.move, picker.count, picker.tried, picker.top = NO_MOVE, _UNLISTED, 0, 0
-    picker.is_complete = is_threatened or search.is_proving or not search.is_selective
-    picker.deficit = 0 if is_threatened else max(-1.0, min((alpha - estimate) / SCALE, 1.0))
-    return picker
+    picker.is_complete = picker.is_threatened or search.is_proving or not search.is_selective
+    deficit = max(-1.0, min((alpha - guess) / SCALE, tuning.MOST_DEFICIT))
+    picker.node_reduction = 0.0 if picker.is_threatened else tuning.BY_DEFICIT * deficit
+    picker.node_reduction += tuning.ON_THE_MAIN_LINE * (beta - alpha > 1)
+    picker.node_reduction += tuning.WITHOUT_A_HINT * (hint == NO_MOVE)
 
 
 @kernel
@@ -43,9 +43,10 @@ def next_move(search: Record, picker: Record, side: int, best: int, floor: int) 
                 _foresee(search.board, picker, side, prior, floor)
         elif not plan(search, picker, kind, picker.top - prior, best):
             picker.is_complete = False
-            if picker.estimate == THREATENED:  # the defences may be yet to come
+            if picker.is_threatened:  # the defences may be yet to come
                 continue
             return False
+        picker.tried_moves[picker.tried] = picker.move
         picker.tried += 1
         return True
 
@@ -53,7 +54,7 @@ def next_move(search: Record, picker: Record, side: int, best: int, floor: int) 
 @kernel
 def _take_next(search: Record, picker: Record, side: int) -> int:
     """Return its prior."""
-    if picker.move == NO_MOVE and picker.hint != NO_MOVE:
+    if picker.move == NO_MOVE and picker.hint != NO_MOVE and not picker.skips_hint:
         picker.move = picker.hint
         return 0
     if picker.count == _UNLISTED:
@@ -67,7 +68,7 @@ def _take_next(search: Record, picker: Record, side: int) -> int:
 
 @kernel
 def _kind_of(board: Record, picker: Record, side: int) -> int:
-    if picker.estimate == THREATENED and lines_at(board, FOURS[1 - side], picker.move):
+    if picker.is_threatened and lines_at(board, FOURS[1 - side], picker.move):
         return tuning.DEFENCE
     if lines_at(board, FOURS[side], picker.move):
         return tuning.FOUR
@@ -78,7 +79,7 @@ def _kind_of(board: Record, picker: Record, side: int) -> int:
 def _list(search: Record, picker: Record, side: int) -> None:
     board, defences = search.board, moves.UNTHREATENED
     picker.may_lose = not search.is_selective and moves.list_fours(board, 1 - side) > 0
-    if picker.estimate == THREATENED:
+    if picker.is_threatened:
         defences = moves.list_defences(board, side)
     elif _is_calm_last_ply(search, picker, side):
         picker.count = list_best_gain(search.evaluator, board, side, picker.hint)
@@ -86,12 +87,10 @@ def _list(search: Record, picker: Record, side: int) -> None:
     picker.count = moves.list_moves(board, side, defences, not picker.is_complete)
     add_priors(search.evaluator, board, side, picker.count)
     for index in range(picker.count if search.is_selective else 0):
-        cell = board.moves[board.marks, index] % PRIORITY
-        logits = tuning.HISTORY_BONUS * search.history[side, cell] / _FULL_HISTORY
-        logits += tuning.KILLER_BONUS * (cell == board.killers[board.marks])
+        cell = int64(board.moves[board.marks, index] % PRIORITY)
+        logits = history.bonus(search.history, board, side, cell)
         logits += tuning.FOUR_BONUS * (lines_at(board, FOURS[side], cell) > 0)
         logits += tuning.THREE_BONUS * (lines_at(board, THREES[side], cell) > 1)
-        logits += tuning.BLOCK_BONUS * (lines_at(board, THREES[1 - side], cell) > 1)
         board.moves[board.marks, index] += int64(logits * LOGIT) * PRIORITY
 
 
@@ -117,8 +116,6 @@ def _foresee(board: Record, picker: Record, side: int, gain: int, floor: int) ->
 
 @kernel
 def note_cutoff(search: Record, picker: Record, side: int) -> None:
-    """The killer and history heuristics: a move that refutes one line may well refute others."""
-    search.board.killers[search.board.marks] = picker.move
-    if picker.depth > 0 and picker.estimate != THREATENED:
-        room = _FULL_HISTORY - search.history[side, picker.move]
-        search.history[side, picker.move] += room * min(picker.depth, 8 * PLY) // (64 * PLY)
+    if picker.depth > 0:
+        tried = picker.tried_moves[: picker.tried]
+        history.note_cutoff(search.history, search.board, side, tried, picker.depth / PLY)

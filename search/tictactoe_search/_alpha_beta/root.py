@@ -3,7 +3,7 @@
 Every other move only has to show that it is no better than the last of those.
 """
 
-from tictactoe_search._alpha_beta import tuning
+from tictactoe_search._alpha_beta import history, tuning
 from tictactoe_search._alpha_beta.negamax import negamax, remember
 from tictactoe_search._alpha_beta.pruning import PLY, late_move_reduction
 from tictactoe_search._board import moves
@@ -35,6 +35,8 @@ def begin(search: Record, view: Array, colour: int, is_left_out: Array, lines: i
     follow_rule(evaluator, board)
     search.is_selective = list_moves(board, 0, UNTHREATENED, False) > search.widest
     evaluator.is_plain = not search.is_selective
+    if search.is_selective:
+        history.forget(search.history, board)
     search.lines = lines if search.is_selective or lines == 1 else board.cell_count
     search.depth = search.is_proving = count = near_count = top = 0
     search.survivor, search.earlier_best = NO_MOVE, evaluate(evaluator, board, 0)
@@ -42,7 +44,6 @@ def begin(search: Record, view: Array, colour: int, is_left_out: Array, lines: i
     losses, block = find_fives(board, 1) if can_win(board, 1) else (0, NO_MOVE)
     defences = UNTHREATENED if losses or can_win(board, 0) else list_defences(board, 0)
     for cell in range(board.cell_count):
-        search.history[0, cell] = search.history[1, cell] = 0
         move, board.moves[board.marks, count] = search.root[cell], cell
         move.value, move.full_depth, move.held_depth, move.led_depth = OCCUPIED, -1, -1, -1
         count += not (is_left_out[cell] or is_forbidden(board, 0, cell))

@@ -8,6 +8,7 @@ import numpy as np
 
 from tictactoe_game import GameConfig, Rule
 from tictactoe_search._alpha_beta.helpers import helping
+from tictactoe_search._alpha_beta.history import HISTORY
 from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen, line_from
 from tictactoe_search._alpha_beta.shortening import Prover, Shortening
 from tictactoe_search._board import state
@@ -42,9 +43,10 @@ _ROOT_MOVE = layout(
 )
 
 _PICKER = layout(
-    ("deficit", np.float64),  # how far the estimate is below alpha
+    *((name, np.float64) for name in ("node_reduction", "extension")),  # of late moves; the first
+    ("tried_moves", np.int16, CELLS),
     # Of the position; and then of the move at hand, whose value may be `foreseen` without a search
-    integers="""depth hint estimate is_complete may_lose count tried top
+    integers="""depth hint skips_hint estimate is_threatened is_complete may_lose count tried top
                 move next_depth reduction foreseen""",
 )
 
@@ -54,7 +56,7 @@ _SEARCH = layout(
     ("root", _ROOT_MOVE, CELLS),  # by cell
     ("order", np.int64, CELLS),  # the root's moves, best first
     ("pickers", _PICKER, CELLS),  # by the number of marks
-    ("history", np.int32, (2, CELLS)),
+    ("history", HISTORY),
     ("widest", np.int64),  # with more moves to try than this, the search is selective
     ("is_narrowed", np.int64),  # to a few of the root's moves, so its value is not the position's
     integers="move_count lines depth survivor earlier_best is_selective is_proving",
@@ -208,6 +210,7 @@ class AlphaBeta:
             full_depths=twins.spread(root["full_depth"], -1),
             draws={m for m in twins.expand(order) if abs(values[m]) < PROVEN} if is_drawn else (),
             estimate=float(MOST_SCORE * np.tanh(best / SCALE).mean()),
+            is_by_a_head=bool(search["evaluator"]["mixer"]["blocks"]),
             is_cut_short=is_cut_short,
             is_selective=is_selective,
         )

@@ -30,7 +30,7 @@ BOARD = layout(
     # By the number of marks, so that each level of a recursion has its own
     ("near", np.uint32, (CELLS, WORDS)),  # the cells around any mark; at first, the centre
     ("moves", np.int32, (CELLS, CELLS)),
-    ("killers", np.int16, CELLS),  # the last move that refuted another
+    ("killers", np.int16, CELLS),  # in a VCT, the last move that refuted another
     ("defences", np.int64, 3),
     ("horizon", np.int64),  # no win counts that comes with more marks than this
     integers="size cell_count words marks root_marks root_colour black",

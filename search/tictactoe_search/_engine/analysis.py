@@ -145,7 +145,7 @@ def _standing(
     if outcome is not Outcome.WIN and any(_outcome(found, m) is Outcome.UNKNOWN for m in moves):
         outcome = Outcome.UNKNOWN  # another move might yet win
     if (result := _SCORES.get(outcome)) is None:
-        result = expected_result(position, found.estimate)
+        result = expected_result(position, found.estimate, found.is_by_a_head)
     return outcome, (1 + position.player * result) / 2
 
 

@@ -56,7 +56,7 @@ def follow_rule(evaluator: Record, board: Record) -> None:
 
 @kernel
 def evaluate(evaluator: Record, board: Record, side: int) -> int:
-    """An estimate for the side to move, of a position in which it is not threatened."""
+    """An estimate for the side to move, which is threatened only if it `knows_threats`."""
     _update(evaluator, board, side)
     if evaluator.has_patterns:
         value = evaluator.estimate
@@ -88,6 +88,12 @@ def add_priors(evaluator: Record, board: Record, side: int, count: int) -> None:
 def knows_gains(evaluator: Record) -> bool:
     """Whether a move's prior is just what it adds to the estimate."""
     return bool(evaluator.is_plain and not evaluator.has_patterns)
+
+
+@kernel
+def knows_threats(evaluator: Record) -> bool:
+    """Whether its estimate means anything for a side that faces a double four."""
+    return bool(evaluator.has_patterns)
 
 
 @kernel

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tictactoe_game import GameConfig
 from tictactoe_policy._networks.base import drawn
 from tictactoe_policy._networks.patterns.cells import Cells
-from tictactoe_policy._networks.patterns.table import STEPS, PatternTable
+from tictactoe_policy._networks.patterns.table import PatternTable
 from tictactoe_runtime.patterns import POOLING, WIDTH
 
 
@@ -41,9 +41,3 @@ class Mixer(nn.Module):
         summary = (pooled @ self.from_mixed + hidden @ self.from_hidden + self.summary_bias).relu()
         weights = torch.addmm(self.head_policy_bias, summary, self.head_policy)
         return (mixed * cells.spread(weights)).sum(dim=1), summary @ self.head_value
-
-    def for_a_file(self, scale: float) -> dict[str, Tensor]:
-        """What a file's tables give is `scale` times smaller."""
-        weights = {name: each.clone() for name, each in self.named_parameters(recurse=False)}
-        scaled = {name: weights[name] * scale for name in ("from_cell", "from_lines")}
-        return weights | scaled | {"gates": (self.gates.weights() * STEPS).short()}

@@ -2,7 +2,6 @@
 
 from typing import ClassVar, NamedTuple
 
-import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
@@ -18,7 +17,7 @@ from tictactoe_policy._networks.base import (
 from tictactoe_policy._networks.patterns.axes import LONGEST_WIN, axes_of
 from tictactoe_policy._networks.patterns.cells import Cells
 from tictactoe_policy._networks.patterns.mixer import Mixer
-from tictactoe_policy._networks.patterns.table import STEPS, FeatureTable
+from tictactoe_policy._networks.patterns.table import STEPS, FeatureTable, PatternTable
 from tictactoe_runtime.patterns import (
     MOST_CHANNELS,
     POOLING,
@@ -26,7 +25,6 @@ from tictactoe_runtime.patterns import (
     WIDTH,
     Patterns,
     patterns_of,
-    shapes_for,
 )
 
 # Whatever it has learnt, a win comes first, and then a block.
@@ -35,7 +33,9 @@ MOST_LOGIT, URGENT = 24.0, 50.0
 FILE_SCALE = UNIT / STEPS
 """A file's features are this many times smaller, so what reads them is as much larger."""
 
-_FILE_SCALES = dict.fromkeys(("hidden", "policy", "policy_bias"), FILE_SCALE)
+_FILE_SCALES = dict.fromkeys(
+    ("hidden", "policy", "policy_bias", "from_cell", "from_lines"), FILE_SCALE
+)
 _CENTRE_PULL = 0.002
 
 
@@ -94,24 +94,28 @@ class PatternNetwork(ValuedNetwork):
     @torch.no_grad()
     def patterns(self) -> Patterns:
         """The weights that the engine searches with."""
-        layers = self.named_parameters(recurse=False)
-        weights = {name: each * _FILE_SCALES.get(name, 1) for name, each in layers}
-        weights["table"] = (self.table.weights() * STEPS).short()
-        if isinstance(self.head, Mixer):
-            weights |= self.head.for_a_file(FILE_SCALE)
+        weights = {name: each * _FILE_SCALES.get(name, 1) for name, each in self._layers()}
+        weights |= {name: (each.weights() * STEPS).short() for name, each in self._tables()}
         arrays = {name: part.cpu().numpy() for name, part in weights.items()}
         return patterns_of(arrays, self.config.rule)
 
     @torch.no_grad()
+    def set_patterns(self, patterns: Patterns) -> None:
+        """The reverse of `patterns`. To a trunk alone, its own head adds nothing yet."""
+        for name, table in self._tables():
+            if name in patterns:
+                table.set_steps(patterns[name])
+        for name, weights in self._layers():
+            if name in patterns:
+                weights.copy_(torch.tensor(patterns[name]) / _FILE_SCALES.get(name, 1))
+            elif name.startswith("head_"):
+                weights.zero_()
+
+    @torch.no_grad()
     def start_from(self, source: Network) -> None:
-        """From a network of another kind it takes the trunk, to which its head adds nothing yet."""
+        """From a network of another kind it takes the trunk."""
         if type(source) is not type(self) and (trunk := source.patterns()):
-            rows = np.resize(trunk["table"], shapes_for(self.config.rule)["table"])
-            self.table.set_weights(torch.tensor(rows) / STEPS)
-            for name, weights in self.named_parameters(recurse=False):
-                weights.copy_(torch.tensor(trunk[name]) / _FILE_SCALES.get(name, 1))
-            for name in ("head_value", "head_policy", "head_policy_bias"):
-                self.head.get_parameter(name).zero_()
+            self.set_patterns(trunk)
             return
         theirs = source.state_dict()
         for name, own in self.named_parameters():  # renju has each table once for each colour
@@ -121,6 +125,15 @@ class PatternNetwork(ValuedNetwork):
 
     def _new_head(self, width: int) -> nn.Module:
         return Mixer(self.config, width)
+
+    def _tables(self) -> list[tuple[str, PatternTable]]:
+        gates = [("gates", self.head.gates)] if isinstance(self.head, Mixer) else []
+        return [("table", self.table), *gates]
+
+    def _layers(self) -> list[tuple[str, nn.Parameter]]:
+        """The rest of what the engine uses."""
+        modules = [self, self.head] if isinstance(self.head, Mixer) else [self]
+        return [each for module in modules for each in module.named_parameters(recurse=False)]
 
     def _estimates(self, cells: Cells) -> tuple[Estimate, Estimate]:
         features = cells.look_up_sums(self.table()).relu_()

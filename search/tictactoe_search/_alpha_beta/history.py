@@ -1,0 +1,78 @@
+"""What a selective search learns as it goes: where its evaluator's priors and estimates are off.
+
+Marks stay where they are put, so what a move has done in one line it tends to do in others.
+"""
+
+import numpy as np
+
+from tictactoe_search._alpha_beta import tuning
+from tictactoe_search._board.lines import CELLS
+from tictactoe_search._kernels.compile import Array, Record, int64, kernel, layout, unsigned
+from tictactoe_search._values import SCALE
+
+# Each is by the side to move, and from -1 to 1.
+HISTORY = layout(
+    ("moves", np.float32, (2, CELLS)),
+    ("replies", np.float32, (2, 2, CELLS, CELLS)),  # after the last move, or the one before
+    ("errors", np.float32, (2, CELLS)),  # by the last move
+)
+
+_MOST_TELLING_PLIES = 8.0
+
+
+@kernel
+def forget(history: Record, board: Record) -> None:
+    for side in range(2):
+        for cell in range(np.uint64(board.cell_count)):
+            history.moves[side, cell] = history.errors[side, cell] = 0
+            for reply in range(np.uint64(board.cell_count)):
+                history.replies[side, 0, cell, reply] = history.replies[side, 1, cell, reply] = 0
+
+
+@kernel
+def bonus(history: Record, board: Record, side: int, move: int) -> float:
+    """What to add to a move's prior, in logits."""
+    total = tuning.HISTORY_BONUS * history.moves[unsigned(side), unsigned(move)]
+    for ago in range(2):
+        replies = history.replies[unsigned(side), ago, _played(board, ago)]
+        total += tuning.REPLY_BONUS[ago] * replies[unsigned(move)]
+    return float(total)
+
+
+@kernel
+def note_cutoff(history: Record, board: Record, side: int, tried: Array, plies: float) -> None:
+    """The last of the moves has refuted a line. Unless the others lose by it, all end up alike."""
+    step = tuning.HISTORY_RATE * min(plies, _MOST_TELLING_PLIES)
+    step *= tuning.SHARE_WHEN_FIRST if len(tried) == 1 else 1.0
+    for index, move in enumerate(tried):
+        signed = step if index == len(tried) - 1 else -tuning.MALUS * step
+        _nudge(history.moves[side], int64(move), signed)
+        for ago in range(2):
+            replies = history.replies[side, ago, _played(board, ago)]
+            _nudge(replies, int64(move), tuning.REPLY_PACE * signed)
+
+
+@kernel
+def correction(history: Record, board: Record, side: int) -> int:
+    """What to add to an estimate."""
+    return int64(tuning.CORRECTION * SCALE * history.errors[unsigned(side), _played(board, 0)])
+
+
+@kernel
+def note_error(history: Record, board: Record, side: int, error: int, plies: float) -> None:
+    """A search has found its position to be so much better than the corrected estimate."""
+    clipped = max(-tuning.MOST_ERROR, min(error / SCALE, tuning.MOST_ERROR))
+    step = tuning.ERROR_RATE * clipped * min(plies + 1, _MOST_TELLING_PLIES)
+    _nudge(history.errors[side], int64(_played(board, 0)), step)
+
+
+@kernel
+def _nudge(row: Array, cell: int, step: float) -> None:
+    """Go that share of the way to 1, or if it is negative, to -1."""
+    step = max(-1.0, min(step, 1.0))
+    row[cell] += step - abs(step) * row[cell]
+
+
+@kernel
+def _played(board: Record, ago: int) -> int:
+    return unsigned(board.played[unsigned(max(board.marks - 1 - ago, 0))])
