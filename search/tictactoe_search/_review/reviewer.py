@@ -20,6 +20,7 @@ _NODES, _VISITS = 60_000, 200
 _RIVALS, _RIVALS_OF_A_LOSS = 2, 8
 # A rival that is worth less than this may yet lose, so it gets so many times the usual search.
 _SAFE_SCORE, _CHECK_FACTOR = 0.4, 6
+_FORLORN_SCORE, _LAST_CHECK_FACTOR = 0.05, 18
 _WINNING_SCORE = 0.85  # a move that leaves a proven win for this much gets that too
 _NO_LIMITS = Limits()
 
@@ -133,6 +134,8 @@ class _Reviewer:
                 known[rival.move] = Worth.of(rival.outcome)
             if known[rival.move].score - after.score >= LEAST_FALL:
                 break
+        if after.is_lost:
+            self._check_the_last_hopes(position, known)
 
         best = max(known.values(), key=lambda worth: worth.score)
         moves = _cells(*(each for each, worth in known.items() if worth == best))
@@ -147,6 +150,16 @@ class _Reviewer:
         return Appraisal(
             Worth.of(Outcome.UNKNOWN, min(best.score, max(hoped, LEAST_FALL))), moves, best
         )
+
+    def _check_the_last_hopes(self, position: Position, known: dict[int | None, Worth]) -> None:
+        """A move that looks all but lost most often is, so it is named only after a long search."""
+        for move, worth in sorted(known.items(), key=lambda each: -each[1].score):
+            if move is None or worth.is_lost or worth.score >= _FORLORN_SCORE:
+                return
+            checked = self._closer_look(position.play(move), _LAST_CHECK_FACTOR).opposite()
+            if not checked.is_lost:
+                return
+            known[move] = checked
 
     def _checked_worth(self, position: Position) -> Worth:
         """For the player who has just moved."""
@@ -163,12 +176,12 @@ class _Reviewer:
         if (worth := self._closer_look(self._positions[index])).outcome is Outcome.LOSS:
             self.appraise(index, worth)
 
-    def _closer_look(self, position: Position) -> Worth:
+    def _closer_look(self, position: Position, factor: int = _CHECK_FACTOR) -> Worth:
         nodes, ms = self._limits.max_nodes, self._limits.max_time_ms
         longer = replace(
             self._limits,
-            max_nodes=nodes and nodes * _CHECK_FACTOR,
-            max_time_ms=ms and ms * _CHECK_FACTOR,
+            max_nodes=nodes and nodes * factor,
+            max_time_ms=ms and ms * factor,
         )
         return Appraisal.of(position, self._analyze(position, longer)).worth
 
