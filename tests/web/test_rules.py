@@ -1,5 +1,7 @@
 """Exact and renju, in the component."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -79,7 +81,8 @@ def test_a_set_up_starts_with_the_named_side_and_keeps_its_colours(embed, servic
     cells = ["X" if cell in cells_named("f8 g8 h9 h10") else "." for cell in range(225)]
     attributes = f'analysis rule="renju" position="{"".join(cells)}" next-player="x"'
     page = embed(f"<tic-tac-toe {attributes}></tic-tac-toe>", service.url)
-    expect(page.locator(".forbidden")).to_have_attribute("aria-label", "h8, forbidden")
+    label = re.compile(r"^h8, forbidden(, move \d+ of the line)?$")  # the engine's line may use it
+    expect(page.locator(".forbidden")).to_have_attribute("aria-label", label)
     play(page, 0)
     expect(page.locator(".status")).to_have_text("Black played a15. White to move.")
     expect(page.locator(".best")).to_have_count(1)
