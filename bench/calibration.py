@@ -20,7 +20,7 @@ FEWEST_POSITIONS = 100
 
 def forecasts(policy: OnnxPolicy, games: int) -> Iterator[tuple[float, float]]:
     """Each position's expected score, and the score that followed."""
-    random, engine = Random(2026), Engine(policy.config, policy.predict, policy.patterns)
+    random, engine = Random(2027), Engine(policy.config, policy.predict, policy.patterns)
     limits = Limits(max_nodes=PATTERN_NODES if policy.patterns else TREE_NODES)
     for _ in range(games):
         position = _random_opening(policy.config, random.randint(1, MOST_OPENING_MOVES), random)

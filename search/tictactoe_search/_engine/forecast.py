@@ -11,7 +11,7 @@ from tictactoe_game import Position
 
 # The margin, and the spread of the logistic curve about it. The lead that a pattern network's head
 # sees is the likelier to be real.
-_CRAMPED, _ROOMY, _ROOMY_WITH_A_HEAD = (0.6, 0.1), (0.85, 0.45), (0.48, 0.18)
+_CRAMPED, _ROOMY, _ROOMY_WITH_A_HEAD = (0.6, 0.1), (0.85, 0.45), (0.57, 0.2)
 
 # For each win length, the smallest side that leaves room to force a win.
 _ROOMY_FROM = {1: 3, 2: 3, 3: 4, 4: 6, 5: 11}
