@@ -33,7 +33,7 @@ def test_the_bundle_has_every_common_game_in_5_mb_with_its_checkpoints():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_each_checkpoint_is_the_one_that_its_model_came_from(name):
+def test_training_starts_from_the_very_network_that_is_served(name):
     policy, _ = load(name)
     views = sample_mixed_positions(policy.config, 50, np.random.default_rng(3))
     for ours, theirs in zip(

@@ -14,7 +14,7 @@ from tictactoe_game import GameConfig, InputError, Position, pick_move
 from tictactoe_game.checks import position_in
 from tictactoe_policy._boards import Array, is_large
 from tictactoe_policy._game import TicTacToeGame
-from tictactoe_policy._networks.architectures import DENSE, new_network
+from tictactoe_policy._networks.architectures import DENSE, PATTERNS, new_network
 from tictactoe_policy._networks.base import ValuedNetwork, in_parts
 from tictactoe_policy._networks.checkpoint import checkpoint_of, read_checkpoint, write_tensors
 from tictactoe_policy._networks.lines.graph import ConvolutionalLines
@@ -156,8 +156,7 @@ class TicTacToePolicy:
 
     @classmethod
     def _of_patterns(cls, config: GameConfig, patterns: Patterns) -> Self:
-        channels = patterns["gates"].shape[1]
-        policy = cls(config, channels)
-        policy.network = PatternNetwork(config, channels)
+        policy = cls(config, patterns["gates"].shape[1], architecture=PATTERNS)
+        assert isinstance(policy.network, PatternNetwork)
         policy.network.set_patterns(patterns)
         return policy

@@ -1,7 +1,7 @@
 """Principal variation search, with forcing sequences followed past the horizon."""
 
 from tictactoe_search._alpha_beta import history, pruning, tuning
-from tictactoe_search._alpha_beta.ordering import next_move, note_cutoff, start_picking
+from tictactoe_search._alpha_beta.ordering import next_move, start_picking
 from tictactoe_search._alpha_beta.pruning import PLY
 from tictactoe_search._board.moves import UNTHREATENED, find_block, list_defences
 from tictactoe_search._board.rule import can_move, can_win
@@ -45,7 +45,7 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
         return guess
 
     picker, extension, reduced = search.pickers[marks], 0.0, depth
-    may_guess = pruning.may_guess(search, alpha, beta) and not picker.skips_hint
+    may_guess = pruning.may_guess(search, picker, alpha, beta)
     if may_guess and beta - alpha == 1:
         reduced = pruning.depth_for(picker, depth, guess - beta)
     if may_guess and pruning.may_be_singular(entry, reduced):
@@ -84,8 +84,9 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     if picker.skips_hint:
         return int64(best)
     bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
-    if best >= beta and search.is_selective:
-        note_cutoff(search, picker, side)
+    if best >= beta and search.is_selective and reduced > 0:
+        tried = picker.tried_moves[: picker.tried]
+        history.note_cutoff(search.history, board, side, tried, reduced / PLY)
     if may_guess:
         error = best - estimate - history.correction(search.history, board, side)
         if estimate != _NO_ESTIMATE and bound & (AT_LEAST if error > 0 else AT_MOST):

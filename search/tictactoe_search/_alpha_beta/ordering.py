@@ -112,10 +112,3 @@ def _foresee(board: Record, picker: Record, side: int, gain: int, floor: int) ->
         for index in range(picker.count):
             is_four = listed[index] >= 0 and lines_at(board, FOURS[side], listed[index] % PRIORITY)
             listed[index] = listed[index] if is_four else -1
-
-
-@kernel
-def note_cutoff(search: Record, picker: Record, side: int) -> None:
-    if picker.depth > 0:
-        tried = picker.tried_moves[: picker.tried]
-        history.note_cutoff(search.history, search.board, side, tried, picker.depth / PLY)

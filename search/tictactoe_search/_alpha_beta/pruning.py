@@ -17,9 +17,9 @@ _MOST_LEAD, _SINGULAR_SLACK = 2.0, 3 * PLY
 
 
 @kernel
-def may_guess(search: Record, alpha: int, beta: int) -> bool:
+def may_guess(search: Record, picker: Record, alpha: int, beta: int) -> bool:
     """Whether an estimate may stand in for a search. It may not where a proof is at stake."""
-    is_open = alpha > -MOST_ESTIMATE and beta < MOST_ESTIMATE
+    is_open = alpha > -MOST_ESTIMATE and beta < MOST_ESTIMATE and not picker.skips_hint
     return bool(is_open and search.is_selective and not search.is_proving)
 
 
@@ -28,7 +28,7 @@ def is_futile(
     search: Record, picker: Record, depth: int, guess: int, alpha: int, beta: int
 ) -> bool:
     """Off the main line, futility pruning and razoring: so few plies will not undo such a gap."""
-    if beta - alpha > 1 or picker.skips_hint or not may_guess(search, alpha, beta):
+    if beta - alpha > 1 or not may_guess(search, picker, alpha, beta):
         return False
     lead = guess - beta
     case = 2 * picker.is_threatened + (lead < 0)
