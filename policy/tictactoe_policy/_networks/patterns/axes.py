@@ -18,6 +18,8 @@ DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1), (0, -1), (-1, 0), (-1, -
 
 
 class Axes(NamedTuple):
+    """Patterns are numbered in order of urgency."""
+
     patterns: Array  # [colour, kind, opposite kind]
     rows: Array  # [pattern, side]: its rows of a table
     urgencies: Array  # by pattern: 2 if the mover wins there, 1 if the other side would
@@ -35,10 +37,10 @@ def _axes_of(win_length: int, rule: Rule) -> Axes:
     is_exact = np.array(is_exact_for(rule))[:, :, None, None]
     wins = np.where(is_exact, lengths == win_length, lengths >= win_length)
     urgencies = np.maximum(2 * wins[:, 0], wins[:, 1])
-    facts = np.stack([rays.rows[:, 0], rays.rows[:, 1], urgencies], axis=-1).reshape(-1, 3)
+    facts = np.stack([urgencies, rays.rows[:, 0], rays.rows[:, 1]], axis=-1).reshape(-1, 3)
     distinct, patterns = np.unique(facts, axis=0, return_inverse=True)
     patterns = patterns.reshape(urgencies.shape).astype(np.int16)
-    return Axes(patterns, distinct[:, :2], distinct[:, 2], _open_lines(win_length, rule))
+    return Axes(patterns, distinct[:, 1:], distinct[:, 0], _open_lines(win_length, rule))
 
 
 def _open_lines(win_length: int, rule: Rule) -> Array:

@@ -13,7 +13,7 @@ from tictactoe_policy._networks.patterns.axes import AXES, DIRECTIONS, axes_of
 from tictactoe_policy._networks.patterns.first_head import RingHead
 from tictactoe_policy._networks.patterns.head_graphs import mixer_graph, ring_head_graph
 from tictactoe_policy._networks.patterns.network import MOST_LOGIT, URGENT, PatternNetwork
-from tictactoe_runtime.patterns import NEAR, POOLING, UNIT, WIDTH, initializers_of
+from tictactoe_runtime.patterns import NEAR, POOLING, UNIT, initializers_of
 from tictactoe_runtime.rays import LENGTH, rays_of
 
 _GRAPH = """
@@ -25,14 +25,14 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     in_units = ReduceSum <keepdims = 0> (by_side, second_axis)
     by_pattern = Div(in_units, unit)
     pattern_of = Cast <to = 6> (axis_patterns)
-    urgency_of = Cast <to = 1> (urgencies)
-    bonus_of = Mul(urgency_of, urgent)
+    bonus_of = Cast <to = 1> (bonuses)
+    value_column = Unsqueeze(patterns_value, second_axis)
     kind_of = Cast <to = 6> (ray_kinds)
 
-    # A cell's four patterns. One that is not looked at gets pattern 0, which has no features.
-    line = Reshape(board, line_shape)
+    # A cell's four patterns. One that is not looked at gets pattern 0 on every axis: that has
+    # no features, and the least logit for its bonus.
     square = Reshape(board, square_shape)
-    marks = Abs(board)
+    marks = Abs(square)
     digits = Add(square, two)
     rays1 = Conv <pads = [1, 1, 1, 1]> (digits, neighbours)
     rays2 = Conv <group = 8, pads = [1, 1, 1, 1]> (rays1, doubling1)
@@ -45,7 +45,8 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     {axes}
     {is_seen}
     seen_cells = Cast <to = 6> (is_seen)
-    seen_line = Cast <to = 1> (is_seen)
+    seen_square = Cast <to = 1> (is_seen)
+    seen = Reshape(seen_square, line_shape)
     seen_axes = Mul(axes, seen_cells)
     axis_list = Reshape(seen_axes, any_length)
     pattern_list = GatherElements(pattern_of, axis_list)
@@ -62,34 +63,29 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     s3 = Add(s2, r3)
     features = Relu(s3)
     pooled = MatMul(pooling, features)
-    h0 = MatMul(pooled, patterns_hidden)
-    h1 = Add(h0, patterns_hidden_bias)
-    hidden = Relu(h1)
-    trunk_value = MatMul(hidden, patterns_value)
-    w0 = MatMul(hidden, patterns_policy)
-    weights = Add(w0, patterns_policy_bias)
-    column = Reshape(weights, column_shape)
-    priors = MatMul(features, column)
+    h0 = Gemm(pooled, patterns_hidden, patterns_hidden_bias)
+    hidden = Relu(h0)
+    trunk_value = MatMul(hidden, value_column)
+    w0 = Gemm(hidden, patterns_policy, patterns_policy_bias)
+    weights = Unsqueeze(w0, second_axis)
+    feature_columns = Transpose <perm = [0, 2, 1]> (features)
+    priors = MatMul(weights, feature_columns)
 
     {head}
     value_list = Reshape(board_value, any_length)
     value = Tanh(value_list)
     logits = Add(priors, to_logits)
-    l0 = Reshape(logits, line_shape)
-    l1 = Clip(l0, least_logit, most_logit)
-    l2 = Sub(l1, least_logit)
-    l3 = Mul(l2, seen_line)
-    l4 = Add(l3, least_logit)
-    learnt = Reshape(l4, board_shape)
-    bonus_list = GatherElements(bonus_of, pattern_list)
-    bonuses = Reshape(bonus_list, axes_shape)
-    u0, u1, u2, u3 = Split <axis = 1, num_outputs = 4> (bonuses)
-    largest = Max(u0, u1, u2, u3)
-    bonus = Reshape(largest, board_shape)
-    has_begun = ReduceMax(marks, second_axis)
-    once_begun = Mul(learnt, has_begun)
-    with_bonus = Add(bonus, once_begun)
-    scores = Add(with_bonus, centre_prior)
+    clipped = Clip(logits, least_logit, most_logit)
+    learnt_line = Mul(clipped, seen)
+    learnt = Reshape(learnt_line, board_shape)
+    most_urgent = Max(p0, p1, p2, p3)
+    urgent_list = Reshape(most_urgent, any_length)
+    bonus_list = GatherElements(bonus_of, urgent_list)
+    bonus = Reshape(bonus_list, board_shape)
+    with_bonus = Add(learnt, bonus)
+    has_begun = ReduceMax <keepdims = 0> (marks, square_axes)
+    once_begun = Mul(with_bonus, has_begun)
+    scores = Add(once_begun, centre_prior)
 }}
 """
 
@@ -106,7 +102,7 @@ _RAYS_OF_FIVE = """
 
 _AXES = "axes = Add(ahead, behind)"
 _AXES_BY_COLOUR = """
-    lead = ReduceSum(line, board_axes)
+    lead = ReduceSum(square, square_axes)
     is_untold = Equal(is_first, zero)
     colour = Where(is_untold, lead, is_first)
     is_second = Less(colour, zero)
@@ -115,16 +111,13 @@ _AXES_BY_COLOUR = """
     axes = Add(either_axes, colour_offset)
 """
 
-_EMPTY_CELLS = "is_seen = Equal(line, zero)"
+_EMPTY_CELLS = "is_seen = Equal(marks, zero)"
 
 _NEAR_CELLS = """
-    mark_square = Reshape(marks, square_shape)
-    near_along_rows = MatMul(mark_square, band)
-    near_square = MatMul(band, near_along_rows)
-    marks_nearby = Reshape(near_square, line_shape)
-    is_near = Greater(marks_nearby, zero)
-    is_empty = Equal(line, zero)
-    is_seen = And(is_near, is_empty)
+    near_along_rows = MatMul(marks, band)
+    marks_nearby = MatMul(band, near_along_rows)
+    too_many = Mul(marks, most_nearby)
+    is_seen = Greater(marks_nearby, too_many)
 """
 
 
@@ -133,7 +126,7 @@ def graph_of(network: PatternNetwork) -> onnx.ModelProto:
     if isinstance(network.head, RingHead):
         head, weights = ring_head_graph(network.head)
     else:
-        head, weights = mixer_graph(network.channels)
+        head, weights = mixer_graph(config.board_size, network.channels)
     model = onnx.parser.parse_model(
         _GRAPH.format(
             cells=config.cell_count,
@@ -157,6 +150,7 @@ def graph_of(network: PatternNetwork) -> onnx.ModelProto:
             name, onnx.TensorProto.FLOAT, ["batch", channels, size, size]
         )
         for name, channels in (("square", 1), ("planes0", network.channels))
+        if name in used
     )
     return model
 
@@ -169,7 +163,10 @@ def _kernels(weights: Array) -> Array:
 
 
 def _look_ups(network: PatternNetwork) -> dict[str, Array]:
-    """A ray that points behind has its kind in the second half of `ray_kinds`."""
+    """A ray that points behind has its kind in the second half of `ray_kinds`.
+
+    An axis between two walls gets pattern 0 to itself: no cell that is looked at has four such.
+    """
     config = network.config
     rays, axes = rays_of(config.rule), axes_of(config)
     kinds, kind_count = rays.kinds.astype(np.int16), rays.rows.shape[-1]
@@ -183,9 +180,9 @@ def _look_ups(network: PatternNetwork) -> dict[str, Array]:
         "ray_kinds": np.concatenate([kinds * kind_count, kinds]),
         "first_colour": np.array(0, np.int32),
         "second_colour": np.array(kind_count**2, np.int32),
-        "axis_patterns": axes.patterns.ravel(),
-        "table_rows": axes.rows.astype(np.int16),
-        "urgencies": axes.urgencies.astype(np.int8),
+        "axis_patterns": np.append(0, 1 + axes.patterns.flat[1:]).astype(np.int16),
+        "table_rows": np.vstack([axes.rows[0], axes.rows]).astype(np.int16),
+        "bonuses": np.append(-MOST_LOGIT, URGENT * axes.urgencies).astype(np.int8),
     }
 
 
@@ -195,26 +192,24 @@ def _constants(network: PatternNetwork) -> dict[str, Array]:
         "zero": 0,
         "two": 2,
         "unit": UNIT,
-        "urgent": URGENT,
+        "most_nearby": (2 * NEAR + 1) ** 2,
         "least_logit": -MOST_LOGIT,
         "most_logit": MOST_LOGIT,
-        "pooling": [[POOLING] * cells],
+        "pooling": [POOLING] * cells,
+        "pooling_share": POOLING,
         "band": abs(np.arange(size) - np.arange(size)[:, None]) <= NEAR,
         "centre_prior": network.centre_prior.numpy(),
     }
     integers = {
         "any_length": [-1],
         "second_axis": [1],
-        "board_axes": [1, 2],
+        "square_axes": [2, 3],
         "board_shape": [-1, cells],
         "square_shape": [-1, 1, size, size],
-        "rays_shape": [-1, len(DIRECTIONS), cells],
-        "axes_shape": [-1, AXES, cells],
-        "column_shape": [-1, 1, WIDTH, 1],
+        "rays_shape": [-1, len(DIRECTIONS), size, size],
+        "axes_shape": [-1, AXES * cells],
         "channels_last": [-1, size, size, network.channels],
-        "channel_rows": [-1, 1, cells, network.channels],
-        "channel_column": [-1, 1, network.channels, 1],
-        "cell_column": [-1, 1, cells, 1],
+        "channel_rows": [-1, cells, network.channels],
         "line_shape": [-1, 1, cells],
     }
     return {name: np.array(x, np.float32) for name, x in floats.items()} | {

@@ -17,44 +17,56 @@ _MIXER = """
     gates_by_side = Gather(float_gates, rows)
     gates_in_units = ReduceSum <keepdims = 0> (gates_by_side, second_axis)
     gate_of = Div(gates_in_units, unit)
-    seen = Reshape(seen_line, cell_column)
+    head_value_column = Unsqueeze(patterns_head_value, second_axis)
+    from_mixed_sums = Mul(patterns_from_mixed, pooling_share)
 
     # Over plain rows, a Gemm takes in the Add before it and the Relu after it.
-    b0 = MatMul(hidden, patterns_from_board)
-    b1 = Add(b0, patterns_message_bias)
-    b2 = MatMul(seen, b1)
-    of_board = Flatten <axis = 3> (b2)
-    feature_rows = Flatten <axis = 3> (features)
+    b0 = Gemm(hidden, patterns_from_board, patterns_message_bias)
+    b1 = Unsqueeze(b0, second_axis)
+    seen_column = Transpose <perm = [0, 2, 1]> (seen)
+    b2 = MatMul(seen_column, b1)
+    of_board = Flatten <axis = 2> (b2)
+    feature_rows = Flatten <axis = 2> (features)
     m0 = Gemm(feature_rows, patterns_from_cell, of_board)
     messages = Relu(m0)
-    m1 = Reshape(messages, channels_last)
-    planes0 = Transpose <perm = [0, 3, 1, 2]> (m1)
     {lines}
     straight = Add(gated0, gated1)
     diagonal = Add(gated2, gated3)
     gated = Add(straight, diagonal)
-    heard = Flatten <axis = 3> (gated)
+    heard = Flatten <axis = 2> (gated)
     x0 = Gemm(messages, patterns_from_self, patterns_mixed_bias)
     x1 = Gemm(heard, patterns_from_lines, x0)
     x2 = Relu(x1)
     mixed = Reshape(x2, channel_rows)
 
-    seen_rows = Mul(seen_line, pooling)
-    seen_pooling = Unsqueeze(seen_rows, second_axis)
-    pooled_mixed = MatMul(seen_pooling, mixed)
-    y0 = MatMul(pooled_mixed, patterns_from_mixed)
-    y1 = MatMul(hidden, patterns_from_hidden)
-    y2 = Add(y0, y1)
-    y3 = Add(y2, patterns_summary_bias)
-    summary = Relu(y3)
-    to_value = MatMul(summary, patterns_head_value)
-    board_value = Add(trunk_value, to_value)
-    z0 = MatMul(summary, patterns_head_policy)
-    z1 = Add(z0, patterns_head_policy_bias)
-    z2 = Reshape(z1, channel_column)
-    to_logits = MatMul(mixed, z2)
+    mixed_sum_row = MatMul(seen, mixed)
+    mixed_sums = Flatten(mixed_sum_row)
+    y0 = Gemm(hidden, patterns_from_hidden, patterns_summary_bias)
+    y1 = Gemm(mixed_sums, from_mixed_sums, y0)
+    summary = Relu(y1)
+    board_value = Gemm(summary, head_value_column, trunk_value)
+    z0 = Gemm(summary, patterns_head_policy, patterns_head_policy_bias)
+    z1 = Unsqueeze(z0, second_axis)
+    mixed_columns = Transpose <perm = [0, 2, 1]> (mixed)
+    to_logits = MatMul(z1, mixed_columns)
+"""
+_GATED_LINE = """
+    gate{n} = Gather(gate_of, p{n})
+    gated{n} = Mul(line_rows{n}, gate{n})
 """
 
+# On a small board, a matrix of the cells that hear each other is quicker than a convolution.
+_LARGEST_BY_MATRIX = 10
+_MESSAGE_ROWS = "message_rows = Reshape(messages, channel_rows)"
+_LINE_BY_MATRIX = """
+    hears{n} = Cast <to = 1> (along{n})
+    line_rows{n} = MatMul(hears{n}, message_rows)
+"""
+
+_MESSAGE_PLANES = """
+    message_square = Reshape(messages, channels_last)
+    planes0 = Transpose <perm = [0, 3, 1, 2]> (message_square)
+"""
 _STRAIGHT_LINE = """
     line{n} = Conv <group = {channels}, pads = {pads}> (planes0, along{n})
 """
@@ -64,25 +76,23 @@ _DIAGONAL_LINE = """
     runs{n} = Conv <group = {channels}, pads = [2, 2, 2, 2]> (planes0, along{n})
     line{n} = Conv <group = {channels}, dilations = [3, 3], pads = [2, 2, 2, 2]> (runs{n}, along{n})
 """
-_GATED_LINE = """
+_LINE_ROWS = """
     line_square{n} = Transpose <perm = [0, 2, 3, 1]> (line{n})
     line_rows{n} = Reshape(line_square{n}, channel_rows)
-    gate{n} = Gather(gate_of, p{n})
-    gated{n} = Mul(line_rows{n}, gate{n})
 """
 
 _RING_HEAD = """
     board_value = Identity(trunk_value)
     c0 = MatMul(features, from_cell)
-    b0 = MatMul(hidden, from_board)
-    b1 = Add(b0, head_bias)
+    b0 = Gemm(hidden, from_board, head_bias)
+    b1 = Unsqueeze(b0, second_axis)
     c1 = Add(c0, b1)
     c2 = Relu(c1)
     c3 = Reshape(c2, channels_last)
     planes0 = Transpose <perm = [0, 3, 1, 2]> (c3)
     {rounds}
     head_square = Conv(planes{round_count}, output)
-    to_logits = Reshape(head_square, cell_column)
+    to_logits = Reshape(head_square, line_shape)
 """
 _RING = """
     ring{n}_{d} = Conv <group = {channels}, dilations = [{d}, {d}], pads = [{d}, {d}, {d}, {d}]>
@@ -99,17 +109,34 @@ _ROUND = """
 """
 
 
-def mixer_graph(channels: int) -> tuple[str, dict[str, Array]]:
-    lines, kernels = "", {}
+def mixer_graph(size: int, channels: int) -> tuple[str, dict[str, Array]]:
+    is_small = size <= _LARGEST_BY_MATRIX
+    lines, weights = _lines_by_matrix(size) if is_small else _lines_by_convolution(channels)
+    gates = "".join(_GATED_LINE.format(n=n) for n in range(AXES))
+    return _MIXER.format(lines=lines + gates), weights
+
+
+def _lines_by_matrix(size: int) -> tuple[str, dict[str, Array]]:
+    places = np.indices((size, size)).reshape(2, -1).T
+    offsets, lines, matrices = places - places[:, None], _MESSAGE_ROWS, {}
+    for n, direction in enumerate(DIRECTIONS[:AXES]):
+        steps = np.outer(range(-LENGTH, LENGTH + 1), direction)
+        lines += _LINE_BY_MATRIX.format(n=n)
+        matrices[f"along{n}"] = (offsets[:, :, None] == steps).all(axis=3).any(axis=2)
+    return lines, matrices
+
+
+def _lines_by_convolution(channels: int) -> tuple[str, dict[str, Array]]:
+    lines, kernels = _MESSAGE_PLANES, {}
     for n, (down, across) in enumerate(DIRECTIONS[:AXES].tolist()):
         if down and across:
             kernel, line = np.eye(3)[::across], _DIAGONAL_LINE
         else:
             kernel, line = np.ones((1 + 2 * LENGTH * down, 1 + 2 * LENGTH * across)), _STRAIGHT_LINE
         pads = [LENGTH * down, LENGTH * across] * 2
-        lines += (line + _GATED_LINE).format(n=n, channels=channels, pads=pads)
+        lines += (line + _LINE_ROWS).format(n=n, channels=channels, pads=pads)
         kernels[f"along{n}"] = np.tile(kernel.astype(np.float32), (channels, 1, 1, 1))
-    return _MIXER.format(lines=lines), kernels
+    return lines, kernels
 
 
 @torch.no_grad()
