@@ -52,14 +52,15 @@ patterns (float[batch, {cells}] board) => (float[batch, {cells}] scores, float[b
     pattern_list = GatherElements(pattern_of, axis_list)
     cell_patterns = Reshape(pattern_list, axes_shape)
 
-    # The trunk. One axis at a time keeps a batch in the processor's cache.
+    # The trunk. onnxruntime runs an operator's last-written input first, so in this order it
+    # adds each axis as it gathers it, and a batch stays in the processor's cache.
     p0, p1, p2, p3 = Split <axis = 1, num_outputs = 4> (cell_patterns)
     r0 = Gather(by_pattern, p0)
     r1 = Gather(by_pattern, p1)
-    s1 = Add(r0, r1)
     r2 = Gather(by_pattern, p2)
-    s2 = Add(s1, r2)
     r3 = Gather(by_pattern, p3)
+    s1 = Add(r0, r1)
+    s2 = Add(s1, r2)
     s3 = Add(s2, r3)
     features = Relu(s3)
     pooled = MatMul(pooling, features)

@@ -30,9 +30,9 @@ _MIXER = """
     m0 = Gemm(feature_rows, patterns_from_cell, of_board)
     messages = Relu(m0)
     {lines}
-    straight = Add(gated0, gated1)
-    diagonal = Add(gated2, gated3)
-    gated = Add(straight, diagonal)
+    g1 = Add(gated0, gated1)
+    g2 = Add(g1, gated2)
+    gated = Add(g2, gated3)
     heard = Flatten <axis = 2> (gated)
     x0 = Gemm(messages, patterns_from_self, patterns_mixed_bias)
     x1 = Gemm(heard, patterns_from_lines, x0)
