@@ -47,7 +47,7 @@ def export_policy(
     conversion = Conversion(
         to_onnx(policy),
         lambda positions: policy.predict(positions.views),
-        unclipped=policy.largest_logits,
+        largest_sums=policy.largest_sums,
     )
     return _write(conversion, output, quantize)
 

@@ -21,7 +21,7 @@ Reference = Callable[[Positions], tuple[Array, Array | None]]
 class Conversion(NamedTuple):
     """A model file's bytes, and what they must match. With no `graph`, all may be quantized.
 
-    A model that clips its logits gives the size of each board's largest by `unclipped`.
+    A model whose logits are clipped, or what is left of far larger terms, gives its `largest_sums`.
     """
 
     content: bytes
@@ -29,7 +29,7 @@ class Conversion(NamedTuple):
     is_from_probabilities: bool = False
     other_readings: Mapping[str, Scorer] = {}
     graph: FloatGraph | None = None
-    unclipped: Callable[[Array], Array] | None = None
+    largest_sums: Callable[[Array], Array] | None = None
 
 
 _TOLERANCE = 1e-4
@@ -80,8 +80,8 @@ def _first_difference(exported: OnnxPolicy, conversion: Conversion) -> str | Non
     is_legal = positions.views == 0
     expected = np.where(is_legal, logits, -np.inf)
     largest = np.full(len(positions), max(_LARGE_LOGIT, np.abs(logits[is_legal]).max()))
-    if conversion.unclipped:
-        largest = np.maximum(largest, conversion.unclipped(positions.views))
+    if conversion.largest_sums:
+        largest = np.maximum(largest, conversion.largest_sums(positions.views))
     allowed = _TOLERANCE * largest / _LARGE_LOGIT
 
     for size in _BATCH_SIZES:

@@ -16,6 +16,7 @@ from tictactoe_policy._boards import in_every_orientation
 from tictactoe_policy._examples.examples import Kind
 from tictactoe_policy._examples.sampling import sample_positions
 from tictactoe_policy._examples.self_play import Contender, Match
+from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_policy._networks.patterns.axes import axes_of
 from tictactoe_policy._networks.patterns.cells import Cells
 from tictactoe_policy._training.learner import Learner
@@ -106,7 +107,17 @@ def test_a_trained_network_exports_though_crowded_boards_give_it_huge_logits(tmp
     policy = TicTacToePolicy.load(SAMPLES / "checkpoint-4.pt")
     with torch.no_grad():
         policy.network.head.head_policy *= 10
-    assert policy.largest_logits(played_positions(policy.config).views[:2048]).max() > 1000
+    assert policy.largest_sums(played_positions(policy.config).views[:2048]).max() > 1000
+    assert export_policy(policy, tmp_path / "m.onnx").has_value
+
+
+def test_it_exports_though_its_logits_are_what_is_left_of_large_terms(tmp_path):
+    policy = load_checkpoint("9x9-k5")
+    head = policy.network.head
+    with torch.no_grad():  # two channels that are alike, and all but cancel
+        for weights in (head.from_self, head.from_lines, head.mixed_bias):
+            weights[..., 1] = weights[..., 0]
+        head.head_policy_bias[:2] += torch.tensor([1000, -1000])
     assert export_policy(policy, tmp_path / "m.onnx").has_value
 
 

@@ -103,13 +103,11 @@ class TicTacToePolicy:
         scores, values = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
         return scores, values
 
-    def largest_logits(self, views: Array) -> Array:
-        """The size of each board's largest, before a pattern network cuts it off."""
+    def largest_sums(self, views: Array) -> Array:
+        """How large each board's sums get in a pattern network, whose logits do not show that."""
         if not isinstance(self.network, PatternNetwork):
             return np.zeros(len(views))
-        with torch.no_grad():
-            parts = [self.network.estimates(part)[0].logits for part in in_parts(views)]
-        return torch.cat(parts).abs().amax(dim=1).numpy()
+        return torch.cat([self.network.largest_sums(part) for part in in_parts(views)]).numpy()
 
     def _predict_for(self, position: Position) -> tuple[Array, Array | None]:
         is_first = position.player == position.first_player

@@ -58,4 +58,4 @@ class RingHead(nn.Module):
                 square, self.from_self[each, ..., None, None], self.round_biases[each, :, 0]
             )
             square = (kept + conv2d(heard, self.from_star[each, ..., None, None])).relu()
-        return cells.of_boards((self.output @ square.flatten(2))[:, 0]), 0.0
+        return cells.of_boards((self.output @ square.flatten(2)).mT), 0.0

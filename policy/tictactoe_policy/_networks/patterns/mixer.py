@@ -31,7 +31,7 @@ class Mixer(nn.Module):
         )
 
     def forward(self, cells: Cells, features: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """What it adds to each cell's logit, and to each board's value."""
+        """The terms that it adds to each cell's logit, and what it adds to each board's value."""
         of_board = cells.spread(torch.addmm(self.message_bias, hidden, self.from_board))
         messages = torch.addmm(of_board, features, self.from_cell).relu_()
         heard = cells.gated_line_sums(messages, cells.look_up(self.gates()))
@@ -40,4 +40,4 @@ class Mixer(nn.Module):
         pooled = POOLING * cells.board_sums(mixed)
         summary = (pooled @ self.from_mixed + hidden @ self.from_hidden + self.summary_bias).relu()
         weights = torch.addmm(self.head_policy_bias, summary, self.head_policy)
-        return (mixed * cells.spread(weights)).sum(dim=1), summary @ self.head_value
+        return mixed * cells.spread(weights), summary @ self.head_value

@@ -92,6 +92,13 @@ class PatternNetwork(ValuedNetwork):
         return self._estimates(Cells(self.config, inputs, is_first, self.looks_only_near))
 
     @torch.no_grad()
+    def largest_sums(self, inputs: Tensor) -> Tensor:
+        """Each board's largest logit, if no terms cancelled. Rounding errors grow with that."""
+        cells = Cells(self.config, inputs, None, self.looks_only_near)
+        terms = torch.cat([terms for terms, _ in self._trunk_and_head(cells)], dim=1)
+        return cells.on_boards(terms.abs().sum(dim=1), 0).amax(dim=1)
+
+    @torch.no_grad()
     def patterns(self) -> Patterns:
         """The weights that the engine searches with."""
         weights = {name: each * _FILE_SCALES.get(name, 1) for name, each in self._layers()}
@@ -136,16 +143,22 @@ class PatternNetwork(ValuedNetwork):
         return [each for module in modules for each in module.named_parameters(recurse=False)]
 
     def _estimates(self, cells: Cells) -> tuple[Estimate, Estimate]:
+        (prior_terms, values), (head_terms, to_values) = self._trunk_and_head(cells)
+        priors = prior_terms.sum(dim=1)
+        logits = priors + head_terms.sum(dim=1)
+        return (
+            Estimate(cells.on_boards(logits, -MOST_LOGIT), (values + to_values).tanh()),
+            Estimate(cells.on_boards(priors, -MOST_LOGIT), values.tanh()),
+        )
+
+    def _trunk_and_head(self, cells: Cells) -> tuple[tuple[Tensor, Tensor], tuple[Tensor, Tensor]]:
+        """What each gives: terms of the cells' logits, and a part of the boards' values."""
         features = cells.look_up_sums(self.table()).relu_()
         pooled = POOLING * cells.board_sums(features)
         hidden = torch.addmm(self.hidden_bias, pooled, self.hidden).relu()
         weights = torch.addmm(self.policy_bias, hidden, self.policy)
-        priors, values = (features * cells.spread(weights)).sum(dim=1), hidden @ self.value
-        to_logits, to_values = self.head(cells, features, hidden)
-        return (
-            Estimate(cells.on_boards(priors + to_logits, -MOST_LOGIT), (values + to_values).tanh()),
-            Estimate(cells.on_boards(priors, -MOST_LOGIT), values.tanh()),
-        )
+        trunk = features * cells.spread(weights), hidden @ self.value
+        return trunk, self.head(cells, features, hidden)
 
 
 def _centre_prior(size: int) -> Tensor:
