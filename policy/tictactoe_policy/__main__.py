@@ -142,6 +142,21 @@ def train(**options: Any) -> None:
 
 
 @cli.command()
+@click.option("--model", required=True, help="A pattern network: a checkpoint, or a bundled model.")
+@click.option("--games", default=20_000, help="How many it plays.")
+@_seed
+@click.option("--output", type=_NEW_FILE, required=True, help="The checkpoint to write.")
+def spar(**options: Any) -> None:
+    """Have a trained network play itself with no search, so that it plays better alone."""
+    from tictactoe_policy._networks.loading import find_model
+    from tictactoe_policy.training import spar_policy
+
+    find_model(options["model"])  # a name that is neither is bad input
+    with progress_bars() as progress:
+        spar_policy(progress=progress, **options)
+
+
+@cli.command()
 @_board_size
 @_win_length
 @_rule

@@ -14,8 +14,10 @@ from tictactoe_game import GameConfig, InputError, Position
 from tictactoe_policy._examples.examples import Examples
 from tictactoe_policy._examples.positions import sample_positions
 from tictactoe_policy._examples.records import read_records
+from tictactoe_policy._examples.sampling import Stream, random_stream
 from tictactoe_policy._networks.architectures import DENSE, LINES, PATTERNS
 from tictactoe_policy._networks.base import one_thread
+from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_policy._networks.policy import TicTacToePolicy
 from tictactoe_policy._progress import Report, silent
 from tictactoe_policy._training.dense import train_dense
@@ -25,11 +27,12 @@ from tictactoe_policy._training.learner import Learner
 from tictactoe_policy._training.loop import Loop
 from tictactoe_policy._training.run import Run, RunFiles
 from tictactoe_policy._training.settings import LoopSettings, Settings
+from tictactoe_policy._training.sparring import spar
 from tictactoe_policy._training.start import starting_policy, take_kind_of_run
 from tictactoe_policy._training.workers import workers_for
 from tictactoe_support.files import check_writable
 
-__all__ = ["TrainingResult", "train_policy"]
+__all__ = ["TrainingResult", "spar_policy", "train_policy"]
 
 _Path = str | os.PathLike[str]
 
@@ -123,6 +126,35 @@ def train_policy(
     if files:
         files.state.unlink(missing_ok=True)
     return TrainingResult(policy, example_count, loss)
+
+
+def spar_policy(
+    model: _Path,
+    games: int = 20_000,
+    seed: int = 42,
+    output: _Path | None = None,
+    *,
+    progress: Report = silent,
+) -> TicTacToePolicy:
+    """Have a trained pattern network play itself with no search, so that it plays better alone.
+
+    `model` names a checkpoint or a bundled model. The result is saved to any `output`.
+    """
+    if games < 1:
+        raise InputError(f"games must be 1 or more, not {games}.")
+    if output is not None:
+        check_writable(output)
+    with torch.random.fork_rng(devices=[]), torch.enable_grad(), one_thread():
+        policy = load_checkpoint(model)
+        if policy.architecture != PATTERNS:
+            raise InputError(
+                f"Only a pattern network spars, and {model} is a {policy.architecture} network."
+            )
+        spar(policy, games, random_stream(seed, Stream.SPARRING), progress)
+    policy.network.require_finite()
+    if output is not None:
+        policy.save(output)
+    return policy
 
 
 def _refuse_for_dense(names: list[str]) -> None:

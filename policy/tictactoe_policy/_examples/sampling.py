@@ -23,6 +23,7 @@ class Stream(IntEnum):
     MATCHES = 3
     DATASET = 5
     REPLAY = 6
+    SPARRING = 7
 
 
 def random_stream(seed: int, stream: Stream, *keys: int) -> np.random.Generator:

@@ -70,7 +70,7 @@ class Match:
                 opening = plies_to(start)
             else:
                 opening = _balanced_opening(champion, self.config, random)
-                start = _after(self.config, opening)
+                start = after(self.config, opening)
             is_careless = bool(self.challenger.scores) and random.random() < _CARELESS_SHARE
             as_first, one = _play(opening, start, (challenger, champion), is_careless)
             as_second, other = _play(opening, start, (champion, challenger), is_careless)
@@ -145,13 +145,13 @@ def _kind_of(assessment: Assessment) -> Kind:
 def _balanced_opening(judge: _Player, config: GameConfig, random: np.random.Generator) -> list[int]:
     """Most random openings are already won, and both games of such a pair tell little."""
     for _ in range(_TRIES_FOR_BALANCE):
-        opening = _random_opening(config, random)
-        if not opening or abs(judge.assess(_after(config, opening)).value or 0) < _MOST_LEAD:
+        opening = random_opening(config, random)
+        if not opening or abs(judge.assess(after(config, opening)).value or 0) < _MOST_LEAD:
             break
     return opening
 
 
-def _random_opening(config: GameConfig, random: np.random.Generator) -> list[int]:
+def random_opening(config: GameConfig, random: np.random.Generator) -> list[int]:
     size, position = config.board_size, Position.empty(config)
     centre, reach = size // 2 * (size + 1), _OPENING_REACH if is_large(config) else size
     if random.random() < _OFF_CENTRE_SHARE:
@@ -178,6 +178,6 @@ def _any_of(moves: tuple[int, ...], random: np.random.Generator) -> int:
     return moves[random.integers(len(moves))]
 
 
-def _after(config: GameConfig, moves: list[int]) -> Position:
+def after(config: GameConfig, moves: list[int]) -> Position:
     *_, position = accumulate(moves, Position.play, initial=Position.empty(config))
     return position
