@@ -44,9 +44,10 @@ def export_policy(
     from tictactoe_export._verify import Conversion
 
     check_writable(output)
+    reference = policy.as_reference()
     conversion = Conversion(
         to_onnx(policy),
-        lambda positions: policy.predict(positions.views),
+        lambda positions: reference.predict(positions.views),
         largest_sums=policy.largest_sums,
     )
     return _write(conversion, output, quantize)

@@ -19,6 +19,7 @@ from tictactoe_policy._examples.self_play import Contender, Match
 from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_policy._networks.patterns.axes import axes_of
 from tictactoe_policy._networks.patterns.cells import Cells
+from tictactoe_policy._networks.patterns.table import STEPS
 from tictactoe_policy._training.learner import Learner
 from tictactoe_runtime.rays import PAIRS, rays_of
 from tictactoe_runtime.rules import legal_moves, required_blocks, winning_moves
@@ -119,6 +120,16 @@ def test_it_exports_though_its_logits_are_what_is_left_of_large_terms(tmp_path):
             weights[..., 1] = weights[..., 0]
         head.head_policy_bias[:2] += torch.tensor([1000, -1000])
     assert export_policy(policy, tmp_path / "m.onnx").has_value
+
+
+def test_an_export_is_held_to_the_same_network_in_float64():
+    policy = load_checkpoint("9x9-k5")
+    with torch.no_grad():  # half way between two steps, where the last bit decides
+        policy.network.table.corrections += 0.5 / STEPS
+    views = played_positions(policy.config).views[:64]
+    (precise, _), (usual, _) = policy.as_reference().predict(views), policy.predict(views)
+    assert (precise.dtype, usual.dtype) == (np.float64, np.float32)
+    np.testing.assert_allclose(precise, usual, atol=1e-3)
 
 
 def test_training_draws_back_logits_that_have_drifted_to_where_a_file_cuts_them_off():

@@ -31,7 +31,7 @@ def test_a_seed_repeats_it():
 
 def test_in_renju_it_neither_plays_nor_weighs_a_forbidden_cell():
     policy, random = load_checkpoint("15x15-k5-renju"), np.random.default_rng(0)
-    moves = _play(policy, _level_starts(policy, 8, random), random)
+    moves = _play(policy, _level_starts(policy, 64, random), random)
     assert (moves.closed & (moves.views == 0)).any()
     assert np.array_equal(~moves.closed, legal_moves(policy.config, moves.views))
 

@@ -103,6 +103,13 @@ class TicTacToePolicy:
         scores, values = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
         return scores, values
 
+    def as_reference(self) -> Self:
+        """To check an export by. In float32, torch's sums of patterns stray more than a file's."""
+        reference = copy.copy(self)
+        if isinstance(self.network, PatternNetwork):
+            reference.network = self.network.in_double()
+        return reference
+
     def largest_sums(self, views: Array) -> Array:
         """How large each board's sums get in a pattern network, whose logits do not show that."""
         if not isinstance(self.network, PatternNetwork):

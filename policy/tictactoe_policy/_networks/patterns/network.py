@@ -1,6 +1,7 @@
 """The pattern network, in the form that learns. docs/formats.md says what it computes."""
 
-from typing import ClassVar, NamedTuple
+import copy
+from typing import ClassVar, NamedTuple, Self
 
 import torch
 from numpy.typing import ArrayLike
@@ -97,6 +98,14 @@ class PatternNetwork(ValuedNetwork):
         cells = Cells(self.config, inputs, None, self.looks_only_near)
         terms = torch.cat([terms for terms, _ in self._trunk_and_head(cells)], dim=1)
         return cells.on_boards(terms.abs().sum(dim=1), 0).amax(dim=1)
+
+    @torch.no_grad()
+    def in_double(self) -> Self:
+        """A copy in float64. Its tables are set afresh, or a tie could round the other way."""
+        precise = copy.deepcopy(self).double()
+        for (_, table), (_, own) in zip(precise._tables(), self._tables(), strict=True):
+            table.set_steps(STEPS * own.weights().double().numpy())
+        return precise
 
     @torch.no_grad()
     def patterns(self) -> Patterns:
