@@ -93,7 +93,7 @@ def _play(policy: TicTacToePolicy, starts: list[Position], random: np.random.Gen
 
 
 def _views(positions: list[Position]) -> Array:
-    return np.array([np.frombuffer(each.cell_bytes, np.int8) * each.player for each in positions])
+    return np.array([each.movers_view for each in positions], np.int8)
 
 
 def _judge(policy: TicTacToePolicy, views: Array) -> tuple[Array, Array]:
