@@ -115,6 +115,7 @@ def cli() -> None:
 )
 @click.option("--nodes", type=int, help="Positions searched for a self-play move.  [default: 3000]")
 @click.option("--reuse", type=float, help="Times that a position is trained on.  [default: 5]")
+@click.option("--batch-size", type=int, help="Positions in a step of the trainer.  [default: 128]")
 @click.option("--workers", type=int, help="Processes for self-play.  [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers then play.")
 @click.option("--device", default="cpu", help="The torch device of the trainer, such as cuda.")

@@ -66,6 +66,7 @@ def train_policy(
     positions: Sequence[_Path] = (),
     nodes: int | None = None,
     reuse: float | None = None,
+    batch_size: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     device: str = "cpu",
@@ -80,9 +81,10 @@ def train_policy(
 
     Pattern and line networks learn by self-play, for `epochs` rounds of `samples` positions or for
     `minutes`, and can `resume` an interrupted run. The engine searches `nodes` for each move, in
-    `workers` processes or under a Dask `scheduler`. A position is trained on about `reuse` times.
-    `records` names files of games to learn from too, and `warn` is told of each bad one, and of a
-    cluster that has no worker. With `positions`, from captures or games, self-play starts there.
+    `workers` processes or under a Dask `scheduler`. A position is trained on about `reuse` times,
+    in steps of `batch_size`. `records` names files of games to learn from too, and `warn` is told
+    of each bad one, and of a cluster that has no worker. With `positions`, from captures or games,
+    self-play starts there.
 
     `start_from` names a checkpoint, or a bundled model, whose weights replace random ones.
     The trainer runs on the torch `device`; the policy that it returns is on the CPU.
@@ -92,7 +94,7 @@ def train_policy(
         config, samples, search_depth, epochs, learning_rate, seed, symmetry, fastest_wins
     )
     given: dict[str, Any] = {"minutes": minutes, "nodes": nodes, "reuse": reuse}
-    given |= {"workers": workers, "scheduler": scheduler}
+    given |= {"batch_size": batch_size, "workers": workers, "scheduler": scheduler}
     given = {name: value for name, value in given.items() if value is not None}
     loop = LoopSettings(**given)
     if output is not None:

@@ -19,7 +19,6 @@ from tictactoe_policy._training.gate import Weights
 from tictactoe_policy._training.losses import descend, log_probabilities
 from tictactoe_policy._training.muon import Muon
 
-BATCH_SIZE = 128
 _VALUE_WEIGHT, _DRIFT_WEIGHT, _HIGHEST_LOGIT = 6.0, 1e-3, 0.75 * MOST_LOGIT
 
 # How often a position is drawn. A pattern network need not learn its wins and blocks.
@@ -56,12 +55,14 @@ class Learner:
         network.load_state_dict(weights)
         return Contender(network.patterns(), None if is_led else network.score)
 
-    def batches(self, examples: Examples, random: np.random.Generator) -> Iterator[Array]:
+    def batches(
+        self, examples: Examples, size: int, random: np.random.Generator
+    ) -> Iterator[Array]:
         """Rows of the examples, without end."""
         priorities = _PRIORITIES | {Kind.OBVIOUS: _OBVIOUS_PRIORITY[self._network.architecture]}
         ends = np.array([priorities.get(kind, 0) for kind in Kind])[examples.kinds].cumsum()
         while True:
-            yield np.searchsorted(ends, ends[-1] * random.random(BATCH_SIZE), side="right")
+            yield np.searchsorted(ends, ends[-1] * random.random(size), side="right")
 
     def step(self, examples: Examples, rows: Array, rate: float) -> tuple[float, float]:
         """Return the cross-entropy of the moves, and the squared error of the values."""

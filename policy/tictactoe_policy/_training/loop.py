@@ -18,7 +18,6 @@ from tictactoe_policy._examples.examples import Examples
 from tictactoe_policy._examples.sampling import Stream, random_stream
 from tictactoe_policy._examples.self_play import Match, Played
 from tictactoe_policy._progress import Report
-from tictactoe_policy._training.learner import BATCH_SIZE
 from tictactoe_policy._training.run import Run, RunFiles
 from tictactoe_policy._training.settings import LoopSettings, Settings, one_cycle
 from tictactoe_policy._training.workers import Workers
@@ -139,9 +138,10 @@ class Loop:
         run, settings, losses = self._run, self._settings, []
         examples = Examples.joined([self._records, run.buffer])
         random = random_stream(settings.seed, Stream.REPLAY, run.rounds)
-        steps = math.ceil(self._loop.reuse * settings.samples / BATCH_SIZE)
+        batches = run.learner.batches(examples, self._loop.batch_size, random)
+        steps = math.ceil(self._loop.reuse * settings.samples / self._loop.batch_size)
         run.learner.start_average(_AVERAGED_SHARE * steps)
-        for step, rows in enumerate(islice(run.learner.batches(examples, random), steps)):
+        for step, rows in enumerate(islice(batches, steps)):
             rate = settings.peak_rate(0.01) * one_cycle(min(self._progress(step / steps), 1), 0.04)
             losses.append(run.learner.step(examples, rows, rate))
             self._show()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tictactoe_game import GameConfig, InputError, LimitExceededError
 from tictactoe_policy._examples.sampling import check_samples
 
-_MAX_WORKERS = 512
+_MOST = {"workers": 512, "batch_size": 8192}
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,17 @@ class LoopSettings:
     minutes: float | None = None
     nodes: int = 3000
     reuse: float = 5
+    batch_size: int = 128
     workers: int | None = None
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("minutes", "nodes", "reuse", "workers"):
+        for name in ("minutes", "nodes", "reuse", "batch_size", "workers"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be a finite number above 0, not {value}.")
-        if (self.workers or 0) > _MAX_WORKERS:
-            raise LimitExceededError(f"workers may be at most {_MAX_WORKERS}, not {self.workers}.")
+            if name in _MOST and (value or 0) > _MOST[name]:
+                raise LimitExceededError(f"{name} may be at most {_MOST[name]}, not {value}.")
         if self.workers and self.scheduler is not None:
             raise InputError(
                 "A scheduler has its own workers; give workers or scheduler, not both."
