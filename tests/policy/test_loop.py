@@ -16,6 +16,7 @@ from tictactoe_policy import TicTacToePolicy
 from tictactoe_policy._judging.arena import play_match
 from tictactoe_policy._networks.loading import load_checkpoint
 from tictactoe_policy._training.gate import Gate
+from tictactoe_policy._training.learner import Learner
 from tictactoe_policy._training.workers import workers_for
 from tictactoe_policy.training import train_policy
 
@@ -156,12 +157,26 @@ def test_records_teach_a_move_that_self_play_would_not(tmp_path):
     assert policy.choose_move([0] * 40 + [1] + [0] * 40) in (20, 24, 56, 60)
 
 
+def test_a_larger_batch_sees_as_many_positions_in_fewer_steps(monkeypatch):
+    sizes, step = [], Learner.step
+
+    def counted(learner, examples, rows, rate):
+        sizes.append(len(rows))
+        return step(learner, examples, rows, rate)
+
+    monkeypatch.setattr(Learner, "step", counted)
+    train_policy(NINE, samples=100, epochs=1, nodes=50, reuse=6, batch_size=300, workers=1)
+    assert sizes == [300, 300]
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
         ({"minutes": 0}, "minutes must be"),
         ({"minutes": float("nan")}, "minutes must be"),
         ({"workers": 10**6}, "workers may be at most"),
+        ({"batch_size": 0}, "batch_size must be"),
+        ({"batch_size": 10**6}, "batch_size may be at most"),
         ({"workers": 2, "scheduler": "tcp://127.0.0.1:1"}, "not both"),
         ({"architecture": "dense", "minutes": 1}, "takes no minutes"),
         ({"records": ["missing.sgf"]}, "does not exist"),

@@ -15,6 +15,8 @@ from tictactoe_search import warm_up
 from tictactoe_support.commands import require_extra
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# A line network's workers load torch after their first task. loky would take that for a leak.
+_ROOM_FOR_TORCH = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
 
 
 class Workers(NamedTuple):
@@ -45,7 +47,7 @@ def _processes(count: int) -> Iterator[Executor]:
     """The standard library's pool would run the caller's script again in each worker."""
     warm_up()  # or each worker would compile the engine for itself
     pool = loky.ProcessPoolExecutor(
-        count, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+        count, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD | _ROOM_FOR_TORCH
     )
     try:
         yield pool

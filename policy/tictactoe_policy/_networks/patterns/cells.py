@@ -7,17 +7,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
 from tictactoe_game import GameConfig
-from tictactoe_policy._boards import Array
-from tictactoe_policy._networks.patterns.axes import AXES, DIRECTIONS, axes_of
-from tictactoe_runtime.patterns import NEAR
-from tictactoe_runtime.rays import LENGTH, rays_of
+from tictactoe_policy._networks.patterns.axes import AXES
+from tictactoe_policy._networks.patterns.grid import count_to, grid_of, is_near, take
 
 
 class Cells:
@@ -26,37 +23,23 @@ class Cells:
     def __init__(
         self, config: GameConfig, boards: Tensor, is_first: ArrayLike | None, only_near: bool
     ) -> None:
-        rays, size, self._device = rays_of(config.rule), config.board_size, boards.device
-        marks = boards.cpu().numpy().astype(np.int8).reshape(-1, size, size)
-        digits = np.pad(marks + 2, [(0, 0), *[(rays.reach,) * 2] * 2]).astype(np.int16)
-        is_wanted = (marks == 0) & _is_near(marks) if only_near else marks == 0
-        self._shape, self._indices = boards.shape, np.flatnonzero(is_wanted)
-        self._boards, rows, columns = is_wanted.nonzero()
+        self._grid, self._shape = grid_of(config, boards.device), boards.shape
+        self._marks = marks = boards.int().reshape(-1, config.board_size, config.board_size)
+        is_wanted = (marks == 0) & is_near(marks) if only_near else marks == 0
+        self._indices = is_wanted.flatten().nonzero()[:, 0]
+        self._places = self._grid.places(is_wanted)
+        self._boards = self._indices.int() // config.cell_count
 
-        places = np.ravel_multi_index(
-            (self._boards, rows + rays.reach, columns + rays.reach), digits.shape
-        )
-        steps = (DIRECTIONS @ (digits.shape[2], 1))[:, None] * np.arange(1, rays.reach + 1)
-        seen = digits.take(places + steps[:, :, None])
-        kinds = rays.kinds.take(sum(seen[:, step] << 2 * step for step in range(rays.reach)))
-        is_first = marks.sum(axis=(1, 2)) >= 0 if is_first is None else is_first
-        colours = ~np.broadcast_to(is_first, len(marks))[self._boards] * (len(rays.rows) - 1)
-        self._patterns = axes_of(config).patterns[colours, kinds[:AXES], kinds[AXES:]]
-        self._places, self._steps = places, steps[:AXES, 0]
-        self._row_at = np.full(digits.size, len(places), np.int32)
-        self._row_at[places] = np.arange(len(places))
+        began = marks.sum(dim=(1, 2)) >= 0 if is_first is None else torch.tensor(is_first)
+        is_second = take(~began.to(marks.device).expand(len(marks)), self._boards)
+        self.patterns = self._grid.patterns(marks, self._places, is_second)  # [axis, cell]
 
     def __len__(self) -> int:
         return len(self._indices)
 
-    @cached_property
-    def patterns(self) -> Tensor:
-        """`[axis, cell]`."""
-        return self._tensor(self._patterns)
-
     def look_up(self, by_pattern: Tensor) -> Tensor:
         """`[axis, cell, feature]`: the rows of each cell's patterns."""
-        there = self._bags(self._patterns.reshape(-1, 1))
+        there = _Bags.of_rows(self.patterns.reshape(-1, 1))
         rows = _sum(by_pattern, there, lambda: self._bags_by_pattern(len(by_pattern)))
         return rows.view(AXES, len(self), by_pattern.shape[1])
 
@@ -67,13 +50,11 @@ class Cells:
             bags = self._bags_by_pattern(len(by_pattern))
             return bags._replace(members=bags.members % max(len(self), 1))
 
-        return _sum(by_pattern, self._bags(self._patterns.T), back)
+        return _sum(by_pattern, _Bags.of_rows(self.patterns.T), back)
 
     def gated_line_sums(self, features: Tensor, gates: Tensor) -> Tensor:
         """Sum the features along each of a cell's axes, times its `[axis, cell]` gate there."""
-        steps = self._steps[:, None, None] * np.arange(-LENGTH, LENGTH + 1)
-        members = self._row_at.take(self._places[:, None] + steps)
-        lines = [self._bags(each) for each in members]
+        lines = [_Bags.of_rows(each) for each in self._grid.lines(self._marks, self._places)]
         sums: Tensor = _GatedSums.apply(features, gates, lines)  # type: ignore[no-untyped-call]
         return sums
 
@@ -87,44 +68,30 @@ class Cells:
     def on_boards(self, by_cell: Tensor, otherwise: float) -> Tensor:
         """`[batch, cell]`, with any further dimensions of `by_cell`."""
         whole = by_cell.new_full((self._shape.numel(), *by_cell.shape[1:]), otherwise)
-        whole = whole.index_copy(0, self._tensor(self._indices).long(), by_cell)
+        whole = whole.index_copy(0, self._indices, by_cell)
         return whole.view(*self._shape, *by_cell.shape[1:])
 
     def of_boards(self, whole: Tensor) -> Tensor:
         """The reverse of `on_boards`."""
-        return whole.flatten(0, 1).index_select(0, self._tensor(self._indices))
+        return whole.flatten(0, 1).index_select(0, self._indices)
 
     @cached_property
     def _by_board(self) -> "_Bags":
-        starts = np.searchsorted(self._boards, np.arange(self._shape[0]))
-        return _Bags(self._tensor(np.arange(len(self))), self._tensor(starts))
+        boards = count_to(len(self._marks), self._marks.device)
+        starts = torch.searchsorted(self._boards, boards, out_int32=True)
+        return _Bags(count_to(len(self), starts.device), starts)
 
     @cached_property
     def _of_board(self) -> "_Bags":
-        return self._bags(self._boards[:, None])
+        return _Bags.of_rows(self._boards[:, None])
 
     @cached_property
     def _in_order_of_pattern(self) -> Tensor:
-        return self._tensor(self._patterns.ravel().argsort(kind="stable"))  # by radix
+        return self.patterns.flatten().short().argsort(stable=True).int()
 
     def _bags_by_pattern(self, count: int) -> "_Bags":
-        sizes = np.bincount(self._patterns.ravel(), minlength=count)
-        return _Bags(self._in_order_of_pattern, self._tensor(sizes.cumsum() - sizes))
-
-    def _bags(self, members: Array) -> "_Bags":
-        """One for each row."""
-        starts = np.arange(0, members.size, members.shape[1])
-        return _Bags(self._tensor(members.ravel()), self._tensor(starts))
-
-    def _tensor(self, indices: Array) -> Tensor:
-        return torch.from_numpy(indices.astype(np.int32, copy=False)).to(self._device)
-
-
-def _is_near(marks: Array) -> Array:
-    size, near = marks.shape[1], np.pad(marks != 0, [(0, 0), (NEAR, NEAR), (NEAR, NEAR)])
-    for _ in range(2):  # along the columns, and then along the rows
-        near = np.any([near[:, at : at + size] for at in range(2 * NEAR + 1)], axis=0).mT
-    return near
+        sizes = self.patterns.flatten().bincount(minlength=count)
+        return _Bags(self._in_order_of_pattern, (sizes.cumsum(0) - sizes).int())
 
 
 class _Bags(NamedTuple):
@@ -132,6 +99,10 @@ class _Bags(NamedTuple):
 
     members: Tensor
     starts: Tensor
+
+    @classmethod
+    def of_rows(cls, members: Tensor) -> "_Bags":
+        return cls(members.flatten(), count_to(len(members), members.device) * members.shape[1])
 
     def sums(self, rows: Tensor) -> Tensor:
         return embedding_bag(self.members, rows.detach().contiguous(), self.starts, mode="sum")
