@@ -89,6 +89,33 @@ def store(table: Array, board: Record, side: int, entry: Entry) -> None:
 
 
 @kernel
+def claim(table: Array, board: Record, side: int, move: int) -> None:
+    """Tell other threads that this one is searching the move. That may cost a shallow entry."""
+    index, token = _claim_of(table, board, side, move)
+    table[index].own = token
+
+
+@kernel
+def release(table: Array, board: Record, side: int, move: int) -> None:
+    index, token = _claim_of(table, board, side, move)
+    if table[index].own == token:
+        table[index].own = ~token
+
+
+@kernel
+def is_claimed(table: Array, board: Record, side: int, move: int) -> bool:
+    index, token = _claim_of(table, board, side, move)
+    return bool(table[index].own == token)
+
+
+@kernel
+def _claim_of(table: Array, board: Record, side: int, move: int) -> tuple[int, int]:
+    """The second slot of a pair, and what stands for its key while the move is claimed."""
+    token = _hash(_hash(board.keys[side], board.keys[1 - side]), move)
+    return (token >> 40 | 1) & (len(table) - 1), token
+
+
+@kernel
 def _read(slot: Record, board: Record, side: int) -> tuple[int, int]:
     """Its values and facts, or zeros. Each word is read once, as another thread may be writing."""
     other, values, facts = slot.other, slot.values, slot.facts

@@ -1,6 +1,6 @@
-"""More threads for one search, by Lazy SMP: each searches the same position, in a state of its own.
+"""More threads for one search: each searches the same position, in a state of its own.
 
-They share only the table. What the helpers leave there spares the main thread that work.
+They share the table and the history. What the helpers leave there spares the main thread that work.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -9,7 +9,17 @@ from tictactoe_search._board.state import NO_MOVE, make, unmake
 from tictactoe_search._evaluation.evaluator import evaluate, knows_threats
 from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._limits import NO_LIMIT, is_spent
-from tictactoe_search._table import ABSENT, AT_LEAST, AT_MOST, EXACT, Entry, probe, store
+from tictactoe_search._table import (
+    ABSENT,
+    AT_LEAST,
+    AT_MOST,
+    EXACT,
+    Entry,
+    claim,
+    probe,
+    release,
+    store,
+)
 from tictactoe_search._threats.vcf import vcf
 from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, PROVEN, SCALE, WIN
 
@@ -59,9 +69,11 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     best, best_move = (marks + 4) - WIN if picker.is_threatened else -INFINITY, entry.move
     start_picking(search, picker, reduced, entry.move, guess, alpha, beta)
     picker.extension, floor = extension, max(alpha, best)
-    while floor < beta and next_move(search, picker, side, best, floor):
+    while floor < beta and next_move(search, table, picker, side, best, floor):
         value, left = picker.foreseen, picker.next_depth
         if value == INFINITY:
+            if picker.is_shared:
+                claim(table, board, side, picker.move)
             make(board, side, picker.move)
             less, scout = left - picker.reduction, -floor - 1
             if picker.reduction:
@@ -71,11 +83,17 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
             if picker.tried == 1 or floor < value < beta:
                 value = -negamax(search, table, budget, 1 - side, left, -beta, -floor)
             unmake(board)
+            if picker.is_shared:
+                release(table, board, side, picker.move)
         if is_spent(budget):
             return 0
         if value > best:
             best_move = picker.move if value > alpha or best < -MOST_ESTIMATE else best_move
             best, floor = value, max(floor, value)
+        if picker.is_shared and floor < beta:  # another thread may have finished the position
+            entry = probe(table, board, side)
+            if _is_known(search, entry) and _settles(search, picker, entry, depth, alpha, beta):
+                return entry.value
 
     if best == -INFINITY:  # no line is open, or no move is allowed
         return 0
@@ -86,11 +104,11 @@ def negamax(  # noqa: C901 (numba cannot compile two functions that call each ot
     bound = AT_LEAST if best >= beta else AT_MOST if best <= alpha else EXACT
     if best >= beta and search.is_selective and reduced > 0:
         tried = picker.tried_moves[: picker.tried]
-        history.note_cutoff(search.history, board, side, tried, reduced / PLY)
+        history.note_cutoff(search, side, tried, reduced / PLY)
     if may_guess:
-        error = best - estimate - history.correction(search.history, board, side)
+        error = best - estimate - history.correction(search, side)
         if estimate != _NO_ESTIMATE and bound & (AT_LEAST if error > 0 else AT_MOST):
-            history.note_error(search.history, board, side, error, max(reduced, 0) / PLY)
+            history.note_error(search, side, error, max(reduced, 0) / PLY)
         best = pruning.softened(best, beta)
     remember(search, table, depth, best, bound, best_move, estimate)
     return int64(best)
@@ -115,8 +133,8 @@ def _glance(
         return True, value, 0, ABSENT
 
     entry, picker = probe(table, board, side), search.pickers[board.marks]
-    is_known = entry.bound != 0 and entry.is_selective == search.is_selective
-    if is_known and not picker.skips_hint and _settles(search, entry, depth, alpha, beta):
+    is_known = _is_known(search, entry)
+    if is_known and _settles(search, picker, entry, depth, alpha, beta):
         return True, entry.value, 0, entry
     if search.is_selective and not is_known:
         nodes = int64(tuning.VCF_NODES + tuning.VCF_NODES_A_PLY * max(depth, 0) / PLY)
@@ -143,14 +161,23 @@ def _guess(search: Record, side: int, estimate: int, entry: Entry) -> int:
     """The estimate, as corrected by history, or by a shallower search."""
     if not search.is_selective:
         return estimate
-    guess = estimate + history.correction(search.history, search.board, side)
+    guess = estimate + history.correction(search, side)
     is_better_known = entry.bound & (AT_LEAST if entry.value > guess else AT_MOST)
     guess = entry.value if is_better_known and abs(entry.value) < MOST_ESTIMATE else guess
     return max(-MOST_ESTIMATE, min(guess, MOST_ESTIMATE))
 
 
 @kernel
-def _settles(search: Record, entry: Entry, depth: int, alpha: int, beta: int) -> bool:
+def _is_known(search: Record, entry: Entry) -> bool:
+    return bool(entry.bound and entry.is_selective == search.is_selective)
+
+
+@kernel
+def _settles(
+    search: Record, picker: Record, entry: Entry, depth: int, alpha: int, beta: int
+) -> bool:
+    if picker.skips_hint:
+        return False
     value, is_lower, is_upper = entry.value, entry.bound & AT_LEAST, entry.bound & AT_MOST
     if search.is_selective and ((is_lower and value > PROVEN) or (is_upper and value < -PROVEN)):
         return True

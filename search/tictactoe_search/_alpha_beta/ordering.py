@@ -3,13 +3,13 @@
 The others are listed only if the table's move does not end the search, as priors are costly.
 """
 
-from tictactoe_search._alpha_beta import history, tuning
+from tictactoe_search._alpha_beta import history, sharing, tuning
 from tictactoe_search._alpha_beta.pruning import PLY, plan
 from tictactoe_search._board import moves
 from tictactoe_search._board.rule import FOURS, THREES, has_forbidden_cells, lines_at
 from tictactoe_search._board.state import NO_MOVE, PRIORITY
 from tictactoe_search._evaluation.evaluator import LOGIT, add_priors, knows_gains, list_best_gain
-from tictactoe_search._kernels.compile import Record, int64, kernel
+from tictactoe_search._kernels.compile import Array, Record, int64, kernel
 from tictactoe_search._values import INFINITY, MOST_ESTIMATE, SCALE
 
 _UNLISTED = -1
@@ -21,6 +21,8 @@ def start_picking(
 ) -> None:
     picker.depth, picker.hint, picker.estimate = depth, hint, guess
     picker.move, picker.count, picker.tried, picker.top = NO_MOVE, _UNLISTED, 0, 0
+    picker.is_shared = search.is_shared and depth >= sharing.LEAST_DEPTH
+    picker.put_off.count = picker.put_off.resumed = 0
     picker.is_complete = picker.is_threatened or search.is_proving or not search.is_selective
     deficit = max(-1.0, min((alpha - guess) / SCALE, tuning.MOST_DEFICIT))
     picker.node_reduction = 0.0 if picker.is_threatened else tuning.BY_DEFICIT * deficit
@@ -29,8 +31,23 @@ def start_picking(
 
 
 @kernel
-def next_move(search: Record, picker: Record, side: int, best: int, floor: int) -> bool:
+def next_move(
+    search: Record, table: Array, picker: Record, side: int, best: int, floor: int
+) -> bool:
     """Put the next move, and how to search it, in the picker. Return whether there is one."""
+    while not picker.put_off.resumed and _plan_next(search, picker, side, best, floor):
+        if not (picker.is_shared and sharing.puts_off(table, search.board, side, picker)):
+            break
+    else:
+        if not sharing.resumes(picker):
+            return False
+    picker.tried_moves[picker.tried] = picker.move
+    picker.tried += 1
+    return True
+
+
+@kernel
+def _plan_next(search: Record, picker: Record, side: int, best: int, floor: int) -> bool:
     while True:
         prior = _take_next(search, picker, side)
         if picker.move == NO_MOVE:
@@ -46,8 +63,6 @@ def next_move(search: Record, picker: Record, side: int, best: int, floor: int) 
             if picker.is_threatened:  # the defences may be yet to come
                 continue
             return False
-        picker.tried_moves[picker.tried] = picker.move
-        picker.tried += 1
         return True
 
 
@@ -88,7 +103,7 @@ def _list(search: Record, picker: Record, side: int) -> None:
     add_priors(search.evaluator, board, side, picker.count)
     for index in range(picker.count if search.is_selective else 0):
         cell = int64(board.moves[board.marks, index] % PRIORITY)
-        logits = history.bonus(search.history, board, side, cell)
+        logits = history.bonus(search, side, cell)
         logits += tuning.FOUR_BONUS * (lines_at(board, FOURS[side], cell) > 0)
         logits += tuning.THREE_BONUS * (lines_at(board, THREES[side], cell) > 1)
         board.moves[board.marks, index] += int64(logits * LOGIT) * PRIORITY

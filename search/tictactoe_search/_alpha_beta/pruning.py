@@ -71,7 +71,7 @@ def late_move_reduction(depth: int, tried: int, kind: int, shortfall: int) -> fl
 @kernel
 def plan(search: Record, picker: Record, kind: int, shortfall: int, best: int) -> bool:
     """Set the depth and the reduction of the picker's move, and return whether to try it at all."""
-    depth, tried = picker.depth, picker.tried
+    depth, tried = picker.depth, picker.tried + picker.put_off.count
     plies = late_move_reduction(depth, tried, kind, shortfall) + picker.node_reduction
     reduction = max(int64(plies * PLY), 0) if tried else 0
     cost = tuning.COST[kind] - (0.0 if tried else picker.extension)

@@ -14,7 +14,7 @@ from tictactoe_search._evaluation.evaluator import add_priors, evaluate, follow_
 from tictactoe_search._findings import has_exact_distance
 from tictactoe_search._kernels.compile import Array, Record, entry_point, int64, kernel
 from tictactoe_search._limits import StopFlag, is_spent
-from tictactoe_search._table import AT_LEAST, EXACT, probe
+from tictactoe_search._table import AT_LEAST, EXACT, claim, is_claimed, probe, release
 from tictactoe_search._threats.draws import every_move_draws
 from tictactoe_search._threats.vcf import vcf
 from tictactoe_search._values import INFINITY, LIKELY, MOST_ESTIMATE, OCCUPIED, PROVEN, SCALE, WIN
@@ -36,7 +36,7 @@ def begin(search: Record, view: Array, colour: int, is_left_out: Array, lines: i
     search.is_selective = list_moves(board, 0, UNTHREATENED, False) > search.widest
     evaluator.is_plain = not search.is_selective
     if search.is_selective:
-        history.forget(search.history, board)
+        history.forget(search)
     search.lines = lines if search.is_selective or lines == 1 else board.cell_count
     search.depth = search.is_proving = count = near_count = top = 0
     search.survivor, search.earlier_best = NO_MOVE, evaluate(evaluator, board, 0)
@@ -121,46 +121,68 @@ def _is_settled(search: Record, is_choice: bool) -> bool:
 @kernel
 def _search_depth(search: Record, table: Array, budget: Record, depth: int) -> bool:
     """Return whether it got through all the moves. If not, those that it did still count."""
-    tried = 0
+    search.tried = 0
     for index in range(search.move_count):
         cell = search.order[index]
-        move, floor = search.root[cell], -INFINITY
-        if index >= search.lines:
-            # At full width, moves that are as good as the best get their values too.
-            floor = search.root[search.order[search.lines - 1]].value - (not search.is_selective)
-        if move.is_remote and floor > -MOST_ESTIMATE and abs(move.value) < PROVEN:
-            move.value = min(move.value, floor - 1)
-            continue
-        if not _is_final(search, move) and search.survivor in (NO_MOVE, cell):
-            make(search.board, 0, cell)
-            value = _search_move(search, table, budget, move, depth, floor, tried)
-            unmake(search.board)
-            if is_spent(budget):
-                return False
-            if -PROVEN < value <= floor:  # a bound: neither a win, nor as good as the floor
-                value = min(value, LIKELY, max(floor - 1, -PROVEN))
-            move.value, tried = value, tried + 1
-            move.full_depth = 1 if search.is_selective or value <= floor else depth
-            move.held_depth = depth if value > -MOST_ESTIMATE else move.held_depth
-        if move.value > floor:
-            place = min(index, search.lines)
-            while place and search.root[search.order[place - 1]].value < move.value:
-                place -= 1
-            move.led_depth, move.shortfall = depth, 0
-            _promote(search, index, place)
+        move, may_wait = search.root[cell], search.is_shared and index >= search.lines
+        move.is_put_off = may_wait and is_claimed(table, search.board, 0, cell)
+        move.rank = search.tried
+        search.tried += move.is_put_off
+        if not (move.is_put_off or _update_move(search, table, budget, index, depth)):
+            return False
+    for index in range(search.move_count):
+        is_put_off = search.root[search.order[index]].is_put_off
+        if is_put_off and not _update_move(search, table, budget, index, depth):
+            return False
+    return True
+
+
+@kernel
+def _update_move(search: Record, table: Array, budget: Record, index: int, depth: int) -> bool:
+    """Bring its value and its place up to the depth. Return whether the budget lasted."""
+    board, cell = search.board, search.order[index]
+    move, floor = search.root[cell], -INFINITY
+    if index >= search.lines:
+        # At full width, moves that are as good as the best get their values too.
+        floor = search.root[search.order[search.lines - 1]].value - (not search.is_selective)
+    if move.is_remote and floor > -MOST_ESTIMATE and abs(move.value) < PROVEN:
+        move.value = min(move.value, floor - 1)
+        return True
+    if not _is_final(search, move) and search.survivor in (NO_MOVE, cell):
+        if search.is_shared:
+            claim(table, board, 0, cell)
+        make(board, 0, cell)
+        value = _search_move(search, table, budget, move, depth, floor)
+        unmake(board)
+        if search.is_shared:
+            release(table, board, 0, cell)
+        if is_spent(budget):
+            return False
+        if -PROVEN < value <= floor:  # a bound: neither a win, nor as good as the floor
+            value = min(value, LIKELY, max(floor - 1, -PROVEN))
+        move.value, search.tried = value, search.tried + 1
+        move.full_depth = 1 if search.is_selective or value <= floor else depth
+        move.held_depth = depth if value > -MOST_ESTIMATE else move.held_depth
+    if move.value > floor:
+        place = min(index, search.lines)
+        while place and search.root[search.order[place - 1]].value < move.value:
+            place -= 1
+        move.led_depth, move.shortfall = depth, 0
+        _promote(search, index, place)
     return True
 
 
 @kernel
 def _search_move(
-    search: Record, table: Array, budget: Record, move: Record, depth: int, floor: int, tried: int
+    search: Record, table: Array, budget: Record, move: Record, depth: int, floor: int
 ) -> int:
     """The value of the move that has just been made, or an upper bound of at most `floor`."""
     left = (depth - 1) * PLY
     if floor > -INFINITY:
         less = 0
         if search.is_selective:
-            plies = late_move_reduction(depth * PLY, tried, tuning.QUIET, int64(move.shortfall))
+            rank, shortfall = int64(move.rank), int64(move.shortfall)
+            plies = late_move_reduction(depth * PLY, rank, tuning.QUIET, shortfall)
             less = max(int64(tuning.SHARE_AT_THE_ROOT * plies * PLY), 0)
         value = -negamax(search, table, budget, 1, max(left - less, 0), -floor - 1, -floor)
         if value > floor and less and left:

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from tictactoe_game import GameConfig, Rule
+from tictactoe_search._alpha_beta import history
 from tictactoe_search._alpha_beta.helpers import helping
-from tictactoe_search._alpha_beta.history import HISTORY
 from tictactoe_search._alpha_beta.root import LARGEST_SMALL_SIZE, begin, deepen, line_from
+from tictactoe_search._alpha_beta.sharing import PUT_OFF
 from tictactoe_search._alpha_beta.shortening import Prover, Shortening
 from tictactoe_search._board import state
 from tictactoe_search._board.lines import CELLS
@@ -36,7 +37,8 @@ _LEAST_NODES = 1000
 _NODES_FOR_A_SCORE, _NODES_FOR_A_SOONER_END = 2000, 200_000
 
 _ROOT_MOVE = layout(
-    *((name, np.int32) for name in ("value", "shortfall", "is_remote")),
+    *((name, np.int32) for name in ("value", "shortfall", "is_remote", "is_put_off")),
+    ("rank", np.int32),  # how many moves were tried before its turn, at this depth
     ("full_depth", np.int32),  # the last depth at which no move below it was left out
     ("held_depth", np.int32),  # the last at which it was not yet lost
     ("led_depth", np.int32),  # the last at which it got a value, and not just a bound
@@ -45,9 +47,10 @@ _ROOT_MOVE = layout(
 _PICKER = layout(
     *((name, np.float64) for name in ("node_reduction", "extension")),  # of late moves; the first
     ("tried_moves", np.int16, CELLS),
+    ("put_off", PUT_OFF),
     # Of the position; and then of the move at hand, whose value may be `foreseen` without a search
-    integers="""depth hint skips_hint estimate is_threatened is_complete may_lose count tried top
-                move next_depth reduction foreseen""",
+    integers="""depth hint skips_hint estimate is_threatened is_complete is_shared may_lose count
+                tried top move next_depth reduction foreseen""",
 )
 
 _SEARCH = layout(
@@ -56,10 +59,11 @@ _SEARCH = layout(
     ("root", _ROOT_MOVE, CELLS),  # by cell
     ("order", np.int64, CELLS),  # the root's moves, best first
     ("pickers", _PICKER, CELLS),  # by the number of marks
-    ("history", HISTORY),
+    ("history", history.HISTORY),
+    ("borrowed_history", np.int64),  # in a helper, the address of the one that it uses
     ("widest", np.int64),  # with more moves to try than this, the search is selective
     ("is_narrowed", np.int64),  # to a few of the root's moves, so its value is not the position's
-    integers="move_count lines depth survivor earlier_best is_selective is_proving",
+    integers="move_count lines depth tried survivor earlier_best is_selective is_proving is_shared",
 )
 
 
@@ -88,10 +92,11 @@ class AlphaBeta:
         self._keep_colours_apart(twins)
         search, empty_cells = self.state, int(np.count_nonzero(twins.view == 0))
         may_prune = self._size > LARGEST_SMALL_SIZE or limits.max_time_ms or limits.max_nodes
+        helpers = self._helpers_for(limits)
 
         def set_up(state: Record) -> bool:
             state["widest"] = FEW_CELLS if may_prune else NO_LIMIT
-            state["is_narrowed"] = twins.is_narrowed
+            state["is_narrowed"], state["is_shared"] = twins.is_narrowed, bool(helpers)
             left_out = (~twins.is_candidate).view(np.int8)
             return begin(state, twins.view, twins.colour, left_out, lines or 1)
 
@@ -109,7 +114,7 @@ class AlphaBeta:
         last = min(filter(None, (limits.max_depth, is_drawn * _DEPTH_IN_A_DRAW, empty_cells)))
         with (
             stop._allowing(limits.max_nodes, limits._shortest_ms, _LEAST_NODES) as budget,
-            helping(self._helpers_for(limits), help_out) as helpers_nodes,
+            helping(helpers, help_out) as helpers_nodes,
         ):
             for depth in range(1, last + 1) if on_depth or (lines or 1) > 1 else [last]:
                 is_open = deepen(search, self._table, budget, depth, lines is None)
@@ -153,7 +158,9 @@ class AlphaBeta:
     def _helpers_for(self, limits: Limits) -> list[Record]:
         """Under a limit of nodes or depth there are none, so that the answer repeats."""
         count = 0 if limits.max_nodes or limits.max_depth else self.threads - 1
-        self._helpers += [self._new_state() for _ in range(count - len(self._helpers))]
+        while len(self._helpers) < count:
+            self._helpers.append(self._new_state())
+            history.lend(self.state, self._helpers[-1])
         return self._helpers[:count]
 
     def _size_table(self, limits: Limits) -> None:

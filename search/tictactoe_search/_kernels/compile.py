@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.types.misc import unliteral
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tictactoe_search._kernels.cache import KernelCache
@@ -69,3 +70,15 @@ def new_array(kind: np.dtype[Any], count: int) -> Array:
 
 def new_record(kind: np.dtype[Any]) -> Record:
     return new_array(kind, 1)[0]
+
+
+def record_at(kind: np.dtype[Any]) -> Callable[[int], Record]:
+    """For kernels: a function from an address to the record there. No field holds a pointer."""
+    record = numba.from_dtype(kind)
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(record))
+
+    return cast(
+        "Callable[[int], Record]", intrinsic(lambda _context, address: (record(address), emit))
+    )
