@@ -23,7 +23,7 @@ UNSPARRED := $(RUNS)/unsparred
 
 $(UNSPARRED)/15x15-k5.pt: | $(DEV) ; $(PATTERNS) --samples 20000 --epochs 300
 $(UNSPARRED)/15x15-k5-exact.pt: $(UNSPARRED)/15x15-k5.pt ; $(PATTERNS) --rule exact --epochs 20
-$(UNSPARRED)/15x15-k5-renju.pt: $(UNSPARRED)/15x15-k5.pt ; $(PATTERNS) --rule renju --epochs 60
+$(UNSPARRED)/15x15-k5-renju.pt: $(UNSPARRED)/15x15-k5.pt ; $(PATTERNS) --rule renju --epochs 240
 $(RUNS)/8x8-k5.pt: $(UNSPARRED)/15x15-k5.pt ; $(PATTERNS) --epochs 40
 
 # 8x8 gains little from sparring: its games are nearly all drawn.
