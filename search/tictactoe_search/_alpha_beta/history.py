@@ -11,6 +11,7 @@ from tictactoe_search._board.lines import CELLS
 from tictactoe_search._kernels.compile import (
     Array,
     Record,
+    address_of,
     int64,
     kernel,
     layout,
@@ -33,7 +34,7 @@ _history_at = record_at(HISTORY)
 
 def lend(search: Record, helper: Record) -> None:
     """The search has to outlive the helper."""
-    helper["borrowed_history"] = search["history"]["moves"].ctypes.data
+    helper["borrowed_history"] = address_of(search["history"])
 
 
 @kernel

@@ -35,12 +35,11 @@ def next_move(
     search: Record, table: Array, picker: Record, side: int, best: int, floor: int
 ) -> bool:
     """Put the next move, and how to search it, in the picker. Return whether there is one."""
-    while not picker.put_off.resumed and _plan_next(search, picker, side, best, floor):
-        if not (picker.is_shared and sharing.puts_off(table, search.board, side, picker)):
-            break
-    else:
-        if not sharing.resumes(picker):
-            return False
+    has_move = not picker.put_off.resumed and _plan_next(search, picker, side, best, floor)
+    while has_move and picker.is_shared and sharing.puts_off(table, search.board, side, picker):
+        has_move = _plan_next(search, picker, side, best, floor)
+    if not (has_move or sharing.resumes(picker)):
+        return False
     picker.tried_moves[picker.tried] = picker.move
     picker.tried += 1
     return True

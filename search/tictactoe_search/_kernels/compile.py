@@ -72,6 +72,10 @@ def new_record(kind: np.dtype[Any]) -> Record:
     return new_array(kind, 1)[0]
 
 
+def address_of(record: Record) -> int:
+    return int(np.frombuffer(record, np.uint8).ctypes.data)
+
+
 def record_at(kind: np.dtype[Any]) -> Callable[[int], Record]:
     """For kernels: a function from an address to the record there. No field holds a pointer."""
     record = numba.from_dtype(kind)
